@@ -1,0 +1,105 @@
+//! Classes and their members, as a dex file declares them.
+
+use std::sync::Arc;
+
+use super::{Code, FieldId, MethodHandleId, MethodId, ProtoId, StringId, TypeId};
+
+/// The content of one dex file.
+#[derive(Clone, Debug)]
+pub struct DexFile<'a> {
+    /// 35 to 39.
+    pub version: u8,
+    /// The strings that D8 and R8 leave to describe the build, which nothing refers to.
+    pub markers: Vec<StringId>,
+    pub classes: Vec<Class<'a>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Class<'a> {
+    pub ty: TypeId,
+    pub access: Access,
+    pub superclass: Option<TypeId>,
+    pub interfaces: Vec<TypeId>,
+    pub source_file: Option<StringId>,
+    pub annotations: Annotations,
+    /// Static and instance fields alike. The writer sorts them and tells them apart by their flags.
+    pub fields: Vec<Field>,
+    /// Direct and virtual methods alike.
+    pub methods: Vec<Method<'a>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub id: FieldId,
+    pub access: Access,
+    /// A static field's value before the class initializer runs.
+    pub value: Option<EncodedValue>,
+    pub annotations: Annotations,
+}
+
+#[derive(Clone, Debug)]
+pub struct Method<'a> {
+    pub id: MethodId,
+    pub access: Access,
+    pub code: Option<Code<'a>>,
+    pub annotations: Annotations,
+    /// Empty if the method has no such list. The list may be shorter than the parameters.
+    pub parameter_annotations: Vec<Annotations>,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+    pub struct Access: u32 {
+        const PUBLIC = 0x1;
+        const PRIVATE = 0x2;
+        const PROTECTED = 0x4;
+        const STATIC = 0x8;
+        const FINAL = 0x10;
+        const VOLATILE = 0x40;
+        const NATIVE = 0x100;
+        const INTERFACE = 0x200;
+        const ABSTRACT = 0x400;
+        const CONSTRUCTOR = 0x1_0000;
+        // Flags that Dexhone does not read are kept all the same.
+        const _ = !0;
+    }
+}
+
+/// An annotation set. Many members share one, in the file and here.
+pub type Annotations = Option<Arc<[Annotation]>>;
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Annotation {
+    /// 0 for the build, 1 for the program, 2 for the runtime itself.
+    pub visibility: u8,
+    pub value: EncodedAnnotation,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct EncodedAnnotation {
+    pub ty: TypeId,
+    pub elements: Vec<(StringId, EncodedValue)>,
+}
+
+/// A constant of an annotation, a static field or a call site. Floats are kept as their bits.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum EncodedValue {
+    Byte(i8),
+    Short(i16),
+    Char(u16),
+    Int(i32),
+    Long(i64),
+    Float(u32),
+    Double(u64),
+    MethodType(ProtoId),
+    MethodHandle(MethodHandleId),
+    String(StringId),
+    Type(TypeId),
+    Field(FieldId),
+    Method(MethodId),
+    Enum(FieldId),
+    Array(Vec<EncodedValue>),
+    Annotation(EncodedAnnotation),
+    Null,
+    Boolean(bool),
+}
