@@ -1,0 +1,68 @@
+//! The whole program: its classes, the library they run against, and what follows from both.
+//!
+//! A device's library is not the one given to Dexhone: it may be older, newer, or have hidden
+//! members. So there are two kinds of query. One that returns an `Option` describes the classes as
+//! given, and `None` means unknown. One that returns a `bool` says `true` only of what holds on
+//! every device from API 21, and is the kind that may justify a change in the code.
+//!
+//! Every query assumes that ART's verifier accepts the program's classes.
+
+mod access;
+mod declare;
+mod hierarchy;
+mod library;
+mod link;
+mod platform;
+mod resolve;
+mod summary;
+#[cfg(test)]
+mod tests;
+
+use crate::dex::{DexFile, Names};
+
+pub use library::{ClassFileError, Library};
+pub use resolve::Member;
+use summary::Summaries;
+
+/// The classes to optimize, and what is known of all others.
+///
+/// Queries describe the classes as they were at [`Program::new`]. Code may change and names may be
+/// added afterwards.
+pub struct Program<'a> {
+    pub names: Names<'a>,
+    pub files: Vec<DexFile<'a>>,
+    classes: Summaries,
+}
+
+#[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
+pub enum ProgramError {
+    /// `first` and `second` are indexes of files, and may be equal.
+    #[error("class {class} is defined twice")]
+    DuplicateClass { class: String, first: usize, second: usize },
+}
+
+impl<'a> Program<'a> {
+    pub fn new(
+        mut names: Names<'a>,
+        files: Vec<DexFile<'a>>,
+        library: Library,
+    ) -> Result<Program<'a>, ProgramError> {
+        let classes = link::link(&mut names, &files, library)?;
+        Ok(Program { names, files, classes })
+    }
+
+    /// A program of one file, whose methods have no code. `library` puts a class in the library.
+    ///
+    /// ```text
+    /// public final class LA; extends LB; implements LI; LJ; { static count:I, private run(I)V }
+    /// library public interface LI; { public abstract get()I }
+    /// ```
+    #[cfg(test)]
+    pub fn for_test(mut names: Names<'a>, text: &str) -> Program<'a> {
+        let declared = declare::parse(&mut names, text);
+        let file = |classes| DexFile { version: 35, markers: Vec::new(), classes };
+        let mut library = Library::default();
+        library.add_dex(&names, &file(declared.library));
+        Program::new(names, vec![file(declared.program)], library).unwrap()
+    }
+}

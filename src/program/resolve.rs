@@ -1,0 +1,120 @@
+//! Finds the definition that a reference to a member names, in ART's order.
+
+use super::Program;
+use super::access::same_package;
+use super::summary::{Declaration, Origin, Summary};
+use crate::dex::{Access, FieldId, MethodId, ProtoId, StringId, TypeId};
+
+/// A field or a method, as its class defines it.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Member<Id> {
+    pub id: Id,
+    pub owner: TypeId,
+    pub access: Access,
+    /// If so, a device may lack the member, or have it with other flags or in another class.
+    pub in_library: bool,
+}
+
+impl<Id: Copy> Member<Id> {
+    fn new<Signature>(owner: &Summary, member: &Declaration<Signature, Id>) -> Member<Id> {
+        let in_library = owner.origin != Origin::Program;
+        Member { id: member.id, owner: owner.ty, access: member.access, in_library }
+    }
+}
+
+impl Program<'_> {
+    /// Searches each class, then its interfaces, then its superclass. `None` if the field is
+    /// missing or an unknown class comes first. The field found may be static or not.
+    pub fn resolve_field(&self, field: FieldId) -> Option<Member<FieldId>> {
+        let field = self.names.field(field);
+        let find = |class: &Summary| {
+            class.fields.find((field.name, field.ty)).map(|found| Member::new(class, found))
+        };
+        for class in self.classes.chain(field.class) {
+            if let Some(found) = find(class) {
+                return Some(found);
+            }
+            if class.is_partial {
+                return None;
+            }
+            for &interface in &class.interfaces {
+                let mut found = None;
+                for (_, above) in self.ancestors(interface, false) {
+                    let above = above?;
+                    match find(above).filter(|_| above.is_interface()) {
+                        Some(own) if above.ty == interface => return Some(own),
+                        // Java refuses to compile a reference that is this ambiguous.
+                        Some(_) if found.is_some() => return None,
+                        other => found = found.or(other),
+                    }
+                }
+                if found.is_some() {
+                    return found;
+                }
+            }
+        }
+        None
+    }
+
+    /// Searches a class, its superclasses and then its interfaces; or an interface, those above it
+    /// and then `Object`. `None` if the method is missing or an unknown class comes first.
+    /// The method found may not suit the kind of call, and a virtual call may run an override.
+    pub fn resolve_method(&self, method: MethodId) -> Option<Member<MethodId>> {
+        let method = self.names.method(method);
+        let key = (method.name, method.proto);
+        let find = |class: &Summary| class.methods.find(key).map(|it| Member::new(class, it));
+        let is_array = self.names.component(method.class).is_some();
+        let start = self.classes.get(if is_array { TypeId::OBJECT } else { method.class })?;
+        if let Some(found) = find(start) {
+            return Some(found);
+        }
+        if start.is_interface() {
+            let of_object = || find(self.classes.get(TypeId::OBJECT)?);
+            let is_public = |it: &Member<_>| it.access.contains(Access::PUBLIC);
+            let inherited = self.interface_method(start.ty, key)?;
+            return inherited.or_else(|| of_object().filter(is_public));
+        }
+        for class in self.classes.chain(start.ty) {
+            match find(class) {
+                Some(found) if self.inherits(start.ty, &found) => return Some(found),
+                // Releases disagree on whether such a method hides that of an interface.
+                Some(found) => {
+                    return self.interface_method(start.ty, key)?.is_none().then_some(found);
+                }
+                None if class.is_partial => return None,
+                None => {}
+            }
+        }
+        self.interface_method(start.ty, key)?
+    }
+
+    fn inherits(&self, ty: TypeId, method: &Member<MethodId>) -> bool {
+        let mut between = self.classes.chain(ty).take_while(|class| class.ty != method.owner);
+        method.access.intersects(Access::PUBLIC | Access::PROTECTED)
+            || (!method.access.contains(Access::PRIVATE)
+                && between.all(|class| same_package(&self.names, class.ty, method.owner)))
+    }
+
+    /// A most specific declaration among the interfaces of `ty`, one with code if possible.
+    /// The outer `None` means that an unknown class may have another.
+    fn interface_method(
+        &self,
+        ty: TypeId,
+        key: (StringId, ProtoId),
+    ) -> Option<Option<Member<MethodId>>> {
+        let mut found = Vec::new();
+        for (_, class) in self.ancestors(ty, false) {
+            let class = class.filter(|class| !class.is_partial)?;
+            let method = class.methods.find(key).filter(|method| {
+                class.is_interface() && !method.access.intersects(Access::STATIC | Access::PRIVATE)
+            });
+            found.extend(method.map(|method| Member::new(class, method)));
+        }
+        let is_overridden = |method: &Member<MethodId>| {
+            let mut others = found.iter().filter(|other| other.owner != method.owner);
+            others.any(|other| self.is_subtype(other.owner, method.owner) == Some(true))
+        };
+        let specific = found.iter().filter(|method| !is_overridden(method));
+        Some(specific.min_by_key(|method| method.access.contains(Access::ABSTRACT)).copied())
+    }
+}

@@ -1,0 +1,139 @@
+//! What the queries need of one class, and the table of all of them.
+
+use std::iter;
+
+use cranelift_entity::SecondaryMap;
+
+use crate::dex::{
+    Access, Class, EncodedValue, FieldId, MethodId, Names, ProtoId, StringId, TypeId,
+};
+
+/// The classes that are known. Linking leaves out those in a cycle, so every walk up ends.
+#[derive(Default)]
+pub struct Summaries {
+    positions: SecondaryMap<TypeId, Option<u32>>,
+    pub all: Vec<Summary>,
+}
+
+impl Summaries {
+    pub fn position(&self, ty: TypeId) -> Option<usize> {
+        self.positions[ty].map(|position| position as usize)
+    }
+
+    pub fn get(&self, ty: TypeId) -> Option<&Summary> {
+        self.position(ty).map(|position| &self.all[position])
+    }
+
+    pub fn get_mut(&mut self, ty: TypeId) -> Option<&mut Summary> {
+        self.position(ty).map(|position| &mut self.all[position])
+    }
+
+    /// Adds a class unless it is there already: the first on a class path wins.
+    pub fn insert(&mut self, class: Summary) {
+        if self.positions[class.ty].is_none() {
+            self.positions[class.ty] = Some(self.all.len() as u32);
+            self.all.push(class);
+        }
+    }
+
+    /// Makes a class unknown. Its summary stays in `all`, so that positions hold.
+    pub fn forget(&mut self, ty: TypeId) {
+        self.positions[ty] = None;
+    }
+
+    /// The class and then its superclasses, up to the first that is unknown.
+    pub fn chain(&self, ty: TypeId) -> impl Iterator<Item = &Summary> {
+        iter::successors(self.get(ty), |class| self.get(class.superclass?))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Origin {
+    Program,
+    /// One of the few library classes that every device has.
+    Core,
+    Library,
+}
+
+pub struct Summary {
+    pub ty: TypeId,
+    pub access: Access,
+    pub origin: Origin,
+    pub superclass: Option<TypeId>,
+    pub interfaces: Box<[TypeId]>,
+    /// For a core class, the direct supertypes that it has on every device.
+    pub lasting_supertypes: Box<[TypeId]>,
+    /// Whether interfaces and members may be missing here, as for a core class without a library.
+    pub is_partial: bool,
+    pub always_loads: bool,
+    /// Whether initializing the class may run code or fail. Linking adds what it inherits.
+    pub has_initializer: bool,
+    pub fields: Members<TypeId, FieldId>,
+    pub methods: Members<ProtoId, MethodId>,
+}
+
+impl Summary {
+    pub fn new(names: &Names<'_>, class: &Class<'_>, origin: Origin) -> Summary {
+        let fields = Members::new(class.fields.iter().map(|field| {
+            let named = names.field(field.id);
+            Declaration { key: (named.name, named.ty), id: field.id, access: field.access }
+        }));
+        let methods = Members::new(class.methods.iter().map(|method| {
+            let named = names.method(method.id);
+            Declaration { key: (named.name, named.proto), id: method.id, access: method.access }
+        }));
+        let resolves_value = class.fields.iter().any(|field| {
+            use EncodedValue::*;
+            matches!(field.value, Some(Type(_) | MethodType(_) | MethodHandle(_)))
+        });
+        Summary {
+            ty: class.ty,
+            access: class.access,
+            origin,
+            superclass: class.superclass,
+            interfaces: class.interfaces.as_slice().into(),
+            lasting_supertypes: Box::default(),
+            is_partial: false,
+            always_loads: false,
+            has_initializer: origin == Origin::Library
+                || resolves_value
+                || methods.iter().any(|method| method.key.0 == StringId::CLINIT),
+            fields,
+            methods,
+        }
+    }
+
+    pub fn is_interface(&self) -> bool {
+        self.access.contains(Access::INTERFACE)
+    }
+
+    /// The direct supertypes.
+    pub fn supertypes(&self) -> impl Iterator<Item = TypeId> {
+        self.superclass.into_iter().chain(self.interfaces.iter().copied())
+    }
+}
+
+/// The fields or the methods of a class, sorted for lookup by name and signature.
+pub struct Members<Signature, Id>(Box<[Declaration<Signature, Id>]>);
+
+pub struct Declaration<Signature, Id> {
+    pub key: (StringId, Signature),
+    pub id: Id,
+    pub access: Access,
+}
+
+impl<Signature: Ord + Copy, Id> Members<Signature, Id> {
+    fn new(members: impl Iterator<Item = Declaration<Signature, Id>>) -> Self {
+        let mut members: Box<[_]> = members.collect();
+        members.sort_unstable_by_key(|member| member.key);
+        Members(members)
+    }
+
+    pub fn find(&self, key: (StringId, Signature)) -> Option<&Declaration<Signature, Id>> {
+        self.0.binary_search_by_key(&key, |member| member.key).ok().map(|index| &self.0[index])
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Declaration<Signature, Id>> {
+        self.0.iter()
+    }
+}
