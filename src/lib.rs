@@ -3,5 +3,6 @@
 // Removed once the driver uses every layer.
 #![allow(dead_code, unused_imports)]
 
+mod archive;
 mod dex;
 mod program;
