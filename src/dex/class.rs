@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Code, FieldId, MethodHandleId, MethodId, ProtoId, StringId, TypeId};
+use super::{Code, FieldId, MethodHandleId, MethodId, Names, ProtoId, StringId, TypeId};
 
 /// The content of one dex file.
 #[derive(Clone, Debug)]
@@ -45,6 +45,14 @@ pub struct Method<'a> {
     pub annotations: Annotations,
     /// Empty if the method has no such list. The list may be shorter than the parameters.
     pub parameter_annotations: Vec<Annotations>,
+}
+
+impl Method<'_> {
+    /// Whether calls reach it without dispatch. ART knows a constructor by its name alone.
+    pub fn is_direct(&self, names: &Names<'_>) -> bool {
+        self.access.intersects(Access::STATIC | Access::PRIVATE)
+            || matches!(names.method(self.id).name, StringId::INIT | StringId::CLINIT)
+    }
 }
 
 bitflags::bitflags! {
@@ -102,4 +110,29 @@ pub enum EncodedValue {
     Annotation(EncodedAnnotation),
     Null,
     Boolean(bool),
+}
+
+impl EncodedValue {
+    /// What a field holds by default, if its descriptor starts with `letter`.
+    pub fn zero(letter: u8) -> EncodedValue {
+        match letter {
+            b'Z' => EncodedValue::Boolean(false),
+            b'B' => EncodedValue::Byte(0),
+            b'S' => EncodedValue::Short(0),
+            b'C' => EncodedValue::Char(0),
+            b'I' => EncodedValue::Int(0),
+            b'J' => EncodedValue::Long(0),
+            b'F' => EncodedValue::Float(0),
+            b'D' => EncodedValue::Double(0),
+            _ => EncodedValue::Null,
+        }
+    }
+
+    pub fn is_primitive(&self) -> bool {
+        use EncodedValue::*;
+        matches!(
+            self,
+            Boolean(_) | Byte(_) | Short(_) | Char(_) | Int(_) | Long(_) | Float(_) | Double(_)
+        )
+    }
 }

@@ -1,4 +1,97 @@
 //! A method's code, encoded.
 
-#[derive(Clone, Debug)]
-pub struct Code<'a>(std::marker::PhantomData<&'a ()>);
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::code_item::CodeItem;
+use super::id_table::IdTable;
+
+/// A code item and its debug item, as the input has them or as [`Code::assemble`] made them.
+///
+/// The frame of both is sound: lengths, handler lists, and the indexes outside instructions.
+/// The instructions may be anything, which [`Code::decode`] finds out.
+#[derive(Clone)]
+pub struct Code<'a> {
+    /// Resolves the indexes in both items.
+    pub(super) ids: Arc<IdTable>,
+    pub(super) item: Bytes<'a>,
+    pub(super) debug: Option<DebugItem<'a>>,
+    pub(super) origin: Origin,
+}
+
+impl Code<'_> {
+    /// The bytes of the code item, with its padding. A caught type's index takes one to three
+    /// bytes, so this is exact as long as the writer moves none across 128 or 16,384.
+    pub fn item_bytes(&self) -> usize {
+        self.item.len().next_multiple_of(4)
+    }
+
+    /// The bytes of the debug item, whether it is shared or not.
+    pub fn debug_bytes(&self) -> usize {
+        self.debug.as_ref().map_or(0, |debug| debug.bytes.len())
+    }
+
+    /// Whether other methods of the input use this code item, so that dropping it saves nothing.
+    pub fn shares_item(&self) -> bool {
+        self.origin.shared && matches!(self.item, Bytes::Input(_))
+    }
+
+    /// Whether other methods of the input use this debug item, so that dropping it saves nothing
+    /// and keeping it costs nothing.
+    pub fn shares_debug(&self) -> bool {
+        self.debug.as_ref().is_some_and(|debug| debug.shared)
+    }
+
+    /// The length of the instructions and payloads, in 16-bit units.
+    pub fn units(&self) -> usize {
+        self.parts().insns.len() / 2
+    }
+
+    pub(super) fn parts(&self) -> CodeItem<'_> {
+        CodeItem::split(&self.item).expect("the reader and the assembler make whole items")
+    }
+}
+
+impl fmt::Debug for Code<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Code({} units)", self.units())
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct DebugItem<'a> {
+    pub bytes: Bytes<'a>,
+    /// Whether it tells of parameter names, locals or files, and so of more than lines.
+    pub has_locals: bool,
+    pub shared: bool,
+}
+
+/// The input's code item that this code is, or replaces.
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
+    /// Orders the output, since the input's order is what deflates well and starts fast.
+    pub offset: u32,
+    pub shared: bool,
+}
+
+impl Origin {
+    pub const NEW: Origin = Origin { offset: u32::MAX, shared: false };
+}
+
+#[derive(Clone)]
+pub(super) enum Bytes<'a> {
+    Input(&'a [u8]),
+    Generated(Arc<[u8]>),
+}
+
+impl Deref for Bytes<'_> {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Bytes::Input(bytes) => bytes,
+            Bytes::Generated(bytes) => bytes,
+        }
+    }
+}

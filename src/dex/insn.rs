@@ -93,6 +93,11 @@ impl Insn {
         self.opcode.action()
     }
 
+    /// Whether the opcode's format has room for the registers and the literal.
+    pub(super) fn fits(&self) -> bool {
+        holds(self.opcode, &self.regs, &self.operand)
+    }
+
     /// The instructions that this one branches to.
     pub fn targets(&self) -> impl Iterator<Item = u32> {
         let (one, cases) = match &self.operand {
@@ -120,8 +125,10 @@ fn holds(opcode: Opcode, regs: &[Reg], operand: &Operand) -> bool {
         F21s => below(256) && i16::try_from(literal).is_ok(),
         F31i => below(256) && i32::try_from(literal).is_ok(),
         F21h => {
-            let shift = if opcode.action() == Action::ConstWide { 48 } else { 16 };
-            below(256) && literal.trailing_zeros() >= shift
+            let shift = opcode.high16_shift();
+            below(256)
+                && literal.trailing_zeros() >= shift
+                && i16::try_from(literal >> shift).is_ok()
         }
         F31t => {
             let has_gap = matches!(operand, Operand::Cases(cases)

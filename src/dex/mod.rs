@@ -3,15 +3,36 @@
 //! Indexes that are local to a file end here. Everything above sees the ids of [`Names`].
 
 mod action;
+mod assemble;
+mod bytes;
 mod class;
 mod code;
+mod code_item;
+mod debug;
+mod decode;
+mod encode;
+mod header;
+mod id_table;
 mod insn;
+mod marker;
+mod mutf8;
 mod names;
 mod opcode;
+#[cfg(test)]
+mod parse;
+mod print;
+mod read;
+mod value_tag;
 
 pub use action::*;
 pub use class::*;
-pub use code::*;
+pub use code::Code;
+pub use decode::MalformedCode;
+pub use encode::AssembleError;
+pub use id_table::IdKind;
 pub use insn::*;
 pub use names::*;
 pub use opcode::*;
+#[cfg(test)]
+pub use parse::{ParseError, parse_body};
+pub use read::{ReadError, read, read_library};

@@ -11,7 +11,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::{EncodedValue, Storage};
+use super::{EncodedValue, IdKind, Storage};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident $prefix:literal)*) => {$(
@@ -87,6 +87,21 @@ pub enum MethodHandle {
     Method { kind: u16, method: MethodId },
 }
 
+impl MethodHandle {
+    /// The name of each kind, as smali writes it.
+    pub(super) const KINDS: [&str; 9] = [
+        "static-put",
+        "static-get",
+        "instance-put",
+        "instance-get",
+        "invoke-static",
+        "invoke-instance",
+        "invoke-constructor",
+        "invoke-direct",
+        "invoke-interface",
+    ];
+}
+
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct CallSite {
     pub bootstrap: MethodHandleId,
@@ -110,6 +125,7 @@ pub struct Names<'a> {
     types: Table<StringId>,
     shapes: PrimaryMap<TypeId, TypeShape>,
     protos: Table<Proto>,
+    shorties: PrimaryMap<ProtoId, StringId>,
     fields: Table<FieldRef>,
     methods: Table<MethodRef>,
     method_handles: Table<MethodHandle>,
@@ -123,6 +139,7 @@ impl Default for Names<'_> {
             types: Table::default(),
             shapes: PrimaryMap::new(),
             protos: Table::default(),
+            shorties: PrimaryMap::new(),
             fields: Table::default(),
             methods: Table::default(),
             method_handles: Table::default(),
@@ -141,7 +158,43 @@ fn intern<Id: EntityRef, T: Hash + Eq>(table: &mut Table<T>, item: T) -> Id {
     Id::new(table.insert_full(item).0)
 }
 
+/// Whether the bytes name a type: a primitive, `void`, a class, or an array of up to 255 dimensions.
+pub fn is_descriptor(bytes: &[u8]) -> bool {
+    let dimensions = bytes.iter().take_while(|&&byte| byte == b'[').count();
+    let is_element = match &bytes[dimensions..] {
+        b"V" => dimensions == 0,
+        [letter] => b"ZBSCIJFD".contains(letter),
+        [b'L', name @ .., b';'] => name.split(|&byte| byte == b'/').all(|part| {
+            !part.is_empty() && !part.iter().any(|byte| matches!(byte, b'.' | b';' | b'['))
+        }),
+        _ => false,
+    };
+    is_element && dimensions <= 255
+}
+
 impl<'a> Names<'a> {
+    /// Makes room for so many more ids of each kind.
+    pub(super) fn reserve(&mut self, count: impl Fn(IdKind) -> usize) {
+        self.strings.reserve(count(IdKind::String));
+        self.types.reserve(count(IdKind::Type));
+        self.protos.reserve(count(IdKind::Proto));
+        self.fields.reserve(count(IdKind::Field));
+        self.methods.reserve(count(IdKind::Method));
+    }
+
+    /// How many ids of a kind there are, which sizes a table that they index.
+    pub fn count(&self, kind: IdKind) -> usize {
+        match kind {
+            IdKind::String => self.strings.len(),
+            IdKind::Type => self.types.len(),
+            IdKind::Proto => self.protos.len(),
+            IdKind::Field => self.fields.len(),
+            IdKind::Method => self.methods.len(),
+            IdKind::CallSite => self.call_sites.len(),
+            IdKind::MethodHandle => self.method_handles.len(),
+        }
+    }
+
     pub fn intern_string(&mut self, bytes: impl Into<Cow<'a, [u8]>>) -> StringId {
         intern(&mut self.strings, bytes.into())
     }
@@ -166,7 +219,15 @@ impl<'a> Names<'a> {
     }
 
     pub fn intern_proto(&mut self, proto: Proto) -> ProtoId {
-        intern(&mut self.protos, proto)
+        let id = intern(&mut self.protos, proto);
+        if !self.shorties.is_valid(id) {
+            let Proto { returns, params } = self.proto(id);
+            let letters = [returns].into_iter().chain(params).map(|&ty| self.letter(ty));
+            let shorty: Vec<u8> = letters.map(|it| if it == b'[' { b'L' } else { it }).collect();
+            let shorty = self.intern_string(shorty);
+            self.shorties.push(shorty);
+        }
+        id
     }
 
     pub fn intern_field(&mut self, field: FieldRef) -> FieldId {
@@ -219,6 +280,11 @@ impl<'a> Names<'a> {
 
     pub fn proto(&self, id: ProtoId) -> &Proto {
         &self.protos[id.index()]
+    }
+
+    /// A letter for the return type and for each parameter, with `L` for every reference.
+    pub fn shorty(&self, id: ProtoId) -> StringId {
+        self.shorties[id]
     }
 
     pub fn field(&self, id: FieldId) -> FieldRef {
@@ -280,5 +346,19 @@ impl Named for MethodId {
     fn write(self, names: &Names<'_>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let MethodRef { class, name, proto } = names.method(self);
         write!(f, "{}->{}{}", names.show(class), names.show(name), names.show(proto))
+    }
+}
+
+impl Named for MethodHandleId {
+    fn write(self, names: &Names<'_>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = |kind| MethodHandle::KINDS[usize::from(kind)];
+        match names.method_handle(self) {
+            MethodHandle::Field { kind, field } => {
+                write!(f, "{}@{}", name(kind), names.show(field))
+            }
+            MethodHandle::Method { kind, method } => {
+                write!(f, "{}@{}", name(kind), names.show(method))
+            }
+        }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::IdKind;
 use super::action::{
     Action, Action::*, BinaryOp::*, Comparison, Comparison::DoubleGreater, Comparison::DoubleLess,
     Comparison::FloatGreater, Comparison::FloatLess, Condition::*, Dispatch::*, Number::*,
@@ -18,6 +19,7 @@ use Format::*;
 pub struct Opcode(u8);
 
 impl Opcode {
+    pub const CONST_STRING_JUMBO: Opcode = Opcode(0x1b);
     pub const PACKED_SWITCH: Opcode = Opcode(0x2b);
     pub const SPARSE_SWITCH: Opcode = Opcode(0x2c);
 
@@ -58,6 +60,44 @@ impl Opcode {
     pub fn action(self) -> Action {
         BY_BYTE[usize::from(self.0)].3
     }
+
+    /// The length in 16-bit code units.
+    pub fn units(self) -> u32 {
+        self.format().units()
+    }
+
+    /// The table that the instruction's index points into. `invoke-polymorphic` has a proto too.
+    pub fn id_kind(self) -> Option<IdKind> {
+        Some(match self.action() {
+            ConstString => IdKind::String,
+            ConstClass | CheckCast | InstanceOf | NewInstance | NewArray | FilledNewArray => {
+                IdKind::Type
+            }
+            ConstMethodType => IdKind::Proto,
+            InstanceGet(_) | InstancePut(_) | StaticGet(_) | StaticPut(_) => IdKind::Field,
+            Invoke(Custom) => IdKind::CallSite,
+            Invoke(_) => IdKind::Method,
+            ConstMethodHandle => IdKind::MethodHandle,
+            _ => return None,
+        })
+    }
+
+    /// The length of [`Insn::regs`](super::Insn::regs), unless the instruction takes a list.
+    pub fn register_count(self) -> Option<usize> {
+        Some(match self.format() {
+            F10x | F10t | F20t | F30t => 0,
+            F11n | F11x | F21t | F21s | F21h | F21c | F31i | F31t | F31c | F51l => 1,
+            F12x if matches!(self.action(), Binary(..)) => 3,
+            F12x | F22x | F22b | F22t | F22s | F22c | F32x => 2,
+            F23x => 3,
+            F35c | F3rc | F45cc | F4rcc => return None,
+        })
+    }
+
+    /// How far a `high16` form shifts its literal.
+    pub(super) fn high16_shift(self) -> u32 {
+        if self.action() == ConstWide { 48 } else { 16 }
+    }
 }
 
 impl fmt::Debug for Opcode {
@@ -88,6 +128,15 @@ impl Format {
             F45cc | F4rcc => 4,
             F51l => 5,
         }
+    }
+
+    pub fn has_literal(self) -> bool {
+        matches!(self, F11n | F21s | F21h | F22b | F22s | F31i | F51l)
+    }
+
+    /// Whether it points to a branch target or to a payload.
+    pub fn has_offset(self) -> bool {
+        matches!(self, F10t | F20t | F21t | F22t | F30t | F31t)
     }
 }
 

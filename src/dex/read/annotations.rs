@@ -1,0 +1,67 @@
+//! Annotation directories and sets.
+
+use std::sync::Arc;
+
+use super::classes::ClassReader;
+use super::error::Fault;
+use super::file::Table;
+use super::values;
+use crate::dex::bytes::u32_at;
+use crate::dex::{Annotation, Annotations, Class};
+
+impl<'a> ClassReader<'_, 'a> {
+    /// Hands out the sets of the directory at `offset`. An entry for a member that the class does
+    /// not define is dropped, since reflection cannot reach it.
+    pub fn annotate(
+        &mut self,
+        class: &mut Class<'a>,
+        from: usize,
+        offset: u32,
+    ) -> Result<(), Fault> {
+        let mut cursor = self.file.follow(from, offset)?;
+        class.annotations = self.set(cursor.at, cursor.u32()?)?;
+        let counts = [cursor.u32()?, cursor.u32()?, cursor.u32()?];
+        let [fields, methods, parameters] = counts.map(|it| Table::<8>::read(&mut cursor, it));
+        self.file.charge(offset, &cursor)?;
+        for (at, row) in fields?.iter() {
+            if let Some(field) = position(&self.field_indexes, row) {
+                class.fields[field].annotations = self.set(at + 4, u32_at(row, 4))?;
+            }
+        }
+        for (at, row) in methods?.iter() {
+            if let Some(method) = position(&self.method_indexes, row) {
+                class.methods[method].annotations = self.set(at + 4, u32_at(row, 4))?;
+            }
+        }
+        for (at, row) in parameters?.iter() {
+            if let Some(method) = position(&self.method_indexes, row) {
+                let sets = self.file.list::<4>(at + 4, u32_at(row, 4))?.iter();
+                let sets = sets.map(|(at, row)| self.set(at, u32_at(row, 0)));
+                class.methods[method].parameter_annotations = sets.collect::<Result<_, _>>()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, from: usize, offset: u32) -> Result<Annotations, Fault> {
+        if offset == 0 {
+            return Ok(None);
+        }
+        if let Some(set) = self.sets.get(&offset) {
+            return Ok(Some(set.clone()));
+        }
+        let entries = self.file.list::<4>(from, offset)?;
+        let mut set = Vec::with_capacity(entries.rows.len());
+        for (at, row) in entries.iter() {
+            set.push(values::annotation_item(&mut self.file, &self.ids, at, u32_at(row, 0))?);
+        }
+        let set = Arc::<[Annotation]>::from(set);
+        self.sets.insert(offset, set.clone());
+        Ok(Some(set))
+    }
+}
+
+fn position(members: &[(u32, usize)], entry: &[u8; 8]) -> Option<usize> {
+    let found = members.binary_search_by_key(&u32_at(entry, 0), |member| member.0);
+    found.ok().map(|at| members[at].1)
+}

@@ -1,0 +1,170 @@
+//! Class definitions and their members.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::code::SeenCode;
+use super::error::{Fault, require};
+use super::file::{File, resolve};
+use super::values;
+use crate::dex::bytes::{Cursor, u16_at, u32_at};
+use crate::dex::header::{NO_INDEX, Section};
+use crate::dex::id_table::{Id, IdTable};
+use crate::dex::{Access, Annotation, Class, EncodedValue, Field, Method, Names, TypeId};
+
+pub(super) fn read<'a>(
+    names: &Names<'_>,
+    file: File<'a>,
+    ids: Arc<IdTable>,
+) -> Result<Vec<Class<'a>>, Fault> {
+    let definitions = file.section(Section::ClassDefs)?;
+    let mut reader = ClassReader {
+        names,
+        file,
+        ids,
+        code: SeenCode::default(),
+        sets: FxHashMap::default(),
+        field_indexes: Vec::new(),
+        method_indexes: Vec::new(),
+    };
+    let mut defined = FxHashSet::default();
+    let mut classes = Vec::with_capacity(definitions.rows.len());
+    for (at, row) in definitions.iter() {
+        let class = reader.class(at, row)?;
+        require(defined.insert(class.ty), at, "a duplicate class: the file defines it twice")?;
+        classes.push(class);
+    }
+    reader.code.mark_shared(&mut classes);
+    Ok(classes)
+}
+
+pub(super) struct ClassReader<'n, 'a> {
+    names: &'n Names<'n>,
+    pub file: File<'a>,
+    pub ids: Arc<IdTable>,
+    pub code: SeenCode<'a>,
+    /// The annotation sets, by offset.
+    pub sets: FxHashMap<u32, Arc<[Annotation]>>,
+    /// The file's index and the position in the class of each member of the current class, sorted.
+    pub field_indexes: Vec<(u32, usize)>,
+    pub method_indexes: Vec<(u32, usize)>,
+}
+
+impl<'a> ClassReader<'_, 'a> {
+    fn class(&mut self, at: usize, row: &[u8; 32]) -> Result<Class<'a>, Fault> {
+        let [ty, access, superclass, interfaces, source_file, annotations, data, values] =
+            std::array::from_fn(|index| u32_at(row, 4 * index));
+        let present = |index: u32| Some(index).filter(|&index| index != NO_INDEX);
+        let interfaces = self.file.type_list(at + 12, interfaces)?.iter();
+        let interfaces = interfaces.map(|(at, row)| self.class_type(at, u16_at(row, 0).into()));
+        let mut class = Class {
+            ty: self.class_type(at, ty)?,
+            access: Access::from_bits_retain(access),
+            superclass: present(superclass).map(|it| self.class_type(at + 8, it)).transpose()?,
+            interfaces: interfaces.collect::<Result<_, _>>()?,
+            source_file: present(source_file)
+                .map(|it| resolve(&self.ids, at + 16, it))
+                .transpose()?,
+            annotations: None,
+            fields: Vec::new(),
+            methods: Vec::new(),
+        };
+        self.field_indexes.clear();
+        self.method_indexes.clear();
+        if data != 0 {
+            self.members(&mut class, self.file.follow(at + 24, data)?)?;
+        }
+        if values != 0 {
+            self.static_values(&mut class, at + 28, values)?;
+        }
+        if annotations != 0 {
+            self.annotate(&mut class, at + 20, annotations)?;
+        }
+        Ok(class)
+    }
+
+    fn class_type(&self, at: usize, index: u32) -> Result<TypeId, Fault> {
+        let ty = resolve(&self.ids, at, index)?;
+        require(self.names.letter(ty) == b'L', at, "a class or a supertype is not a class type")?;
+        Ok(ty)
+    }
+
+    fn members(&mut self, class: &mut Class<'a>, mut cursor: Cursor<'a>) -> Result<(), Fault> {
+        const FOREIGN: &str = "a class defines a member of another class";
+        const MISPLACED: &str = "a member's flags do not match the list that it is in";
+        let start = cursor.at;
+        let [statics, instance] = [cursor.uleb()?, cursor.uleb()?];
+        let [direct, virtuals] = [cursor.uleb()?, cursor.uleb()?];
+        let capacity = |a: u32, b: u32| a.saturating_add(b).min(1024) as usize;
+        class.fields.reserve_exact(capacity(statics, instance));
+        class.methods.reserve_exact(capacity(direct, virtuals));
+
+        for (count, is_static) in [(statics, true), (instance, false)] {
+            let mut index = 0;
+            for _ in 0..count {
+                let at = cursor.at;
+                let (id, access) = self.member(&mut cursor, &mut index)?;
+                require(self.names.field(id).class == class.ty, at, FOREIGN)?;
+                require(access.contains(Access::STATIC) == is_static, at, MISPLACED)?;
+                self.field_indexes.push((index, class.fields.len()));
+                class.fields.push(Field { id, access, value: None, annotations: None });
+            }
+        }
+        for (count, is_direct) in [(direct, true), (virtuals, false)] {
+            let mut index = 0;
+            for _ in 0..count {
+                let at = cursor.at;
+                let (id, access) = self.member(&mut cursor, &mut index)?;
+                require(self.names.method(id).class == class.ty, at, FOREIGN)?;
+                let offset = cursor.uleb()?;
+                let needs_code = !access.intersects(Access::ABSTRACT | Access::NATIVE);
+                require(needs_code == (offset != 0), at, "a method's flags and its code disagree")?;
+                let code = needs_code.then(|| self.code(at, offset)).transpose()?;
+                let parameter_annotations = Vec::new();
+                let method = Method { id, access, code, annotations: None, parameter_annotations };
+                require(method.is_direct(self.names) == is_direct, at, MISPLACED)?;
+                self.method_indexes.push((index, class.methods.len()));
+                class.methods.push(method);
+            }
+        }
+        for indexes in [&mut self.field_indexes, &mut self.method_indexes] {
+            indexes.sort();
+            let are_distinct = indexes.is_sorted_by(|left, right| left.0 < right.0);
+            require(are_distinct, start, "a class defines a member twice")?;
+        }
+        self.file.charge(start as u32, &cursor)
+    }
+
+    /// Each index counts from the one before it.
+    fn member<I: Id>(
+        &self,
+        cursor: &mut Cursor<'_>,
+        index: &mut u32,
+    ) -> Result<(I, Access), Fault> {
+        let at = cursor.at;
+        *index = index.saturating_add(cursor.uleb()?);
+        Ok((resolve(&self.ids, at, *index)?, Access::from_bits_retain(cursor.uleb()?)))
+    }
+
+    fn static_values(
+        &mut self,
+        class: &mut Class<'a>,
+        at: usize,
+        offset: u32,
+    ) -> Result<(), Fault> {
+        const MISMATCH: &str = "the static values do not match the static fields";
+        let values = values::array_item(&mut self.file, &self.ids, at, offset)?;
+        require(values.len() <= class.fields.len(), offset as usize, MISMATCH)?;
+        for (field, value) in class.fields.iter_mut().zip(values) {
+            let letter = self.names.letter(self.names.field(field.id).ty);
+            let fits = match EncodedValue::zero(letter) {
+                EncodedValue::Null => !value.is_primitive(),
+                zero => std::mem::discriminant(&zero) == std::mem::discriminant(&value),
+            };
+            require(fits && field.access.contains(Access::STATIC), offset as usize, MISMATCH)?;
+            field.value = Some(value);
+        }
+        Ok(())
+    }
+}

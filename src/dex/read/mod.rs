@@ -1,0 +1,86 @@
+//! From bytes to [`DexFile`]s.
+//!
+//! Files are checked in parallel, their ids are interned one file after another, and then their
+//! classes are read in parallel. Instructions are not looked at.
+//!
+//! Nothing is allocated on the word of a count, and every item is charged to a [`Budget`] each
+//! time that it is used. So time and memory follow the file's size, here and in all that walks the
+//! result.
+
+mod annotations;
+mod classes;
+mod code;
+mod error;
+mod file;
+mod ids;
+mod values;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{DexFile, Names};
+use error::Fault;
+pub use error::{Problem, ReadError};
+use file::File;
+use ids::IdSections;
+
+/// Reads the files of a program. The same files in the same order give the same ids, or the same
+/// error.
+pub fn read<'a>(names: &mut Names<'a>, files: &[&'a [u8]]) -> Result<Vec<DexFile<'a>>, ReadError> {
+    read_opened(names, files, |bytes| {
+        let file = File::open(bytes)?;
+        file.refuse_hidden_api()?;
+        Ok(file)
+    })
+}
+
+/// Reads files that will not be written again. These may come from a device's boot class path,
+/// whose hidden API flags [`read`] refuses because the writer would lose them.
+pub fn read_library<'a>(
+    names: &mut Names<'a>,
+    files: &[&'a [u8]],
+) -> Result<Vec<DexFile<'a>>, ReadError> {
+    read_opened(names, files, File::open)
+}
+
+fn read_opened<'a>(
+    names: &mut Names<'a>,
+    files: &[&'a [u8]],
+    open: fn(&'a [u8]) -> Result<File<'a>, Fault>,
+) -> Result<Vec<DexFile<'a>>, ReadError> {
+    let checked = files.par_iter().with_max_len(1).map(|bytes| IdSections::check(open(bytes)?));
+    let checked = first_error(checked.collect())?;
+    names.reserve(|kind| checked.iter().map(|sections| sections.count(kind)).sum());
+    let interned = first_error(checked.into_iter().map(|it| it.intern(names)).collect())?;
+    let names = &*names;
+    let read = interned.into_par_iter().with_max_len(1).map(|(file, ids, markers)| {
+        let version = file.version;
+        Ok(DexFile { version, markers, classes: classes::read(names, file, Arc::new(ids))? })
+    });
+    first_error(read.collect())
+}
+
+fn first_error<T>(results: Vec<Result<T, Fault>>) -> Result<Vec<T>, ReadError> {
+    let located = |(file, result): (usize, Result<T, Fault>)| {
+        result.map_err(|Fault { offset, problem }| ReadError { file, offset, problem })
+    };
+    results.into_iter().enumerate().map(located).collect()
+}
+
+/// How many times its own size a file may be with every shared item copied out.
+const MAX_EXPANSION: usize = 8;
+
+/// The bytes that may still be read. Real files use about their own size.
+struct Budget(usize);
+
+impl Budget {
+    fn new(file_size: usize) -> Budget {
+        Budget(file_size.saturating_mul(MAX_EXPANSION).saturating_add(1 << 20))
+    }
+
+    fn spend(&mut self, offset: usize, bytes: usize) -> Result<(), Fault> {
+        self.0 = self.0.checked_sub(bytes).ok_or(Problem::Expansion.at(offset))?;
+        Ok(())
+    }
+}
