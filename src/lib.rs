@@ -4,5 +4,6 @@
 #![allow(dead_code, unused_imports)]
 
 mod archive;
+mod codegen;
 mod dex;
 mod program;

@@ -37,9 +37,11 @@ impl Program<'_> {
         self.classes.get(ty).map(Summary::is_interface)
     }
 
-    /// The direct superclass of a known class. That of an interface is `Object`.
-    pub fn superclass(&self, ty: TypeId) -> Option<TypeId> {
-        self.classes.get(ty)?.superclass
+    /// Whether the type is known to be a class that is not abstract.
+    pub fn is_instantiable(&self, ty: TypeId) -> bool {
+        let is_concrete =
+            |it: &Summary| !it.access.intersects(Access::ABSTRACT | Access::INTERFACE);
+        self.classes.get(ty).is_some_and(|it| it.origin != Origin::Library && is_concrete(it))
     }
 
     /// Whether every device finds the type and links it.

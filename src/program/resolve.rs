@@ -88,6 +88,22 @@ impl Program<'_> {
         self.interface_method(start.ty, key)?
     }
 
+    /// Whether the program's own definition of `class` has this very field. That is what code in
+    /// the class sees, even where the class is otherwise unknown for its name or its supertypes.
+    pub fn declares(&self, class: TypeId, field: FieldId) -> bool {
+        match self.classes.get(class).filter(|it| it.origin == Origin::Program) {
+            Some(summary) => {
+                let named = self.names.field(field);
+                summary.fields.find((named.name, named.ty)).is_some_and(|it| it.id == field)
+            }
+            None => {
+                let mut defined = self.files.iter().flat_map(|file| &file.classes);
+                let definition = defined.find(|it| it.ty == class);
+                definition.is_some_and(|it| it.fields.iter().any(|it| it.id == field))
+            }
+        }
+    }
+
     fn inherits(&self, ty: TypeId, method: &Member<MethodId>) -> bool {
         let mut between = self.classes.chain(ty).take_while(|class| class.ty != method.owner);
         method.access.intersects(Access::PUBLIC | Access::PROTECTED)

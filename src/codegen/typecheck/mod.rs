@@ -1,0 +1,45 @@
+//! Checks a method as ART's verifier does, so that no changed method is rejected on a device.
+//!
+//! The rules are the strictest of each kind from API 21 on, and unbalanced monitors are an error
+//! although later releases only slow down for them. Two things differ from ART by design.
+//!
+//! - ART has the device's classes, and we do not. A question that only the device can answer, such
+//!   as whether a `TextView` is a `View`, is recorded in [`Assumptions`]. New code is safe if it
+//!   passes and assumes nothing that the old code did not.
+//! - ART joins references to a common superclass, and checks uses against whatever has arrived so
+//!   far, so its verdict can depend on the order of blocks. Here a register keeps the set of types
+//!   that reach it, and each must suit each use, whatever the order.
+//!
+//! Not checked here: the encoding itself, which the assembler owns, and the faults of particular
+//! releases that the code generator works around by min-api.
+
+mod arrays;
+mod assign;
+mod assumptions;
+mod calls;
+mod error;
+mod flow;
+mod locks;
+mod reg_type;
+mod sets;
+mod step;
+mod structure;
+#[cfg(test)]
+mod tests;
+
+use crate::dex::{Access, Body, MethodId};
+use crate::program::Program;
+
+pub use assumptions::Assumptions;
+pub use error::{Reason, TypeError};
+
+/// Checks `body` as the code of `method`, whose flags are `access`.
+pub fn check<'p>(
+    program: &'p Program<'p>,
+    method: MethodId,
+    access: Access,
+    body: &Body,
+) -> Result<Assumptions<'p>, TypeError> {
+    let targets = structure::check(&program.names, body)?;
+    flow::Checker::new(program, method, body, targets).run(access)
+}
