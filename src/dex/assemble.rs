@@ -28,7 +28,7 @@ impl<'a> Code<'a> {
         let jumbo = original.map(Code::jumbo_strings).unwrap_or_default();
         let caught = original.map(Code::caught_types).unwrap_or_default();
         let encoded = encode(body, |string| jumbo.contains(&string), &caught)?;
-        let parameters = names.proto(names.method(method).proto).params.len();
+        let parameters = names.parameter_count(method);
         let original_debug = original.and_then(|code| code.debug.as_ref());
         let debug = cheapest_debug(&encoded.positions(body), parameters, original_debug);
         Ok(Code::generated(encoded, debug, original.map_or(Origin::NEW, |code| code.origin)))
@@ -56,8 +56,8 @@ impl<'a> Code<'a> {
     }
 
     /// The types that the handlers catch, sorted, with the bytes that their indexes take.
-    fn caught_types(&self) -> Vec<(TypeId, usize)> {
-        let (lists, _) = self.parts().handler_lists().unwrap_or_default();
+    pub(super) fn caught_types(&self) -> Vec<(TypeId, usize)> {
+        let lists = self.handler_lists();
         let handlers = lists.iter().flat_map(|list| &list.typed);
         let mut types: Vec<_> = handlers
             .filter_map(|it| Some((self.ids.get(it.type_index)?, it.index_bytes)))

@@ -4,7 +4,8 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::code_item::CodeItem;
+use super::IdKind;
+use super::code_item::{CodeItem, HandlerList};
 use super::id_table::IdTable;
 
 /// A code item and its debug item, as the input has them or as [`Code::assemble`] made them.
@@ -50,6 +51,15 @@ impl Code<'_> {
 
     pub(super) fn parts(&self) -> CodeItem<'_> {
         CodeItem::split(&self.item).expect("the reader and the assembler make whole items")
+    }
+
+    pub(super) fn handler_lists(&self) -> Vec<HandlerList> {
+        self.parts().handler_lists().expect("the reader and the assembler make whole items").0
+    }
+
+    /// The id behind an index of the debug item.
+    pub(super) fn named(&self, kind: IdKind, index: u32) -> u32 {
+        self.ids.raw(kind, index).expect("the reader checked the debug item")
     }
 }
 

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::Opcode;
 use super::bytes::{Cursor, Overrun, Put, u16_at, u32_at};
+use super::{Format, IdKind, Opcode};
 
 pub const HEADER_BYTES: usize = 16;
 /// Where the header holds the offset of the debug item.
@@ -23,6 +23,16 @@ pub struct CodeItem<'a> {
     tries: &'a [[u8; 8]],
     /// All that follows the try ranges.
     handlers: &'a [u8],
+}
+
+/// An index that an instruction holds.
+pub struct IndexSlot {
+    /// In bytes, from the first instruction.
+    pub at: usize,
+    pub kind: IdKind,
+    pub index: u32,
+    /// Whether it has 32 bits and not 16.
+    pub is_jumbo: bool,
 }
 
 pub struct TryRange {
@@ -67,7 +77,7 @@ impl<'a> CodeItem<'a> {
         })
     }
 
-    pub fn tries(&self) -> impl ExactSizeIterator<Item = TryRange> {
+    pub fn tries(&self) -> impl ExactSizeIterator<Item = TryRange> + use<'a> {
         self.tries.iter().map(|row| TryRange {
             start: u32_at(row, 0),
             units: u16_at(row, 4),
@@ -105,6 +115,22 @@ impl<'a> CodeItem<'a> {
             }
             None
         })
+    }
+
+    #[inline]
+    pub fn for_each_index(&self, mut visit: impl FnMut(IndexSlot)) {
+        let slot = |at, kind, is_jumbo| {
+            let index =
+                if is_jumbo { u32_at(self.insns, at) } else { u16_at(self.insns, at).into() };
+            IndexSlot { at, kind, index, is_jumbo }
+        };
+        for (at, opcode) in self.sweep() {
+            let Some(kind) = opcode.id_kind() else { continue };
+            visit(slot(at + 2, kind, opcode == Opcode::CONST_STRING_JUMBO));
+            if matches!(opcode.format(), Format::F45cc | Format::F4rcc) {
+                visit(slot(at + 6, IdKind::Proto, false));
+            }
+        }
     }
 }
 

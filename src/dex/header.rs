@@ -43,6 +43,12 @@ pub enum Section {
 }
 
 impl Section {
+    /// Whether each item starts at a multiple of four bytes.
+    pub fn is_aligned(self) -> bool {
+        use Section::*;
+        !matches!(self, ClassData | StringData | DebugInfo | Annotations | EncodedArrays)
+    }
+
     /// Where the header has the count and the offset. The other sections are only in the map.
     pub fn header_field(self) -> Option<usize> {
         (1..=6).contains(&(self as usize)).then_some(48 + 8 * self as usize)

@@ -23,6 +23,7 @@ mod parse;
 mod print;
 mod read;
 mod value_tag;
+mod write;
 
 pub use action::*;
 pub use class::*;
@@ -36,3 +37,4 @@ pub use opcode::*;
 #[cfg(test)]
 pub use parse::{ParseError, parse_body};
 pub use read::{ReadError, read, read_library};
+pub use write::{WriteError, WriteOptions, write};

@@ -295,6 +295,11 @@ impl<'a> Names<'a> {
         self.methods[id.index()]
     }
 
+    /// Without the receiver, and with a wide parameter counted once.
+    pub fn parameter_count(&self, method: MethodId) -> usize {
+        self.proto(self.method(method).proto).params.len()
+    }
+
     pub fn method_handle(&self, id: MethodHandleId) -> MethodHandle {
         self.method_handles[id.index()]
     }

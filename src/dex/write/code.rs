@@ -1,0 +1,171 @@
+//! Code items and debug items, copied with their indexes replaced.
+
+use rustc_hash::FxHashMap;
+
+use super::classes::SortedClass;
+use super::indexes::Indexes;
+use super::output::Output;
+use super::pool::{Item, Pool};
+use super::{WriteError, WriteOptions, jumbo};
+use crate::dex::bytes::{set_u16, set_u32};
+use crate::dex::code_item::{DEBUG_OFFSET_AT, HEADER_BYTES, HandlerList, TryRange, write_tries};
+use crate::dex::debug::{Program, Step};
+use crate::dex::header::Section;
+use crate::dex::{Action, Code, Dispatch, IdKind, MethodId, Names};
+
+/// Appends both sections, and gives the offset of each method's code by the method's index.
+pub fn write(
+    out: &mut Output,
+    names: &Names<'_>,
+    indexes: &Indexes,
+    classes: &[SortedClass<'_, '_>],
+    options: WriteOptions,
+) -> Result<Vec<u32>, WriteError> {
+    let methods = classes.iter().flat_map(SortedClass::methods).map(|method| method.definition);
+    let mut methods: Vec<_> = methods.filter_map(|it| Some((it.id, it.code.as_ref()?))).collect();
+    methods.sort_by_cached_key(|(_, code)| code.origin.offset);
+
+    let mut writer = CodeWriter {
+        names,
+        indexes,
+        options,
+        item: Vec::new(),
+        shared_items: FxHashMap::default(),
+        debug_items: Pool::default(),
+        shared_debug_items: FxHashMap::default(),
+        debug_links: Vec::new(),
+    };
+    let mut offsets = vec![0; indexes.count(IdKind::Method)];
+    for (method, code) in methods {
+        offsets[indexes.of(method) as usize] = writer.method(out, method, code)?;
+    }
+    let debug_offsets = writer.debug_items.write(out, Section::DebugInfo);
+    for (code, debug) in writer.debug_links {
+        set_u32(&mut out.bytes, code as usize + DEBUG_OFFSET_AT, debug_offsets.of(debug));
+    }
+    Ok(offsets)
+}
+
+struct CodeWriter<'w> {
+    names: &'w Names<'w>,
+    indexes: &'w Indexes,
+    options: WriteOptions,
+    /// The item at hand, before it is known whether an earlier one will do.
+    item: Vec<u8>,
+    shared_items: FxHashMap<(Sharing, Item, Box<[u8]>), u32>,
+    debug_items: Pool,
+    /// The debug items that the input shares, by their address, so that each is copied once.
+    shared_debug_items: FxHashMap<*const u8, Item>,
+    /// The offset of each code item, and its debug item.
+    debug_links: Vec<(u32, Item)>,
+}
+
+/// With which equal items a code item may be one.
+#[derive(PartialEq, Eq, Hash)]
+enum Sharing {
+    Any,
+    /// Those that had this offset in the input.
+    AsBefore(u32),
+}
+
+impl CodeWriter<'_> {
+    fn method(
+        &mut self,
+        out: &mut Output,
+        method: MethodId,
+        code: &Code<'_>,
+    ) -> Result<u32, WriteError> {
+        let widened;
+        let mut code = code;
+        if !self.copy_instructions(code) {
+            widened = jumbo::widen(self.names, self.indexes, method, code)?;
+            code = &widened;
+            let fits = self.copy_instructions(code);
+            assert!(fits, "only strings outgrow their instructions");
+        }
+        let too_large = || WriteError::CodeTooLarge(self.names.show(method).to_string());
+        self.copy_tries(code).ok_or_else(too_large)?;
+        let debug = self.debug_item(code);
+        let sharing = self.sharing(code);
+        let mut append = || {
+            let offset = out.begin(Section::Code);
+            out.bytes.extend_from_slice(&self.item);
+            self.debug_links.push((offset, debug));
+            offset
+        };
+        Ok(match sharing {
+            Some(sharing) => *self
+                .shared_items
+                .entry((sharing, debug, self.item[..].into()))
+                .or_insert_with(append),
+            None => append(),
+        })
+    }
+
+    fn sharing(&self, code: &Code<'_>) -> Option<Sharing> {
+        // What `invoke-super` calls depends on the class, and ART caches that by the code's address.
+        let calls_super =
+            || code.parts().sweep().any(|it| it.1.action() == Action::Invoke(Dispatch::Super));
+        if self.options.share_code && !calls_super() {
+            return Some(Sharing::Any);
+        }
+        let stays_shared = code.shares_item() || code.origin.shared && !calls_super();
+        stays_shared.then_some(Sharing::AsBefore(code.origin.offset))
+    }
+
+    fn index(&self, code: &Code<'_>, kind: IdKind, index: u32) -> Option<u32> {
+        code.ids.raw(kind, index).map(|id| self.indexes.of_raw(kind, id))
+    }
+
+    /// Says whether every index fits its instruction. One that was out of range, as in junk that
+    /// never runs, gets all ones.
+    fn copy_instructions(&mut self, code: &Code<'_>) -> bool {
+        let parts = code.parts();
+        self.item.clear();
+        self.item.extend_from_slice(&code.item[..HEADER_BYTES + parts.insns.len()]);
+        set_u32(&mut self.item, DEBUG_OFFSET_AT, 0);
+        let mut fits = true;
+        parts.for_each_index(|slot| {
+            let (at, index) = (HEADER_BYTES + slot.at, self.index(code, slot.kind, slot.index));
+            if slot.is_jumbo {
+                set_u32(&mut self.item, at, index.unwrap_or(u32::MAX));
+            } else {
+                fits &= index <= Some(0xffff);
+                set_u16(&mut self.item, at, index.unwrap_or(u32::MAX) as u16);
+            }
+        });
+        fits
+    }
+
+    fn copy_tries(&mut self, code: &Code<'_>) -> Option<()> {
+        let mut lists = code.handler_lists();
+        for handler in lists.iter_mut().flat_map(|list| &mut list.typed) {
+            handler.type_index = self.index(code, IdKind::Type, handler.type_index)?;
+            handler.index_bytes = 1;
+        }
+        let by_position = |range: TryRange| {
+            Some(TryRange { handlers: HandlerList::find(&lists, &range)? as u16, ..range })
+        };
+        let ranges = code.parts().tries().map(by_position).collect::<Option<Vec<_>>>()?;
+        write_tries(&mut self.item, &ranges, &lists)
+    }
+
+    fn debug_item(&mut self, code: &Code<'_>) -> Item {
+        let Some(debug) = &code.debug else { return Item::NONE };
+        let mut copy = || {
+            self.debug_items.add(|out| {
+                if debug.has_locals {
+                    let index = |kind, index| self.indexes.of_raw(kind, code.named(kind, index));
+                    Program::new(&debug.bytes).rewrite(out, index, Step::write);
+                } else {
+                    out.extend_from_slice(&debug.bytes);
+                }
+            })
+        };
+        if debug.shared {
+            *self.shared_debug_items.entry(debug.bytes.as_ptr()).or_insert_with(copy)
+        } else {
+            copy()
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! From a [`DexFile`] to bytes.
+//!
+//! The ids in use are found and sorted first, which fixes every index and the size of all that
+//! precedes the code. The code is then written in place while the other data is encoded beside it.
+//! Sections and their items come in the order that D8 and R8 give them, so a file of theirs that
+//! no pass has touched comes out as it went in.
+
+mod annotations;
+mod classes;
+mod code;
+mod ids;
+mod indexes;
+mod jumbo;
+mod output;
+mod pool;
+mod used;
+mod values;
+
+use super::header::{NO_INDEX, Section};
+use super::{DexFile, IdKind, MalformedCode, Names};
+use annotations::AnnotationSections;
+use classes::SortedClass;
+use indexes::Indexes;
+use output::Output;
+use pool::{Item, Pool};
+
+#[derive(Clone, Copy, Default, Debug)]
+pub struct WriteOptions {
+    /// Whether equal code items may become one, which some runtimes mishandle. Those that were
+    /// one in the input stay one either way.
+    pub share_code: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
+pub enum WriteError {
+    #[error("the file needs {count} {kind} ids, and the format allows {limit}")]
+    TooMany { kind: IdKind, count: usize, limit: usize },
+    #[error("{0} is defined twice")]
+    Duplicate(String),
+    #[error("{method} needs const-string/jumbo, but its code cannot be moved: it has {cause}")]
+    Immovable { method: String, cause: MalformedCode },
+    #[error("the handlers or try ranges of {0} outgrow a code item")]
+    CodeTooLarge(String),
+    #[error("the file would be over 4 GiB")]
+    TooLarge,
+}
+
+/// Writes the classes, the markers, and the ids that these use.
+pub fn write(
+    names: &Names<'_>,
+    file: &DexFile<'_>,
+    options: WriteOptions,
+) -> Result<Vec<u8>, WriteError> {
+    let indexes = &Indexes::new(names, &used::find(names, file))?;
+    let classes = &classes::sort(names, indexes, &file.classes)?;
+    let mut out = Output::new(indexes, classes);
+    let (code_offsets, shared) = rayon::join(
+        || code::write(&mut out, names, indexes, classes, options),
+        || SharedItems::encode(names, indexes, classes),
+    );
+    let code_offsets = code_offsets?;
+
+    let type_lists = shared.type_lists.write(&mut out, Section::TypeLists);
+    ids::write(&mut out, names, indexes, shared.parameters.iter().map(|&it| type_lists.of(it)));
+    let annotations = shared.annotations.write_items(&mut out);
+    let data = classes::write_data(&mut out, classes, &code_offsets);
+    let arrays = shared.arrays.write(&mut out, Section::EncodedArrays);
+    for (index, &site) in shared.call_sites.iter().enumerate() {
+        out.set_row(Section::CallSiteIds, index, [arrays.of(site)]);
+    }
+    let directories = shared.annotations.write_directories(&mut out, &annotations);
+
+    for (index, SortedClass { class, .. }) in classes.iter().enumerate() {
+        let definition = [
+            indexes.of(class.ty),
+            class.access.bits(),
+            class.superclass.map_or(NO_INDEX, |ty| indexes.of(ty)),
+            type_lists.of(shared.interfaces[index]),
+            class.source_file.map_or(NO_INDEX, |name| indexes.of(name)),
+            directories[index],
+            data[index],
+            arrays.of(shared.static_values[index]),
+        ];
+        out.set_row(Section::ClassDefs, index, definition);
+    }
+    out.finish(file.version)
+}
+
+/// The items that do not depend on the code, and which of them each class, proto or call site has.
+#[derive(Default)]
+struct SharedItems {
+    type_lists: Pool,
+    interfaces: Vec<Item>,
+    parameters: Vec<Item>,
+    arrays: Pool,
+    static_values: Vec<Item>,
+    call_sites: Vec<Item>,
+    annotations: AnnotationSections,
+}
+
+impl SharedItems {
+    fn encode(names: &Names<'_>, indexes: &Indexes, classes: &[SortedClass<'_, '_>]) -> Self {
+        let mut this = SharedItems::default();
+        let mut type_list =
+            |types| this.type_lists.add(|out| ids::put_type_list(out, indexes, types));
+        this.interfaces = classes.iter().map(|it| type_list(&it.class.interfaces)).collect();
+        this.parameters = indexes.ids().map(|id| type_list(&names.proto(id).params)).collect();
+        for class in classes {
+            let fields = class.static_fields.iter().map(|member| member.definition);
+            let item =
+                this.arrays.add(|out| values::put_static_values(out, names, indexes, fields));
+            this.static_values.push(item);
+        }
+        // The offsets of call sites must not fall, so only neighbours share.
+        let sites: Vec<_> = indexes.ids().map(|id| names.call_site(id)).collect();
+        for (run, group) in sites.chunk_by(PartialEq::eq).zip(1..) {
+            let item =
+                this.arrays.add_to_group(group, |out| values::put_call_site(out, indexes, run[0]));
+            this.call_sites.extend(run.iter().map(|_| item));
+        }
+        this.annotations = AnnotationSections::encode(indexes, classes);
+        this
+    }
+}

@@ -1,0 +1,159 @@
+//! Finds the ids that a file uses.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use crate::dex::debug::{Program, Step, name_kinds};
+use crate::dex::id_table::{Id, PerKind};
+use crate::dex::{
+    Annotations, Class, Code, DexFile, EncodedAnnotation, EncodedValue, IdKind, MethodHandle, Names,
+};
+
+/// A flag for each id of the program.
+pub struct Used(PerKind<Vec<AtomicBool>>);
+
+pub fn find(names: &Names<'_>, file: &DexFile<'_>) -> Used {
+    let flags = |kind| (0..names.count(kind)).map(|_| AtomicBool::new(false)).collect();
+    let used = Used(PerKind::from_fn(flags));
+    file.markers.iter().for_each(|&marker| used.mark(marker));
+    let in_code = |class: &Class<'_>| {
+        class.methods.iter().flat_map(|method| &method.code).for_each(|code| used.code_item(code));
+    };
+    rayon::join(|| used.declarations(&file.classes), || file.classes.par_iter().for_each(in_code));
+    used.close(names);
+    used
+}
+
+impl Used {
+    /// In the order of interning. That is sorted by input file, which leaves little to sort.
+    pub fn ids<I: Id>(&self) -> impl Iterator<Item = I> {
+        let flags = self.0[I::KIND].iter().enumerate();
+        flags.filter(|(_, flag)| flag.load(Relaxed)).map(|(id, _)| I::new(id))
+    }
+
+    fn mark<I: Id>(&self, id: I) {
+        self.mark_raw(I::KIND, id.index());
+    }
+
+    fn mark_raw(&self, kind: IdKind, id: usize) {
+        // Most flags are set already, and a store would take their cache line from other cores.
+        let flag = &self.0[kind][id];
+        if !flag.load(Relaxed) {
+            flag.store(true, Relaxed);
+        }
+    }
+
+    fn mark_index(&self, code: &Code<'_>, kind: IdKind, index: u32) {
+        if let Some(id) = code.ids.raw(kind, index) {
+            self.mark_raw(kind, id as usize);
+        }
+    }
+
+    fn code_item(&self, code: &Code<'_>) {
+        let item = code.parts();
+        item.for_each_index(|slot| self.mark_index(code, slot.kind, slot.index));
+        for handler in code.handler_lists().iter().flat_map(|list| &list.typed) {
+            self.mark_index(code, IdKind::Type, handler.type_index);
+        }
+    }
+
+    /// Marks what is not in code items. Shared items are walked once.
+    fn declarations(&self, classes: &[Class<'_>]) {
+        let (mut sets, mut debug_items) = (FxHashSet::default(), FxHashSet::default());
+        let mut annotations = |set: &Annotations| {
+            if let Some(set) = set.as_ref().filter(|set| sets.insert(set.as_ptr())) {
+                set.iter().for_each(|annotation| self.annotation(&annotation.value));
+            }
+        };
+        for class in classes {
+            self.mark(class.ty);
+            class.superclass.iter().chain(&class.interfaces).for_each(|&ty| self.mark(ty));
+            class.source_file.into_iter().for_each(|name| self.mark(name));
+            annotations(&class.annotations);
+            for field in &class.fields {
+                self.mark(field.id);
+                field.value.iter().for_each(|value| self.value(value));
+                annotations(&field.annotations);
+            }
+            for method in &class.methods {
+                self.mark(method.id);
+                annotations(&method.annotations);
+                method.parameter_annotations.iter().for_each(&mut annotations);
+                if let Some(code @ Code { debug: Some(debug), .. }) = &method.code
+                    && debug.has_locals
+                    && (!debug.shared || debug_items.insert(debug.bytes.as_ptr()))
+                {
+                    self.debug_item(code, Program::new(&debug.bytes));
+                }
+            }
+        }
+    }
+
+    fn debug_item(&self, code: &Code<'_>, program: Program<'_>) {
+        // The name 0 stands for none, and wraps to an index that no table has.
+        let mark = |kind, name: u32| self.mark_index(code, kind, name.wrapping_sub(1));
+        for step in program.steps(|name| mark(IdKind::String, name)) {
+            if let Step::Note { opcode, names, .. } = step {
+                name_kinds(opcode).iter().zip(names).for_each(|(&kind, name)| mark(kind, name));
+            }
+        }
+    }
+
+    fn annotation(&self, annotation: &EncodedAnnotation) {
+        self.mark(annotation.ty);
+        for (name, value) in &annotation.elements {
+            self.mark(*name);
+            self.value(value);
+        }
+    }
+
+    fn value(&self, value: &EncodedValue) {
+        use EncodedValue::*;
+        match *value {
+            MethodType(id) => self.mark(id),
+            MethodHandle(id) => self.mark(id),
+            String(id) => self.mark(id),
+            Type(id) => self.mark(id),
+            Field(id) | Enum(id) => self.mark(id),
+            Method(id) => self.mark(id),
+            Array(ref values) => values.iter().for_each(|value| self.value(value)),
+            Annotation(ref annotation) => self.annotation(annotation),
+            Byte(_) | Short(_) | Char(_) | Int(_) | Long(_) | Float(_) | Double(_) | Null
+            | Boolean(_) => {}
+        }
+    }
+
+    /// Marks the parts of the marked ids. Each kind is made only of those after it here.
+    fn close(&self, names: &Names<'_>) {
+        for site in self.ids().map(|id| names.call_site(id)) {
+            self.mark(site.bootstrap);
+            self.mark(site.name);
+            self.mark(site.proto);
+            site.arguments.iter().for_each(|value| self.value(value));
+        }
+        for handle in self.ids() {
+            match names.method_handle(handle) {
+                MethodHandle::Field { field, .. } => self.mark(field),
+                MethodHandle::Method { method, .. } => self.mark(method),
+            }
+        }
+        for method in self.ids().map(|id| names.method(id)) {
+            self.mark(method.class);
+            self.mark(method.name);
+            self.mark(method.proto);
+        }
+        for field in self.ids().map(|id| names.field(id)) {
+            self.mark(field.class);
+            self.mark(field.name);
+            self.mark(field.ty);
+        }
+        for id in self.ids() {
+            self.mark(names.shorty(id));
+            self.mark(names.proto(id).returns);
+            names.proto(id).params.iter().for_each(|&ty| self.mark(ty));
+        }
+        self.ids().for_each(|ty| self.mark(names.descriptor_id(ty)));
+    }
+}
