@@ -1,4 +1,15 @@
 //! Dexhone makes Android dex smaller after R8 or D8.
+//!
+//! [`optimize`] is the one entry that the command and the build systems share:
+//!
+//! ```no_run
+//! let mut options = dexhone::Options::default();
+//! options.inputs = vec!["app.apk".into()];
+//! options.output = Some("out.apk".into());
+//! let report = dexhone::optimize(&options)?;
+//! println!("{} methods changed", report.methods.changed);
+//! # Ok::<(), dexhone::Error>(())
+//! ```
 
 // Removed once the driver uses every layer.
 #![allow(dead_code, unused_imports)]
@@ -6,4 +17,10 @@
 mod archive;
 mod codegen;
 mod dex;
+mod driver;
 mod program;
+
+pub use driver::{
+    Bytes, Error, FileReport, Goal, MethodCounts, Options, PassReport, Progress, Reason, Report,
+    Selection, Size, Stage, Verification, dump, optimize, optimize_with_progress, passes, verify,
+};

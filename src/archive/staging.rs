@@ -71,7 +71,7 @@ impl Staged {
 
     /// Stages `classes.dex`, `classes2.dex` and so on. In a directory that exists, they will take
     /// the place of all files so named, and of no others.
-    pub fn directory(path: &Path, dex_files: &[&[u8]]) -> Result<Staged, Error> {
+    pub fn directory(path: &Path, dex_files: &[impl AsRef<[u8]>]) -> Result<Staged, Error> {
         Staged::check_directory(path)?;
         let staged = Staged::new(path)?;
         let write = |(position, bytes)| fs::write(staged.content().join(dex_name(position)), bytes);

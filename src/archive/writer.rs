@@ -83,11 +83,6 @@ impl Entry {
     pub fn packed_size(&self) -> u64 {
         self.packed.compressed_size()
     }
-
-    /// The entry's size at level 9, unless it is stored.
-    pub fn deflated_size(&self) -> Option<u64> {
-        Some(self.packed_size()).filter(|&size| size != self.packed.uncompressed_size())
-    }
 }
 
 fn manifest_without_digests(source: &Archive) -> Result<Option<Entry>, Error> {

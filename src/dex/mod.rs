@@ -36,5 +36,5 @@ pub use names::*;
 pub use opcode::*;
 #[cfg(test)]
 pub use parse::{ParseError, parse_body};
-pub use read::{ReadError, read, read_library};
+pub use read::{Problem, ReadError, read, read_library};
 pub use write::{WriteError, WriteOptions, write};

@@ -1,0 +1,161 @@
+//! The flags, and how they become [`Options`]. The doc comments here are the help text.
+
+use std::path::PathBuf;
+
+use clap::builder::FalseyValueParser;
+use clap::{Args, Parser};
+use dexhone::{Error, Goal, Options, Selection};
+
+/// Makes Android dex smaller after R8 or D8.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 done, 1 bad input or a failed check, 2 bad usage.")]
+pub enum Command {
+    /// Optimize an app's dex
+    Optimize(Optimize),
+    /// List the passes, in the order in which they run
+    Passes,
+    /// Print classes and their code
+    Dump(Dump),
+    /// Check the structure of dex files and the types in every method
+    Verify(Verify),
+}
+
+#[derive(Args)]
+pub struct Optimize {
+    /// One APK, zip or jar, or any number of dex files and directories of them
+    #[arg(value_name = "INPUT", required_unless_present = "config")]
+    inputs: Vec<PathBuf>,
+    /// An archive (.apk, .zip, .jar), or else a directory for classes.dex, classes2.dex, ...
+    #[arg(short, long, required_unless_present = "config")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+    #[command(flatten)]
+    pipeline: Pipeline,
+    /// size, balanced (the default) or speed; only speed lets a dex file grow
+    #[arg(long)]
+    goal: Option<Goal>,
+    /// Read options from a TOML file; flags override it
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Write a report (repeatable)
+    #[arg(long, value_name = "FILE.json")]
+    report: Vec<PathBuf>,
+    /// Give every method newly generated code, even if that is larger
+    #[arg(long, help_heading = "Testing")]
+    #[arg(env = "DEXHONE_FORCE_CODEGEN", value_parser = FalseyValueParser::new())]
+    force_codegen: bool,
+    /// Verify the IR after every pass
+    #[arg(long, help_heading = "Testing")]
+    check_passes: bool,
+}
+
+#[derive(Args)]
+pub struct Dump {
+    /// One APK, zip or jar, or any number of dex files and directories of them
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+    /// Only this class: com.example.Main or Lcom/example/Main;
+    #[arg(long, value_name = "NAME")]
+    class: Option<String>,
+    /// Only methods of this name: run, run(I)V or Lcom/example/Main;->run(I)V
+    #[arg(long, value_name = "NAME")]
+    method: Option<String>,
+    /// Print each method's IR after lifting and after each pass
+    #[arg(long)]
+    ir: bool,
+    #[command(flatten)]
+    common: Common,
+    #[command(flatten)]
+    pipeline: Pipeline,
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// One APK, zip or jar, or any number of dex files and directories of them
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Args)]
+struct Common {
+    /// android.jar, or any archive of class files or dex that the app runs against (repeatable)
+    #[arg(long, value_name = "FILE")]
+    lib: Vec<PathBuf>,
+    /// Threads to use [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+}
+
+#[derive(Args)]
+struct Pipeline {
+    /// The oldest API level to run on [default: the dex marker's, else the manifest's, else 21]
+    #[arg(long, value_name = "N")]
+    min_api: Option<u32>,
+    /// Leave these passes out
+    #[arg(long, value_name = "PASS,...", value_delimiter = ',')]
+    disable: Vec<String>,
+    /// Run only these passes; `none` changes no code
+    #[arg(long, value_name = "PASS,...", value_delimiter = ',')]
+    only: Option<Vec<String>>,
+}
+
+impl Optimize {
+    pub fn into_options(self) -> Result<Options, Error> {
+        let config = self.config.as_deref().map(Options::from_file).transpose()?;
+        let mut options = config.unwrap_or_default();
+        override_list(&mut options.inputs, self.inputs);
+        override_list(&mut options.report, self.report);
+        options.output = self.output.or(options.output.take());
+        options.goal = self.goal.unwrap_or(options.goal);
+        options.force_codegen |= self.force_codegen;
+        options.check_passes |= self.check_passes;
+        self.common.apply(&mut options);
+        self.pipeline.apply(&mut options);
+        Ok(options)
+    }
+}
+
+impl Dump {
+    pub fn into_options(self) -> (Options, Selection) {
+        let mut options = Options::default();
+        options.inputs = self.inputs;
+        self.common.apply(&mut options);
+        self.pipeline.apply(&mut options);
+        let mut selection = Selection::default();
+        (selection.class, selection.method, selection.ir) = (self.class, self.method, self.ir);
+        (options, selection)
+    }
+}
+
+impl Verify {
+    pub fn into_options(self) -> Options {
+        let mut options = Options::default();
+        options.inputs = self.inputs;
+        self.common.apply(&mut options);
+        options
+    }
+}
+
+impl Common {
+    fn apply(self, options: &mut Options) {
+        override_list(&mut options.lib, self.lib);
+        options.threads = self.threads.or(options.threads);
+    }
+}
+
+impl Pipeline {
+    fn apply(self, options: &mut Options) {
+        options.min_api = self.min_api.or(options.min_api);
+        override_list(&mut options.disable, self.disable);
+        options.only = self.only.or(options.only.take());
+    }
+}
+
+fn override_list<T>(configured: &mut Vec<T>, flags: Vec<T>) {
+    if !flags.is_empty() {
+        *configured = flags;
+    }
+}

@@ -1,0 +1,69 @@
+//! The command line, over the library's public interface alone.
+//!
+//! Results go to standard output; progress, warnings and errors to standard error.
+
+mod args;
+mod console;
+mod summary;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use dexhone::Error;
+
+use args::Command;
+use console::Console;
+
+pub fn run() -> ExitCode {
+    let command = Command::parse();
+    let console = Console::install();
+    let result = execute(command, console);
+    console.clear_progress();
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            log::error!("{error}");
+            ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
+        }
+    }
+}
+
+fn execute(command: Command, console: &Console) -> Result<(), Error> {
+    let mut out = BufWriter::new(io::stdout());
+    match command {
+        Command::Optimize(args) => {
+            let show = |progress| console.show_progress(progress);
+            let report = dexhone::optimize_with_progress(&args.into_options()?, show)?;
+            console.clear_progress();
+            summary::write(&mut out, &report)?;
+        }
+        Command::Passes => {
+            let width = dexhone::passes().map(|(name, _)| name.len()).max().unwrap_or(0);
+            for (name, summary) in dexhone::passes() {
+                writeln!(out, "{name:width$}  {summary}")?;
+            }
+        }
+        Command::Dump(args) => {
+            let (options, selection) = args.into_options();
+            dexhone::dump(&options, &selection, &mut out)?;
+        }
+        Command::Verify(args) => {
+            let found = dexhone::verify(&args.into_options())?;
+            if !found.failures.is_empty() {
+                // The verdict stands even if nobody reads the list.
+                let _ = writeln!(out, "{}", found.failures.join("\n")).and_then(|()| out.flush());
+                let (failed, total) = (found.failures.len(), found.methods);
+                return Err(Error::Failed(format!("{failed} of {total} methods failed the check")));
+            }
+            writeln!(out, "{} methods verified", found.methods)?;
+        }
+    }
+    Ok(out.flush()?)
+}
+
+/// A reader such as `head` has seen all that it wants.
+fn is_closed_pipe(error: &Error) -> bool {
+    matches!(error, Error::Print(error) if error.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,26 @@
+//! Why a run failed.
+
+use std::io;
+
+use crate::archive;
+
+/// Each message is one line that names the file, the place and the cure.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The options are wrong, whatever the inputs hold.
+    #[error("{0}")]
+    Usage(String),
+    /// An input is bad, or a file could not be read or written.
+    #[error("{0}")]
+    Failed(String),
+    /// The stream given to [`dump`](crate::dump) took no more text.
+    #[error("cannot print: {0}")]
+    Print(#[from] io::Error),
+}
+
+impl From<archive::Error> for Error {
+    fn from(error: archive::Error) -> Error {
+        Error::Failed(error.to_string())
+    }
+}

@@ -1,0 +1,119 @@
+//! From paths to a [`Program`].
+
+use std::path::{Path, PathBuf};
+
+use super::{Error, Options};
+use crate::archive::{self, Archive, Input, InputFile};
+use crate::dex::{self, Names, Problem, ReadError};
+use crate::program::{Library, Program, ProgramError};
+
+const CLASS_FILE_MAGIC: &[u8] = &[0xca, 0xfe, 0xba, 0xbe];
+
+/// The inputs and libraries of a run, mapped.
+pub struct Sources {
+    inputs: Vec<Input>,
+    libraries: Vec<Input>,
+}
+
+/// The bytes that a [`Program`] borrows.
+pub struct Files<'s> {
+    /// In the order of `Program::files`.
+    pub dex: Vec<InputFile<'s>>,
+    libraries: Vec<Vec<InputFile<'s>>>,
+}
+
+impl Sources {
+    pub fn open(options: &Options) -> Result<Sources, Error> {
+        if options.inputs.is_empty() {
+            return Err(Error::Usage(
+                "there is no input. Name an APK, zip or jar, or dex files and directories".into(),
+            ));
+        }
+        let open = |paths: &[PathBuf]| -> Result<Vec<_>, _> {
+            paths.iter().map(|path| Input::open(path)).collect()
+        };
+        let inputs = open(&options.inputs)?;
+        if let Some(archive) = inputs.iter().find_map(Input::archive).filter(|_| inputs.len() > 1) {
+            return Err(Error::Usage(format!(
+                "{}: an archive must be the only input. Pass the others with --lib, or in runs of \
+                 their own",
+                archive.path().display()
+            )));
+        }
+        Ok(Sources { inputs, libraries: open(&options.lib)? })
+    }
+
+    /// The input, if it is an archive.
+    pub fn archive(&self) -> Option<&Archive> {
+        self.inputs[0].archive()
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.inputs.iter().chain(&self.libraries).flat_map(Input::paths)
+    }
+
+    pub fn unpack(&self) -> Result<Files<'_>, Error> {
+        let mut dex = Vec::new();
+        for input in &self.inputs {
+            dex.extend(input.program()?);
+        }
+        let libraries = self.libraries.iter().map(unpack_library).collect::<Result<_, _>>()?;
+        Ok(Files { dex, libraries })
+    }
+}
+
+fn unpack_library(library: &Input) -> Result<Vec<InputFile<'_>>, Error> {
+    // Classes for other releases of Java, and module descriptors, never reach a device.
+    let is_class = |name: &str| {
+        name.ends_with(".class") && !name.starts_with("META-INF/") && name != "module-info.class"
+    };
+    let files = library.files(|name| is_class(name) || archive::dex_number(name).is_some())?;
+    match library.archive() {
+        Some(archive) if files.is_empty() => Err(Error::Failed(format!(
+            "{}: holds neither class files nor dex. Pass --lib a jar such as android.jar",
+            archive.path().display()
+        ))),
+        _ => Ok(files),
+    }
+}
+
+impl Files<'_> {
+    pub fn load(&self) -> Result<Program<'_>, Error> {
+        let mut names = Names::default();
+        let inputs: Vec<_> = self.dex.iter().collect();
+        let dex = dex::read(&mut names, &contents(&inputs)).map_err(|e| bad_dex(&inputs, e))?;
+        let mut library = Library::default();
+        for files in &self.libraries {
+            let (classes, dex): (Vec<_>, Vec<_>) = files.iter().partition(|file| {
+                file.name.ends_with(".class") || file.bytes.starts_with(CLASS_FILE_MAGIC)
+            });
+            library.add_class_files(&mut names, &contents(&classes)).map_err(|error| {
+                let place = &classes[error.index].place;
+                Error::Failed(format!("{place}: {error}. Build or copy the library again"))
+            })?;
+            let read = dex::read_library(&mut names, &contents(&dex));
+            for file in read.map_err(|error| bad_dex(&dex, error))? {
+                library.add_dex(&names, &file);
+            }
+        }
+        Program::new(names, dex, library).map_err(|error| {
+            let ProgramError::DuplicateClass { first, second, .. } = error;
+            let (first, second) = (&self.dex[first].place, &self.dex[second].place);
+            Error::Failed(format!("{second}: {error}, first in {first}. Leave one of the two out"))
+        })
+    }
+}
+
+fn contents<'a>(files: &[&'a InputFile<'_>]) -> Vec<&'a [u8]> {
+    files.iter().map(|file| &*file.bytes).collect()
+}
+
+fn bad_dex(files: &[&InputFile<'_>], error: ReadError) -> Error {
+    let cure = match error.problem {
+        Problem::NotDex => "Pass what D8 or R8 wrote, or an APK",
+        Problem::Version(_) => "Build it with D8 or R8 in one of these",
+        Problem::HiddenApi => "Pass it with --lib",
+        _ => "Build or copy the file again",
+    };
+    Error::Failed(format!("{}: {error}. {cure}", files[error.file].place))
+}

@@ -1,0 +1,76 @@
+//! The steps of an optimizing run, in order.
+
+use std::time::Instant;
+
+use rayon::prelude::*;
+
+use super::destination::Destination;
+use super::load::Sources;
+use super::progress::{Hook, Meter};
+use super::report::millis;
+use super::rewrite::{Original, Rewrite};
+use super::{Error, Options, Progress, Report, Stage, bodies, guard, min_api, plan};
+use crate::archive::{self, InputFile};
+use crate::dex::WriteOptions;
+
+/// Optimizes the inputs, and writes the output and the reports.
+///
+/// On an error, whatever was at the output's path is still there.
+pub fn optimize(options: &Options) -> Result<Report, Error> {
+    optimize_with_progress(options, |_| {})
+}
+
+/// As [`optimize`], and tells `hook` how far it has come. The hook runs on the working threads.
+pub fn optimize_with_progress(
+    options: &Options,
+    hook: impl Fn(Progress) + Sync,
+) -> Result<Report, Error> {
+    options.thread_pool()?.install(|| run(options, &hook))
+}
+
+fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
+    let start = Instant::now();
+    plan::check_passes(options)?;
+    let destination = Destination::new(options)?;
+    Meter::start(hook, Stage::Reading, 1);
+    let sources = Sources::open(options)?;
+    destination.check(options, &sources)?;
+    let source = sources.archive();
+    let files = sources.unpack()?;
+
+    let mut report = Report::default();
+    // Measuring the inputs fills the gaps that the serial parts of reading leave.
+    let (program, estimates) = rayon::join(
+        || files.load(),
+        || files.dex.par_iter().map(|file| guard::estimate(&file.bytes)).collect::<Vec<_>>(),
+    );
+    let mut program = program?;
+    report.min_api = min_api::choose(options, source, &files.dex, &program, &mut report)?;
+    if source.is_some() {
+        warn_of_gap(&files.dex, &mut report);
+    }
+
+    let changed = bodies::optimize(&mut program, &mut report);
+
+    let originals: Vec<_> = (files.dex.iter().zip(estimates).zip(changed))
+        .map(|((file, estimate), changed_methods)| Original { file, estimate, changed_methods })
+        .collect();
+    let write_options = WriteOptions::default();
+    let rewrite = Rewrite { options, write_options, source, to_archive: destination.is_archive() };
+    let payload = rewrite.run(&program, &originals, hook, &mut report)?;
+
+    // Freeing a large program takes about as long as writing it out.
+    let (output, ()) =
+        rayon::join(|| destination.stage(source, payload, &mut report), || drop(program));
+    report.millis = millis(start.elapsed());
+    destination.commit(output?, &report)?;
+    Ok(report)
+}
+
+fn warn_of_gap(entries: &[InputFile<'_>], report: &mut Report) {
+    let mut expected = (0..).map(archive::dex_name).zip(entries);
+    if let Some((missing, entry)) = expected.find(|(name, entry)| *name != entry.name) {
+        let place = &entry.place;
+        report.warn(format!("{place}: Android does not load it, because {missing} is missing"));
+    }
+}

@@ -1,0 +1,114 @@
+//! What a run is asked to do: the one type behind the flags, the config file and the hosts' calls.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Serialize};
+
+use super::Error;
+
+const MAX_THREADS: usize = 1024;
+const MAX_CONFIG_BYTES: u64 = 1 << 20;
+
+/// The options of a run. Each key is named as its flag is.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Options {
+    /// One APK, zip or jar, or any number of dex files and directories of them.
+    pub inputs: Vec<PathBuf>,
+    /// An archive if it has an archive's extension, else a directory.
+    pub output: Option<PathBuf>,
+    /// The classes that the program runs against, as class files or dex.
+    pub lib: Vec<PathBuf>,
+    /// The oldest API level to run on. By default the dex markers', else the manifest's, else 21.
+    pub min_api: Option<u32>,
+    pub goal: Goal,
+    /// Passes to leave out.
+    pub disable: Vec<String>,
+    /// The passes to run, if not all of them. `["none"]` is the same as an empty list.
+    pub only: Option<Vec<String>>,
+    /// By default, one for each core.
+    pub threads: Option<usize>,
+    /// Files to write the [`Report`](crate::Report) to.
+    pub report: Vec<PathBuf>,
+    /// For testing: every method takes the code generator's code, and files may grow.
+    pub force_codegen: bool,
+    /// For testing: verifies the IR after every pass.
+    pub check_passes: bool,
+    /// The file that these options came from, which is an input like the others.
+    #[serde(skip)]
+    pub(super) config: Option<PathBuf>,
+}
+
+/// What to favour where size and speed conflict.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Goal {
+    Size,
+    #[default]
+    Balanced,
+    /// The only goal under which a dex file may grow.
+    Speed,
+}
+
+impl Options {
+    /// Reads options from a TOML file. Its paths are relative to its own directory.
+    pub fn from_file(path: &Path) -> Result<Options, Error> {
+        let shown = path.display();
+        if fs::metadata(path).is_ok_and(|file| !file.is_file() || file.len() > MAX_CONFIG_BYTES) {
+            return Err(Error::Failed(format!(
+                "{shown}: is not a regular file of at most 1 MiB. Pass a TOML file to --config"
+            )));
+        }
+        let text = fs::read_to_string(path).map_err(|error| {
+            Error::Failed(format!(
+                "{shown}: cannot be read: {error}. Check the path, and that the file is UTF-8 text"
+            ))
+        })?;
+        let mut options: Options = toml::from_str(&text).map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or("");
+            let line = before.matches('\n').count() + 1;
+            Error::Usage(format!("{shown}:{line}: {}", error.message()))
+        })?;
+
+        let directory = path.parent().unwrap_or(Path::new(""));
+        let Options { inputs, output, lib, report, .. } = &mut options;
+        for path in inputs.iter_mut().chain(output).chain(lib).chain(report) {
+            // An empty path is a mistake, and must not come to mean the directory.
+            if !path.as_os_str().is_empty() {
+                *path = directory.join(&path);
+            }
+        }
+        options.config = Some(path.to_owned());
+        Ok(options)
+    }
+
+    /// A pool of the run's own, which leaves a host's global one alone.
+    pub(super) fn thread_pool(&self) -> Result<rayon::ThreadPool, Error> {
+        if let Some(threads) = self.threads.filter(|count| !(1..=MAX_THREADS).contains(count)) {
+            return Err(Error::Usage(format!(
+                "--threads is {threads}. Give 1 to {MAX_THREADS}, or leave it out to use all cores"
+            )));
+        }
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.unwrap_or(0))
+            .thread_name(|index| format!("dexhone-{index}"))
+            .build()
+            .map_err(|error| {
+                Error::Failed(format!("cannot start threads: {error}. Try --threads 1"))
+            })
+    }
+}
+
+impl FromStr for Goal {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Goal, Error> {
+        Goal::deserialize(name.into_deserializer())
+            .map_err(|error: serde::de::value::Error| Error::Usage(error.to_string()))
+    }
+}

@@ -1,0 +1,50 @@
+//! Checking an app without changing it.
+
+use rayon::prelude::*;
+
+use super::load::Sources;
+use super::{Error, Options};
+use crate::codegen::typecheck;
+use crate::dex::{Code, Method};
+use crate::program::Program;
+
+/// Reads the inputs with all checks of their structure, and checks the types in every method.
+///
+/// Only `inputs`, `lib` and `threads` matter. A file that cannot be read is an error.
+pub fn verify(options: &Options) -> Result<Verification, Error> {
+    options.thread_pool()?.install(|| {
+        let sources = Sources::open(options)?;
+        let files = sources.unpack()?;
+        let program = files.load()?;
+
+        let mut verification = Verification::default();
+        for (file, input) in program.files.iter().zip(&files.dex) {
+            let methods = file.classes.iter().flat_map(|class| &class.methods);
+            let methods: Vec<_> = methods.filter_map(|it| Some((it, it.code.as_ref()?))).collect();
+            verification.methods += methods.len();
+            verification.failures.par_extend(methods.into_par_iter().filter_map(
+                |(method, code)| {
+                    let fault = check(&program, method, code).err()?;
+                    Some(format!("{}: {}: {fault}", input.place, program.names.show(method.id)))
+                },
+            ));
+        }
+        Ok(verification)
+    })
+}
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Verification {
+    /// How many methods have code.
+    pub methods: usize,
+    /// A line for each method that failed, in input order: its file, its name and the fault.
+    pub failures: Vec<String>,
+}
+
+fn check(program: &Program<'_>, method: &Method<'_>, code: &Code<'_>) -> Result<(), String> {
+    let body = code.decode().map_err(|fault| fault.to_string())?;
+    let result = typecheck::check(program, method.id, method.access, &body);
+    // What the checker had to assume about unknown classes is for the device to decide.
+    result.map(drop).map_err(|fault| fault.to_string())
+}

@@ -1,0 +1,9 @@
+//! The `dexhone` command, run as a user runs it, on inputs made from `samples/hello.dex`.
+
+mod archives;
+mod bad_input;
+mod inspect;
+mod make;
+mod options;
+mod outputs;
+mod sandbox;

@@ -1,0 +1,90 @@
+//! A temporary directory to run the command in.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::make::HELLO;
+
+/// Starts out with `hello.dex` in it.
+pub struct Sandbox(TempDir);
+
+pub struct Printed {
+    pub out: String,
+    pub err: String,
+}
+
+impl Sandbox {
+    pub fn new() -> Sandbox {
+        let sandbox = Sandbox(tempfile::Builder::new().prefix("with space").tempdir().unwrap());
+        sandbox.write("hello.dex", HELLO);
+        sandbox
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    /// The names in a directory, hidden ones too, sorted.
+    pub fn list(&self, name: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(name)).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// `args` are split at spaces.
+    pub fn command(&self, args: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_dexhone"));
+        command.args(args.split(' ')).current_dir(self.0.path());
+        command.env_remove("DEXHONE_FORCE_CODEGEN");
+        command
+    }
+
+    #[track_caller]
+    pub fn run(&self, args: &str, status: i32) -> Printed {
+        let Output { status: found, stdout, stderr } = self.command(args).output().unwrap();
+        let [out, err] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(found.code(), Some(status), "dexhone {args}\n{out}{err}");
+        Printed { out, err }
+    }
+
+    /// Runs `optimize`, which must succeed, and returns its report.
+    #[track_caller]
+    pub fn optimize(&self, args: &str) -> Value {
+        self.run(&format!("optimize {args} --report report.json"), 0);
+        let report = self.json("report.json");
+        fs::remove_file(self.path("report.json")).unwrap();
+        report
+    }
+
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_slice(&self.read(name)).unwrap()
+    }
+
+    /// Checks that `optimize` fails with one line that has all the `parts`, and creates nothing.
+    #[track_caller]
+    pub fn refuses(&self, args: &str, status: i32, parts: &[&str]) {
+        let before = self.list(".");
+        let Printed { out, err } = self.run(&format!("optimize {args}"), status);
+        assert!(err.starts_with("error: ") && err.lines().count() == 1, "{err}");
+        for part in parts {
+            assert!(err.contains(part), "no {part:?} in {err}");
+        }
+        assert_eq!(out, "");
+        assert_eq!(self.list("."), before);
+    }
+}
