@@ -104,6 +104,17 @@ impl Program<'_> {
         }
     }
 
+    /// Whether the reference resolves to a private method of `class`.
+    pub fn is_private_to(&self, class: TypeId, method: MethodId) -> bool {
+        let named = self.names.method(method);
+        let own = self.classes.get(class).and_then(|it| it.methods.find((named.name, named.proto)));
+        own.is_some_and(|own| {
+            own.access.contains(Access::PRIVATE)
+                && self.resolve_method(method).is_none_or(|found| found.id == own.id)
+                && self.classes.chain(named.class).any(|it| it.ty == class)
+        })
+    }
+
     fn inherits(&self, ty: TypeId, method: &Member<MethodId>) -> bool {
         let mut between = self.classes.chain(ty).take_while(|class| class.ty != method.owner);
         method.access.intersects(Access::PUBLIC | Access::PROTECTED)

@@ -63,8 +63,9 @@ impl<'p> Assumptions<'p> {
             && (self.links == old.links || self.links_follow_from(&old.links))
     }
 
-    pub(super) fn new(program: &'p Program<'p>, class: TypeId) -> Self {
-        Assumptions { program, class, facts: FxHashSet::default(), links: Vec::new() }
+    pub(super) fn new(program: &'p Program<'p>, class: TypeId, insns: usize) -> Self {
+        let links = Vec::with_capacity(insns * 2 / 3);
+        Assumptions { program, class, facts: FxHashSet::default(), links }
     }
 
     pub(super) fn add(&mut self, fact: Fact) {

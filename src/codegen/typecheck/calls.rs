@@ -5,7 +5,7 @@ use super::assumptions::Role;
 use super::flow::Checker;
 use super::reg_type::{Kind, RegType};
 use crate::dex::{
-    Access, Dispatch, MethodHandle, MethodId, Operand, ProtoId, Reg, StringId, TypeId, Width,
+    Dispatch, MethodHandle, MethodId, Operand, ProtoId, Reg, StringId, TypeId, Width,
 };
 
 /// The format's code for a handle that calls a static method.
@@ -56,10 +56,7 @@ impl Checker<'_, '_> {
         match dispatch {
             _ if method.name == StringId::CLINIT => false,
             _ if method.name == StringId::INIT => dispatch == Dispatch::Direct,
-            Dispatch::Virtual | Dispatch::Super => self
-                .program
-                .resolve_method(id)
-                .is_none_or(|it| it.owner != self.class || !it.access.contains(Access::PRIVATE)),
+            Dispatch::Virtual | Dispatch::Super => !self.program.is_private_to(self.class, id),
             Dispatch::Polymorphic => {
                 let is_handle = match names.descriptor(method.class) {
                     b"Ljava/lang/invoke/MethodHandle;" => {

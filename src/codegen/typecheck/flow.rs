@@ -1,11 +1,10 @@
 //! Carries the types of the registers along every path, until nothing changes.
 
-use std::collections::BTreeSet;
-
 use super::assumptions::Assumptions;
 use super::locks::Locks;
 use super::reg_type::{Kind, RegType, Uses};
 use super::sets::Sets;
+use super::worklist::{Budget, Worklist};
 use super::{Reason, TypeError};
 use crate::dex::{Access, Action, Body, Condition, Insn, MethodId, Reg, StringId, Try, TypeId};
 use crate::program::Program;
@@ -17,7 +16,7 @@ pub struct Checker<'p, 'b> {
     /// The class that holds the method.
     pub class: TypeId,
     pub body: &'b Body,
-    pub is_target: Vec<bool>,
+    is_target: Vec<bool>,
     pub sets: Sets,
     pub budget: Budget,
     pub assumptions: Assumptions<'p>,
@@ -36,35 +35,13 @@ pub struct Checker<'p, 'b> {
     /// A line for each entry, one after another.
     entry_lines: Vec<RegType>,
     /// The targets whose entry has changed since they were last run.
-    pending: BTreeSet<u32>,
+    pending: Worklist,
 }
 
 /// The state on entry to a target, apart from its line.
 struct Entry {
     locks: Locks,
     has_run: bool,
-}
-
-/// Bounds the time and the memory of one check, to well under a second and 64 MB.
-#[derive(Default)]
-pub struct Budget(usize);
-
-impl Budget {
-    const LIMIT: usize = 1 << 27;
-
-    /// Counts steps that are about as costly as comparing two registers.
-    pub fn spend(&mut self, steps: usize) {
-        self.0 = self.0.saturating_add(steps);
-    }
-
-    /// Counts words that are kept until the check ends.
-    pub fn store(&mut self, words: usize) {
-        self.spend(words * 16);
-    }
-
-    fn check(&self) -> Result<(), Reason> {
-        if self.0 > Budget::LIMIT { Err(Reason::OverBudget) } else { Ok(()) }
-    }
 }
 
 impl<'p, 'b> Checker<'p, 'b> {
@@ -83,15 +60,15 @@ impl<'p, 'b> Checker<'p, 'b> {
             is_target,
             sets: Sets::default(),
             budget: Budget::default(),
-            assumptions: Assumptions::new(program, class),
+            assumptions: Assumptions::new(program, class, body.insns.len()),
             index: 0,
             line: vec![RegType::UNDEFINED; usize::from(body.registers) + 1],
             locks: Locks::default(),
             result: None,
-            entry_of: vec![None; body.insns.len()],
+            entry_of: Vec::new(),
             entries: Vec::new(),
             entry_lines: Vec::new(),
-            pending: BTreeSet::new(),
+            pending: Worklist::default(),
         }
     }
 
@@ -119,7 +96,8 @@ impl<'p, 'b> Checker<'p, 'b> {
 
     /// The instruction before the one at `index`, if control can come from nowhere else.
     pub fn only_before(&self, index: u32) -> Option<&'b Insn> {
-        (!self.is_target[index as usize]).then(|| &self.body.insns[index as usize - 1])
+        let before = (index as usize).checked_sub(1).filter(|_| !self.is_target[index as usize])?;
+        Some(&self.body.insns[before])
     }
 
     fn receive_arguments(&mut self, access: Access) -> Result<(), Reason> {
@@ -149,29 +127,30 @@ impl<'p, 'b> Checker<'p, 'b> {
         Ok(())
     }
 
-    /// Sweeps the code from top to bottom as often as needed. Compilers lay out blocks close to
-    /// reverse postorder, and a sweep lets all branches back to a loop's head arrive together.
     fn solve(&mut self) -> Result<(), Reason> {
-        self.jump(0)?;
-        while let Some(&first) = self.pending.first() {
-            let start = self.pending.range(self.index..).next().map_or(first, |&next| next);
-            self.pending.remove(&start);
-            self.run_from(start)?;
+        // Most methods have no target at all, and then no state is ever stored.
+        if self.is_target[0] {
+            self.jump(0)?
+        } else {
+            self.run_on(true)?
+        }
+        while let Some(start) = self.pending.pop(&mut self.budget) {
+            let position = self.entry_of[start as usize].expect("it is pending") as usize;
+            let width = self.line.len();
+            self.budget.spend(width);
+            self.line.copy_from_slice(&self.entry_lines[position * width..][..width]);
+            let entry = &mut self.entries[position];
+            self.locks.clone_from(&entry.locks);
+            let has_run = std::mem::replace(&mut entry.has_run, true);
+            self.result = None;
+            self.index = start;
+            self.run_on(!has_run)?;
         }
         Ok(())
     }
 
-    /// Runs from a target until control leaves for good or meets the next target.
-    fn run_from(&mut self, start: u32) -> Result<(), Reason> {
-        let position = self.entry_of[start as usize].expect("it is pending") as usize;
-        let width = self.line.len();
-        self.line.copy_from_slice(&self.entry_lines[position * width..][..width]);
-        let entry = &mut self.entries[position];
-        self.locks.clone_from(&entry.locks);
-        let is_first_run = !std::mem::replace(&mut entry.has_run, true);
-        self.result = None;
-        self.index = start;
-        self.budget.spend(width);
+    /// Runs from the current instruction until control leaves for good or meets a target.
+    fn run_on(&mut self, is_first_run: bool) -> Result<(), Reason> {
         loop {
             let insn = &self.body.insns[self.index as usize];
             let action = insn.action();
@@ -238,6 +217,7 @@ impl<'p, 'b> Checker<'p, 'b> {
     fn reach(&mut self, target: u32) -> Result<(), Reason> {
         let width = self.line.len();
         self.budget.check()?;
+        self.entry_of.resize(self.body.insns.len(), None);
         let Some(position) = self.entry_of[target as usize] else {
             self.budget.store(width + self.locks.size());
             self.entry_of[target as usize] = Some(self.entries.len() as u32);

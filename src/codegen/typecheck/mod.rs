@@ -26,6 +26,7 @@ mod step;
 mod structure;
 #[cfg(test)]
 mod tests;
+mod worklist;
 
 use crate::dex::{Access, Body, MethodId};
 use crate::program::Program;

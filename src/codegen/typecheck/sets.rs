@@ -7,8 +7,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::flow::Budget;
 use super::reg_type::{Kind, RegType};
+use super::worklist::Budget;
 use crate::dex::TypeId;
 
 /// The members of a reference type, sorted: [`RegType::NULL`], objects and tested objects.

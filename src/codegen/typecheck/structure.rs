@@ -3,10 +3,12 @@
 use super::{Reason, TypeError};
 use crate::dex::{Action, Body, Format, Insn, Names, Number, Operand, Storage, Width};
 
-/// Says of each instruction whether it is the entry, a handler or the target of a branch.
+/// Says of each instruction whether it is a handler or the target of a branch.
 pub fn check(names: &Names<'_>, body: &Body) -> Result<Vec<bool>, TypeError> {
+    if body.insns.is_empty() {
+        return Err(TypeError { index: 0, reason: Reason::FallsOffEnd });
+    }
     let mut is_target = vec![false; body.insns.len()];
-    *is_target.first_mut().ok_or(TypeError { index: 0, reason: Reason::FallsOffEnd })? = true;
     for (index, insn) in (0..).zip(&body.insns) {
         let error = |reason| TypeError { index, reason };
         check_registers(insn, body.registers).map_err(error)?;
