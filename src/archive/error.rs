@@ -3,8 +3,6 @@
 use std::io;
 use std::path::Path;
 
-use zip::result::ZipError;
-
 use super::input::{MAX_FILE_BYTES, MAX_TOTAL_BYTES};
 
 #[derive(Debug, thiserror::Error)]
@@ -26,9 +24,11 @@ pub(super) enum Problem {
     #[error("is not a directory. Name a directory, or a file that ends in .apk, .zip or .jar")]
     NotADirectory,
     #[error("is damaged, cut short or not a zip archive ({0}). Build or copy it again")]
-    BadArchive(ZipError),
+    BadArchive(rawzip::Error),
     #[error("cannot be unpacked ({0}). Build or copy the archive again")]
-    BadEntry(ZipError),
+    BadEntry(io::Error),
+    #[error("is encrypted, which Android cannot read. Pack the archive without a password")]
+    Encrypted,
     #[error("has two entries of one name, which Android refuses. Build it again")]
     DuplicateEntries,
     #[error("has entries that overlap. Build it again")]

@@ -2,20 +2,23 @@
 //!
 //! This layer moves bytes. It does not look inside a dex file, and it decides nothing.
 
+mod deflate;
 mod error;
 mod input;
 mod manifest;
 mod naming;
 mod reader;
+mod repack;
 mod signature;
 mod staging;
 mod writer;
 
+pub use deflate::{BEST_LEVEL, deflate};
 pub use error::Error;
 pub use input::{Input, InputFile};
 pub use naming::{dex_name, dex_number, is_archive_path, is_bundle_path};
 pub use reader::Archive;
+pub use repack::{Entry, write_archive};
 pub use staging::Staged;
-pub use writer::{Entry, write_archive};
 
 use error::Problem;

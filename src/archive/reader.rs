@@ -1,59 +1,66 @@
 //! A zip archive, mapped.
+//!
+//! Extra fields go unread, as on Android. Aligning tools fill them with padding that a strict
+//! reader refuses.
 
 use std::borrow::Cow;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Read};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
+use flate2::bufread::DeflateDecoder;
 use memmap2::Mmap;
+use rawzip::{ZipArchive, ZipFileHeaderRecord, ZipSliceArchive};
 use rayon::prelude::*;
-use zip::result::{ZipError, ZipResult};
-use zip::{CompressionMethod, ZipArchive};
+use rustc_hash::FxHashSet;
 
 use super::input::check_limits;
+use super::writer::{DEFLATED, Header, STORED, crc32};
 use super::{Error, InputFile, Problem, manifest, signature};
 
 pub struct Archive {
     path: PathBuf,
-    bytes: SharedMap,
-    zip: Zip,
-    /// The name and the inflated size of each entry, in the archive's order.
-    entries: Vec<(String, u64)>,
+    zip: ZipSliceArchive<Mmap>,
+    records: Vec<Record>,
 }
 
-pub(super) type Zip = ZipArchive<Cursor<SharedMap>>;
-
-/// Lets each thread have a cursor of its own over one map.
-#[derive(Clone)]
-pub(super) struct SharedMap(Arc<Mmap>);
-
-impl AsRef<[u8]> for SharedMap {
-    fn as_ref(&self) -> &[u8] {
-        &self.0
-    }
+/// An entry of the central directory.
+pub(super) struct Record {
+    /// For matching and for messages. The header has the exact bytes.
+    pub name: String,
+    pub header: Header,
+    packed: Range<usize>,
 }
 
 impl Archive {
     pub(super) fn new(path: &Path, bytes: Mmap) -> Result<Archive, Error> {
         let damaged = |error| Problem::BadArchive(error).at(path);
-        let bytes = SharedMap(Arc::new(bytes));
-        let mut zip = ZipArchive::new(Cursor::new(bytes.clone())).map_err(damaged)?;
-        if zip.has_duplicate_names() {
-            return Err(Problem::DuplicateEntries.at(path));
+        let zip = ZipArchive::from_slice(bytes).map_err(damaged)?;
+        let records = zip.entries().map(|entry| Record::new(&zip, &entry?));
+        let records = records.collect::<Result<_, _>>().map_err(damaged)?;
+        let archive = Archive { path: path.to_owned(), zip, records };
+        archive.check()?;
+        Ok(archive)
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        if let Some(record) = self.records.iter().find(|record| record.header.is_encrypted()) {
+            return Err(Problem::Encrypted.named(self.place(record)));
+        }
+        let mut names = FxHashSet::default();
+        if !self.records.iter().all(|record| names.insert(&record.header.name)) {
+            return Err(Problem::DuplicateEntries.at(&self.path));
         }
         // Copying such entries one by one could make an output of any size.
-        if zip.has_overlapping_files().map_err(damaged)? {
-            return Err(Problem::OverlappingEntries.at(path));
+        let mut ranges: Vec<_> = self.records.iter().map(|record| &record.packed).collect();
+        ranges.sort_unstable_by_key(|range| (range.start, range.end));
+        if ranges.windows(2).any(|pair| pair[0].end > pair[1].start) {
+            return Err(Problem::OverlappingEntries.at(&self.path));
         }
-        if zip.index_for_name("BundleConfig.pb").is_some() {
-            return Err(Problem::Bundle.at(path));
+        match self.find("BundleConfig.pb") {
+            Some(_) => Err(Problem::Bundle.at(&self.path)),
+            None => Ok(()),
         }
-        let entries = (0..zip.len()).map(|index| {
-            let entry = zip.by_index_data(index)?;
-            Ok((String::from_utf8_lossy(entry.name_raw()).into_owned(), entry.size()))
-        });
-        let entries = entries.collect::<ZipResult<_>>().map_err(damaged)?;
-        Ok(Archive { path: path.to_owned(), bytes, zip, entries })
     }
 
     pub fn path(&self) -> &Path {
@@ -61,13 +68,12 @@ impl Archive {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.entries.iter().map(|(name, _)| name.as_str())
+        self.records.iter().map(|record| record.name.as_str())
     }
 
     /// The bytes that an entry takes in the archive.
-    pub fn packed_size(&self, name: &str) -> Option<u64> {
-        let entry = self.zip.by_index_data(self.zip.index_for_name(name)?).ok()?;
-        Some(entry.compressed_size())
+    pub fn packed_size(&self, name: &str) -> Option<usize> {
+        Some(self.find(name)?.packed.len())
     }
 
     /// The `minSdkVersion` of an APK, if its manifest gives one as a number.
@@ -78,7 +84,7 @@ impl Archive {
 
     /// Whether there is a signature of any scheme. None of them survives `write_archive`.
     pub fn is_signed(&self) -> bool {
-        let before_directory = self.bytes.0.get(..self.zip.central_directory_start() as usize);
+        let before_directory = self.zip.get_ref().get(..self.zip.directory_offset() as usize);
         before_directory.is_some_and(signature::ends_with_signing_block)
             || self.names().any(signature::is_signature_entry)
     }
@@ -88,54 +94,84 @@ impl Archive {
         &self,
         wanted: impl Fn(&str) -> bool,
     ) -> Result<Vec<InputFile<'_>>, Error> {
-        let indexes: Vec<usize> =
-            (0..self.entries.len()).filter(|&index| wanted(&self.entries[index].0)).collect();
-        check_limits(indexes.iter().map(|&index| (self.place(index), self.entries[index].1)))?;
-        let read = |index: usize| {
-            let bytes = self.content(index).map_err(|error| self.bad_entry(index, error))?;
-            Ok(InputFile { name: self.entries[index].0.clone(), place: self.place(index), bytes })
+        let records: Vec<_> = self.records.iter().filter(|record| wanted(&record.name)).collect();
+        check_limits(records.iter().map(|record| (self.place(record), record.header.size)))?;
+        let read = |record: &Record| {
+            let bytes = self.content(record)?;
+            Ok(InputFile { name: record.name.clone(), place: self.place(record), bytes })
         };
         // Collected in two steps, so that the error is the first entry's at any thread count.
-        let files: Vec<_> = indexes.into_par_iter().map(read).collect();
+        let files: Vec<_> = records.into_par_iter().with_max_len(1).map(read).collect();
         files.into_iter().collect()
     }
 
-    fn content(&self, index: usize) -> ZipResult<Cow<'_, [u8]>> {
-        let mut zip = self.zip();
-        let entry = zip.by_index(index)?;
-        let size = entry.size();
-        let wrong_size = || ZipError::InvalidArchive("its size is not the declared one".into());
-        if entry.compression() == CompressionMethod::Stored {
-            let start = entry.data_start().filter(|_| entry.compressed_size() == size);
-            let bytes = start.and_then(|at| self.bytes.0.get(at as usize..)?.get(..size as usize));
-            return bytes.map(Cow::Borrowed).ok_or_else(wrong_size);
+    /// The entry's bytes, checked against its header.
+    pub(super) fn content(&self, record: &Record) -> Result<Cow<'_, [u8]>, Error> {
+        unpack(&record.header, self.packed(record))
+            .map_err(|error| Problem::BadEntry(error).named(self.place(record)))
+    }
+
+    pub(super) fn packed(&self, record: &Record) -> &[u8] {
+        &self.zip.get_ref()[record.packed.clone()]
+    }
+
+    pub(super) fn records(&self) -> &[Record] {
+        &self.records
+    }
+
+    pub(super) fn find(&self, name: &str) -> Option<&Record> {
+        self.records.iter().find(|record| record.name == name)
+    }
+
+    pub(super) fn comment(&self) -> &[u8] {
+        self.zip.comment().as_bytes()
+    }
+
+    fn place(&self, record: &Record) -> String {
+        format!("{}!{}", self.path.display(), record.name)
+    }
+}
+
+impl Record {
+    fn new(
+        zip: &ZipSliceArchive<Mmap>,
+        entry: &ZipFileHeaderRecord<'_>,
+    ) -> Result<Record, rawzip::Error> {
+        let (start, end) = zip.get_entry(entry.wayfinder())?.compressed_data_range();
+        let modified = entry.last_modified_dos();
+        let header = Header {
+            name: entry.file_path().as_bytes().to_vec(),
+            comment: entry.comment().as_bytes().to_vec(),
+            made_by: entry.version_made_by().as_u16(),
+            attributes: entry.external_attributes(),
+            flags: entry.flags().bits(),
+            method: entry.compression_method().as_u16(),
+            time: modified.packed_time(),
+            date: modified.packed_date(),
+            crc: entry.crc32(),
+            size: entry.uncompressed_size_hint(),
+        };
+        let name = String::from_utf8_lossy(&header.name).into_owned();
+        Ok(Record { name, header, packed: start as usize..end as usize })
+    }
+}
+
+fn unpack<'a>(header: &Header, packed: &'a [u8]) -> io::Result<Cow<'a, [u8]>> {
+    let bytes = match header.method {
+        STORED => Cow::Borrowed(packed),
+        DEFLATED => {
+            // One byte more than declared shows an entry that lies, without inflating the rest.
+            let mut bytes = Vec::with_capacity(header.size as usize + 1);
+            DeflateDecoder::new(packed).take(header.size + 1).read_to_end(&mut bytes)?;
+            Cow::Owned(bytes)
         }
-        // One byte more than declared shows an entry that lies, without inflating the rest of it.
-        let mut bytes = Vec::with_capacity(size as usize + 1);
-        entry.take(size + 1).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 == size { Ok(Cow::Owned(bytes)) } else { Err(wrong_size()) }
+        method => return Err(io::Error::other(format!("compression method {method} is unknown"))),
+    };
+    if bytes.len() as u64 != header.size {
+        return Err(io::Error::other("its size is not the declared one"));
     }
-
-    pub(super) fn zip(&self) -> Zip {
-        self.zip.clone()
+    if crc32(&bytes) != header.crc {
+        return Err(io::Error::other("its CRC is wrong"));
     }
-
-    pub(super) fn bad_entry(&self, index: usize, error: ZipError) -> Error {
-        Problem::BadEntry(error).named(self.place(index))
-    }
-
-    /// Blames a failed copy on the entry if the bytes were at fault, else on the `output`.
-    pub(super) fn bad_copy(&self, index: usize, output: &Path, error: ZipError) -> Error {
-        use io::ErrorKind::{InvalidData, UnexpectedEof};
-        match error {
-            ZipError::Io(error) if !matches!(error.kind(), InvalidData | UnexpectedEof) => {
-                Problem::Unwritable(error).at(output)
-            }
-            error => self.bad_entry(index, error),
-        }
-    }
-
-    fn place(&self, index: usize) -> String {
-        format!("{}!{}", self.path.display(), self.entries[index].0)
-    }
+    Ok(bytes)
 }

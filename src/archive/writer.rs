@@ -1,118 +1,145 @@
-//! Writing an archive: another one's entries, some of them replaced.
+//! The zip format, written from entries that are packed already and aligned as Android needs.
+//!
+//! Zip crates offer one or the other: they align only what they pack themselves, or put data
+//! descriptors after stored entries, which Java's streams refuse.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::io::{self, Write};
 
-use indexmap::IndexMap;
-use zip::result::ZipResult;
-use zip::write::{PreparedZipFile, SimpleFileOptions};
-use zip::{CompressionMethod, DateTime, System, ZipWriter};
+pub const STORED: u16 = 0;
+pub const DEFLATED: u16 = 8;
 
-use super::reader::Zip;
-use super::{Archive, Error, Problem, Staged, signature};
+const ENCRYPTED: u16 = 1;
+const HAS_DATA_DESCRIPTOR: u16 = 1 << 3;
+const VERSION_NEEDED: u16 = 20;
+const ZIP64_VERSION: u16 = 45;
+/// Android's extra field: the alignment, then padding. Signing tools go by it.
+const ALIGNMENT_FIELD: u16 = 0xd935;
 
-/// Stages an archive with the entries of `source` in their order, each of them copied as it is
-/// packed unless one of `entries` has its name. The rest of `entries` follow. Signatures are left
-/// out, since no scheme holds for a changed archive.
-pub fn write_archive(
-    path: &Path,
-    source: Option<&Archive>,
-    entries: Vec<Entry>,
-) -> Result<Staged, Error> {
-    let unwritable = |error: zip::result::ZipError| Problem::Unwritable(error.into()).at(path);
-    let mut entries: IndexMap<String, PreparedZipFile> =
-        entries.into_iter().map(|entry| (entry.name, entry.packed)).collect();
-    let (staged, file) = Staged::create_file(path)?;
-    let mut writer = ZipWriter::new(BufWriter::with_capacity(1 << 16, file));
+/// What an archive says of an entry, but for its place and its packed size.
+#[derive(Clone)]
+pub struct Header {
+    pub name: Vec<u8>,
+    pub comment: Vec<u8>,
+    pub made_by: u16,
+    pub attributes: u32,
+    pub flags: u16,
+    pub method: u16,
+    pub time: u16,
+    pub date: u16,
+    pub crc: u32,
+    pub size: u64,
+}
 
-    if let Some(source) = source {
-        if let Some(manifest) = manifest_without_digests(source)? {
-            entries.insert(manifest.name, manifest.packed);
+/// Appends integers in little-endian order, each as wide as its type.
+macro_rules! put {
+    ($out:expr, $($value:expr),+) => {{ $($out.extend_from_slice(&$value.to_le_bytes());)+ }};
+}
+
+pub struct ZipWriter<W> {
+    out: W,
+    offset: u64,
+    directory: Vec<u8>,
+    entries: u64,
+}
+
+impl<W: Write> ZipWriter<W> {
+    pub fn new(out: W) -> ZipWriter<W> {
+        ZipWriter { out, offset: 0, directory: Vec::new(), entries: 0 }
+    }
+
+    pub fn add(&mut self, header: &Header, packed: &[u8]) -> io::Result<()> {
+        // The local and the central header have these fields in common.
+        let mut common = Vec::new();
+        let flags = header.flags & !HAS_DATA_DESCRIPTOR;
+        put!(common, VERSION_NEEDED, flags, header.method, header.time, header.date, header.crc);
+        put!(common, narrow(packed.len() as u64)?, narrow(header.size)?, header.name.len() as u16);
+
+        let mut local = [b"PK\x03\x04", &common[..]].concat();
+        let extra = header.padding(self.offset + (local.len() + 2 + header.name.len()) as u64);
+        put!(local, extra.len() as u16);
+        local.extend(header.name.iter().chain(&extra));
+
+        let directory = &mut self.directory;
+        directory.extend(b"PK\x01\x02");
+        put!(directory, header.made_by);
+        directory.extend(common);
+        let (extra_length, disk, internal_attributes) = (0u16, 0u16, 0u16);
+        put!(directory, extra_length, header.comment.len() as u16, disk, internal_attributes);
+        put!(directory, header.attributes, narrow(self.offset)?);
+        directory.extend(header.name.iter().chain(&header.comment));
+
+        self.entries += 1;
+        self.offset += (local.len() + packed.len()) as u64;
+        self.out.write_all(&local)?;
+        self.out.write_all(packed)
+    }
+
+    pub fn finish(self, comment: &[u8]) -> io::Result<()> {
+        let ZipWriter { mut out, offset, directory: mut tail, entries } = self;
+        let size = tail.len() as u64;
+        let count = u16::try_from(entries).unwrap_or(u16::MAX);
+        if entries > u64::from(count) {
+            let (record_size, disk, disks) = (44u64, 0u32, 1u32);
+            tail.extend(b"PK\x06\x06");
+            put!(tail, record_size, ZIP64_VERSION, ZIP64_VERSION, disk, disk);
+            put!(tail, entries, entries, size, offset);
+            tail.extend(b"PK\x06\x07");
+            put!(tail, disk, offset + size, disks);
         }
-        let mut zip = source.zip();
-        writer.set_raw_comment(zip.comment().into()).map_err(unwritable)?;
-        for (index, name) in source.names().enumerate() {
-            if let Some(entry) = entries.shift_remove(name) {
-                writer.add_prepared_file(entry).map_err(unwritable)?;
-            } else if !signature::is_signature_entry(name) {
-                copy(&mut zip, index, name, &mut writer)
-                    .map_err(|error| source.bad_copy(index, path, error))?;
-            }
+        let disk = 0u16;
+        tail.extend(b"PK\x05\x06");
+        put!(tail, disk, disk, count, count, narrow(size)?, narrow(offset)?, comment.len() as u16);
+        tail.extend(comment);
+        out.write_all(&tail)?;
+        out.flush()
+    }
+}
+
+impl Header {
+    /// An empty deflated file whose header tells nothing of the time or the host.
+    pub fn new(name: &str) -> Header {
+        const UNIX: u16 = 3 << 8;
+        const FIRST_OF_1981: u16 = 1 << 9 | 1 << 5 | 1;
+        Header {
+            name: name.into(),
+            comment: Vec::new(),
+            made_by: UNIX | VERSION_NEEDED,
+            attributes: 0o100_644 << 16,
+            flags: 0,
+            method: DEFLATED,
+            time: 0,
+            date: FIRST_OF_1981,
+            crc: 0,
+            size: 0,
         }
     }
-    for entry in entries.into_values() {
-        writer.add_prepared_file(entry).map_err(unwritable)?;
-    }
-    let mut file = writer.finish().map_err(unwritable)?;
-    file.flush().map_err(|error| unwritable(error.into()))?;
-    Ok(staged)
-}
 
-/// A new entry. It is packed on creation, so that many can be packed in parallel.
-pub struct Entry {
-    name: String,
-    packed: PreparedZipFile,
-}
-
-impl Entry {
-    /// Packs `bytes` as the entry of that name in `source` is packed, or else deflates them.
-    pub fn new(name: &str, bytes: &[u8], source: Option<&Archive>) -> Result<Entry, Error> {
-        let old = source.and_then(|source| {
-            let mut zip = source.zip();
-            let index = zip.index_for_name(name)?;
-            let entry = zip.by_index_raw(index).ok()?;
-            Some((entry.options(), entry.compression()))
-        });
-        let (options, method) = old.unwrap_or_else(|| {
-            // The defaults would tell the host's system.
-            let options = SimpleFileOptions::default().system(System::Unix);
-            (options.last_modified_time(DateTime::default()), CompressionMethod::Deflated)
-        });
-        let options = match method {
-            CompressionMethod::Stored => aligned(options, name),
-            // Lower levels of this encoder lose to zlib's default, which packed most inputs.
-            _ => options.compression_method(CompressionMethod::Deflated).compression_level(Some(9)),
-        };
-        let packed = PreparedZipFile::from_data(name, options, bytes)
-            .map_err(|error| Problem::Unwritable(error.into()).named(name.to_owned()))?;
-        Ok(Entry { name: name.to_owned(), packed })
+    pub fn is_encrypted(&self) -> bool {
+        self.flags & ENCRYPTED != 0
     }
 
-    /// The bytes that the entry will take in the archive.
-    pub fn packed_size(&self) -> u64 {
-        self.packed.compressed_size()
+    /// The extra field at `offset` after which the data is aligned. Android maps stored entries in
+    /// place: libraries by pages of up to 16 KiB, the rest by words.
+    fn padding(&self, offset: u64) -> Vec<u8> {
+        let alignment: u16 = if self.name.ends_with(b".so") { 16384 } else { 4 };
+        let mut field = Vec::new();
+        if self.method == STORED && (alignment != 4 || !offset.is_multiple_of(4)) {
+            let length = (offset + 6).next_multiple_of(alignment.into()) - offset;
+            put!(field, ALIGNMENT_FIELD, length as u16 - 4, alignment);
+            field.resize(length as usize, 0);
+        }
+        field
     }
 }
 
-fn manifest_without_digests(source: &Archive) -> Result<Option<Entry>, Error> {
-    if !source.names().any(signature::is_signature_entry) {
-        return Ok(None);
-    }
-    let manifest = source.read_all(signature::is_jar_manifest)?.pop();
-    manifest
-        .map(|file| Entry::new(&file.name, &signature::strip_digests(&file.bytes), Some(source)))
-        .transpose()
+pub fn crc32(bytes: &[u8]) -> u32 {
+    let mut crc = flate2::Crc::new();
+    crc.update(bytes);
+    crc.sum()
 }
 
-fn copy(
-    zip: &mut Zip,
-    index: usize,
-    name: &str,
-    writer: &mut ZipWriter<BufWriter<File>>,
-) -> ZipResult<()> {
-    let entry = zip.by_index_raw(index)?;
-    if entry.compression() != CompressionMethod::Stored || entry.encrypted() {
-        return writer.raw_copy_file(entry);
-    }
-    // A raw copy cannot be aligned. This one checks the old CRC as it computes the new one.
-    writer.start_file_with_options(aligned(entry.options(), name).name(entry.name_raw()))?;
-    drop(entry);
-    io::copy(&mut zip.by_index(index)?, writer)?;
-    Ok(())
-}
-
-/// Android maps stored entries in place: libraries by pages of up to 16 KiB, the rest by words.
-fn aligned(options: SimpleFileOptions, name: &str) -> SimpleFileOptions {
-    options.with_android_alignment(if name.ends_with(".so") { 16384 } else { 4 })
+/// The highest value is not available: it says that the real one is in a zip64 field.
+fn narrow(value: u64) -> io::Result<u32> {
+    let narrow = u32::try_from(value).ok().filter(|&value| value != u32::MAX);
+    narrow.ok_or_else(|| io::Error::other("an archive and its entries must stay under 4 GiB"))
 }

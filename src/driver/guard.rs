@@ -4,22 +4,16 @@
 //! fast level says nearly as well which of two similar files is the smaller, so it decides unless
 //! the two are close.
 
-use std::io::{self, Write};
-
-use flate2::Compression;
-use flate2::write::DeflateEncoder;
-use rayon::prelude::*;
-
 use super::{Bytes, Size};
+use crate::archive::{BEST_LEVEL, deflate};
 
 const FAST_LEVEL: u32 = 3;
-/// The fast level deflates pieces of this size apart, so that a large file takes all threads.
-const PIECE: usize = 1 << 20;
+/// From this size on, level 9 takes long enough to notice.
+const LARGE_FILE: usize = 1 << 20;
 
-/// The size of a file, deflated by the fast level.
+/// The size of a file, raw and deflated by the fast level.
 pub fn estimate(bytes: &[u8]) -> Size {
-    let deflated = bytes.par_chunks(PIECE).map(|piece| deflated_size(piece, FAST_LEVEL)).sum();
-    Size { raw: bytes.len() as u64, deflated }
+    Size { raw: bytes.len() as u64, deflated: deflate(bytes, FAST_LEVEL).len() as u64 }
 }
 
 /// A new dex file, and the one that it would replace.
@@ -30,26 +24,33 @@ pub struct Candidate<'a> {
     pub has_new_code: bool,
 }
 
+pub struct Accepted {
+    pub sizes: Bytes,
+    /// The new file at level 9, if it took that to decide.
+    pub deflated: Option<Vec<u8>>,
+}
+
 impl Candidate<'_> {
-    /// The sizes of both files, if the new one is sure to be no larger.
-    pub fn sizes_if_no_larger(&self) -> Option<Bytes> {
+    /// Accepts the new file if it is sure to be no larger.
+    pub fn judge(&self) -> Option<Accepted> {
         if self.new.len() > self.old.len() {
             return None;
         }
         let (mut before, mut after) = (self.old_estimate, estimate(self.new));
         let doubt = fast_level_error(before.deflated);
         if after.deflated + doubt <= before.deflated {
-            return Some(Bytes { before, after });
+            return Some(Accepted { sizes: Bytes { before, after }, deflated: None });
         }
         // A new layout alone, which gains this little, is not worth the wait for a large file.
-        let is_worth_it = self.has_new_code || self.old.len() <= PIECE;
+        let is_worth_it = self.has_new_code || self.old.len() < LARGE_FILE;
         if after.deflated > before.deflated + doubt || !is_worth_it {
             return None;
         }
-        (before.deflated, after.deflated) =
-            rayon::join(|| deflated_size(self.old, 9), || deflated_size(self.new, 9));
-        let doubt = best_level_error(before.deflated);
-        (after.deflated + doubt <= before.deflated).then_some(Bytes { before, after })
+        let (old, new) =
+            rayon::join(|| deflate(self.old, BEST_LEVEL), || deflate(self.new, BEST_LEVEL));
+        (before.deflated, after.deflated) = (old.len() as u64, new.len() as u64);
+        let is_smaller = after.deflated + best_level_error(before.deflated) <= before.deflated;
+        is_smaller.then_some(Accepted { sizes: Bytes { before, after }, deflated: Some(new) })
     }
 }
 
@@ -61,13 +62,6 @@ fn fast_level_error(size: u64) -> u64 {
 /// The same for this encoder's level 9, which does not make all of zlib's choices.
 fn best_level_error(size: u64) -> u64 {
     size / 1000 + 4
-}
-
-fn deflated_size(bytes: &[u8], level: u32) -> u64 {
-    let mut encoder = DeflateEncoder::new(io::sink(), Compression::new(level));
-    let result = encoder.write_all(bytes).and_then(|()| encoder.try_finish());
-    result.expect("a sink takes all bytes");
-    encoder.total_out()
 }
 
 #[cfg(test)]
@@ -85,7 +79,7 @@ mod tests {
     }
 
     fn judge(old: &[u8], new: &[u8], has_new_code: bool) -> Option<Bytes> {
-        Candidate { old, old_estimate: estimate(old), new, has_new_code }.sizes_if_no_larger()
+        Candidate { old, old_estimate: estimate(old), new, has_new_code }.judge().map(|it| it.sizes)
     }
 
     #[test]
@@ -100,14 +94,14 @@ mod tests {
     fn level_9_decides_a_close_call_and_needs_a_margin_too() {
         let old = noise(100_000);
         let sizes = judge(&old, &old[..99_500], false).unwrap();
-        assert_eq!(sizes.after.deflated, deflated_size(&old[..99_500], 9));
+        assert_eq!(sizes.after.deflated, deflate(&old[..99_500], 9).len() as u64);
         assert_eq!(judge(&old, &old[..99_999], true), None);
     }
 
     #[test]
     fn a_close_call_on_a_large_file_is_made_only_for_new_code() {
-        let old = noise(PIECE + 1);
-        let new = &old[..PIECE - PIECE / 400];
+        let old = noise(LARGE_FILE);
+        let new = &old[..LARGE_FILE - LARGE_FILE / 400];
         assert!(judge(&old, new, true).is_some());
         assert_eq!(judge(&old, new, false), None);
     }

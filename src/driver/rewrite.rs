@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 
 use super::destination::Payload;
-use super::guard::{self, Candidate};
+use super::guard::{self, Accepted, Candidate};
 use super::progress::{Hook, Meter};
 use super::{Bytes, Error, FileReport, Goal, Options, Report, Size, Stage};
 use crate::archive::{self, Archive, Entry, InputFile};
@@ -62,7 +62,7 @@ impl<'r> Rewrite<'r> {
         let (mut files, mut entries) = (Vec::new(), Vec::new());
         for (position, (original, verdict)) in originals.iter().zip(verdicts).enumerate() {
             let name = self.name(position, original);
-            let replacement = match verdict? {
+            let replacement = match verdict {
                 Verdict::Replace(replacement) => Some(*replacement),
                 Verdict::Keep => None,
                 Verdict::Unwritable(why) if self.options.force_codegen => {
@@ -91,43 +91,40 @@ impl<'r> Rewrite<'r> {
             (true, Some(_)) => Payload::Archive(entries),
             (true, None) => {
                 let files = report.files.par_iter().zip(&files).with_max_len(1);
-                let entries = files.map(|(file, bytes)| Entry::new(&file.name, bytes, None));
-                Payload::Archive(entries.collect::<Result<_, _>>()?)
+                let entries = files.map(|(file, bytes)| Entry::new(&file.name, bytes, None, None));
+                Payload::Archive(entries.collect())
             }
         })
     }
 
-    fn decide(
-        &self,
-        program: &Program<'_>,
-        position: usize,
-        original: &Original<'_>,
-    ) -> Result<Verdict, Error> {
+    fn decide(&self, program: &Program<'_>, position: usize, original: &Original<'_>) -> Verdict {
         let InputFile { name, place, bytes: old } = original.file;
         let bytes = match dex::write(&program.names, &program.files[position], self.write_options) {
-            Ok(bytes) if bytes == **old => return Ok(Verdict::Keep),
+            Ok(bytes) if bytes == **old => return Verdict::Keep,
             Ok(bytes) => bytes,
-            Err(error) => return Ok(Verdict::Unwritable(format!("{place}: {error}"))),
+            Err(error) => return Verdict::Unwritable(format!("{place}: {error}")),
         };
 
         let may_grow = self.options.goal == Goal::Speed || self.options.force_codegen;
-        let sizes = if may_grow {
-            Some(Bytes { before: original.estimate, after: guard::estimate(&bytes) })
+        let accepted = if may_grow {
+            let sizes = Bytes { before: original.estimate, after: guard::estimate(&bytes) };
+            Some(Accepted { sizes, deflated: None })
         } else {
             let (old_estimate, has_new_code) = (original.estimate, original.changed_methods > 0);
-            Candidate { old, old_estimate, new: &bytes, has_new_code }.sizes_if_no_larger()
+            Candidate { old, old_estimate, new: &bytes, has_new_code }.judge()
         };
-        let Some(sizes) = sizes else { return Ok(Verdict::Keep) };
+        let Some(Accepted { sizes, deflated }) = accepted else { return Verdict::Keep };
 
         let mut entry = None;
         if let Some(source) = self.source.filter(|_| self.to_archive) {
-            let packed = entry.insert(Entry::new(name, &bytes, Some(source))?).packed_size();
+            let packed =
+                entry.insert(Entry::new(name, &bytes, deflated, Some(source))).packed_size();
             // The input may have been packed by a slower and better encoder.
             if !may_grow && source.packed_size(name).is_some_and(|old| packed > old) {
-                return Ok(Verdict::Keep);
+                return Verdict::Keep;
             }
         }
-        Ok(Verdict::Replace(Box::new(Replacement { bytes, sizes, entry })))
+        Verdict::Replace(Box::new(Replacement { bytes, sizes, entry }))
     }
 
     /// An entry of an archive keeps its name. All other files are numbered.

@@ -140,3 +140,35 @@ fn loose_files_and_archives_convert_both_ways() {
         assert_eq!(entry.bytes, sandbox.read(&format!("out/{}", entry.name)));
     }
 }
+
+#[test]
+fn padding_that_is_no_valid_extra_field_is_read_as_android_reads_it() {
+    let sandbox = Sandbox::new();
+    let plain = archive(&[("classes.dex", Stored, HELLO), ("a.txt", DEFLATED, b"text")]);
+    sandbox.write("plain.zip", &plain);
+    sandbox.optimize("plain.zip -o expected.zip");
+    // An alignment field that is too short, and a field that is longer than all the padding.
+    for padding in [[0x35, 0xd9, 1, 0, 0], [0xff; 5]] {
+        // The end of a longer name becomes the extra field, in both of the entry's headers.
+        let mut zip = archive(&[("classes.dex.....", Stored, HELLO), ("a.txt", DEFLATED, b"text")]);
+        let directory = central_directory(&zip);
+        for (lengths, name) in [(26, 30), (directory + 28, directory + 46)] {
+            zip[lengths..lengths + 4].copy_from_slice(&[11, 0, 5, 0]);
+            zip[name + 11..name + 16].copy_from_slice(&padding);
+        }
+        sandbox.write("padded.zip", zip);
+        sandbox.optimize("padded.zip -o out.zip");
+        assert_eq!(sandbox.read("out.zip"), sandbox.read("expected.zip"));
+    }
+}
+
+#[test]
+fn more_entries_than_plain_zip_can_count() {
+    let names: Vec<_> = (0..0x1_0000).map(|number| format!("res/{number}")).collect();
+    let mut all: Vec<_> = names.iter().map(|name| (name.as_str(), Stored, &b"x"[..])).collect();
+    all.push(("classes.dex", Stored, HELLO));
+    let sandbox = Sandbox::new();
+    sandbox.write("app.apk", archive(&all));
+    sandbox.optimize("app.apk -o out.apk");
+    assert_eq!(entries(&sandbox.read("out.apk")).len(), all.len());
+}

@@ -108,6 +108,11 @@ fn a_damaged_archive() {
     refuses_archive(&patch(&app, stored, b"S"), &["app.apk!classes.txt: cannot be unpacked"]);
     let last_name = app.len() - 22 - "classes.txt".len();
     refuses_archive(&patch(&app, last_name, b"classes.dex"), &["two entries of one name"]);
+    refuses_archive(&patch(&app, last_name - 4, &[0; 4]), &["entries that overlap"]);
+    refuses_archive(
+        &patch(&app, central_directory(&app) + 8, &[1]),
+        &["classes.dex: is encrypted"],
+    );
 }
 
 #[test]

@@ -1,0 +1,83 @@
+//! Making an archive from another one's entries, some of them replaced.
+
+use std::io::BufWriter;
+use std::path::Path;
+
+use indexmap::IndexMap;
+
+use super::writer::{Header, STORED, ZipWriter, crc32};
+use super::{Archive, BEST_LEVEL, Error, Problem, Staged, deflate, signature};
+
+/// Stages an archive with the entries of `source` in their order, each of them copied as it is
+/// packed unless one of `entries` has its name. The rest of `entries` follow. Signatures are left
+/// out, since no scheme holds for a changed archive.
+pub fn write_archive(
+    path: &Path,
+    source: Option<&Archive>,
+    mut entries: Vec<Entry>,
+) -> Result<Staged, Error> {
+    entries.extend(source.map(manifest_without_digests).transpose()?.flatten());
+    let mut entries: IndexMap<_, _> = entries.iter().map(|it| (&it.header.name, it)).collect();
+
+    let unwritable = |error| Problem::Unwritable(error).at(path);
+    let (staged, file) = Staged::create_file(path)?;
+    let mut writer = ZipWriter::new(BufWriter::with_capacity(1 << 16, file));
+    if let Some(source) = source {
+        for record in source.records().iter().filter(|it| !signature::is_signature_entry(&it.name))
+        {
+            let result = match entries.shift_remove(&record.header.name) {
+                Some(entry) => writer.add(&entry.header, &entry.packed),
+                // Checking these costs next to nothing.
+                None if record.header.method == STORED => {
+                    writer.add(&record.header, &source.content(record)?)
+                }
+                None => writer.add(&record.header, source.packed(record)),
+            };
+            result.map_err(unwritable)?;
+        }
+    }
+    for entry in entries.into_values() {
+        writer.add(&entry.header, &entry.packed).map_err(unwritable)?;
+    }
+    writer.finish(source.map_or(&[], Archive::comment)).map_err(unwritable)?;
+    Ok(staged)
+}
+
+/// A new entry. It is packed on creation, so that many can be packed in parallel.
+pub struct Entry {
+    header: Header,
+    packed: Vec<u8>,
+}
+
+impl Entry {
+    /// Stores `bytes` if `source` stores the entry of that name, and else deflates them.
+    /// `deflated` spares that work if the caller has done it, at [`BEST_LEVEL`].
+    pub fn new(
+        name: &str,
+        bytes: &[u8],
+        deflated: Option<Vec<u8>>,
+        source: Option<&Archive>,
+    ) -> Entry {
+        let old = source.and_then(|source| source.find(name));
+        let header = old.map_or_else(|| Header::new(name), |record| record.header.clone());
+        let packed = match header.method {
+            STORED => bytes.to_vec(),
+            _ => deflated.unwrap_or_else(|| deflate(bytes, BEST_LEVEL)),
+        };
+        Entry { header: Header { crc: crc32(bytes), size: bytes.len() as u64, ..header }, packed }
+    }
+
+    /// The bytes that the entry will take in the archive.
+    pub fn packed_size(&self) -> usize {
+        self.packed.len()
+    }
+}
+
+fn manifest_without_digests(source: &Archive) -> Result<Option<Entry>, Error> {
+    if !source.names().any(signature::is_signature_entry) {
+        return Ok(None);
+    }
+    let manifest = source.read_all(signature::is_jar_manifest)?.pop();
+    let strip = signature::strip_digests;
+    Ok(manifest.map(|file| Entry::new(&file.name, &strip(&file.bytes), None, Some(source))))
+}
