@@ -1,0 +1,74 @@
+#!/usr/bin/env python3
+"""Measures and checks Dexhone on real apps, which it fetches by pinned hash into .cache/apps."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import check
+import compare
+import corpus
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    cases = corpus.apps(arguments.apps, arguments.select)
+    if arguments.programs:
+        cases += corpus.programs(arguments.programs, arguments.select)
+    if arguments.art_tests:
+        cases += corpus.art_tests(arguments.art_tests, arguments.select)
+    if not cases:
+        sys.exit("--select matches nothing")
+    if not arguments.dexhone:
+        subprocess.run(["cargo", "build", "--release", "--locked"], cwd=corpus.ROOT, check=True)
+    binary = (arguments.dexhone or corpus.ROOT / "target/release/dexhone").resolve()
+    if not binary.is_file():
+        sys.exit(f"{binary} does not exist")
+    dexhone = corpus.Dexhone(binary, arguments.option + (corpus.library_options() if arguments.lib else []))
+
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = (arguments.keep or Path(temporary)).resolve()
+        scratch.mkdir(parents=True, exist_ok=True)
+        if arguments.command == "check":
+            sys.exit(0 if check.run(dexhone, cases, arguments.mode or list(corpus.MODES), scratch) else 1)
+        if arguments.command in ("all", "speed"):
+            compare.speed(dexhone, cases, arguments.runs, scratch)
+        if arguments.command in ("all", "size"):
+            compare.size(dexhone, cases, scratch)
+        if arguments.command in ("all", "code-size"):
+            compare.code_size(dexhone, cases, scratch)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add(
+        "command",
+        nargs="?",
+        default="all",
+        choices=["all", "speed", "size", "code-size", "check"],
+        help="speed: time and memory against D8's merge. size: dex bytes saved. code-size: the code "
+        "generator against R8's, on --programs. all (the default): those three. check: correctness, by ART",
+    )
+    add("--dexhone", metavar="FILE", type=Path, help="the binary (default: build one for release)")
+    add("--apps", metavar="DIR", type=Path, default=corpus.CACHE / "apps", help="where the apps are kept")
+    add("--programs", metavar="DIR", type=Path, help="holds NAME/{d8.zip,r8.zip,args,expected.txt}")
+    add("--art-tests", metavar="DIR", type=Path, help="holds NAME.jar and NAME.expected")
+    add(
+        "--select",
+        metavar="REGEX",
+        default="",
+        help="search in names such as apps/apidemos, programs/rhino-r8 and art-tests/015-switch",
+    )
+    add("--mode", action="append", choices=corpus.MODES, help="check only this mode (repeatable)")
+    add("--lib", action="store_true", help="give Dexhone the host ART's libraries")
+    add("--option", action="append", default=[], help="pass to Dexhone, as in --option=--check-passes")
+    add("--runs", metavar="N", type=int, default=3, help="timed runs of each command (default: 3)")
+    add("--keep", metavar="DIR", type=Path, help="leave the outputs here")
+    return parser.parse_args()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# Functions for the scripts beside this file, which run from the repository's root.
+
+die() {
+  echo "$0: $*" >&2
+  exit 1
+}
+
+# Installs those of the named Debian packages that are missing, and never removes one.
+install_packages() {
+  local package missing=() as_root=()
+  command -v apt-get > /dev/null || die "this script is for Debian 12; docs/testing.md lists what the tests need"
+  for package; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null)" = installed ] || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  if [ "$(id -u)" != 0 ]; then
+    command -v sudo > /dev/null || die "ask root to run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get -q update
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -q -y --no-install-recommends --no-remove install "${missing[@]}"
+}
+
+# Succeeds if the Rust on the path is as new as Cargo.toml asks, and has both of its linters.
+has_recent_rust() {
+  local needed found
+  needed=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+  found=$(rustc --version 2> /dev/null | cut -d ' ' -f 2) &&
+    printf '%s\n' "$needed" "$found" | sort --check=quiet --version-sort &&
+    cargo clippy --version &> /dev/null && cargo fmt --version &> /dev/null
+}
+
+# An older toolchain of the user's must not hide the one that scripts/setup installed.
+prefer_recent_rust() {
+  has_recent_rust || PATH=/usr/bin:$PATH
+}
