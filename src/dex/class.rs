@@ -12,6 +12,17 @@ pub struct DexFile<'a> {
     /// The strings that D8 and R8 leave to describe the build, which nothing refers to.
     pub markers: Vec<StringId>,
     pub classes: Vec<Class<'a>>,
+    pub layout: Layout,
+}
+
+/// The order of the input's items, where it does not follow from their content: D8 takes it from
+/// the class files. Another order may deflate worse. What is not listed goes last.
+#[derive(Clone, Default, Debug)]
+pub struct Layout {
+    pub(super) file_size: usize,
+    pub(super) class_data: Vec<TypeId>,
+    pub(super) annotation_sets: Vec<Arc<[Annotation]>>,
+    pub(super) parameter_annotations: Vec<MethodId>,
 }
 
 #[derive(Clone, Debug)]
@@ -26,6 +37,16 @@ pub struct Class<'a> {
     pub fields: Vec<Field>,
     /// Direct and virtual methods alike.
     pub methods: Vec<Method<'a>>,
+}
+
+impl Class<'_> {
+    /// The sets of the class, its members and their parameters. A shared one comes at each use.
+    pub fn annotation_sets(&self) -> impl Iterator<Item = &Arc<[Annotation]>> {
+        let fields = self.fields.iter().map(|field| &field.annotations);
+        let methods = self.methods.iter().map(|method| &method.annotations);
+        let parameters = self.methods.iter().flat_map(|method| &method.parameter_annotations);
+        [&self.annotations].into_iter().chain(fields).chain(methods).chain(parameters).flatten()
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -73,7 +73,7 @@ impl Code<'_> {
             decoder.insns[index].operand =
                 linked.map_err(|flaw| MalformedCode { address, flaw })?;
         }
-        let tries = decoder.tries()?;
+        let tries = decoder.tries(&self.handler_lists())?;
         let body = Body { registers: item.registers, ins: item.ins, insns: decoder.insns, tries };
         Ok((body, decoder.addresses))
     }
@@ -103,8 +103,7 @@ impl Decoder<'_> {
             let fail = |flaw| MalformedCode { address, flaw };
             if let Some(length) = payload_bytes(rest) {
                 rest = rest.get(length..).ok_or(fail(Flaw::CutShort))?;
-                let is_nop = |insn: &mut Insn| insn.action() == Action::Nop;
-                if !after_payload && self.insns.pop_if(is_nop).is_some() {
+                while self.insns.pop_if(|insn| insn.action() == Action::Nop).is_some() {
                     self.addresses.pop();
                 }
                 self.payloads.push(address);
@@ -116,7 +115,6 @@ impl Decoder<'_> {
             let (bytes, tail) = split.ok_or(fail(Flaw::CutShort))?;
             // With the payload gone, what ran into it would run on into this instruction.
             if std::mem::take(&mut after_payload)
-                && opcode.action() != Action::Nop
                 && self.insns.last().is_none_or(|last| last.action().falls_through())
             {
                 return Err(fail(Flaw::FallsIntoPayload));
@@ -207,14 +205,13 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn tries(&mut self) -> Result<Vec<Try>, MalformedCode> {
-        const CHECKED: &str = "the reader checked the handlers";
+    fn tries(&mut self, lists: &[HandlerList]) -> Result<Vec<Try>, MalformedCode> {
         let item = self.item;
-        let (lists, _) = item.handler_lists().expect(CHECKED);
         let mut tries = Vec::with_capacity(item.tries().len());
         for range in item.tries() {
             let fail = |flaw| MalformedCode { address: range.start, flaw };
-            let list = &lists[HandlerList::find(&lists, &range).expect(CHECKED)];
+            let list =
+                &lists[HandlerList::find(lists, &range).expect("the reader checked the range")];
             self.spend(2 * list.typed.len()).map_err(fail)?;
             let start = self.target(range.start, 0).map_err(|_| fail(Flaw::TryRange))?;
             let limit = u64::from(range.start) + u64::from(range.units);

@@ -205,9 +205,12 @@ impl<'a> Names<'a> {
         if let Some(index) = self.types.get_index_of(&descriptor) {
             return TypeId::new(index);
         }
-        let bytes = self.string(descriptor);
+        let bytes = &self.strings[descriptor.index()];
         let first = bytes.first().copied().unwrap_or(0);
-        let component = (first == b'[').then(|| bytes[1..].to_vec());
+        let component = (first == b'[').then(|| match bytes {
+            Cow::Borrowed(bytes) => Cow::Borrowed(&bytes[1..]),
+            Cow::Owned(bytes) => Cow::Owned(bytes[1..].to_vec()),
+        });
         let component = component.map(|bytes| self.intern_descriptor(bytes));
         self.types.insert(descriptor);
         self.shapes.push(TypeShape { first, component })

@@ -60,7 +60,12 @@ impl<'a> Program<'a> {
     #[cfg(test)]
     pub fn for_test(mut names: Names<'a>, text: &str) -> Program<'a> {
         let declared = declare::parse(&mut names, text);
-        let file = |classes| DexFile { version: 35, markers: Vec::new(), classes };
+        let file = |classes| DexFile {
+            version: 35,
+            markers: Vec::new(),
+            classes,
+            layout: Default::default(),
+        };
         let mut library = Library::default();
         library.add_dex(&names, &file(declared.library));
         Program::new(names, vec![file(declared.program)], library).unwrap()

@@ -146,7 +146,7 @@ fn a_class_defined_twice_is_an_error() {
     let mut names = Names::default();
     let files = ["class LA;", "class LB;", "class LA;"].map(|text| {
         let classes = declare::parse(&mut names, text).program;
-        DexFile { version: 35, markers: Vec::new(), classes }
+        DexFile { version: 35, markers: Vec::new(), classes, layout: Default::default() }
     });
     let error = Program::new(names, files.into(), Library::default()).err();
     assert_eq!(

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::classes::ClassReader;
 use super::error::Fault;
 use super::file::Table;
@@ -35,6 +37,7 @@ impl<'a> ClassReader<'_, 'a> {
         }
         for (at, row) in parameters?.iter() {
             if let Some(method) = position(&self.method_indexes, row) {
+                self.parameter_lists.push((u32_at(row, 4), class.methods[method].id));
                 let sets = self.file.list::<4>(at + 4, u32_at(row, 4))?.iter();
                 let sets = sets.map(|(at, row)| self.set(at, u32_at(row, 0)));
                 class.methods[method].parameter_annotations = sets.collect::<Result<_, _>>()?;
@@ -51,9 +54,13 @@ impl<'a> ClassReader<'_, 'a> {
             return Ok(Some(set.clone()));
         }
         let entries = self.file.list::<4>(from, offset)?;
-        let mut set = Vec::with_capacity(entries.rows.len());
-        for (at, row) in entries.iter() {
-            set.push(values::annotation_item(&mut self.file, &self.ids, at, u32_at(row, 0))?);
+        // The writer lays the items out in this order, and sorts the set itself anew.
+        let mut entries: SmallVec<[_; 4]> =
+            entries.iter().map(|(at, row)| (u32_at(row, 0), at)).collect();
+        entries.sort_unstable();
+        let mut set = Vec::with_capacity(entries.len());
+        for (item, at) in entries {
+            set.push(values::annotation_item(&mut self.file, &self.ids, at, item)?);
         }
         let set = Arc::<[Annotation]>::from(set);
         self.sets.insert(offset, set.clone());

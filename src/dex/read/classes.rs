@@ -11,13 +11,15 @@ use super::values;
 use crate::dex::bytes::{Cursor, u16_at, u32_at};
 use crate::dex::header::{NO_INDEX, Section};
 use crate::dex::id_table::{Id, IdTable};
-use crate::dex::{Access, Annotation, Class, EncodedValue, Field, Method, Names, TypeId};
+use crate::dex::{
+    Access, Annotation, Class, EncodedValue, Field, Layout, Method, MethodId, Names, TypeId,
+};
 
 pub(super) fn read<'a>(
     names: &Names<'_>,
     file: File<'a>,
     ids: Arc<IdTable>,
-) -> Result<Vec<Class<'a>>, Fault> {
+) -> Result<(Vec<Class<'a>>, Layout), Fault> {
     let definitions = file.section(Section::ClassDefs)?;
     let mut reader = ClassReader {
         names,
@@ -25,6 +27,8 @@ pub(super) fn read<'a>(
         ids,
         code: SeenCode::default(),
         sets: FxHashMap::default(),
+        parameter_lists: Vec::new(),
+        class_data: Vec::new(),
         field_indexes: Vec::new(),
         method_indexes: Vec::new(),
     };
@@ -36,7 +40,18 @@ pub(super) fn read<'a>(
         classes.push(class);
     }
     reader.code.mark_shared(&mut classes);
-    Ok(classes)
+    let layout = Layout {
+        file_size: reader.file.size(),
+        class_data: by_offset(reader.class_data),
+        annotation_sets: by_offset(reader.sets.into_iter().collect()),
+        parameter_annotations: by_offset(reader.parameter_lists),
+    };
+    Ok((classes, layout))
+}
+
+fn by_offset<T>(mut items: Vec<(u32, T)>) -> Vec<T> {
+    items.sort_by_key(|item| item.0);
+    items.into_iter().map(|item| item.1).collect()
 }
 
 pub(super) struct ClassReader<'n, 'a> {
@@ -44,8 +59,10 @@ pub(super) struct ClassReader<'n, 'a> {
     pub file: File<'a>,
     pub ids: Arc<IdTable>,
     pub code: SeenCode<'a>,
-    /// The annotation sets, by offset.
+    /// The offsets of the annotation sets, lists of parameter annotations and class data so far.
     pub sets: FxHashMap<u32, Arc<[Annotation]>>,
+    pub parameter_lists: Vec<(u32, MethodId)>,
+    class_data: Vec<(u32, TypeId)>,
     /// The file's index and the position in the class of each member of the current class, sorted.
     pub field_indexes: Vec<(u32, usize)>,
     pub method_indexes: Vec<(u32, usize)>,
@@ -73,6 +90,7 @@ impl<'a> ClassReader<'_, 'a> {
         self.field_indexes.clear();
         self.method_indexes.clear();
         if data != 0 {
+            self.class_data.push((data, class.ty));
             self.members(&mut class, self.file.follow(at + 24, data)?)?;
         }
         if values != 0 {

@@ -66,6 +66,10 @@ impl<'a> File<'a> {
         Ok(file)
     }
 
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     pub fn refuse_hidden_api(&self) -> Result<(), Fault> {
         self.map_entry(Section::HiddenApi).map_or(Ok(()), |at| Err(Problem::HiddenApi.at(at)))
     }

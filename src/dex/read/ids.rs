@@ -63,7 +63,7 @@ impl<'a> IdSections<'a> {
     }
 
     /// Gives the first letter of each descriptor.
-    fn check_types(&mut self) -> Result<Vec<u8>, Fault> {
+    fn check_types(&self) -> Result<Vec<u8>, Fault> {
         let mut letters = Vec::with_capacity(self.types.rows.len());
         let mut previous = None;
         for (at, row) in self.types.iter() {
@@ -74,9 +74,6 @@ impl<'a> IdSections<'a> {
             if !is_descriptor(descriptor) {
                 return Err(Problem::Descriptor.at(at));
             }
-            // Each component of an array is interned too.
-            let dimensions = descriptor.iter().take_while(|&&byte| byte == b'[').count();
-            self.file.budget.spend(at, dimensions * descriptor.len())?;
             letters.push(descriptor[0]);
         }
         Ok(letters)

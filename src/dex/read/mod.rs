@@ -56,7 +56,8 @@ fn read_opened<'a>(
     let names = &*names;
     let read = interned.into_par_iter().with_max_len(1).map(|(file, ids, markers)| {
         let version = file.version;
-        Ok(DexFile { version, markers, classes: classes::read(names, file, Arc::new(ids))? })
+        let (classes, layout) = classes::read(names, file, Arc::new(ids))?;
+        Ok(DexFile { version, markers, classes, layout })
     });
     first_error(read.collect())
 }

@@ -1,9 +1,11 @@
 //! The four sections of annotations. Each points into those before it, and shares equal items.
 
 use std::hash::Hash;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::classes::SortedClass;
 use super::indexes::Indexes;
@@ -12,7 +14,7 @@ use super::pool::{Item, Offsets, Pool};
 use super::values::put_annotation;
 use crate::dex::bytes::Put;
 use crate::dex::header::Section;
-use crate::dex::{Annotation, Annotations};
+use crate::dex::{Annotation, Annotations, Layout};
 
 type Distinct<T> = IndexSet<T, FxBuildHasher>;
 
@@ -36,8 +38,9 @@ struct Directory {
 }
 
 impl AnnotationSections {
-    pub fn encode(indexes: &Indexes, classes: &[SortedClass<'_, '_>]) -> Self {
+    pub fn encode(indexes: &Indexes, classes: &[SortedClass<'_, '_>], layout: &Layout) -> Self {
         let mut encoder = Encoder { indexes, sections: Self::default(), seen: Default::default() };
+        encoder.follow(layout, classes);
         encoder.sections.classes = classes.iter().map(|class| encoder.directory(class)).collect();
         encoder.sections
     }
@@ -90,43 +93,66 @@ struct Encoder<'i> {
 }
 
 impl Encoder<'_> {
+    /// Gives the first places to what the input had and the classes still have.
+    fn follow(&mut self, layout: &Layout, classes: &[SortedClass<'_, '_>]) {
+        let sets = classes.iter().flat_map(|sorted| sorted.class.annotation_sets());
+        let in_use: FxHashSet<_> = sets.map(|set| set.as_ptr()).collect();
+        for set in layout.annotation_sets.iter().filter(|set| in_use.contains(&set.as_ptr())) {
+            self.set(set);
+        }
+        let methods = classes.iter().flat_map(|sorted| &sorted.class.methods);
+        let lists: FxHashMap<_, _> = methods
+            .filter(|method| !method.parameter_annotations.is_empty())
+            .map(|method| (method.id, &method.parameter_annotations))
+            .collect();
+        for list in layout.parameter_annotations.iter().filter_map(|method| lists.get(method)) {
+            self.set_list(list);
+        }
+    }
+
     fn directory(&mut self, class: &SortedClass<'_, '_>) -> Item {
         let (mut fields, mut methods, mut parameters) = (Vec::new(), Vec::new(), Vec::new());
         for method in class.methods() {
-            methods.extend(self.set(&method.definition.annotations).map(|set| (method.index, set)));
+            methods.extend(
+                method.definition.annotations.iter().map(|it| (method.index, self.set(it))),
+            );
             let sets = &method.definition.parameter_annotations;
             if !sets.is_empty() {
-                let sets = sets.iter().map(|set| self.set(set).unwrap_or(Item::NONE)).collect();
-                parameters.push((method.index, add(&mut self.sections.set_lists, sets)));
+                parameters.push((method.index, self.set_list(sets)));
             }
         }
         for field in class.fields() {
-            fields.extend(self.set(&field.definition.annotations).map(|set| (field.index, set)));
+            fields
+                .extend(field.definition.annotations.iter().map(|it| (field.index, self.set(it))));
         }
-        let class = self.set(&class.class.annotations);
+        let class = class.class.annotations.as_ref().map_or(Item::NONE, |set| self.set(set));
         let mut tables = [&mut fields, &mut methods, &mut parameters];
-        if class.is_none() && tables.iter().all(|table| table.is_empty()) {
+        if class == Item::NONE && tables.iter().all(|table| table.is_empty()) {
             return Item::NONE;
         }
         tables.iter_mut().for_each(|table| table.sort_by_key(|entry| entry.0));
-        let class = class.unwrap_or(Item::NONE);
         add(&mut self.sections.directories, Directory { class, fields, methods, parameters })
     }
 
-    fn set(&mut self, set: &Annotations) -> Option<Item> {
-        let set = set.as_ref()?;
-        Some(*self.seen.entry(set.as_ptr()).or_insert_with(|| {
-            let mut sorted: Vec<_> = set.iter().collect();
-            sorted.sort_by_key(|annotation| self.indexes.of(annotation.value.ty));
-            let items = sorted.into_iter().map(|annotation| {
-                self.sections.items.add(|out| {
+    fn set_list(&mut self, sets: &[Annotations]) -> Item {
+        let sets =
+            sets.iter().map(|set| set.as_ref().map_or(Item::NONE, |set| self.set(set))).collect();
+        add(&mut self.sections.set_lists, sets)
+    }
+
+    fn set(&mut self, set: &Arc<[Annotation]>) -> Item {
+        *self.seen.entry(set.as_ptr()).or_insert_with(|| {
+            let items = set.iter().map(|annotation| {
+                let item = self.sections.items.add(|out| {
                     out.push(annotation.visibility);
                     put_annotation(out, self.indexes, &annotation.value);
-                })
+                });
+                (self.indexes.of(annotation.value.ty), item)
             });
-            let items = items.collect();
-            add(&mut self.sections.sets, items)
-        }))
+            let mut items: SmallVec<[_; 4]> = items.collect();
+            items.sort_by_key(|entry| entry.0);
+            add(&mut self.sections.sets, items.iter().map(|entry| entry.1).collect())
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::WriteError;
 use super::indexes::Indexes;
@@ -10,7 +11,7 @@ use super::output::Output;
 use crate::dex::bytes::Put;
 use crate::dex::header::Section;
 use crate::dex::id_table::Id;
-use crate::dex::{Access, Class, Field, IdKind, Method, Named, Names};
+use crate::dex::{Access, Class, Field, IdKind, Layout, Method, Named, Names};
 
 /// A class with its members in the format's four lists, each by rising index.
 pub struct SortedClass<'c, 'a> {
@@ -110,9 +111,10 @@ fn duplicate(name: impl Display) -> WriteError {
 pub fn write_data(
     out: &mut Output,
     classes: &[SortedClass<'_, '_>],
+    layout: &Layout,
     code_offsets: &[u32],
 ) -> Vec<u32> {
-    let write = |class: &SortedClass<'_, '_>| {
+    let mut write = |class: &SortedClass<'_, '_>| {
         if class.class.fields.is_empty() && class.class.methods.is_empty() {
             return 0;
         }
@@ -132,7 +134,12 @@ pub fn write_data(
         }
         offset
     };
-    classes.iter().map(write).collect()
+    let places: FxHashMap<_, _> = layout.class_data.iter().zip(0..).collect();
+    let mut order: Vec<_> = (0..classes.len()).collect();
+    order.sort_by_cached_key(|&it| places.get(&classes[it].class.ty).copied().unwrap_or(u32::MAX));
+    let mut offsets = vec![0; classes.len()];
+    order.into_iter().for_each(|it| offsets[it] = write(&classes[it]));
+    offsets
 }
 
 fn put_members<T, const N: usize>(

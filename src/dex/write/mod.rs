@@ -17,7 +17,7 @@ mod used;
 mod values;
 
 use super::header::{NO_INDEX, Section};
-use super::{DexFile, IdKind, MalformedCode, Names};
+use super::{DexFile, IdKind, Layout, MalformedCode, Names};
 use annotations::AnnotationSections;
 use classes::SortedClass;
 use indexes::Indexes;
@@ -53,17 +53,17 @@ pub fn write(
 ) -> Result<Vec<u8>, WriteError> {
     let indexes = &Indexes::new(names, &used::find(names, file))?;
     let classes = &classes::sort(names, indexes, &file.classes)?;
-    let mut out = Output::new(indexes, classes);
+    let mut out = Output::new(indexes, classes.len(), file.layout.file_size);
     let (code_offsets, shared) = rayon::join(
         || code::write(&mut out, names, indexes, classes, options),
-        || SharedItems::encode(names, indexes, classes),
+        || SharedItems::encode(names, indexes, classes, &file.layout),
     );
     let code_offsets = code_offsets?;
 
     let type_lists = shared.type_lists.write(&mut out, Section::TypeLists);
     ids::write(&mut out, names, indexes, shared.parameters.iter().map(|&it| type_lists.of(it)));
     let annotations = shared.annotations.write_items(&mut out);
-    let data = classes::write_data(&mut out, classes, &code_offsets);
+    let data = classes::write_data(&mut out, classes, &file.layout, &code_offsets);
     let arrays = shared.arrays.write(&mut out, Section::EncodedArrays);
     for (index, &site) in shared.call_sites.iter().enumerate() {
         out.set_row(Section::CallSiteIds, index, [arrays.of(site)]);
@@ -99,7 +99,12 @@ struct SharedItems {
 }
 
 impl SharedItems {
-    fn encode(names: &Names<'_>, indexes: &Indexes, classes: &[SortedClass<'_, '_>]) -> Self {
+    fn encode(
+        names: &Names<'_>,
+        indexes: &Indexes,
+        classes: &[SortedClass<'_, '_>],
+        layout: &Layout,
+    ) -> Self {
         let mut this = SharedItems::default();
         let mut type_list =
             |types| this.type_lists.add(|out| ids::put_type_list(out, indexes, types));
@@ -118,7 +123,7 @@ impl SharedItems {
                 this.arrays.add_to_group(group, |out| values::put_call_site(out, indexes, run[0]));
             this.call_sites.extend(run.iter().map(|_| item));
         }
-        this.annotations = AnnotationSections::encode(indexes, classes);
+        this.annotations = AnnotationSections::encode(indexes, classes, layout);
         this
     }
 }

@@ -3,7 +3,6 @@
 use sha1::{Digest, Sha1};
 
 use super::WriteError;
-use super::classes::SortedClass;
 use super::indexes::Indexes;
 use crate::dex::IdKind;
 use crate::dex::bytes::{Put, set_u32};
@@ -26,8 +25,9 @@ struct MapEntry {
 
 impl Output {
     /// Leaves room for the header and for the tables, which [`Output::set_row`] fills.
-    pub fn new(indexes: &Indexes, classes: &[SortedClass<'_, '_>]) -> Output {
-        let mut out = Output { bytes: Vec::new(), map: Vec::new(), tables: [0; 9], data_start: 0 };
+    pub fn new(indexes: &Indexes, class_count: usize, expected_size: usize) -> Output {
+        let bytes = Vec::with_capacity(expected_size);
+        let mut out = Output { bytes, map: Vec::new(), tables: [0; 9], data_start: 0 };
         for (section, count, row_bytes) in [
             (Section::Header, 1, header::BYTES),
             (Section::StringIds, indexes.count(IdKind::String), 4),
@@ -35,7 +35,7 @@ impl Output {
             (Section::ProtoIds, indexes.count(IdKind::Proto), 12),
             (Section::FieldIds, indexes.count(IdKind::Field), 8),
             (Section::MethodIds, indexes.count(IdKind::Method), 8),
-            (Section::ClassDefs, classes.len(), 32),
+            (Section::ClassDefs, class_count, 32),
             (Section::CallSiteIds, indexes.count(IdKind::CallSite), 4),
             (Section::MethodHandles, indexes.count(IdKind::MethodHandle), 8),
         ] {
@@ -96,7 +96,6 @@ impl Output {
         bytes[header::SIGNATURE_AT..header::FILE_SIZE_AT].copy_from_slice(&signature);
         let checksum = header::checksum(&bytes);
         set_u32(&mut bytes, header::CHECKSUM_AT, checksum);
-        bytes.shrink_to_fit();
         Ok(bytes)
     }
 }

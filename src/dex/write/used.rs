@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::dex::debug::{Program, Step, name_kinds};
 use crate::dex::id_table::{Id, PerKind};
 use crate::dex::{
-    Annotations, Class, Code, DexFile, EncodedAnnotation, EncodedValue, IdKind, MethodHandle, Names,
+    Class, Code, DexFile, EncodedAnnotation, EncodedValue, IdKind, MethodHandle, Names,
 };
 
 /// A flag for each id of the program.
@@ -62,25 +62,19 @@ impl Used {
     /// Marks what is not in code items. Shared items are walked once.
     fn declarations(&self, classes: &[Class<'_>]) {
         let (mut sets, mut debug_items) = (FxHashSet::default(), FxHashSet::default());
-        let mut annotations = |set: &Annotations| {
-            if let Some(set) = set.as_ref().filter(|set| sets.insert(set.as_ptr())) {
-                set.iter().for_each(|annotation| self.annotation(&annotation.value));
-            }
-        };
         for class in classes {
             self.mark(class.ty);
             class.superclass.iter().chain(&class.interfaces).for_each(|&ty| self.mark(ty));
             class.source_file.into_iter().for_each(|name| self.mark(name));
-            annotations(&class.annotations);
+            for set in class.annotation_sets().filter(|set| sets.insert(set.as_ptr())) {
+                set.iter().for_each(|annotation| self.annotation(&annotation.value));
+            }
             for field in &class.fields {
                 self.mark(field.id);
                 field.value.iter().for_each(|value| self.value(value));
-                annotations(&field.annotations);
             }
             for method in &class.methods {
                 self.mark(method.id);
-                annotations(&method.annotations);
-                method.parameter_annotations.iter().for_each(&mut annotations);
                 if let Some(code @ Code { debug: Some(debug), .. }) = &method.code
                     && debug.has_locals
                     && (!debug.shared || debug_items.insert(debug.bytes.as_ptr()))
