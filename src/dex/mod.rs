@@ -22,6 +22,8 @@ mod opcode;
 mod parse;
 mod print;
 mod read;
+#[cfg(test)]
+mod tests;
 mod value_tag;
 mod write;
 
