@@ -18,6 +18,7 @@ mod archive;
 mod codegen;
 mod dex;
 mod driver;
+mod ir;
 mod program;
 
 pub use driver::{

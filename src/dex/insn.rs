@@ -10,6 +10,10 @@ use super::{
 /// A register number.
 pub type Reg = u16;
 
+/// The highest registers that fit 4 and 8 bits.
+pub const LOW: Reg = 15;
+pub const BYTE: Reg = 255;
+
 /// A method's instructions, with branches and try ranges that count instructions, not code units.
 /// Payloads are operands here, and the padding before them is gone.
 #[derive(Clone, PartialEq, Eq, Debug, Default)]
@@ -106,6 +110,15 @@ impl Insn {
             _ => (None, &[][..]),
         };
         one.into_iter().chain(cases.iter().map(|case| case.1))
+    }
+
+    pub fn targets_mut(&mut self) -> impl Iterator<Item = &mut u32> {
+        let (one, cases) = match &mut self.operand {
+            Operand::Target(target) => (Some(target), &mut [][..]),
+            Operand::Cases(cases) => (None, &mut cases[..]),
+            _ => (None, &mut [][..]),
+        };
+        one.into_iter().chain(cases.iter_mut().map(|case| &mut case.1))
     }
 }
 

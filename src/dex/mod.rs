@@ -37,6 +37,6 @@ pub use insn::*;
 pub use names::*;
 pub use opcode::*;
 #[cfg(test)]
-pub use parse::{ParseError, parse_body};
+pub use parse::{ParseError, parse_body, tokens};
 pub use read::{Problem, ReadError, read, read_library};
 pub use write::{WriteError, WriteOptions, write};

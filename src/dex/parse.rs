@@ -41,6 +41,12 @@ pub fn parse_body(text: &str, names: &mut Names<'_>) -> Result<Body, ParseError>
 }
 
 impl Names<'_> {
+    /// What [`Operand::show`] writes, if it is no label.
+    pub fn parse_operand(&mut self, opcode: Opcode, tokens: &[&str]) -> Option<Operand> {
+        let labels = FxHashMap::default();
+        Parser { names: self, labels, body: Body::default(), line: 0 }.operand(opcode, tokens)
+    }
+
     /// `[La/B;`
     pub fn parse_type(&mut self, text: &str) -> Option<TypeId> {
         is_descriptor(text.as_bytes()).then(|| self.intern_descriptor(encode(text)))
@@ -116,7 +122,7 @@ fn encode(text: &str) -> Vec<u8> {
 }
 
 /// Splits at spaces, commas and braces, up to a comment. A quoted string is one token.
-fn tokens(mut line: &str) -> Vec<&str> {
+pub fn tokens(mut line: &str) -> Vec<&str> {
     let is_separator = |it: char| it.is_whitespace() || matches!(it, ',' | '{' | '}');
     let mut tokens = Vec::new();
     loop {

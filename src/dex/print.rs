@@ -35,6 +35,12 @@ impl Insn {
     }
 }
 
+impl Operand {
+    pub fn show(&self, names: &Names<'_>) -> impl Display {
+        fmt::from_fn(move |f| write_operand(f, names, self))
+    }
+}
+
 impl Names<'_> {
     /// The string as a Java literal in ASCII, which loses nothing, not even a lone surrogate.
     pub fn quoted(&self, id: StringId) -> impl Display {
@@ -103,7 +109,11 @@ fn write_insn(f: &mut Formatter<'_>, names: &Names<'_>, insn: &Insn) -> fmt::Res
     if insn.operand != Operand::None {
         f.write_str(if insn.action() == Action::Goto { " " } else { ", " })?;
     }
-    match insn.operand {
+    write_operand(f, names, &insn.operand)
+}
+
+fn write_operand(f: &mut Formatter<'_>, names: &Names<'_>, operand: &Operand) -> fmt::Result {
+    match *operand {
         Operand::None => Ok(()),
         Operand::Literal(value) => write!(f, "{value}"),
         Operand::Target(target) => write!(f, ":L{target}"),

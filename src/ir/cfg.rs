@@ -1,0 +1,99 @@
+//! Predecessors and block order, exception edges included.
+
+use std::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+
+use super::{Block, Function};
+
+/// The reachable part of a function's graph. Stale once an edge changes.
+pub struct Cfg {
+    order: Vec<Block>,
+    /// Each block and its parent in the search tree, in the order of discovery.
+    preorder: Vec<(Block, Block)>,
+    nodes: SecondaryMap<Block, Node>,
+    preds: Vec<Block>,
+}
+
+#[derive(Clone, Default)]
+struct Node {
+    reached: bool,
+    index: u32,
+    preds: Range<u32>,
+}
+
+impl Cfg {
+    pub fn new(func: &Function) -> Cfg {
+        let mut nodes = func.block_map(Node::default());
+        let mut order = Vec::with_capacity(func.blocks.len());
+        let mut preorder = Vec::with_capacity(func.blocks.len());
+        let mut stack = vec![(func.entry, 0)];
+        nodes[func.entry].reached = true;
+        preorder.push((func.entry, func.entry));
+        while let Some((block, next)) = stack.last_mut() {
+            // What the search enters first comes last in the order, so handlers go first.
+            let (block, data) = (*block, &func[*block]);
+            let edge = data.handlers.get(*next);
+            let edge = edge.or_else(|| data.succs.get(*next - data.handlers.len()));
+            *next += 1;
+            let Some(&succ) = edge else {
+                order.push(block);
+                stack.pop();
+                continue;
+            };
+            nodes[succ].preds.end += 1;
+            if !std::mem::replace(&mut nodes[succ].reached, true) {
+                preorder.push((succ, block));
+                stack.push((succ, 0));
+            }
+        }
+        order.reverse();
+
+        let mut edges = 0;
+        for (index, &block) in (0..).zip(&order) {
+            let room = nodes[block].preds.end;
+            nodes[block] = Node { reached: true, index, preds: edges..edges };
+            edges += room;
+        }
+        let mut preds = vec![func.entry; edges as usize];
+        for &block in &order {
+            for succ in func[block].edges() {
+                let filled = &mut nodes[succ].preds;
+                if filled.start == filled.end || preds[filled.end as usize - 1] != block {
+                    preds[filled.end as usize] = block;
+                    filled.end += 1;
+                }
+            }
+        }
+        Cfg { order, preorder, nodes, preds }
+    }
+
+    /// Reverse postorder: a block comes after all its dominators.
+    pub fn order(&self) -> &[Block] {
+        &self.order
+    }
+
+    /// The place of a reachable block in [`Cfg::order`].
+    pub fn index(&self, block: Block) -> usize {
+        self.nodes[block].index as usize
+    }
+
+    pub fn reaches(&self, block: Block) -> bool {
+        self.nodes[block].reached
+    }
+
+    /// Each reachable predecessor once, in [`Cfg::order`].
+    pub fn preds(&self, block: Block) -> &[Block] {
+        let range = &self.nodes[block].preds;
+        &self.preds[range.start as usize..range.end as usize]
+    }
+
+    /// Whether an edge comes into the block from later in the order. Every cycle has such a block.
+    pub fn is_loop_header(&self, block: Block) -> bool {
+        self.preds(block).last().is_some_and(|&pred| self.index(pred) >= self.index(block))
+    }
+
+    pub(super) fn preorder(&self) -> &[(Block, Block)] {
+        &self.preorder
+    }
+}

@@ -1,0 +1,155 @@
+//! The dominator tree, by Georgiadis's Semi-NCA, and dominance frontiers.
+//!
+//! Semi-NCA needs one pass even on irreducible graphs, and stays fast where a handler has
+//! thousands of predecessors along a chain.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::{Block, Cfg, Function};
+
+pub struct Dominators {
+    nodes: SecondaryMap<Block, Node>,
+    preorder: Vec<Block>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Node {
+    parent: Block,
+    /// The block's subtree is `preorder[first..first + size]`.
+    first: u32,
+    size: u32,
+}
+
+impl Dominators {
+    pub fn new(func: &Function, cfg: &Cfg) -> Dominators {
+        let mut nodes = func.block_map(Node { size: 1, ..Node::default() });
+        for (&(block, _), parent) in cfg.preorder().iter().zip(immediate_dominators(func, cfg)) {
+            nodes[block].parent = cfg.preorder()[parent].0;
+        }
+        for &block in cfg.order()[1..].iter().rev() {
+            let Node { parent, size, .. } = nodes[block];
+            nodes[parent].size += size;
+        }
+        let mut preorder = vec![func.entry; cfg.order().len()];
+        let mut filled = func.block_map(1);
+        for &block in &cfg.order()[1..] {
+            let Node { parent, size, .. } = nodes[block];
+            let first = nodes[parent].first + filled[parent];
+            filled[parent] += size;
+            nodes[block].first = first;
+            preorder[first as usize] = block;
+        }
+        Dominators { nodes, preorder }
+    }
+
+    /// The immediate dominator. The entry is its own.
+    pub fn parent(&self, block: Block) -> Block {
+        self.nodes[block].parent
+    }
+
+    /// Whether every path to `block` passes `dominator`. A block dominates itself.
+    pub fn dominates(&self, dominator: Block, block: Block) -> bool {
+        let Node { first, size, .. } = self.nodes[dominator];
+        (first..first + size).contains(&self.nodes[block].first)
+    }
+
+    /// The last block that dominates both.
+    pub fn common(&self, mut a: Block, b: Block) -> Block {
+        while !self.dominates(a, b) {
+            a = self.parent(a);
+        }
+        a
+    }
+
+    /// The tree's blocks, each followed by its subtree. Siblings keep the order of [`Cfg::order`].
+    pub fn preorder(&self) -> &[Block] {
+        &self.preorder
+    }
+
+    /// For each block, the joins where its dominance ends.
+    pub fn frontiers(
+        &self,
+        func: &Function,
+        cfg: &Cfg,
+    ) -> SecondaryMap<Block, SmallVec<[Block; 4]>> {
+        let mut frontiers = func.block_map(SmallVec::new());
+        for &join in cfg.order() {
+            for &pred in cfg.preds(join) {
+                let mut runner = pred;
+                while runner != self.parent(join) && frontiers[runner].last() != Some(&join) {
+                    frontiers[runner].push(join);
+                    runner = self.parent(runner);
+                }
+            }
+        }
+        frontiers
+    }
+}
+
+/// Blocks are their numbers in the search's preorder here.
+fn immediate_dominators(func: &Function, cfg: &Cfg) -> Vec<usize> {
+    let blocks = cfg.preorder();
+    let mut number = func.block_map(0);
+    blocks.iter().enumerate().for_each(|(index, &(block, _))| number[block] = index);
+    let mut parent: Vec<usize> = blocks.iter().map(|&(_, parent)| number[parent]).collect();
+
+    // `links[b]` is an ancestor of `b`, and the least semidominator on the way up to it.
+    let mut links: Vec<(usize, usize)> = parent.iter().copied().zip(0..).collect();
+    let mut semi = vec![0; blocks.len()];
+    let mut path = Vec::new();
+    for block in (1..blocks.len()).rev() {
+        semi[block] = parent[block];
+        for &pred in cfg.preds(blocks[block].0) {
+            let mut top = number[pred];
+            while top > block && links[top].0 > block {
+                path.push(top);
+                top = links[top].0;
+            }
+            while let Some(below) = path.pop() {
+                links[below] = (links[top].0, links[top].1.min(links[below].1));
+                top = below;
+            }
+            semi[block] = semi[block].min(links[top].1);
+        }
+        links[block].1 = semi[block];
+    }
+    for block in 1..blocks.len() {
+        while parent[block] > semi[block] {
+            parent[block] = parent[parent[block]];
+        }
+    }
+    parent
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::testing::{Random, random_function};
+
+    /// The definition: without `removed`, the entry no longer reaches `block`.
+    fn cuts_off(func: &Function, removed: Block, block: Block) -> bool {
+        let mut seen = func.block_map(false);
+        let mut stack = vec![func.entry];
+        while let Some(next) = stack.pop() {
+            if next != removed && !std::mem::replace(&mut seen[next], true) {
+                stack.extend(func[next].edges());
+            }
+        }
+        !seen[block]
+    }
+
+    #[test]
+    fn agrees_with_the_definition_on_random_graphs() {
+        for seed in 0..300 {
+            let (_, func) = random_function(&mut Random::new(seed), 3);
+            let cfg = Cfg::new(&func);
+            let dominators = Dominators::new(&func, &cfg);
+            for &a in cfg.order() {
+                for &b in cfg.order() {
+                    assert_eq!(dominators.dominates(a, b), cuts_off(&func, a, b), "seed {seed}");
+                }
+            }
+        }
+    }
+}

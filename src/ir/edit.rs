@@ -1,0 +1,130 @@
+//! Changes to the graph that keep phis and handlers in step with it.
+
+use smallvec::SmallVec;
+
+use super::{Block, BlockData, Cfg, Function, Inst, Op, Value};
+
+impl Function {
+    /// Ends a block that has no exit yet.
+    pub fn append_exit(&mut self, block: Block, op: Op, args: &[Value], succs: &[Block]) {
+        self.append(block, op, args, None);
+        self[block].succs = SmallVec::from_slice(succs);
+    }
+
+    /// Replaces a block's exit and drops its handlers. The phis of lost successors forget the
+    /// block; those of new ones are the caller's to extend.
+    pub fn replace_exit(&mut self, block: Block, op: Op, args: &[Value], succs: &[Block]) {
+        self.drop_handlers(block);
+        for old in std::mem::take(&mut self[block].succs) {
+            if !self[old].phis.is_empty() && !succs.contains(&old) {
+                self.forget_pred(old, block);
+            }
+        }
+        self[block].insts.pop();
+        self.append_exit(block, op, args, succs);
+    }
+
+    /// Removes instructions whose results are unused. A block's handlers go with the instruction
+    /// that they cover, and so do the blocks that only they led to.
+    pub fn remove_insts(&mut self, mut insts: Vec<Inst>) {
+        if insts.is_empty() {
+            return;
+        }
+        insts.sort_unstable();
+        let mut has_lost_edges = false;
+        for block in self.blocks.keys() {
+            if self.guarded(block).is_some_and(|inst| insts.binary_search(&inst).is_ok()) {
+                self.drop_handlers(block);
+                has_lost_edges = true;
+            }
+            self[block].insts.retain(|inst| insts.binary_search(inst).is_err());
+        }
+        if has_lost_edges {
+            self.remove_unreachable();
+        }
+    }
+
+    /// Moves the instructions from `index` on, with the handlers, to a new block that follows.
+    pub fn split_block(&mut self, block: Block, index: usize) -> Block {
+        let head = &mut self[block];
+        let tail = BlockData {
+            phis: Vec::new(),
+            insts: head.insts.split_off(index),
+            succs: std::mem::take(&mut head.succs),
+            handlers: std::mem::take(&mut head.handlers),
+            rank: head.rank,
+        };
+        let tail = self.blocks.push(tail);
+        self.inherit_edges(tail, block);
+        self.append_exit(block, Op::Goto, &[], &[tail]);
+        tail
+    }
+
+    /// Puts an empty block on the normal edges from `pred` to `succ`.
+    pub fn split_edge(&mut self, pred: Block, succ: Block) -> Block {
+        let middle = self.add_block(self[pred].rank);
+        self.append_exit(middle, Op::Goto, &[], &[succ]);
+        self.inherit_edges(middle, pred);
+        self.retarget(pred, succ, middle);
+        middle
+    }
+
+    /// Appends a block's only successor to it. The successor has no phis and no other predecessor,
+    /// and the block has no handlers.
+    pub fn absorb_successor(&mut self, block: Block) {
+        let succ = self[block].succs[0];
+        let tail = std::mem::take(&mut self[succ]);
+        let head = &mut self[block];
+        head.insts.pop();
+        head.insts.extend(tail.insts);
+        head.succs = tail.succs;
+        head.handlers = tail.handlers;
+        self.inherit_edges(block, succ);
+    }
+
+    /// Points the normal edges from `block` to `old` at `new`. Phis are the caller's to mend.
+    pub fn retarget(&mut self, block: Block, old: Block, new: Block) {
+        self[block].succs.iter_mut().filter(|succ| **succ == old).for_each(|succ| *succ = new);
+    }
+
+    /// Removes the inputs that a block's phis have from `pred`.
+    pub fn forget_pred(&mut self, block: Block, pred: Block) {
+        for phi in &mut self[block].phis {
+            phi.inputs.retain(|input| input.0 != pred);
+        }
+    }
+
+    /// Removes the blocks that the entry does not reach. The graph stays valid.
+    pub fn remove_unreachable(&mut self) -> Cfg {
+        let cfg = Cfg::new(self);
+        if self.blocks().count() > cfg.order().len() {
+            for (block, data) in self.blocks.iter_mut() {
+                if !cfg.reaches(block) {
+                    *data = BlockData::default();
+                }
+                for phi in &mut data.phis {
+                    phi.inputs.retain(|input| cfg.reaches(input.0));
+                }
+            }
+        }
+        cfg
+    }
+
+    fn drop_handlers(&mut self, block: Block) {
+        for handler in std::mem::take(&mut self[block].handlers) {
+            self.forget_pred(handler, block);
+        }
+    }
+
+    /// Tells the phis after `heir` that what came from `former` now comes from `heir`.
+    fn inherit_edges(&mut self, heir: Block, former: Block) {
+        let succs: SmallVec<[Block; 4]> = self[heir].edges().collect();
+        for succ in succs {
+            for input in self[succ].phis.iter_mut().flat_map(|phi| &mut phi.inputs) {
+                if input.0 == former {
+                    input.0 = heir;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! The tables that make up a function.
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::{EntityList, ListPool, PrimaryMap, SecondaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Kind, Op};
+use crate::dex::{ArrayData, MethodId, Names, TypeId};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
+pub struct Block(u32);
+entity_impl!(Block, "b");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Inst(u32);
+entity_impl!(Inst, "inst");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+/// The keys of a switch.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Keys(u32);
+entity_impl!(Keys, "keys");
+
+/// The elements of an array literal.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Data(u32);
+entity_impl!(Data, "data");
+
+/// What a stack trace shows for an instruction. Only those that can throw have one that matters.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub struct Position {
+    pub line: u32,
+}
+
+#[derive(Clone)]
+pub struct Function {
+    pub method: MethodId,
+    /// Whether the first parameter is `this`.
+    pub has_receiver: bool,
+    pub params: Vec<Value>,
+    /// Has no predecessors.
+    pub entry: Block,
+    pub keys: PrimaryMap<Keys, Vec<i32>>,
+    pub data: PrimaryMap<Data, ArrayData>,
+    /// A block that was removed stays in the table, empty.
+    pub(super) blocks: PrimaryMap<Block, BlockData>,
+    pub(super) insts: PrimaryMap<Inst, InstData>,
+    pub(super) values: PrimaryMap<Value, ValueData>,
+    pub(super) pool: ListPool<Value>,
+    constants: FxHashMap<(Kind, i64), Value>,
+}
+
+#[derive(Clone, Default)]
+pub struct BlockData {
+    pub phis: Vec<Phi>,
+    /// Never empty. The last one, and no other, is an exit.
+    pub insts: Vec<Inst>,
+    /// Where the exit leads, in the order that its [`Op`] describes.
+    pub succs: SmallVec<[Block; 2]>,
+    /// The landing blocks to try, in order, if the [guarded instruction](Function::guarded) throws.
+    pub handlers: SmallVec<[Block; 2]>,
+    /// Where the block stood in the input. A hint for the layout, and nothing more.
+    pub rank: u32,
+}
+
+impl BlockData {
+    /// Every successor, normal or exceptional. One may come up several times.
+    pub fn edges(&self) -> impl Iterator<Item = Block> {
+        self.succs.iter().chain(&self.handlers).copied()
+    }
+}
+
+#[derive(Clone)]
+pub struct Phi {
+    pub result: Value,
+    /// One for each predecessor, in no particular order.
+    pub inputs: SmallVec<[(Block, Value); 2]>,
+}
+
+impl Phi {
+    /// The input from a predecessor.
+    pub fn input(&self, pred: Block) -> Value {
+        let input = self.inputs.iter().find(|input| input.0 == pred);
+        input.expect("a phi has an input for each predecessor").1
+    }
+
+    pub fn set_input(&mut self, pred: Block, value: Value) {
+        self.inputs.iter_mut().filter(|input| input.0 == pred).for_each(|input| input.1 = value);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct InstData {
+    pub op: Op,
+    pub result: Option<Value>,
+    pub position: Position,
+    pub(super) args: EntityList<Value>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct ValueData {
+    pub kind: Kind,
+    constant: Option<i64>,
+}
+
+impl Function {
+    /// A function with an empty entry block and no parameters yet.
+    pub fn new(method: MethodId, has_receiver: bool) -> Function {
+        let mut blocks = PrimaryMap::new();
+        Function {
+            method,
+            has_receiver,
+            params: Vec::new(),
+            entry: blocks.push(BlockData::default()),
+            keys: PrimaryMap::new(),
+            data: PrimaryMap::new(),
+            blocks,
+            insts: PrimaryMap::new(),
+            values: PrimaryMap::new(),
+            pool: ListPool::new(),
+            constants: FxHashMap::default(),
+        }
+    }
+
+    pub fn add_block(&mut self, rank: u32) -> Block {
+        self.blocks.push(BlockData { rank, ..BlockData::default() })
+    }
+
+    pub fn add_value(&mut self, kind: Kind) -> Value {
+        self.values.push(ValueData { kind, constant: None })
+    }
+
+    /// The one value for a constant. A 32-bit one is sign-extended, and a float is its bits.
+    pub fn constant(&mut self, kind: Kind, bits: i64) -> Value {
+        let data = ValueData { kind, constant: Some(bits) };
+        *self.constants.entry((kind, bits)).or_insert_with(|| self.values.push(data))
+    }
+
+    /// An instruction that is in no block yet.
+    pub fn add_inst(&mut self, op: Op, args: &[Value], result: Option<Value>) -> Inst {
+        let args = EntityList::from_slice(args, &mut self.pool);
+        self.insts.push(InstData { op, result, position: Position::default(), args })
+    }
+
+    pub fn append(&mut self, block: Block, op: Op, args: &[Value], result: Option<Value>) -> Inst {
+        let inst = self.add_inst(op, args, result);
+        self[block].insts.push(inst);
+        inst
+    }
+
+    pub fn kind(&self, value: Value) -> Kind {
+        self.values[value].kind
+    }
+
+    /// The bits of a constant; `None` for any other value.
+    pub fn bits(&self, value: Value) -> Option<i64> {
+        self.values[value].constant
+    }
+
+    /// The declared type of each parameter, the receiver's included.
+    pub fn param_types<'n>(&self, names: &'n Names) -> impl Iterator<Item = TypeId> + use<'n> {
+        let method = names.method(self.method);
+        let receiver = self.has_receiver.then_some(method.class);
+        receiver.into_iter().chain(names.proto(method.proto).params.iter().copied())
+    }
+
+    pub fn receiver(&self) -> Option<Value> {
+        self.has_receiver.then(|| self.params[0])
+    }
+
+    pub fn args(&self, inst: Inst) -> &[Value] {
+        self[inst].args.as_slice(&self.pool)
+    }
+
+    pub fn args_mut(&mut self, inst: Inst) -> &mut [Value] {
+        self.insts[inst].args.as_mut_slice(&mut self.pool)
+    }
+
+    /// The blocks that have not been removed, in the order of their creation.
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        self.blocks.iter().filter(|(_, data)| !data.insts.is_empty()).map(|(block, _)| block)
+    }
+
+    /// Every instruction of every block.
+    pub fn insts(&self) -> impl Iterator<Item = Inst> {
+        self.blocks.values().flat_map(|data| data.insts.iter().copied())
+    }
+
+    /// Every phi of every block.
+    pub fn phis(&self) -> impl Iterator<Item = &Phi> {
+        self.blocks.values().flat_map(|data| &data.phis)
+    }
+
+    /// A table with room for every block.
+    pub fn block_map<T: Clone>(&self, default: T) -> SecondaryMap<Block, T> {
+        let mut map = SecondaryMap::with_default(default);
+        map.resize(self.blocks.len());
+        map
+    }
+
+    /// A table with room for every value.
+    pub fn value_map<T: Clone>(&self, default: T) -> SecondaryMap<Value, T> {
+        let mut map = SecondaryMap::with_default(default);
+        map.resize(self.values.len());
+        map
+    }
+
+    pub fn exit(&self, block: Block) -> Inst {
+        *self[block].insts.last().expect("a block ends in an exit")
+    }
+
+    /// The index of the successor that a branch takes, if its operands are `known` constants.
+    pub fn taken_successor(
+        &self,
+        exit: Inst,
+        known: impl Fn(Value) -> Option<i64>,
+    ) -> Option<usize> {
+        match (self[exit].op, self.args(exit)) {
+            (Op::If(condition), &[left, right]) => {
+                Some(usize::from(!condition.holds(known(left)?, known(right)?)))
+            }
+            (Op::Switch(keys), &[subject]) => Some(
+                self.keys[keys].binary_search(&(known(subject)? as i32)).map_or(0, |case| case + 1),
+            ),
+            _ => None,
+        }
+    }
+
+    /// The one instruction that the block's handlers cover: the `throw` that ends it, or else the
+    /// last before its `goto`. Its result exists only from the normal successor on.
+    pub fn guarded(&self, block: Block) -> Option<Inst> {
+        let data = &self[block];
+        if data.handlers.is_empty() {
+            return None;
+        }
+        data.insts.iter().rev().copied().find(|&inst| self[inst].op != Op::Goto)
+    }
+
+    /// Whether exceptions, and nothing else, enter the block.
+    pub fn is_landing(&self, block: Block) -> bool {
+        matches!(self[self[block].insts[0]].op, Op::Catch(_))
+    }
+
+    /// The instruction that defines each value; none for phis, parameters and constants.
+    pub fn definitions(&self) -> SecondaryMap<Value, Option<Inst>> {
+        let mut definitions = self.value_map(None);
+        for inst in self.insts() {
+            if let Some(result) = self[inst].result {
+                definitions[result] = Some(inst);
+            }
+        }
+        definitions
+    }
+
+    /// How often each value is an operand of an instruction or a phi.
+    pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
+        let mut counts = self.value_map(0);
+        self.insts().flat_map(|inst| self.args(inst)).for_each(|&arg| counts[arg] += 1);
+        self.phis().flat_map(|phi| &phi.inputs).for_each(|input| counts[input.1] += 1);
+        counts
+    }
+}
+
+impl Index<Block> for Function {
+    type Output = BlockData;
+    fn index(&self, block: Block) -> &BlockData {
+        &self.blocks[block]
+    }
+}
+
+impl IndexMut<Block> for Function {
+    fn index_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block]
+    }
+}
+
+impl Index<Inst> for Function {
+    type Output = InstData;
+    fn index(&self, inst: Inst) -> &InstData {
+        &self.insts[inst]
+    }
+}
+
+impl IndexMut<Inst> for Function {
+    fn index_mut(&mut self, inst: Inst) -> &mut InstData {
+        &mut self.insts[inst]
+    }
+}

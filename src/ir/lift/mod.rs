@@ -1,0 +1,37 @@
+//! Lifts dex code to SSA, in three steps: one variable a register, the SSA updater, then kinds.
+
+mod kinds;
+mod translate;
+
+use super::{Function, fold_copies, update_ssa};
+use crate::dex::{Access, Body, MethodId, Names};
+
+/// Why code has no SSA form. ART's verifier refuses all of these too, if it reaches them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum LiftError {
+    #[error("control runs off the end of the code")]
+    RunsOffEnd,
+    #[error("a move-result or move-exception is out of place")]
+    StrayResult,
+    #[error("the registers do not match a signature")]
+    Signature,
+    #[error("a register is read that holds no value of the right kind")]
+    WrongKind,
+}
+
+pub fn lift(
+    names: &Names,
+    method: MethodId,
+    access: Access,
+    body: &Body,
+) -> Result<Function, LiftError> {
+    let mut func = translate::translate(names, method, !access.contains(Access::STATIC), body)?;
+    let cfg = func.remove_unreachable();
+    update_ssa(&mut func, &cfg);
+    fold_copies(&mut func);
+    kinds::assign_kinds(names, &mut func, &cfg)?;
+    Ok(func)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,30 @@
+//! The SSA form of one method.
+//!
+//! A [`Function`] is a graph of blocks. Each block has phis, then instructions, the last of which
+//! is its exit. Constants are values that no instruction defines: where to load them is the code
+//! generator's choice. [`verify`] lists the invariants, and [`text`] shows what it all looks like.
+
+mod cfg;
+mod classes;
+mod dominators;
+mod edit;
+mod function;
+mod instruction;
+mod lift;
+mod op;
+mod ssa;
+mod substitution;
+#[cfg(test)]
+pub mod testing;
+pub mod text;
+mod verify;
+
+pub use cfg::Cfg;
+pub use classes::{RefType, infer_classes};
+pub use dominators::Dominators;
+pub use function::*;
+pub use lift::{LiftError, lift};
+pub use op::*;
+pub use ssa::update_ssa;
+pub use substitution::{Substitution, fold_copies};
+pub use verify::verify;

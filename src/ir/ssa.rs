@@ -1,0 +1,266 @@
+//! The SSA updater: gives each value one definition again. After TeaVM's `PhiUpdater`, which
+//! follows Cytron et al., "Efficiently Computing Static Single Assignment Form" (1991).
+//!
+//! ```text
+//! b0: x = copy 1              b0: x1 = copy 1
+//!     if ... -> b1, b2            if ... -> b1, b2
+//! b1: x = copy 2              b1: x2 = copy 2
+//!     goto -> b2                  goto -> b2
+//! b2: return x                b2: x3 = phi b0: x1, b1: x2
+//!                                 return x3
+//! ```
+//!
+//! A value with several definitions is a *variable*. The lifter makes one of each register, and a
+//! pass makes one by defining a value a second time, wherever it likes. The updater puts a phi on
+//! each block of the iterated dominance frontier where the variable is live, so every new phi is
+//! used, and then renames along the dominator tree. Phis that were there stay where they are: to
+//! the updater they are definitions and uses like any other.
+//!
+//! Some definitions belong to an edge and not to a block. A guarded instruction's result reaches
+//! the normal successor but no handler, so handlers see the version from before it. Such an edge
+//! always leads to a block with no other predecessor, and the definition counts as that block's
+//! first. A sigma node fits the same place, as a phi with one input.
+//!
+//! A use that no definition reaches keeps the variable's own name, which then has no definition.
+//! Nothing here recurses, and nothing needs the graph to be reducible.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::{Block, Cfg, Dominators, Function, Inst, Phi, Value};
+
+/// Puts a function without unreachable blocks into SSA form. Returns, for each new value, the
+/// variable that it is a version of.
+pub fn update_ssa(func: &mut Function, cfg: &Cfg) -> SecondaryMap<Value, Option<Value>> {
+    let variables = find_variables(func);
+    let mut renamer = Renamer {
+        current: variables,
+        origins: SecondaryMap::new(),
+        undo: Vec::new(),
+        edge_definitions: SecondaryMap::new(),
+    };
+    if renamer.current.values().any(Option::is_some) {
+        let dominators = Dominators::new(func, cfg);
+        if cfg.order().iter().any(|&block| cfg.preds(block).len() > 1) {
+            let mentions = find_mentions(func, cfg, &renamer.current);
+            place_phis(func, cfg, &dominators, &mentions);
+        }
+        renamer.rename(func, &dominators);
+    }
+    renamer.origins
+}
+
+/// Maps each variable to itself, which is its version where no definition reaches.
+fn find_variables(func: &Function) -> SecondaryMap<Value, Option<Value>> {
+    let mut defined = func.value_map(false);
+    let mut variables = func.value_map(None);
+    let results = func.insts().filter_map(|inst| func[inst].result);
+    for value in func.params.iter().copied().chain(func.phis().map(|phi| phi.result)).chain(results)
+    {
+        if std::mem::replace(&mut defined[value], true) {
+            variables[value] = Some(value);
+        }
+    }
+    variables
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Mention {
+    Defines,
+    /// The block reads the variable before any definition of its own.
+    Reads,
+}
+
+/// What each block does with each variable, sorted by variable.
+fn find_mentions(
+    func: &Function,
+    cfg: &Cfg,
+    variables: &SecondaryMap<Value, Option<Value>>,
+) -> Vec<(Value, Mention, Block)> {
+    let mut mentions = Vec::new();
+    let mut last = func.value_map(None);
+    let mut note = |value: Value, mention: Mention, block: Block| {
+        let settled = |(seen_in, seen)| seen_in == block && seen <= mention;
+        if variables[value].is_some() && !last[value].is_some_and(settled) {
+            last[value] = Some((block, mention));
+            mentions.push((value, mention, block));
+        }
+    };
+    let edge_result = |block| func.guarded(block).and_then(|inst| func[inst].result);
+    func.params.iter().for_each(|&param| note(param, Mention::Defines, func.entry));
+    for &block in cfg.order() {
+        if let &[pred] = cfg.preds(block)
+            && let Some(result) = edge_result(pred).filter(|_| func[pred].succs[0] == block)
+        {
+            note(result, Mention::Defines, block);
+        }
+        func[block].phis.iter().for_each(|phi| note(phi.result, Mention::Defines, block));
+        let guarded = func.guarded(block);
+        for &inst in &func[block].insts {
+            func.args(inst).iter().for_each(|&arg| note(arg, Mention::Reads, block));
+            if let Some(result) = func[inst].result.filter(|_| Some(inst) != guarded) {
+                note(result, Mention::Defines, block);
+            }
+        }
+        for succ in func[block].edges() {
+            for input in func[succ].phis.iter().map(|phi| phi.input(block)) {
+                if func.is_landing(succ) || Some(input) != edge_result(block) {
+                    note(input, Mention::Reads, block);
+                }
+            }
+        }
+    }
+    mentions.sort_unstable();
+    mentions
+}
+
+/// New phis define and read the variable itself, and are renamed with everything else.
+fn place_phis(
+    func: &mut Function,
+    cfg: &Cfg,
+    dominators: &Dominators,
+    mentions: &[(Value, Mention, Block)],
+) {
+    /// Each field holds the last variable of which it was true, so none needs clearing.
+    #[derive(Clone, Default)]
+    struct Marks {
+        defines: Option<Value>,
+        live_in: Option<Value>,
+        on_frontier: Option<Value>,
+    }
+    let frontiers = dominators.frontiers(func, cfg);
+    let mut marks = func.block_map(Marks::default());
+    let mut work = Vec::new();
+    for mentions in mentions.chunk_by(|a, b| a.0 == b.0) {
+        let variable = mentions[0].0;
+        let mark = Some(variable);
+        let (definitions, reads) =
+            mentions.split_at(mentions.partition_point(|it| it.1 == Mention::Defines));
+        if reads.is_empty() {
+            continue;
+        }
+        definitions.iter().for_each(|it| marks[it.2].defines = mark);
+
+        work.extend(reads.iter().map(|it| it.2));
+        while let Some(block) = work.pop() {
+            if std::mem::replace(&mut marks[block].live_in, mark) != mark {
+                work.extend(cfg.preds(block).iter().filter(|&&pred| marks[pred].defines != mark));
+            }
+        }
+
+        work.extend(definitions.iter().map(|it| it.2));
+        while let Some(block) = work.pop() {
+            for &join in &frontiers[block] {
+                if std::mem::replace(&mut marks[join].on_frontier, mark) == mark {
+                    continue;
+                }
+                work.push(join);
+                if marks[join].live_in == mark {
+                    let inputs = cfg.preds(join).iter().map(|&pred| (pred, variable)).collect();
+                    func[join].phis.push(Phi { result: variable, inputs });
+                }
+            }
+        }
+    }
+}
+
+struct Renamer {
+    /// The version of each variable at the point that the walk has reached.
+    current: SecondaryMap<Value, Option<Value>>,
+    origins: SecondaryMap<Value, Option<Value>>,
+    /// The versions that `current` held before, to go back up the tree.
+    undo: Vec<(Value, Value)>,
+    /// The variable and version that the one edge into a block defines.
+    edge_definitions: SecondaryMap<Block, Option<(Value, Value)>>,
+}
+
+impl Renamer {
+    fn rename(&mut self, func: &mut Function, dominators: &Dominators) {
+        for index in 0..func.params.len() {
+            func.params[index] = self.define(func, func.params[index]);
+        }
+        let mut path: Vec<(Block, usize)> = Vec::new();
+        for &block in dominators.preorder() {
+            while let Some((_, mark)) = path.pop_if(|top| top.0 != dominators.parent(block)) {
+                self.roll_back(mark);
+            }
+            path.push((block, self.undo.len()));
+            self.rename_block(func, block);
+        }
+    }
+
+    fn rename_block(&mut self, func: &mut Function, block: Block) {
+        if let Some((variable, version)) = self.edge_definitions[block] {
+            self.enter(variable, version);
+        }
+        for index in 0..func[block].phis.len() {
+            func[block].phis[index].result = self.define(func, func[block].phis[index].result);
+        }
+        let guarded = func.guarded(block);
+        for index in 0..func[block].insts.len() {
+            let inst = func[block].insts[index];
+            func.args_mut(inst).iter_mut().for_each(|arg| *arg = self.version(*arg));
+            if Some(inst) != guarded {
+                self.rename_result(func, inst);
+            }
+        }
+        self.rename_inputs(func, block, func[block].handlers.clone());
+
+        let before_edge = self.undo.len();
+        if let Some(inst) = guarded {
+            self.rename_result(func, inst);
+        }
+        self.rename_inputs(func, block, func[block].succs.clone());
+        if let Some(&(variable, _)) = self.undo.get(before_edge) {
+            self.edge_definitions[func[block].succs[0]] = Some((variable, self.version(variable)));
+            self.roll_back(before_edge);
+        }
+    }
+
+    fn rename_result(&mut self, func: &mut Function, inst: Inst) {
+        func[inst].result = func[inst].result.map(|result| self.define(func, result));
+    }
+
+    fn rename_inputs(&self, func: &mut Function, pred: Block, succs: SmallVec<[Block; 2]>) {
+        for succ in succs {
+            // New phis list their inputs alike, so the place found in one is the place in the next.
+            let mut place = 0;
+            for phi in &mut func[succ].phis {
+                if phi.inputs[place].0 != pred {
+                    place =
+                        phi.inputs.iter().position(|it| it.0 == pred).expect("pred has an input");
+                }
+                phi.inputs[place].1 = self.version(phi.inputs[place].1);
+            }
+        }
+    }
+
+    fn version(&self, value: Value) -> Value {
+        self.current[value].unwrap_or(value)
+    }
+
+    /// The name for a definition of `value`: a new one if it is a variable.
+    fn define(&mut self, func: &mut Function, value: Value) -> Value {
+        if self.current[value].is_none() {
+            return value;
+        }
+        let version = func.add_value(func.kind(value));
+        self.origins[version] = Some(value);
+        self.enter(value, version);
+        version
+    }
+
+    fn enter(&mut self, variable: Value, version: Value) {
+        self.undo.push((variable, self.version(variable)));
+        self.current[variable] = Some(version);
+    }
+
+    fn roll_back(&mut self, mark: usize) {
+        for (variable, version) in self.undo.drain(mark..).rev() {
+            self.current[variable] = Some(version);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;
