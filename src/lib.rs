@@ -14,6 +14,7 @@
 // Removed once the driver uses every layer.
 #![allow(dead_code, unused_imports)]
 
+mod analysis;
 mod archive;
 mod codegen;
 mod dex;

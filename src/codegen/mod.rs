@@ -1,3 +1,54 @@
-//! From the IR back to dex, and the check of what comes out.
+//! From SSA back to dex, in the fewest bytes that we can find.
+//!
+//! [`prepare`] shapes the graph, [`select`] picks an instruction for each operation, [`regalloc`]
+//! assigns registers and proves its answer, and [`flow`] orders the blocks. Each asks [`devices`]
+//! what old phones forbid. [`typecheck`] reads the result as ART would, and knows none of the rest.
 
+mod devices;
+mod flow;
+mod prepare;
+mod regalloc;
+mod select;
+mod switches;
 pub mod typecheck;
+
+pub use devices::Devices;
+
+use crate::dex::Body;
+use crate::ir::Function;
+use crate::program::Program;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CodegenError {
+    #[error("the method is too large for the register allocator")]
+    TooLarge,
+    #[error("the code would meet a bug of old devices: {0}")]
+    DeviceBug(devices::Hazard),
+    #[error("the registers do not hold what the code reads")]
+    WrongAllocation,
+    #[error("no instruction has room for its operands")]
+    NoEncoding,
+}
+
+impl CodegenError {
+    /// Whether the generator went wrong, and did not merely decline.
+    pub fn is_fault(self) -> bool {
+        matches!(self, CodegenError::WrongAllocation | CodegenError::NoEncoding)
+    }
+}
+
+pub fn generate(
+    program: &Program,
+    devices: Devices,
+    mut func: Function,
+) -> Result<Body, CodegenError> {
+    prepare::prepare(&mut func);
+    let code = select::select(program, devices, func);
+    let allocation = regalloc::allocate(&code)?;
+    let mut body = flow::arrange(&code, &allocation)?;
+    devices.mend(&program.names, code.func.method, &mut body).map_err(CodegenError::DeviceBug)?;
+    Ok(body)
+}
+
+#[cfg(test)]
+mod tests;

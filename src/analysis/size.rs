@@ -1,0 +1,50 @@
+//! The size model: what instructions and methods take once they are encoded.
+
+use crate::dex::{BYTE, Code, LOW, Reg, Width};
+use crate::ir::{Function, Inst, Op};
+
+/// Whether a file gets smaller if a method takes new code.
+pub fn is_smaller(new: &Code, old: &Code) -> bool {
+    own_bytes(new) < own_bytes(old)
+}
+
+/// The bytes that a file would lose with this code: its code item and its debug item, unless other
+/// methods share them.
+fn own_bytes(code: &Code) -> usize {
+    let item = if code.shares_item() { 0 } else { code.item_bytes() };
+    item + if code.shares_debug() { 0 } else { code.debug_bytes() }
+}
+
+/// The code units of an instruction whose operands are all in low registers.
+pub fn inst_units(func: &Function, inst: Inst) -> u32 {
+    let result = u32::from(func[inst].result.is_some());
+    match func[inst].op {
+        Op::Copy | Op::Goto => 0,
+        Op::Catch(_) => result,
+        Op::MonitorEnter | Op::MonitorExit | Op::ArrayLength | Op::Unary(_) => 1,
+        Op::Return | Op::Throw => 1,
+        Op::Invoke(..) | Op::InvokeCustom(_) | Op::FilledNewArray(_) => 3 + result,
+        Op::InvokePolymorphic(..) => 4 + result,
+        Op::FillArrayData(_) | Op::Switch(_) => 3,
+        _ => 2,
+    }
+}
+
+/// The code units of the shortest load of a constant into a register up to v255.
+pub fn constant_units(bits: i64, width: Width, reg: Reg) -> u32 {
+    let high16_zeros = if width == Width::Wide { 48 } else { 16 };
+    if width != Width::Wide && reg <= LOW && (-8..8).contains(&bits) {
+        1
+    } else if i16::try_from(bits).is_ok() || bits.trailing_zeros() >= high16_zeros {
+        2
+    } else if i32::try_from(bits).is_ok() {
+        3
+    } else {
+        5
+    }
+}
+
+/// The code units of the shortest move.
+pub fn move_units(to: Reg, from: Reg) -> u32 {
+    1 + u32::from(to.max(from) > LOW) + u32::from(to > BYTE)
+}

@@ -1,0 +1,153 @@
+//! Turns allocated steps into a list of instructions with few `goto`s.
+//!
+//! The code is first a graph of [`Chunk`]s. Edges that needed no move are empty now, and moves that
+//! the IR never showed may be equal, so [`tails`] simplifies that graph once more. [`layout`] then
+//! chooses which chunk falls into which, and [`emit`] writes them out.
+
+mod emit;
+mod encode;
+mod layout;
+mod tails;
+
+use smallvec::SmallVec;
+
+use super::CodegenError;
+use super::devices::nop;
+use super::regalloc::Allocation;
+use super::select::Selected;
+use crate::dex::{Action, Body, Catch, Insn};
+
+/// The index of a chunk. Until they are emitted, branches and catches name their targets by it.
+type Label = u32;
+
+struct Graph {
+    chunks: Vec<Chunk>,
+    entry: Label,
+}
+
+#[derive(Default)]
+struct Chunk {
+    items: Vec<Item>,
+    /// An `if` or a switch that follows the items.
+    branch: Option<Insn>,
+    /// Where control goes on if no branch is taken. `None` after a return or a throw.
+    next: Option<Label>,
+    /// The handlers of the last item that can throw.
+    catches: SmallVec<[Catch; 2]>,
+    rank: u32,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Item {
+    insn: Insn,
+    /// Equal items may be one, if they have this too and it is equal. It stands for whatever else
+    /// the verifier tells apart.
+    merge_key: Option<u32>,
+}
+
+pub fn arrange(code: &Selected, allocation: &Allocation) -> Result<Body, CodegenError> {
+    let mut graph = encode::encode(code, allocation).ok_or(CodegenError::NoEncoding)?;
+    graph.skip_empty_chunks();
+    tails::merge_tails(&mut graph);
+    let has_loop = || code.cfg.order().iter().any(|&block| code.cfg.is_loop_header(block));
+    if !code.devices.can_catch_at_loop_header() && has_loop() {
+        graph.separate_handlers();
+    }
+    let order = layout::order(&graph);
+    let (insns, tries) = emit::emit(graph, &order, code.devices);
+    Ok(Body { registers: allocation.registers, ins: allocation.ins, insns, tries })
+}
+
+impl Chunk {
+    fn is_empty(&self) -> bool {
+        self.items.is_empty() && self.branch.is_none()
+    }
+
+    /// A return that is as short as a `goto` to it.
+    fn is_lone_return(&self) -> bool {
+        matches!(&self.items[..], [item] if matches!(item.insn.action(), Action::ReturnVoid | Action::Return(_)))
+    }
+
+    fn successors(&self) -> impl Iterator<Item = Label> {
+        self.next.into_iter().chain(self.branch.iter().flat_map(Insn::targets))
+    }
+}
+
+impl Graph {
+    fn chunk(&self, label: Label) -> &Chunk {
+        &self.chunks[label as usize]
+    }
+
+    fn add(&mut self, chunk: Chunk) -> Label {
+        self.chunks.push(chunk);
+        self.chunks.len() as Label - 1
+    }
+
+    /// The chunks that control can reach, by rising label.
+    fn reachable(&self) -> Vec<Label> {
+        let mut is_reached = vec![false; self.chunks.len()];
+        let mut work = vec![self.entry];
+        while let Some(label) = work.pop() {
+            if !std::mem::replace(&mut is_reached[label as usize], true) {
+                let chunk = self.chunk(label);
+                work.extend(
+                    chunk.successors().chain(chunk.catches.iter().map(|catch| catch.target)),
+                );
+            }
+        }
+        (0..).zip(is_reached).filter(|it| it.1).map(|it| it.0).collect()
+    }
+
+    /// Points every edge past the chunks that do nothing. An empty endless loop keeps one chunk.
+    fn skip_empty_chunks(&mut self) {
+        let mut ends: Vec<Option<Label>> = vec![None; self.chunks.len()];
+        let mut path = Vec::new();
+        for start in 0..self.chunks.len() as Label {
+            let mut label = start;
+            while ends[label as usize].is_none() {
+                ends[label as usize] = Some(label);
+                path.push(label);
+                let chunk = self.chunk(label);
+                label = chunk.next.filter(|_| chunk.is_empty()).unwrap_or(label);
+            }
+            let end = ends[label as usize];
+            path.drain(..).for_each(|label| ends[label as usize] = end);
+        }
+        let skip = |label: &mut Label| *label = ends[*label as usize].unwrap_or(*label);
+        skip(&mut self.entry);
+        let mut has_emptied = false;
+        for chunk in &mut self.chunks {
+            chunk.next.iter_mut().for_each(skip);
+            chunk.branch.iter_mut().flat_map(Insn::targets_mut).for_each(skip);
+            chunk.catches.iter_mut().for_each(|catch| skip(&mut catch.target));
+            let next = chunk.next;
+            if chunk.branch.take_if(|it| it.targets().all(|target| Some(target) == next)).is_some()
+            {
+                has_emptied |= chunk.is_empty();
+            }
+        }
+        if has_emptied {
+            self.skip_empty_chunks();
+        }
+    }
+
+    /// Gives a `nop` of its own to each handler that normal control flow enters too, since that
+    /// may be the header of a loop.
+    fn separate_handlers(&mut self) {
+        let reachable = self.reachable();
+        let mut is_entered = vec![false; self.chunks.len()];
+        let normal = reachable.iter().flat_map(|&label| self.chunk(label).successors());
+        normal.chain([self.entry]).for_each(|label| is_entered[label as usize] = true);
+        let mut pads: Vec<Option<Label>> = vec![None; self.chunks.len()];
+        for label in reachable {
+            let mut catches = std::mem::take(&mut self.chunks[label as usize].catches);
+            for catch in catches.iter_mut().filter(|catch| is_entered[catch.target as usize]) {
+                let (next, rank) = (Some(catch.target), self.chunk(catch.target).rank);
+                let items = vec![Item { insn: nop(), merge_key: None }];
+                let pad = || self.add(Chunk { items, next, rank, ..Chunk::default() });
+                catch.target = *pads[catch.target as usize].get_or_insert_with(pad);
+            }
+            self.chunks[label as usize].catches = catches;
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Merges the equal ends of chunks that go on to the same place.
+//!
+//! That never costs a jump: of the chunks that shared a successor, one at most fell into it, and
+//! one can still fall into the shared end. Returns are split off too, so that a branch can take any
+//! equal one; where that leaves a `goto` to a return, [`emit`](super::emit) writes the return.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use super::{Chunk, Graph, Item, Label};
+
+/// Each round finds the chunks whose successors the last one made the same.
+const MAX_ROUNDS: usize = 8;
+
+pub fn merge_tails(graph: &mut Graph) {
+    for _ in 0..MAX_ROUNDS {
+        let mut work = vec![graph.reachable()];
+        let mut has_emptied = false;
+        while let Some(labels) = work.pop() {
+            for group in equal_ends(graph, &labels) {
+                split_off_end(graph, &group);
+                has_emptied |= group.iter().any(|&label| graph.chunk(label).is_empty());
+                work.push(group.into_vec());
+            }
+        }
+        if !has_emptied {
+            return;
+        }
+        graph.skip_empty_chunks();
+    }
+}
+
+/// Groups of chunks with the same last instruction and successor.
+fn equal_ends(graph: &Graph, labels: &[Label]) -> Vec<SmallVec<[Label; 4]>> {
+    if labels.len() < 2 {
+        return Vec::new();
+    }
+    let mut groups: IndexMap<(Option<Label>, &Item), SmallVec<[Label; 4]>, FxBuildHasher> =
+        IndexMap::default();
+    for &label in labels {
+        let chunk = graph.chunk(label);
+        if let Some(last) =
+            chunk.items.last().filter(|it| it.merge_key.is_some() && chunk.branch.is_none())
+        {
+            groups.entry((chunk.next, last)).or_default().push(label);
+        }
+    }
+    groups.into_values().filter(|group| group.len() > 1).collect()
+}
+
+fn split_off_end(graph: &mut Graph, group: &[Label]) {
+    let first = graph.chunk(group[0]);
+    let shared_with = |&label: &Label| {
+        let pairs = first.items.iter().rev().zip(graph.chunk(label).items.iter().rev());
+        pairs.take_while(|(a, b)| a == b && a.merge_key.is_some()).count()
+    };
+    let length = group[1..].iter().map(shared_with).min().unwrap_or(0);
+    let end = Chunk {
+        items: first.items[first.items.len() - length..].to_vec(),
+        next: first.next,
+        rank: group.iter().map(|&label| graph.chunk(label).rank).max().unwrap_or(0),
+        ..Chunk::default()
+    };
+    let end = graph.add(end);
+    for &label in group {
+        let chunk = &mut graph.chunks[label as usize];
+        chunk.items.truncate(chunk.items.len() - length);
+        chunk.next = Some(end);
+    }
+}

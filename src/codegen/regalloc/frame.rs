@@ -1,0 +1,103 @@
+//! Which registers are taken at each point.
+
+use std::ops::{Range, RangeInclusive};
+
+use smallvec::{SmallVec, smallvec};
+
+use super::regions::Point;
+use crate::dex::{BYTE, Reg};
+
+/// A pair that is never given out in a frame that passes v255. No load can name a register up
+/// there, so constants go by way of this one.
+pub const SCRATCH: Reg = BYTE - 1;
+
+pub struct Frame {
+    size: Reg,
+    /// The 64-bit words for one point.
+    stride: usize,
+    taken: Vec<u64>,
+}
+
+/// The registers that are taken somewhere in a region.
+pub struct Taken {
+    size: Reg,
+    bits: SmallVec<[u64; 2]>,
+}
+
+impl Frame {
+    pub fn new(size: Reg, points: usize) -> Frame {
+        let stride = usize::from(size).div_ceil(64);
+        let mut frame = Frame { size, stride, taken: vec![0; stride * points] };
+        if size > BYTE + 1 {
+            frame.take(std::iter::once(0..points as Point), SCRATCH, 2);
+        }
+        frame
+    }
+
+    pub fn size(&self) -> Reg {
+        self.size
+    }
+
+    pub fn take(&mut self, region: impl IntoIterator<Item = Range<Point>>, reg: Reg, words: Reg) {
+        self.update(region, reg, words, |word, bit| *word |= bit);
+    }
+
+    pub fn release(
+        &mut self,
+        region: impl IntoIterator<Item = Range<Point>>,
+        reg: Reg,
+        words: Reg,
+    ) {
+        self.update(region, reg, words, |word, bit| *word &= !bit);
+    }
+
+    pub fn taken(&self, region: impl IntoIterator<Item = Range<Point>>) -> Taken {
+        let mut bits: SmallVec<[u64; 2]> = smallvec![0; self.stride];
+        for range in region {
+            let rows = &self.taken[self.rows(range)];
+            for (column, word) in bits.iter_mut().enumerate() {
+                *word |= match self.stride {
+                    1 => rows.iter().fold(0, |all, row| all | row),
+                    stride => rows[column..].iter().step_by(stride).fold(0, |all, row| all | row),
+                };
+            }
+        }
+        Taken { size: self.size, bits }
+    }
+
+    fn update(
+        &mut self,
+        region: impl IntoIterator<Item = Range<Point>>,
+        reg: Reg,
+        words: Reg,
+        apply: impl Fn(&mut u64, u64),
+    ) {
+        for range in region {
+            let rows = self.rows(range);
+            for reg in (reg..reg + words).map(usize::from) {
+                let column = self.taken[rows.clone()][reg / 64..].iter_mut().step_by(self.stride);
+                column.for_each(|word| apply(word, 1 << (reg % 64)));
+            }
+        }
+    }
+
+    fn rows(&self, range: Range<Point>) -> Range<usize> {
+        range.start as usize * self.stride..range.end as usize * self.stride
+    }
+}
+
+impl Taken {
+    pub fn is_free(&self, reg: Reg, words: Reg) -> bool {
+        let is_clear = |reg: usize| self.bits[reg / 64] & 1 << (reg % 64) == 0;
+        reg + words <= self.size && (reg..reg + words).map(usize::from).all(is_clear)
+    }
+
+    /// The lowest free register, or pair, that starts in the range.
+    pub fn first_free(&self, range: RangeInclusive<Reg>, words: Reg) -> Option<Reg> {
+        range.take_while(|&reg| reg < self.size).find(|&reg| self.is_free(reg, words))
+    }
+
+    pub fn insert(&mut self, reg: Reg, words: Reg) {
+        (reg..reg + words).map(usize::from).for_each(|reg| self.bits[reg / 64] |= 1 << (reg % 64));
+    }
+}

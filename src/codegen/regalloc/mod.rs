@@ -1,0 +1,214 @@
+//! A register allocator that minimizes bytes.
+//!
+//! Dex has registers to spare, but most instructions can name only v0 to v15, or are shorter if
+//! they do. Parameters arrive in the *last* registers, and long calls need consecutive ones. So the
+//! aim is not few registers but few moves and constant loads.
+//!
+//! 1. [`webs`] finds where each value is live, and joins those that a phi, a cast or a `/2addr`
+//!    form would like in one register. This is all there is to leaving SSA.
+//! 2. [`seeds`] places the loads that phis still need, above branches where that empties an edge.
+//! 3. [`windows`] places the arguments of long calls, and [`homes`] gives every other web one
+//!    register for life: its *home*, a low one for those that gain most by it.
+//! 4. [`loans`] lends a register to each operand that is a constant or whose home is out of reach,
+//!    and then joins loans of one value for as long as a register stays free between them. That
+//!    shares constants and splits live ranges, and never at another value's cost.
+//! 5. [`rewrite`] orders the moves and closes the gaps in the frame.
+//!
+//! Where the parameters lie depends on the size of the frame, which depends on the allocation. So
+//! steps 3 to 5 assume a size. Most methods fit 16 registers at once; for the rest, the smallest
+//! result of a few sizes wins. The [`checker`] then proves it, in production too.
+
+mod casts;
+mod checker;
+mod frame;
+mod homes;
+mod loans;
+mod moves;
+mod regions;
+mod rewrite;
+mod seeds;
+mod uses;
+mod webs;
+mod windows;
+
+use smallvec::SmallVec;
+
+use self::homes::Homes;
+use self::loans::Loans;
+use self::regions::Regions;
+use self::seeds::Seed;
+use self::webs::Webs;
+use super::CodegenError;
+use super::devices::Hazard;
+use super::select::{Selected, Shape};
+use crate::analysis::size::{constant_units, move_units};
+use crate::dex::{BYTE, LOW, Reg, Width};
+
+pub struct Allocation {
+    pub registers: u16,
+    pub ins: u16,
+    /// One for each of [`Selected::steps`].
+    pub steps: Vec<Placed>,
+}
+
+#[derive(Clone, Default)]
+pub struct Placed {
+    /// To be made in this order, before the instruction.
+    pub before: Vec<Transfer>,
+    /// The first register of each operand.
+    pub uses: SmallVec<[Reg; 8]>,
+    /// Meaningless if the step defines nothing.
+    pub def: Reg,
+    /// Takes the result home, if the instruction cannot reach that far.
+    pub after: Option<Transfer>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Transfer {
+    pub to: Reg,
+    pub from: Source,
+    pub width: Width,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Source {
+    Register(Reg),
+    Constant(i64),
+}
+
+/// The most bits that the table of occupied registers may take, which is 64 MiB.
+const MAX_FRAME_BITS: usize = 1 << 29;
+
+/// How many frames of more than 16 registers to compare with a roomy one.
+const TIGHT_FRAMES: usize = 2;
+
+pub fn allocate(code: &Selected) -> Result<Allocation, CodegenError> {
+    let mut regions = Regions::new(code);
+    let mut webs = Webs::new(code, &mut regions).ok_or(CodegenError::TooLarge)?;
+    let seeds = seeds::plant(code, &mut regions, &mut webs);
+    let ins = code.func.params.iter().map(|&param| code.words(param)).sum();
+    let mut search = Search { code, regions, webs, seeds, ins, best: None };
+    search.run();
+    let (_, allocation) = search.best.ok_or(CodegenError::TooLarge)?;
+    checker::check(code, &allocation).map_err(|_| CodegenError::WrongAllocation)?;
+    if rewrite::moves_new_string(code, &allocation) {
+        return Err(CodegenError::DeviceBug(Hazard::MovedNewString));
+    }
+    Ok(allocation)
+}
+
+/// The choices that one attempt makes up front.
+#[derive(Clone, Copy)]
+struct Strategy {
+    /// The registers below the parameters.
+    locals: Reg,
+    /// Whether the webs that gain most from a low register choose first, and not the earliest.
+    by_density: bool,
+    pinning: Pinning,
+}
+
+/// Which arguments of a long call may live in its window for good.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pinning {
+    All,
+    /// Those that no other window has to work around.
+    ShortLived,
+    /// Any, but only above v15, which leaves all low registers to evict and so cannot fail.
+    High,
+}
+
+struct Search<'c, 'p, 'a> {
+    code: &'c Selected<'p, 'a>,
+    regions: Regions<'c, 'p, 'a>,
+    webs: Webs,
+    seeds: Vec<Seed>,
+    ins: Reg,
+    best: Option<(u32, Allocation)>,
+}
+
+impl Search<'_, '_, '_> {
+    fn run(&mut self) {
+        let low_registers = LOW + 1;
+        let pressure = self.webs.max_pressure();
+        let fewest = pressure.max(low_registers).saturating_sub(self.ins);
+        let mut fitted = 0;
+        for locals in fewest..=low_registers {
+            if locals + self.ins <= low_registers {
+                if self.try_frame(locals, false) || self.try_frame(locals, true) {
+                    return;
+                }
+            } else if fitted < TIGHT_FRAMES {
+                fitted += usize::from(self.try_frame(locals, true));
+            }
+        }
+        let windows = self.code.steps.iter().filter(|step| step.shape == Shape::Window);
+        let widest = windows.map(|step| 2 * step.uses.len()).max().unwrap_or(0);
+        let mut room = usize::from(pressure) + widest + usize::from(low_registers);
+        while let Some(locals) = self.roomy_locals(room) {
+            let sure = Strategy { locals, by_density: true, pinning: Pinning::High };
+            if self.try_frame(locals, true) || self.attempt(sure) {
+                return;
+            }
+            room *= 2;
+        }
+    }
+
+    /// A frame that passes v255 keeps all of those below it for locals: see [`frame::SCRATCH`].
+    fn roomy_locals(&self, room: usize) -> Option<Reg> {
+        let (ins, bytes) = (usize::from(self.ins), usize::from(BYTE) + 1);
+        let locals = if room + ins > bytes { room.max(bytes) } else { room };
+        let bits = (locals + ins) * regions::points(self.code);
+        (locals + ins < usize::from(Reg::MAX) && bits <= MAX_FRAME_BITS).then_some(locals as Reg)
+    }
+
+    fn try_frame(&mut self, locals: Reg, by_density: bool) -> bool {
+        let windows = self.code.steps.iter().filter(|step| step.shape == Shape::Window).count();
+        let strategy = |pinning| Strategy { locals, by_density, pinning };
+        self.attempt(strategy(Pinning::All))
+            | (windows > 1 && self.attempt(strategy(Pinning::ShortLived)))
+    }
+
+    /// Returns whether everything fitted.
+    fn attempt(&mut self, strategy: Strategy) -> bool {
+        let Some(allocation) = self.allocate(strategy) else { return false };
+        let units = self.variable_units(&allocation);
+        if self.best.as_ref().is_none_or(|best| units < best.0) {
+            self.best = Some((units, allocation));
+        }
+        true
+    }
+
+    fn allocate(&mut self, strategy: Strategy) -> Option<Allocation> {
+        let mut homes = Homes::new(self.code, &self.webs, strategy.locals, self.ins)?;
+        let windows = windows::place(&mut homes, strategy.pinning)?;
+        homes.settle(strategy.by_density)?;
+        let mut loans = Loans::new(&mut homes, &self.seeds, &windows)?;
+        loans.share(&mut homes, &mut self.regions);
+        rewrite::rewrite(&homes, &loans, &windows)
+    }
+
+    /// The code units that depend on the allocation.
+    fn variable_units(&self, allocation: &Allocation) -> u32 {
+        let mut units = 0;
+        for (step, placed) in self.code.steps.iter().zip(&allocation.steps) {
+            units += placed.before.iter().chain(&placed.after).map(Transfer::units).sum::<u32>();
+            if let Shape::TwoAddress { commutes } = step.shape {
+                let overwrites = placed.uses[..1 + usize::from(commutes)].contains(&placed.def);
+                units += u32::from(!overwrites || placed.uses.iter().any(|&reg| reg > LOW));
+            }
+        }
+        units
+    }
+}
+
+impl Transfer {
+    fn units(&self) -> u32 {
+        match self.from {
+            Source::Register(from) => move_units(self.to, from),
+            Source::Constant(bits) => constant_units(bits, self.width, self.to),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

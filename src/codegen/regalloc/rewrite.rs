@@ -1,0 +1,117 @@
+//! Turns homes, loans and windows into the registers and moves of each step.
+
+use super::homes::Homes;
+use super::loans::{Loans, is_consecutive};
+use super::regions::{before, during, straight};
+use super::windows::Windows;
+use super::{Allocation, Placed, Source, Transfer, moves};
+use crate::codegen::select::{Selected, Shape};
+use crate::dex::{BYTE, Reg, TypeId};
+use crate::ir::{Op, RefType, Value};
+
+/// `None` if some moves form a cycle and no register is free to break it.
+pub fn rewrite(homes: &Homes, loans: &Loans, windows: &Windows) -> Option<Allocation> {
+    let code = homes.code;
+    let mut steps = vec![Placed::default(); code.steps.len()];
+    let mut arrival = homes.locals;
+    for &param in &code.func.params {
+        let (to, width) = (homes.of(param)?, code.width(param));
+        if to != arrival {
+            steps[0].before.push(Transfer { to, from: Source::Register(arrival), width });
+        }
+        arrival += width.words();
+    }
+    for loan in loans.iter() {
+        let constant = code.func.bits(loan.source).map(Source::Constant);
+        let from = constant.or_else(|| homes.of(loan.source).map(Source::Register))?;
+        steps[loan.step].before.push(Transfer {
+            to: loan.reg,
+            from,
+            width: code.width(loan.source),
+        });
+    }
+    for (index, (step, placed)) in code.steps.iter().zip(&mut steps).enumerate() {
+        if placed.before.len() > 1 || placed.before.iter().any(|transfer| transfer.to > BYTE) {
+            placed.before.sort_unstable_by_key(|transfer| transfer.to);
+            let taken = homes.frame.taken(straight(before(index), during(index)));
+            placed.before = moves::sequence(std::mem::take(&mut placed.before), taken)?;
+        }
+        if let Some(def) = step.def {
+            let (home, borrowed) = (homes.of(def)?, loans.result(index));
+            placed.def = borrowed.unwrap_or(home);
+            let width = code.width(def);
+            placed.after =
+                borrowed.map(|reg| Transfer { to: home, from: Source::Register(reg), width });
+        }
+        let mut slot = if step.shape == Shape::Window { windows[&index] } else { placed.def };
+        let is_range = step.shape == Shape::Listed && is_consecutive(homes, step);
+        for &value in &step.uses {
+            placed.uses.push(match step.shape {
+                Shape::Window | Shape::InPlace => slot,
+                _ if is_range => homes.of(value)?,
+                _ => loans.operand(index, value).or(homes.of(value))?,
+            });
+            slot += code.words(value);
+        }
+    }
+    let mut allocation = Allocation { registers: arrival, ins: arrival - homes.locals, steps };
+    close_gaps(code, &mut allocation);
+    Some(allocation)
+}
+
+/// Drops the locals that nothing names. Numbers only fall and neighbours stay neighbours, so every
+/// operand still fits.
+fn close_gaps(code: &Selected, allocation: &mut Allocation) {
+    let locals = allocation.registers - allocation.ins;
+    let mut numbers: Vec<Reg> =
+        (0..allocation.registers).map(|reg| (reg >= locals).into()).collect();
+    for_each_register(code, allocation, |reg, words| {
+        numbers[usize::from(*reg)..usize::from(*reg + words)].fill(1);
+    });
+    allocation.registers = 0;
+    for number in &mut numbers {
+        allocation.registers += std::mem::replace(number, allocation.registers);
+    }
+    for_each_register(code, allocation, |reg, _| *reg = numbers[usize::from(*reg)]);
+}
+
+fn for_each_register(
+    code: &Selected,
+    allocation: &mut Allocation,
+    mut visit: impl FnMut(&mut Reg, Reg),
+) {
+    for (step, placed) in code.steps.iter().zip(&mut allocation.steps) {
+        for transfer in placed.before.iter_mut().chain(&mut placed.after) {
+            visit(&mut transfer.to, transfer.width.words());
+            if let Source::Register(from) = &mut transfer.from {
+                visit(from, transfer.width.words());
+            }
+        }
+        step.uses
+            .iter()
+            .zip(&mut placed.uses)
+            .for_each(|(&value, reg)| visit(reg, code.words(value)));
+        if let Some(def) = step.def {
+            visit(&mut placed.def, code.words(def));
+        }
+    }
+}
+
+/// Whether a `String`'s constructor gets another register than its `new-instance` wrote, on
+/// devices that lose track of it then.
+pub fn moves_new_string(code: &Selected, allocation: &Allocation) -> bool {
+    let placed = || code.steps.iter().zip(&allocation.steps);
+    let is_made_in = |value: Value, reg: Reg| {
+        placed().any(|(step, placed)| {
+            step.def == Some(value) && placed.def == reg && placed.after.is_none()
+        })
+    };
+    !code.devices.can_move_new_string()
+        && placed().any(|(step, placed)| {
+            let op @ Op::Invoke(..) = code.func[step.inst].op else { return false };
+            op.is_constructor_call(&code.program.names)
+                && code.classes[step.uses[0]] == RefType::Class(TypeId::STRING)
+                && code.func.receiver() != Some(step.uses[0])
+                && !is_made_in(step.uses[0], placed.uses[0])
+        })
+}

@@ -1,0 +1,132 @@
+//! Places the consecutive registers, the *window*, of each call with more than five words.
+//!
+//! Windows choose before any web has a home, the widest first. An argument whose web fits its slot
+//! is pinned there and needs no move, and neither does one that is in its slot already, as when a
+//! method passes its own parameters on.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Pinning;
+use super::frame::Taken;
+use super::homes::Homes;
+use super::regions::{during, straight};
+use super::webs::WebId;
+use crate::analysis::size::{constant_units, move_units};
+use crate::codegen::select::Shape;
+use crate::dex::{BYTE, LOW, Reg};
+use crate::ir::Value;
+
+/// The first register of the window at each step that has one.
+pub type Windows = FxHashMap<usize, Reg>;
+
+/// The price of moving a value that must stay put: more than any other choice saves.
+const FORBIDDEN: u32 = 1 << 16;
+
+pub fn place(homes: &mut Homes, pinning: Pinning) -> Option<Windows> {
+    let code = homes.code;
+    let calls: Vec<usize> =
+        (0..code.steps.len()).filter(|&it| code.steps[it].shape == Shape::Window).collect();
+    let mut widest_first = calls.clone();
+    widest_first.sort_by_key(|&step| Reverse(code.steps[step].uses.len()));
+
+    let mut windows = Windows::default();
+    for step in widest_first {
+        let args = arguments(homes, step, (pinning == Pinning::ShortLived).then_some(&calls));
+        let words: Reg = args.iter().map(|arg| code.words(arg.value)).sum();
+        let at_call = homes.frame.taken(straight(during(step), during(step)));
+        let first = if pinning == Pinning::High { LOW + 1 } else { 0 };
+        let cost = |base: Reg| -> Option<u32> {
+            args.iter().map(|arg| Some(arg.plan(homes, &at_call, base)?.0)).sum()
+        };
+        // Other things being equal, a window stays out of the low registers if there are others.
+        let bases = first..=homes.frame.size().checked_sub(words)?;
+        let (_, _, base) = bases.filter_map(|base| Some((cost(base)?, base <= LOW, base))).min()?;
+        for arg in &args {
+            if let (Some((_, true)), Some(web)) =
+                (arg.plan(homes, &at_call, base), homes.webs.of(arg.value))
+            {
+                homes.pin(web, base + arg.offset);
+            }
+        }
+        homes.frame.take(straight(during(step), during(step)), base, words);
+        windows.insert(step, base);
+    }
+    Some(windows)
+}
+
+struct Argument {
+    value: Value,
+    offset: Reg,
+    /// What the argument's web holds at the call: nothing, or the argument itself.
+    /// `None` if it holds something else, or there is no web.
+    occupies_call: Option<bool>,
+    /// What is in the way of the web, if it has no home yet and may be pinned.
+    obstacles: Option<Taken>,
+}
+
+/// With `other_calls`, only webs that are live across none of them may be pinned.
+fn arguments(homes: &Homes, step: usize, other_calls: Option<&Vec<usize>>) -> Vec<Argument> {
+    let webs = homes.webs;
+    let mut seen: SmallVec<[WebId; 8]> = SmallVec::new();
+    let mut offset = 0;
+    let argument = |&value: &Value| {
+        let web = webs.of(value);
+        let occupies_call = web.and_then(|web| match webs[web].holds_at(during(step)) {
+            None => Some(false),
+            Some(held) => (held == webs.tag(value)).then_some(true),
+        });
+        let is_short_lived = |&web: &WebId| {
+            let calls = other_calls.map_or(&[][..], |calls| calls);
+            webs[web].must_stay_put
+                || webs[web].ranges().all(|range| {
+                    let next = calls.partition_point(|&call| during(call) < range.start);
+                    calls.get(next).is_none_or(|&call| during(call) >= range.end)
+                })
+        };
+        let unplaced = web.filter(|&web| homes.of_web(web).is_none() && !seen.contains(&web));
+        let obstacles =
+            unplaced.filter(is_short_lived).map(|web| homes.frame.taken(webs[web].ranges()));
+        seen.extend(web);
+        let place = offset;
+        offset += homes.code.words(value);
+        Argument { value, offset: place, occupies_call, obstacles }
+    };
+    homes.code.steps[step].uses.iter().map(argument).collect()
+}
+
+impl Argument {
+    /// The cost of this argument in a window at `base`, and whether its web then lives in the slot.
+    /// `None` if something else is in the slot.
+    fn plan(&self, homes: &Homes, at_call: &Taken, base: Reg) -> Option<(u32, bool)> {
+        let (code, slot) = (homes.code, base + self.offset);
+        let words = code.words(self.value);
+        let home = homes.of(self.value);
+        let is_resident = home == Some(slot) && self.occupies_call.is_some();
+        if !at_call.is_free(slot, words) && !(is_resident && self.occupies_call == Some(true)) {
+            return None;
+        }
+        let Some(web) = homes.webs.of(self.value).map(|web| &homes.webs[web]) else {
+            let load = constant_units(code.func.bits(self.value)?, code.width(self.value), slot);
+            return Some((load + if slot > BYTE { move_units(slot, 0) } else { 0 }, false));
+        };
+        if is_resident {
+            return Some((0, true));
+        }
+        let moved =
+            move_units(slot, home.unwrap_or(0)) + if web.must_stay_put { FORBIDDEN } else { 0 };
+        let fits = self.obstacles.as_ref().is_some_and(|it| it.is_free(slot, words));
+        let pinned = match slot + words - 1 {
+            ..=LOW => 0,
+            ..=BYTE => web.weight,
+            _ => web.weight + moved,
+        };
+        Some(if fits && self.occupies_call.is_some() && pinned <= moved {
+            (pinned, true)
+        } else {
+            (moved, false)
+        })
+    }
+}
