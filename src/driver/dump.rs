@@ -4,7 +4,9 @@ use std::fmt::{self, Display};
 use std::io::{self, Write};
 
 use super::load::Sources;
-use super::{Error, Options, plan};
+use super::method::dump_ir;
+use super::plan::{self, Plan};
+use super::{Error, Options, Report, min_api};
 use crate::dex::{Access, Class, Method, Names};
 use crate::program::Program;
 
@@ -15,9 +17,10 @@ pub fn dump(options: &Options, selection: &Selection, out: &mut dyn Write) -> Re
     let sources = Sources::open(options)?;
     let files = pool.install(|| sources.unpack())?;
     let program = pool.install(|| files.load())?;
-    if selection.ir {
-        return Err(Error::Usage("--ir: this build has no IR to print".into()));
-    }
+    let choose = || {
+        min_api::choose(options, sources.archive(), &files.dex, &program, &mut Report::default())
+    };
+    let plan = selection.ir.then(choose).transpose()?.map(|min_api| Plan::new(options, min_api));
 
     let names = &program.names;
     let (mut found_class, mut found_method) = (false, false);
@@ -38,7 +41,7 @@ pub fn dump(options: &Options, selection: &Selection, out: &mut dyn Write) -> Re
                 writeln!(out, ".field {}{name}:{ty}", keywords(field.access, FIELD_FLAGS))?;
             }
             for method in methods {
-                write_method(out, &program, method)?;
+                write_method(out, &program, plan.as_ref(), method)?;
             }
             writeln!(out)?;
         }
@@ -98,15 +101,17 @@ fn write_header(out: &mut dyn Write, names: &Names<'_>, class: &Class<'_>) -> io
 fn write_method<'a>(
     out: &mut dyn Write,
     program: &Program<'a>,
+    plan: Option<&Plan>,
     method: &Method<'a>,
 ) -> io::Result<()> {
     let names = &program.names;
     let id = names.method(method.id);
     let (name, proto) = (names.show(id.name), names.show(id.proto));
     writeln!(out, "\n.method {}{name}{proto}", keywords(method.access, METHOD_FLAGS))?;
-    let text = match &method.code {
-        None => String::new(),
-        Some(code) => match code.decode() {
+    let text = match (&method.code, plan) {
+        (None, _) => String::new(),
+        (Some(_), Some(plan)) => dump_ir(program, plan, method),
+        (Some(code), None) => match code.decode() {
             Ok(body) => body.show(names).to_string(),
             Err(fault) => format!("# The code cannot be decoded: {fault}"),
         },

@@ -8,6 +8,7 @@ mod dump;
 mod error;
 mod guard;
 mod load;
+mod method;
 mod min_api;
 mod optimize;
 mod options;
@@ -15,6 +16,7 @@ mod plan;
 mod progress;
 mod report;
 mod rewrite;
+mod stats;
 mod verify;
 
 pub use dump::{Selection, dump};

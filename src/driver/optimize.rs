@@ -50,12 +50,13 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
         warn_of_gap(&files.dex, &mut report);
     }
 
-    let changed = bodies::optimize(&mut program, &mut report);
+    let plan = plan::Plan::new(options, report.min_api);
+    let changed = bodies::optimize(&mut program, &plan, hook, &mut report);
 
     let originals: Vec<_> = (files.dex.iter().zip(estimates).zip(changed))
         .map(|((file, estimate), changed_methods)| Original { file, estimate, changed_methods })
         .collect();
-    let write_options = WriteOptions::default();
+    let write_options = WriteOptions { share_code: plan.devices.can_share_code_items() };
     let rewrite = Rewrite { options, write_options, source, to_archive: destination.is_archive() };
     let payload = rewrite.run(&program, &originals, hook, &mut report)?;
 

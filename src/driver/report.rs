@@ -70,6 +70,8 @@ pub struct PassReport {
     pub changes: u64,
     /// Summed over all threads.
     pub millis: u64,
+    /// How often the pass left something alone, by reason.
+    pub declined: BTreeMap<String, u64>,
 }
 
 /// The methods that kept their code for one reason.
