@@ -20,6 +20,7 @@ mod codegen;
 mod dex;
 mod driver;
 mod ir;
+mod mapping;
 mod passes;
 mod program;
 

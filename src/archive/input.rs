@@ -30,6 +30,23 @@ pub struct InputFile<'a> {
     pub bytes: Cow<'a, [u8]>,
 }
 
+/// A file of any kind and size, such as a mapping.
+pub struct MappedFile {
+    path: PathBuf,
+    bytes: Mmap,
+}
+
+impl MappedFile {
+    pub fn open(path: &Path) -> Result<MappedFile, Error> {
+        Ok(MappedFile { path: path.to_owned(), bytes: map(path)? })
+    }
+
+    pub fn content(&self) -> InputFile<'_> {
+        let place = self.path.display().to_string();
+        InputFile { name: file_name(&self.path), place, bytes: Cow::Borrowed(&self.bytes) }
+    }
+}
+
 impl Input {
     pub fn open(path: &Path) -> Result<Input, Error> {
         if path.is_dir() {

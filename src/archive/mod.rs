@@ -15,7 +15,7 @@ mod writer;
 
 pub use deflate::{BEST_LEVEL, deflate};
 pub use error::Error;
-pub use input::{Input, InputFile};
+pub use input::{Input, InputFile, MappedFile};
 pub use naming::{dex_name, dex_number, is_archive_path, is_bundle_path};
 pub use reader::Archive;
 pub use repack::{Entry, write_archive};

@@ -71,6 +71,17 @@ impl Archive {
         self.records.iter().map(|record| record.name.as_str())
     }
 
+    /// The modules of an app bundle, `base` first and the rest by name. Other archives have none.
+    pub fn modules(&self) -> Vec<&str> {
+        if self.find("BundleConfig.pb").is_none() {
+            return Vec::new();
+        }
+        let names = self.names().filter_map(|it| it.strip_suffix("/manifest/AndroidManifest.xml"));
+        let mut modules: Vec<_> = names.filter(|name| !name.contains('/')).collect();
+        modules.sort_unstable_by_key(|&name| (name != "base", name));
+        modules
+    }
+
     /// The bytes that an entry takes in the archive.
     pub fn packed_size(&self, name: &str) -> Option<usize> {
         Some(self.find(name)?.packed.len())
@@ -90,10 +101,7 @@ impl Archive {
     }
 
     /// Borrows the stored ones among the `wanted` entries, and inflates the others in parallel.
-    pub(super) fn read_all(
-        &self,
-        wanted: impl Fn(&str) -> bool,
-    ) -> Result<Vec<InputFile<'_>>, Error> {
+    pub fn read_all(&self, wanted: impl Fn(&str) -> bool) -> Result<Vec<InputFile<'_>>, Error> {
         let records: Vec<_> = self.records.iter().filter(|record| wanted(&record.name)).collect();
         check_limits(records.iter().map(|record| (self.place(record), record.header.size)))?;
         let read = |record: &Record| {

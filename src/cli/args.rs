@@ -32,6 +32,21 @@ pub struct Optimize {
     common: Common,
     #[command(flatten)]
     pipeline: Pipeline,
+    /// ProGuard or R8 rules; whatever they do not keep may be removed (repeatable)
+    #[arg(long, value_name = "FILE")]
+    keep_rules: Vec<PathBuf>,
+    /// The mapping that R8 or ProGuard wrote for the input [default: a bundle's own]
+    #[arg(long, value_name = "FILE")]
+    mapping_in: Option<PathBuf>,
+    /// Write the mapping from the output to the source, and move line numbers into it
+    #[arg(long, value_name = "FILE")]
+    mapping_out: Option<PathBuf>,
+    /// A baseline profile as text, in the input's names
+    #[arg(long, value_name = "FILE")]
+    profile_in: Option<PathBuf>,
+    /// Write the profile as text, in the output's names
+    #[arg(long, value_name = "FILE")]
+    profile_out: Option<PathBuf>,
     /// size, balanced (the default) or speed; only speed lets a dex file grow
     #[arg(long)]
     goal: Option<Goal>,
@@ -109,6 +124,11 @@ impl Optimize {
         override_list(&mut options.inputs, self.inputs);
         override_list(&mut options.report, self.report);
         options.output = self.output.or(options.output.take());
+        override_list(&mut options.keep_rules, self.keep_rules);
+        options.mapping_in = self.mapping_in.or(options.mapping_in.take());
+        options.mapping_out = self.mapping_out.or(options.mapping_out.take());
+        options.profile_in = self.profile_in.or(options.profile_in.take());
+        options.profile_out = self.profile_out.or(options.profile_out.take());
         options.goal = self.goal.unwrap_or(options.goal);
         options.force_codegen |= self.force_codegen;
         options.check_passes |= self.check_passes;

@@ -8,6 +8,7 @@ mod dump;
 mod error;
 mod guard;
 mod load;
+mod mappings;
 mod method;
 mod min_api;
 mod optimize;
@@ -18,6 +19,7 @@ mod report;
 mod rewrite;
 mod stats;
 mod verify;
+mod world;
 
 pub use dump::{Selection, dump};
 pub use error::Error;

@@ -9,8 +9,10 @@ use super::load::Sources;
 use super::progress::{Hook, Meter};
 use super::report::millis;
 use super::rewrite::{Original, Rewrite};
-use super::{Error, Options, Progress, Report, Stage, bodies, guard, min_api, plan};
-use crate::archive::{self, InputFile};
+use super::{
+    Error, Options, Progress, Report, Stage, bodies, guard, mappings, min_api, plan, world,
+};
+use crate::archive::{self, InputFile, MappedFile, Staged};
 use crate::dex::WriteOptions;
 
 /// Optimizes the inputs, and writes the output and the reports.
@@ -37,6 +39,9 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     destination.check(options, &sources)?;
     let source = sources.archive();
     let files = sources.unpack()?;
+    let mapping_file = options.mapping_in.as_deref().map(MappedFile::open).transpose()?;
+    let mapping_file = mapping_file.as_ref().map(MappedFile::content);
+    let mapping = mapping_file.as_ref().map(mappings::read).transpose()?;
 
     let mut report = Report::default();
     // Measuring the inputs fills the gaps that the serial parts of reading leave.
@@ -50,8 +55,17 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
         warn_of_gap(&files.dex, &mut report);
     }
 
-    let plan = plan::Plan::new(options, report.min_api);
+    let mut plan = plan::Plan::new(options, report.min_api);
+    plan.writes_mapping = options.mapping_out.is_some();
+    world::close(options, source, mapping.as_ref(), &mut program, &mut report)?;
     let changed = bodies::optimize(&mut program, &plan, hook, &mut report);
+    let mut new_mapping = None;
+    if let Some(path) = &options.mapping_out {
+        let text = mappings::compose(mapping.as_ref(), &mut program, plan.devices, &mut report)?;
+        new_mapping = Some(Staged::file(path, &text)?);
+    } else {
+        report.bytes_left_behind = mappings::bytes_left_behind(&program, plan.devices);
+    }
 
     let originals: Vec<_> = (files.dex.iter().zip(estimates).zip(changed))
         .map(|((file, estimate), changed_methods)| Original { file, estimate, changed_methods })
@@ -65,6 +79,7 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
         rayon::join(|| destination.stage(source, payload, &mut report), || drop(program));
     report.millis = millis(start.elapsed());
     destination.commit(output?, &report)?;
+    new_mapping.map(Staged::commit).transpose()?;
     Ok(report)
 }
 

@@ -23,6 +23,16 @@ pub struct Options {
     pub output: Option<PathBuf>,
     /// The classes that the program runs against, as class files or dex.
     pub lib: Vec<PathBuf>,
+    /// ProGuard or R8 rules. With them, Dexhone may change whatever they do not keep.
+    pub keep_rules: Vec<PathBuf>,
+    /// The mapping that R8 or ProGuard wrote for the input. By default a bundle's own.
+    pub mapping_in: Option<PathBuf>,
+    /// Where to write the mapping from the output to the source.
+    pub mapping_out: Option<PathBuf>,
+    /// A baseline profile as text, in the input's names.
+    pub profile_in: Option<PathBuf>,
+    /// Where to write the profile as text, in the output's names.
+    pub profile_out: Option<PathBuf>,
     /// The oldest API level to run on. By default the dex markers', else the manifest's, else 21.
     pub min_api: Option<u32>,
     pub goal: Goal,
@@ -76,8 +86,16 @@ impl Options {
         })?;
 
         let directory = path.parent().unwrap_or(Path::new(""));
-        let Options { inputs, output, lib, report, .. } = &mut options;
-        for path in inputs.iter_mut().chain(output).chain(lib).chain(report) {
+        let Options { inputs, lib, keep_rules, report, .. } = &mut options;
+        let lists = [inputs, lib, keep_rules, report].into_iter().flatten();
+        let singles = [
+            &mut options.output,
+            &mut options.mapping_in,
+            &mut options.mapping_out,
+            &mut options.profile_in,
+            &mut options.profile_out,
+        ];
+        for path in lists.chain(singles.into_iter().flatten()) {
             // An empty path is a mistake, and must not come to mean the directory.
             if !path.as_os_str().is_empty() {
                 *path = directory.join(&path);

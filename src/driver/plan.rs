@@ -12,6 +12,8 @@ pub(super) struct Plan {
     pub force: bool,
     /// Whether the IR is verified after every pass.
     pub check: bool,
+    /// Whether a mapping is written, which takes the lines out of the dex.
+    pub writes_mapping: bool,
 }
 
 impl Plan {
@@ -26,6 +28,7 @@ impl Plan {
             passes: PIPELINE.iter().copied().filter(is_selected).collect(),
             force: options.force_codegen,
             check: options.check_passes,
+            writes_mapping: false,
         }
     }
 }

@@ -15,6 +15,8 @@ pub struct Report {
     pub millis: u64,
     /// Of all dex files together.
     pub bytes: Bytes,
+    /// About how many more bytes would go if a mapping were written.
+    pub bytes_left_behind: u64,
     pub files: Vec<FileReport>,
     pub methods: MethodCounts,
     /// The passes that were selected, in the order of the pipeline.
