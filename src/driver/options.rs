@@ -86,8 +86,8 @@ impl Options {
         })?;
 
         let directory = path.parent().unwrap_or(Path::new(""));
-        let Options { inputs, lib, keep_rules, report, .. } = &mut options;
-        let lists = [inputs, lib, keep_rules, report].into_iter().flatten();
+        let lists =
+            [&mut options.inputs, &mut options.lib, &mut options.keep_rules, &mut options.report];
         let singles = [
             &mut options.output,
             &mut options.mapping_in,
@@ -95,7 +95,7 @@ impl Options {
             &mut options.profile_in,
             &mut options.profile_out,
         ];
-        for path in lists.chain(singles.into_iter().flatten()) {
+        for path in lists.into_iter().flatten().chain(singles.into_iter().flatten()) {
             // An empty path is a mistake, and must not come to mean the directory.
             if !path.as_os_str().is_empty() {
                 *path = directory.join(&path);
