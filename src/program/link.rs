@@ -19,13 +19,19 @@ pub fn link(
     reject_duplicates(names, files)?;
     let mut classes = library.classes;
     add_core(names, &mut classes);
-    add_program(names, files, &mut classes);
-    let order = order_from_the_top(&mut classes);
-    let links: Vec<bool> = order.par_iter().map(|&ty| links(names, &classes, ty)).collect();
-    for (ty, links) in order.into_iter().zip(links) {
-        inherit(&mut classes, ty, links);
-    }
+    relink(names, files, &mut classes);
     Ok(classes)
+}
+
+/// Replaces the program's classes in the table by those of `files`.
+pub fn relink(names: &Names<'_>, files: &[DexFile<'_>], classes: &mut Summaries) {
+    classes.drop_program();
+    add_program(names, files, classes);
+    let order = order_from_the_top(classes);
+    let links: Vec<bool> = order.par_iter().map(|&ty| links(names, classes, ty)).collect();
+    for (ty, links) in order.into_iter().zip(links) {
+        inherit(classes, ty, links);
+    }
 }
 
 fn reject_duplicates(names: &Names<'_>, files: &[DexFile<'_>]) -> Result<(), ProgramError> {

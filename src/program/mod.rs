@@ -11,6 +11,7 @@ mod access;
 mod declare;
 mod hierarchy;
 mod library;
+mod lineage;
 mod link;
 mod platform;
 mod resolve;
@@ -21,17 +22,21 @@ mod tests;
 use crate::dex::{DexFile, Names};
 
 pub use library::{ClassFileError, Library};
+use lineage::Lineage;
 pub use resolve::Member;
 use summary::Summaries;
 
 /// The classes to optimize, and what is known of all others.
 ///
-/// Queries describe the classes as they were at [`Program::new`]. Code may change and names may be
-/// added afterwards.
+/// Queries describe the classes as they were at the last [`Program::refresh`]. Code may change and
+/// names may be added in between.
 pub struct Program<'a> {
     pub names: Names<'a>,
     pub files: Vec<DexFile<'a>>,
     classes: Summaries,
+    lineage: Lineage,
+    /// By file. Those past the end belong to the base.
+    modules: Vec<u16>,
 }
 
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
@@ -48,7 +53,27 @@ impl<'a> Program<'a> {
         library: Library,
     ) -> Result<Program<'a>, ProgramError> {
         let classes = link::link(&mut names, &files, library)?;
-        Ok(Program { names, files, classes })
+        Ok(Program { names, files, classes, lineage: Lineage::default(), modules: Vec::new() })
+    }
+
+    /// Links again, after classes have changed or moved between files.
+    pub fn refresh(&mut self) {
+        link::relink(&self.names, &self.files, &mut self.classes);
+    }
+
+    /// Records a change to `files` after which they only work together, such as a moved class.
+    pub fn mark_restructured(&mut self) {
+        self.lineage.is_restructured = true;
+    }
+
+    /// The module of a bundle that a file belongs to. 0 is the base.
+    pub fn module(&self, file: usize) -> u16 {
+        self.modules.get(file).copied().unwrap_or(0)
+    }
+
+    pub fn set_module(&mut self, file: usize, module: u16) {
+        self.modules.resize(self.modules.len().max(file + 1), 0);
+        self.modules[file] = module;
     }
 
     /// A program of one file, whose methods have no code. `library` puts a class in the library.

@@ -41,6 +41,15 @@ impl Summaries {
         self.positions[ty] = None;
     }
 
+    /// Leaves the library as it was before a program was linked against it.
+    pub fn drop_program(&mut self) {
+        self.all.retain(|class| class.origin != Origin::Program);
+        self.positions.clear();
+        for (position, class) in self.all.iter().enumerate() {
+            self.positions[class.ty] = Some(position as u32);
+        }
+    }
+
     /// The class and then its superclasses, up to the first that is unknown.
     pub fn chain(&self, ty: TypeId) -> impl Iterator<Item = &Summary> {
         iter::successors(self.get(ty), |class| self.get(class.superclass?))

@@ -1,0 +1,54 @@
+//! What each definition was called in the input, so that mappings and profiles can follow it.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+use super::Program;
+use crate::dex::{FieldId, MethodId, TypeId};
+
+impl Program<'_> {
+    /// Whether classes or members have been removed, added, renamed or moved. If so, a file of the
+    /// input no longer fits the other files of the output.
+    pub fn is_restructured(&self) -> bool {
+        self.lineage.is_restructured
+    }
+
+    /// The input's name for a class that is defined now. `None` if Dexhone made the class.
+    pub fn input_class(&self, class: TypeId) -> Option<TypeId> {
+        self.lineage.classes.origin(class)
+    }
+
+    /// The input's name for a field that is defined now. `None` if Dexhone made the field.
+    pub fn input_field(&self, field: FieldId) -> Option<FieldId> {
+        self.lineage.fields.origin(field)
+    }
+
+    /// The input's name for a method that is defined now. `None` if Dexhone made the method.
+    pub fn input_method(&self, method: MethodId) -> Option<MethodId> {
+        self.lineage.methods.origin(method)
+    }
+}
+
+#[derive(Default)]
+pub struct Lineage {
+    pub is_restructured: bool,
+    pub classes: Origins<TypeId>,
+    pub fields: Origins<FieldId>,
+    pub methods: Origins<MethodId>,
+}
+
+/// Lists only the definitions whose name is not the input's.
+pub struct Origins<Id>(FxHashMap<Id, Option<Id>>);
+
+impl<Id> Default for Origins<Id> {
+    fn default() -> Self {
+        Origins(FxHashMap::default())
+    }
+}
+
+impl<Id: Copy + Eq + Hash> Origins<Id> {
+    fn origin(&self, id: Id) -> Option<Id> {
+        self.0.get(&id).copied().unwrap_or(Some(id))
+    }
+}
