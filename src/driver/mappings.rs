@@ -7,17 +7,17 @@ use crate::mapping::Mapping;
 use crate::program::Program;
 
 pub fn read<'a>(file: &'a InputFile<'_>) -> Result<Mapping<'a>, Error> {
-    Ok(Mapping { text: &file.bytes })
+    Mapping::read(&file.place, &file.bytes).map_err(|error| Error::Failed(error.to_string()))
 }
 
 /// The mapping from the output to the source. The program's lines become its keys.
 pub fn compose(
-    mapping: Option<&Mapping<'_>>,
+    _mapping: Option<&Mapping<'_>>,
     _program: &mut Program<'_>,
     _devices: Devices,
     _report: &mut Report,
 ) -> Result<Vec<u8>, Error> {
-    Ok(mapping.map_or(Vec::new(), |mapping| mapping.text.to_vec()))
+    Ok(Vec::new())
 }
 
 /// The mapping of an output that has the input's very dex.

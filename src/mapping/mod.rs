@@ -1,5 +1,90 @@
-//! The mapping files of R8 and ProGuard.
+//! The mapping files of R8 (up to format 2.2) and ProGuard, which lead from the names and lines
+//! of a dex file back to those of the source.
+//!
+//! ```text
+//! com.example.Shop -> a.b:
+//! # {"id":"sourceFile","fileName":"Shop.kt"}
+//!     int count -> a
+//!     3:5:int com.example.Cart.size():17:17 -> b
+//!     3:5:void pay(com.example.Cart):40 -> b
+//! ```
+//!
+//! Lines 3 to 5 of `a.b.b` stand for a *stack* of two frames: line 17 of `size`, inlined at line
+//! 40 of `pay`. A comment that holds JSON is a *record*, and says more of the line above it.
+
+mod entry;
+mod members;
+mod names;
+mod read;
+mod record;
+#[cfg(test)]
+mod tests;
+
+use rustc_hash::FxHashMap;
+
+pub use entry::{Entry, Signature, SourceLines, Span};
+pub use members::Member;
+pub use names::{java_name, text};
+pub use record::Record;
 
 pub struct Mapping<'a> {
-    pub text: &'a [u8],
+    /// Where the file is, for messages.
+    pub place: &'a str,
+    /// The `pg_map_id`, which the dex repeats.
+    pub id: Option<&'a str>,
+    /// The other properties and records before the first class, without their `#`.
+    pub header: Vec<&'a str>,
+    /// A version of the format that the file names, and that is newer than ours.
+    pub newer_version: Option<String>,
+    classes: Vec<Class<'a>>,
+    /// Indexes `classes` by the name in the dex.
+    by_name: FxHashMap<&'a str, usize>,
+}
+
+/// Names are as Java writes them: `com.example.Outer$Inner`.
+pub struct Class<'a> {
+    pub source: &'a str,
+    pub name: &'a str,
+    pub records: Vec<Record<'a>>,
+    entries: Vec<Entry<'a>>,
+    /// Sorted by name and descriptor.
+    members: Vec<members::Indexed<'a>>,
+    /// Whether the format has `residualsignature`.
+    has_descriptors: bool,
+}
+
+impl<'a> Mapping<'a> {
+    /// In the file's order.
+    pub fn classes(&self) -> &[Class<'a>] {
+        &self.classes
+    }
+
+    /// The class that has this descriptor in the dex.
+    pub fn class(&self, descriptor: &[u8]) -> Option<&Class<'a>> {
+        self.by_name.get(java_name(descriptor).as_str()).map(|&index| &self.classes[index])
+    }
+
+    /// What the source calls any type of the dex, such as `int` or `com.example.Cart[]`.
+    pub fn source_type(&self, descriptor: &[u8]) -> String {
+        let dimensions = descriptor.iter().take_while(|&&byte| byte == b'[').count();
+        let element = &descriptor[dimensions..];
+        match self.class(element).filter(|_| element.starts_with(b"L")) {
+            Some(class) => class.source.to_owned() + &"[]".repeat(dimensions),
+            None => java_name(descriptor),
+        }
+    }
+}
+
+impl<'a> Class<'a> {
+    /// In the file's order.
+    pub fn entries(&self) -> &[Entry<'a>] {
+        &self.entries
+    }
+
+    pub fn source_file(&self) -> Option<&str> {
+        self.records.iter().find_map(|record| match record {
+            Record::SourceFile(name) => Some(&**name),
+            _ => None,
+        })
+    }
 }

@@ -1,0 +1,183 @@
+//! The line of a field or a frame: `a:b:type name(parameters):c:d -> name`.
+
+use std::fmt;
+
+use super::Record;
+use super::names::push_descriptor;
+
+#[derive(Clone, PartialEq, Debug)]
+pub struct Entry<'a> {
+    /// The lines that the device shows.
+    pub lines: Option<Span>,
+    pub source: Signature<'a>,
+    pub source_lines: SourceLines,
+    /// The member's name in the dex.
+    pub name: &'a str,
+    pub records: Vec<Record<'a>>,
+}
+
+/// Includes both ends.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Span {
+    pub first: u32,
+    pub last: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum SourceLines {
+    /// Those that the device shows.
+    Same,
+    /// Where the frame above was inlined.
+    Call(u32),
+    Span(Span),
+}
+
+/// A member as the source declares it, with Java's names for types.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Signature<'a> {
+    /// Given if it is not the class that the entry stands under.
+    pub class: Option<&'a str>,
+    pub name: &'a str,
+    /// A field's type, or what a method returns.
+    pub ty: &'a str,
+    /// With commas between them. `None` for a field.
+    pub parameters: Option<&'a str>,
+}
+
+impl Span {
+    pub fn at(line: u32) -> Span {
+        Span { first: line, last: line }
+    }
+
+    /// One less than the number of lines.
+    pub fn width(self) -> u32 {
+        self.last - self.first
+    }
+}
+
+impl<'a> Entry<'a> {
+    /// The lines of the source that `line` may stand for. Ranges of unequal widths leave it open.
+    pub fn source_lines_at(&self, line: u32) -> Span {
+        match (self.lines, self.source_lines) {
+            (_, SourceLines::Same) => Span::at(line),
+            (_, SourceLines::Call(call)) => Span::at(call),
+            (Some(lines), SourceLines::Span(source)) if lines.width() == source.width() => {
+                Span::at(source.first + (line - lines.first))
+            }
+            (_, SourceLines::Span(source)) => source,
+        }
+    }
+
+    /// Whether the two are neighbours in one stack. Overloads may have equal lines too, but only
+    /// a caller has a single number for its own.
+    pub(super) fn is_inlined_in(&self, next: &Entry<'_>) -> bool {
+        self.lines.is_some()
+            && (self.lines, self.name) == (next.lines, next.name)
+            && matches!(next.source_lines, SourceLines::Call(_))
+    }
+
+    /// The error is what was expected.
+    pub(super) fn parse(line: &'a str) -> Result<Entry<'a>, &'static str> {
+        let (left, name) = line.rsplit_once("->").ok_or("`->`")?;
+        let (mut left, name) = (left.trim_ascii(), name.trim_ascii());
+        if name.is_empty() {
+            return Err("a name after `->`");
+        }
+        let mut lines = None;
+        if let Some((first, rest)) = left.split_once(':').filter(|it| !it.0.contains('(')) {
+            let (last, rest) = rest.split_once(':').ok_or("two lines before the method")?;
+            (lines, left) = (Some(span(first, last)?), rest.trim_ascii());
+        }
+        let (ty, member) = left.split_once([' ', '\t']).ok_or("a type and a name")?;
+        let (qualified, parameters, source_lines) = match member.split_once('(') {
+            Some((qualified, rest)) => {
+                let (parameters, rest) = rest.split_once(')').ok_or("`)`")?;
+                (qualified, Some(parameters.trim_ascii()), source_lines(rest.trim_ascii())?)
+            }
+            None if lines.is_some() || member.contains(')') => return Err("`(`"),
+            None => (member, None, SourceLines::Same),
+        };
+        let (class, source_name) = match qualified.trim_ascii().rsplit_once('.') {
+            Some((class, name)) => (Some(class), name),
+            None => (None, qualified.trim_ascii()),
+        };
+        let source = Signature { class, name: source_name, ty, parameters };
+        if source_name.is_empty() || ty.contains('(') {
+            return Err("a type and a name");
+        }
+        if source.parameter_types().any(str::is_empty) {
+            return Err("a type on each side of `,`");
+        }
+        Ok(Entry { lines, source, source_lines, name, records: Vec::new() })
+    }
+}
+
+fn source_lines(text: &str) -> Result<SourceLines, &'static str> {
+    if text.is_empty() {
+        return Ok(SourceLines::Same);
+    }
+    let numbers = text.strip_prefix(':').ok_or("`:` or `->` after `)`")?;
+    Ok(match numbers.split_once(':') {
+        Some((first, last)) => SourceLines::Span(span(first, last)?),
+        None => SourceLines::Call(number(numbers)?),
+    })
+}
+
+/// ProGuard can write a range backwards, and R8 reads it forwards.
+fn span(first: &str, last: &str) -> Result<Span, &'static str> {
+    let (first, last) = (number(first)?, number(last)?);
+    Ok(Span { first: first.min(last), last: first.max(last) })
+}
+
+fn number(text: &str) -> Result<u32, &'static str> {
+    text.trim_ascii().parse().or(Err("a line number"))
+}
+
+impl<'a> Signature<'a> {
+    pub fn parameter_types(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let list = self.parameters.filter(|list| !list.is_empty());
+        list.into_iter().flat_map(|list| list.split(',')).map(str::trim_ascii)
+    }
+
+    /// The member's descriptor, once `rename` has replaced each class.
+    pub fn descriptor(&self, rename: impl Fn(&'a str) -> &'a str) -> String {
+        let mut out = String::new();
+        if self.parameters.is_some() {
+            out.push('(');
+            self.parameter_types().for_each(|ty| push_descriptor(&mut out, ty, &rename));
+            out.push(')');
+        }
+        push_descriptor(&mut out, self.ty, &rename);
+        out
+    }
+}
+
+/// As R8 writes it, with its records and the end of the last line.
+impl fmt::Display for Entry<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("    ")?;
+        if let Some(Span { first, last }) = self.lines {
+            write!(f, "{first}:{last}:")?;
+        }
+        write!(f, "{} ", self.source.ty)?;
+        if let Some(class) = self.source.class {
+            write!(f, "{class}.")?;
+        }
+        f.write_str(self.source.name)?;
+        if self.source.parameters.is_some() {
+            f.write_str("(")?;
+            for (index, ty) in self.source.parameter_types().enumerate() {
+                f.write_str(if index > 0 { "," } else { "" })?;
+                f.write_str(ty)?;
+            }
+            f.write_str(")")?;
+        }
+        match self.source_lines {
+            SourceLines::Same => {}
+            SourceLines::Call(line) => write!(f, ":{line}")?,
+            SourceLines::Span(Span { first, last }) => write!(f, ":{first}:{last}")?,
+        }
+        writeln!(f, " -> {}", self.name)?;
+        self.records.iter().try_for_each(|record| writeln!(f, "      # {record}"))
+    }
+}

@@ -1,0 +1,173 @@
+//! From text to a [`Mapping`]. One pass finds the classes, and their members are read in parallel.
+
+use std::collections::hash_map;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::record::Version;
+use super::{Class, Entry, Mapping, Record, members};
+
+#[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
+#[error("{place}:{line}: {problem}. Pass the mapping as R8 or ProGuard wrote it")]
+pub struct ReadError {
+    place: String,
+    line: usize,
+    problem: Problem,
+}
+
+#[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
+enum Problem {
+    #[error("the text is not UTF-8")]
+    Encoding,
+    #[error("expected {0}")]
+    Expected(&'static str),
+    #[error("a second class is mapped to {0}")]
+    Duplicate(String),
+}
+
+/// A problem, and the part of the text that has it.
+type Fault<'a> = (&'a str, Problem);
+
+/// The text of one class.
+struct Section<'a> {
+    heading: &'a str,
+    body: &'a str,
+    version: Version,
+}
+
+impl<'a> Mapping<'a> {
+    pub fn read(place: &'a str, bytes: &'a [u8]) -> Result<Mapping<'a>, ReadError> {
+        let error = |offset: usize, problem| {
+            let line = 1 + bytes[..offset].iter().filter(|&&byte| byte == b'\n').count();
+            ReadError { place: place.to_owned(), line, problem }
+        };
+        let text =
+            str::from_utf8(bytes).map_err(|it| error(it.valid_up_to(), Problem::Encoding))?;
+        parse(place, text).map_err(|(part, problem)| error(offset(text, part), problem))
+    }
+}
+
+fn parse<'a>(place: &'a str, text: &'a str) -> Result<Mapping<'a>, Fault<'a>> {
+    let mut mapping = Mapping {
+        place,
+        id: None,
+        header: Vec::new(),
+        newer_version: None,
+        classes: Vec::new(),
+        by_name: FxHashMap::default(),
+    };
+    let sections = split(text, &mut mapping)?;
+    // Collected whole, so that the error is the file's first on any number of threads.
+    let classes: Vec<_> = sections.par_iter().map(class).collect();
+    let mut classes = classes.into_iter().collect::<Result<Vec<_>, _>>()?;
+
+    for (index, class) in classes.iter().enumerate() {
+        // Joined files repeat the names that R8 gives to classes that are gone.
+        match mapping.by_name.entry(class.name) {
+            hash_map::Entry::Vacant(slot) => drop(slot.insert(index)),
+            hash_map::Entry::Occupied(_) if class.entries.is_empty() => {}
+            hash_map::Entry::Occupied(mut slot) if classes[*slot.get()].entries.is_empty() => {
+                slot.insert(index);
+            }
+            _ => return Err((class.name, Problem::Duplicate(class.name.to_owned()))),
+        }
+    }
+    let renamed = classes.iter().map(|class| (class.source, class.name)).collect();
+    classes.par_iter_mut().for_each(|it| it.members = members::index(&it.entries, &renamed));
+    Ok(Mapping { classes, ..mapping })
+}
+
+/// Also reads the header.
+fn split<'a>(text: &'a str, mapping: &mut Mapping<'a>) -> Result<Vec<Section<'a>>, Fault<'a>> {
+    let mut sections: Vec<Section<'a>> = Vec::new();
+    let mut version = Version::default();
+    for line in lines(text) {
+        match (line, sections.last_mut()) {
+            (Line::Comment(comment), _) if let Some(new) = Version::announced_by(comment) => {
+                version = new;
+                if new > Version::CURRENT {
+                    mapping.newer_version = Some(new.to_string());
+                }
+            }
+            (Line::Comment(comment), None) => read_header(comment, mapping),
+            (Line::Class(heading), last) => {
+                if let Some(last) = last {
+                    last.body = &last.body[..offset(last.body, heading)];
+                }
+                let body = &text[offset(text, heading) + heading.len()..];
+                sections.push(Section { heading, body, version });
+            }
+            (Line::Member(line), None) => return Err((line, Problem::Expected(A_CLASS))),
+            (Line::Comment(_) | Line::Member(_), Some(_)) => {}
+        }
+    }
+    Ok(sections)
+}
+
+/// Keeps records and properties, such as `min_api: 26`. Prose means nothing.
+fn read_header<'a>(comment: &'a str, mapping: &mut Mapping<'a>) {
+    let is_key = |key: &str| key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+    match comment.split_once(':') {
+        Some(("pg_map_id", id)) => mapping.id = Some(id.trim_ascii()),
+        Some(("pg_map_hash", _)) => {}
+        Some((key, _)) if is_key(key) || key.starts_with('{') => mapping.header.push(comment),
+        None if is_key(comment) && comment.contains('_') => mapping.header.push(comment),
+        _ => {}
+    }
+}
+
+const A_CLASS: &str = "a class, as in `com.example.Name -> a.b:`";
+
+fn class<'a>(section: &Section<'a>) -> Result<Class<'a>, Fault<'a>> {
+    let Section { heading, body, version } = *section;
+    let is_name = |name: &str| !name.is_empty() && !name.contains(['(', ')', ':']);
+    let (source, name) = (heading[..heading.len() - 1].split_once("->"))
+        .map(|(source, name)| (source.trim_ascii(), name.trim_ascii()))
+        .filter(|&(source, name)| is_name(source) && is_name(name))
+        .ok_or((heading, Problem::Expected(A_CLASS)))?;
+    let (mut records, mut entries) = (Vec::new(), Vec::<Entry<'a>>::new());
+    for line in lines(body) {
+        let (Line::Comment(text) | Line::Class(text) | Line::Member(text)) = line;
+        let expected = |what| (text, Problem::Expected(what));
+        if let Line::Comment(_) = line {
+            let above = entries.last_mut().map_or(&mut records, |entry| &mut entry.records);
+            if let Some(record) = Record::parse(text, version).map_err(expected)? {
+                // Most lines that have a record have one.
+                above.reserve_exact(usize::from(above.is_empty()));
+                above.push(record);
+            }
+        } else {
+            entries.push(Entry::parse(text).map_err(expected)?);
+        }
+    }
+    entries.shrink_to_fit();
+    let has_descriptors = version >= Version::CURRENT;
+    Ok(Class { source, name, records, entries, members: Vec::new(), has_descriptors })
+}
+
+/// Without the space around it, and a comment without its `#`.
+#[derive(Clone, Copy)]
+enum Line<'a> {
+    Comment(&'a str),
+    Class(&'a str),
+    Member(&'a str),
+}
+
+fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+    text.lines().flat_map(|line| line.split('\r')).filter_map(|line| {
+        // Each of several joined files may start with a byte order mark.
+        let line = line.trim_start_matches('\u{feff}');
+        let (content, comment) = line.split_once('#').unwrap_or((line, ""));
+        match content.trim_ascii() {
+            "" => Some(comment.trim_ascii()).filter(|it| !it.is_empty()).map(Line::Comment),
+            content if content.ends_with(':') => Some(Line::Class(content)),
+            content => Some(Line::Member(content)),
+        }
+    })
+}
+
+/// Where `part`, which is a slice of `text`, starts.
+fn offset(text: &str, part: &str) -> usize {
+    part.as_ptr().addr() - text.as_ptr().addr()
+}

@@ -1,0 +1,154 @@
+//! The comments that hold JSON. R8 reads them leniently: with single quotes, and with bare keys.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Deserialize;
+use serde_json::json;
+
+#[derive(Clone, PartialEq, Debug)]
+pub enum Record<'a> {
+    SourceFile(String),
+    /// A compiler made the class or member. Retracing drops a method's own frame.
+    Synthesized,
+    /// The method is shared code, whose line selects among its caller's `positions`.
+    Outline,
+    OutlineCallsite {
+        /// Pairs a line of the outline with the caller's line that stands for it.
+        positions: BTreeMap<u32, u32>,
+        /// The method that is called, as `La/b;c(I)V`.
+        outline: Option<String>,
+    },
+    /// Drops inner frames for some exceptions, as where inlining left a null check behind.
+    RewriteFrame {
+        conditions: Vec<String>,
+        actions: Vec<String>,
+    },
+    /// The member's descriptor in the dex.
+    ResidualSignature(String),
+    Unknown(&'a str),
+}
+
+/// The major and minor number of the format. ProGuard's is 0.0.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
+pub(super) struct Version(u32, u32);
+
+const PREFIX: &str = "com.android.tools.r8.";
+
+#[derive(Deserialize)]
+struct Id {
+    id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Fields {
+    version: Option<String>,
+    file_name: Option<String>,
+    positions: Option<BTreeMap<String, u32>>,
+    outline: Option<String>,
+    conditions: Option<Vec<String>>,
+    actions: Option<Vec<String>>,
+    signature: Option<String>,
+}
+
+impl Version {
+    pub const CURRENT: Version = Version(2, 2);
+
+    /// The version that a comment announces. R8 takes one that is no number for 0.0.
+    pub fn announced_by(comment: &str) -> Option<Version> {
+        if !comment.contains("r8.mapping") || id(comment)?.strip_prefix(PREFIX)? != "mapping" {
+            return None;
+        }
+        let text = json5::from_str::<Fields>(comment).ok()?.version?;
+        let number =
+            |(major, minor): (&str, &str)| Some(Version(major.parse().ok()?, minor.parse().ok()?));
+        Some(text.split_once('.').and_then(number).unwrap_or_default())
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0, self.1)
+    }
+}
+
+fn id(comment: &str) -> Option<String> {
+    json5::from_str::<Id>(comment).ok().map(|it| it.id)
+}
+
+impl<'a> Record<'a> {
+    /// `None` for a comment that means nothing in this version. The error is what was expected.
+    pub(super) fn parse(comment: &'a str, version: Version) -> Result<Option<Self>, &'static str> {
+        if !comment.starts_with('{') {
+            return Ok(None);
+        }
+        let id = id(comment).unwrap_or_default();
+        let fields = || json5::from_str::<Fields>(comment).or(Err("the fields that R8 writes"));
+        let (since, record) = match id.strip_prefix(PREFIX) {
+            None if id == "sourceFile" => {
+                (0, Record::SourceFile(fields()?.file_name.ok_or("`fileName`")?))
+            }
+            Some("mapping") => return Ok(None),
+            Some("synthesized") => (1, Record::Synthesized),
+            Some("outline") => (2, Record::Outline),
+            Some("outlineCallsite") => {
+                let Fields { positions, outline, .. } = fields()?;
+                let positions = positions.ok_or("`positions`")?.into_iter();
+                let positions = positions.map(|(line, target)| Some((line.parse().ok()?, target)));
+                let positions = positions.collect::<Option<_>>().ok_or("a line number")?;
+                (2, Record::OutlineCallsite { positions, outline })
+            }
+            Some("rewriteFrame") => {
+                let Fields { conditions, actions, .. } = fields()?;
+                let (conditions, actions) =
+                    conditions.zip(actions).ok_or("`conditions` and `actions`")?;
+                (2, Record::RewriteFrame { conditions, actions })
+            }
+            // It changes no stack trace, and is true in any version.
+            Some("residualsignature") => {
+                (0, Record::ResidualSignature(fields()?.signature.ok_or("`signature`")?))
+            }
+            _ => (0, Record::Unknown(comment)),
+        };
+        Ok((version >= Version(since, 0)).then_some(record))
+    }
+
+    /// Whether it speaks of the whole member, and not of the lines that it stands under.
+    pub fn is_about_member(&self) -> bool {
+        matches!(self, Record::Synthesized | Record::Outline | Record::ResidualSignature(_))
+    }
+}
+
+/// As R8 writes it, without the `#`.
+impl fmt::Display for Record<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Record::Unknown(text) => return f.write_str(text),
+            Record::SourceFile(name) => {
+                write!(f, r#"{{"id":"sourceFile","fileName":{}"#, json!(name))?;
+            }
+            Record::Synthesized => write!(f, r#"{{"id":"{PREFIX}synthesized""#)?,
+            Record::Outline => write!(f, r#"{{"id":"{PREFIX}outline""#)?,
+            Record::OutlineCallsite { positions, outline } => {
+                let positions = serde_json::to_string(positions).or(Err(fmt::Error))?;
+                write!(f, r#"{{"id":"{PREFIX}outlineCallsite","positions":{positions}"#)?;
+                if let Some(outline) = outline {
+                    write!(f, r#","outline":{}"#, json!(outline))?;
+                }
+            }
+            Record::RewriteFrame { conditions, actions } => {
+                write!(f, r#"{{"id":"{PREFIX}rewriteFrame","conditions":{}"#, json!(conditions))?;
+                write!(f, r#","actions":{}"#, json!(actions))?;
+            }
+            Record::ResidualSignature(signature) => {
+                write!(
+                    f,
+                    r#"{{"id":"{PREFIX}residualsignature","signature":{}"#,
+                    json!(signature)
+                )?;
+            }
+        }
+        f.write_str("}")
+    }
+}

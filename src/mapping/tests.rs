@@ -1,0 +1,127 @@
+use super::*;
+
+const R8: &str = r#"# compiler: R8
+# common_typos_disable
+# {"id":"com.android.tools.r8.mapping","version":"2.2"}
+# pg_map_id: 1234567
+# pg_map_hash: SHA-256 1234567
+shop.Cart -> a:
+# {"id":"sourceFile","fileName":"Cart.kt"}
+    shop.Cart[] next -> a
+      # {"id":"com.android.tools.r8.residualsignature","signature":"Ljava/lang/Object;"}
+    1:3:int shop.Item.price():7:9 -> a
+    1:3:int total(shop.Cart,int):20 -> a
+      # {"id":"com.android.tools.r8.rewriteFrame","conditions":["throws(LE;)"],"actions":["removeInnerFrames(1)"]}
+      # {"id":"com.android.tools.r8.residualsignature","signature":"(La;)I"}
+    4:6:int total(shop.Cart,int):0:0 -> a
+      # {"id":"com.android.tools.r8.outlineCallsite","positions":{"2":7,"10":8},"outline":"Lb;a()V"}
+    7:7:void shop.Item.check():30:30 -> a
+    8:8:void shop.Item.check():31:31 -> a
+    9:9:void clear() -> a
+      # {"id":"com.android.tools.r8.synthesized"}
+      # {"id":"org.example.other","positions":"any"}
+"#;
+
+fn read(text: &str) -> Mapping<'_> {
+    Mapping::read("map.txt", text.as_bytes()).unwrap()
+}
+
+fn entries(mapping: &Mapping<'_>) -> String {
+    mapping.classes.iter().flat_map(|class| &class.entries).map(Entry::to_string).collect()
+}
+
+fn source_name(mapping: &Mapping<'_>, name: &str, descriptor: &str) -> Option<String> {
+    let member = mapping.class(b"La;")?.member(name.as_bytes(), descriptor.as_bytes())?;
+    Some(member.source.name.to_owned())
+}
+
+#[test]
+fn entries_are_written_as_they_were_read() {
+    let mapping = read(R8);
+    assert_eq!(entries(&mapping), R8[R8.find("    shop.Cart[]").unwrap()..]);
+    assert_eq!(mapping.id, Some("1234567"));
+    assert_eq!(mapping.header, ["compiler: R8", "common_typos_disable"]);
+    assert_eq!(mapping.classes[0].source_file(), Some("Cart.kt"));
+}
+
+#[test]
+fn the_way_a_file_was_saved_makes_no_difference() {
+    let clean = read(R8);
+    for text in [
+        R8.replace('\n', "\r\n"),
+        R8.replace('\n', "\r"),
+        format!("\u{feff}{}", R8.trim_end()),
+        R8.replace("    ", "\t").replace(" -> ", "\t->\t").replace("Cart,int", "Cart, int"),
+        R8.replace('\n', " \n\n# A remark: none.\n").replace("-> a ", "-> a # why"),
+        R8.replace(
+            r#"{"id":"com.android.tools.r8.synthesized"}"#,
+            "{ id: 'com.android.tools.r8.synthesized' }",
+        ),
+    ] {
+        let mapping = read(&text);
+        assert_eq!(entries(&mapping), entries(&clean), "{text}");
+        assert_eq!((mapping.id, &mapping.header), (clean.id, &clean.header));
+    }
+}
+
+#[test]
+fn members_are_found_by_their_descriptor_in_the_dex() {
+    let mapping = read(R8);
+    let found = |descriptor| source_name(&mapping, "a", descriptor);
+    assert_eq!(found("Ljava/lang/Object;").unwrap(), "next");
+    assert_eq!(found("(La;)I").unwrap(), "total");
+    // Not `check`, whose lines only an outline selects.
+    assert_eq!(found("()V").unwrap(), "clear");
+    assert_eq!(found("(La;I)I"), None);
+    assert_eq!(mapping.source_type(b"[[La;"), "shop.Cart[][]");
+    assert_eq!(mapping.source_type(b"[I"), "int[]");
+}
+
+#[test]
+fn proguard_gives_no_descriptors_and_may_give_overloads_one_line() {
+    let mapping = read(
+        "shop.Cart -> a:\n 5:5:void add(shop.Cart[]) -> a\n 5:5:void put(int) -> a\n \
+         void drop(long) -> b\n int caf\u{e9}\u{1f600} -> \u{1f600}\n",
+    );
+    assert_eq!(source_name(&mapping, "a", "([La;)V").unwrap(), "add");
+    assert_eq!(source_name(&mapping, "a", "(I)V").unwrap(), "put");
+    assert_eq!(source_name(&mapping, "a", "()V"), None);
+    assert_eq!(source_name(&mapping, "b", "()V").unwrap(), "drop");
+    let field = mapping.classes[0].member(&cesu8::to_java_cesu8("\u{1f600}"), b"I");
+    assert_eq!(field.unwrap().source.name, "caf\u{e9}\u{1f600}");
+}
+
+#[test]
+fn a_record_counts_from_the_version_that_brought_it() {
+    let class = |name| format!("{name} -> {name}:\n# {}\n", Record::Synthesized);
+    let version = |it| format!("# {{'id':'com.android.tools.r8.mapping','version':'{it}'}}\n");
+    let text = [class("a"), version("1.0"), class("b"), version("3.1"), class("c")].concat();
+    let mapping = read(&text);
+    assert_eq!(mapping.classes.iter().map(|it| it.records.len()).collect::<Vec<_>>(), [0, 1, 1]);
+    assert_eq!(mapping.newer_version.as_deref(), Some("3.1"));
+}
+
+#[test]
+fn a_malformed_line_is_named() {
+    for (line, problem) in [
+        (&b"  int count"[..], "expected `->`"),
+        (b"  int count ->", "expected a name after `->`"),
+        (b"  count -> a", "expected a type and a name"),
+        (b"B -> b", "expected a type and a name"),
+        (b"  3:void run() -> a", "expected two lines"),
+        (b"  3:x:void run() -> a", "expected a line number"),
+        (b"  3:99999999999:void run() -> a", "expected a line number"),
+        (b"  3:4:void run -> a", "expected `(`"),
+        (b"  void run(int -> a", "expected `)`"),
+        (b"  void run(int,) -> a", "expected a type on each side"),
+        (b"  void run() 4 -> a", "expected `:` or `->`"),
+        (b" -> b:", "expected a class"),
+        (b"# {'id':'sourceFile'}", "expected `fileName`"),
+        (b"B -> a:\n int x -> y", "a second class is mapped to a"),
+        (b"  int caf\xe9 -> a", "the text is not UTF-8"),
+    ] {
+        let text = [b"A -> a:\r\n  int x -> y\r\n", line].concat();
+        let message = Mapping::read("map.txt", &text).err().unwrap().to_string();
+        assert!(message.starts_with(&format!("map.txt:3: {problem}")), "{message}");
+    }
+}
