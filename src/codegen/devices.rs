@@ -39,6 +39,11 @@ impl Devices {
         self.min_api >= 31
     }
 
+    /// `NativeDexPcInsteadOfDebugInfo`: older releases show no line for code without a debug item.
+    pub fn show_addresses_as_lines(self) -> bool {
+        self.min_api >= 26
+    }
+
     /// `ThisJitCodeDebugging`.
     pub(super) fn can_reuse_receiver_register(self) -> bool {
         self.min_api >= 29
