@@ -15,11 +15,19 @@ pub struct DexFile<'a> {
     pub layout: Layout,
 }
 
+impl DexFile<'_> {
+    /// The classes that the file had when it was read, with the names of their source files.
+    pub fn classes_as_read(&self) -> &[(TypeId, Option<StringId>)] {
+        &self.layout.classes
+    }
+}
+
 /// The order of the input's items, where it does not follow from their content: D8 takes it from
 /// the class files. Another order may deflate worse. What is not listed goes last.
 #[derive(Clone, Default, Debug)]
 pub struct Layout {
     pub(super) file_size: usize,
+    pub(super) classes: Vec<(TypeId, Option<StringId>)>,
     pub(super) class_data: Vec<TypeId>,
     pub(super) annotation_sets: Vec<Arc<[Annotation]>>,
     pub(super) parameter_annotations: Vec<MethodId>,

@@ -14,6 +14,7 @@ mod encode;
 mod header;
 mod id_table;
 mod insn;
+mod lines;
 mod marker;
 mod mutf8;
 mod names;
@@ -34,6 +35,7 @@ pub use decode::MalformedCode;
 pub use encode::AssembleError;
 pub use id_table::IdKind;
 pub use insn::*;
+pub use lines::{LineTable, ThrowSite};
 pub use names::*;
 pub use opcode::*;
 #[cfg(test)]

@@ -113,11 +113,6 @@ impl<'a> Record<'a> {
         };
         Ok((version >= Version(since, 0)).then_some(record))
     }
-
-    /// Whether it speaks of the whole member, and not of the lines that it stands under.
-    pub fn is_about_member(&self) -> bool {
-        matches!(self, Record::Synthesized | Record::Outline | Record::ResidualSignature(_))
-    }
 }
 
 /// As R8 writes it, without the `#`.

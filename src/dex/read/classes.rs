@@ -41,6 +41,7 @@ pub(super) fn read<'a>(
     }
     reader.code.mark_shared(&mut classes);
     let layout = Layout {
+        classes: classes.iter().map(|class| (class.ty, class.source_file)).collect(),
         file_size: reader.file.size(),
         class_data: by_offset(reader.class_data),
         annotation_sets: by_offset(reader.sets.into_iter().collect()),

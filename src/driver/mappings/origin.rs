@@ -1,0 +1,204 @@
+//! From the output back to the source: by the lineage to the input, and from there by its mapping.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::id::SOURCE_FILE_PREFIX;
+use crate::dex::{Class, FieldId, FieldRef, MethodId, MethodRef, Names, ProtoId, StringId, TypeId};
+use crate::mapping::{self, Entry, Mapping, Member, Record, Signature, Span, java_name, text};
+use crate::program::Program;
+
+#[derive(Clone, Copy)]
+pub struct Sources<'s> {
+    pub mapping: Option<&'s Mapping<'s>>,
+    pub program: &'s Program<'s>,
+}
+
+/// What a field or method of the output was in the source.
+pub struct Origin<'s> {
+    /// The source's name for the class that held it in the input.
+    pub class: String,
+    pub member: Option<Member<'s>>,
+    /// Whether Dexhone made it.
+    pub is_new: bool,
+    mapped_class: Option<&'s mapping::Class<'s>>,
+    input_name: &'s [u8],
+    /// The input's name, type and parameters, for a member that its mapping leaves out.
+    unmapped: (String, String, Option<String>),
+}
+
+/// Innermost first. The stack of code that a pass has inlined is the callee's, then the caller's.
+pub type Stack<'o> = Vec<Frame<'o>>;
+
+#[derive(Clone, PartialEq)]
+pub struct Frame<'o> {
+    /// The class that `signature` means if it names none.
+    pub class: &'o str,
+    pub signature: Signature<'o>,
+    /// More than one line if the input's mapping leaves it open.
+    pub lines: Span,
+    /// Those that speak of this position, and not of the whole member.
+    pub records: Vec<&'o Record<'o>>,
+}
+
+impl<'s> Sources<'s> {
+    pub fn names(self) -> &'s Names<'s> {
+        &self.program.names
+    }
+
+    /// `class` is a class of the input.
+    pub fn mapped_class(self, class: TypeId) -> Option<&'s mapping::Class<'s>> {
+        self.mapping?.class(self.names().descriptor(class))
+    }
+
+    /// `ty` is a type of the input.
+    pub fn source_type(self, ty: TypeId) -> String {
+        let descriptor = self.names().descriptor(ty);
+        self.mapping.map_or_else(|| java_name(descriptor), |it| it.source_type(descriptor))
+    }
+
+    /// The file that retracing is to show for a class of the input, which names `in_dex`.
+    pub fn source_file(self, class: TypeId, in_dex: Option<StringId>) -> Option<Cow<'s, str>> {
+        let recorded = self.mapped_class(class).and_then(mapping::Class::source_file);
+        // What a shrinker has put in the name's place is worse than a retracer's guess.
+        let is_real = |name: &Cow<'_, str>| self.mapping.is_none() || name.contains('.');
+        let in_dex = in_dex.map(|name| text(self.names().string(name))).filter(is_real);
+        recorded.map(Cow::Borrowed).or(in_dex)
+    }
+
+    /// ART shows no file for a method without a debug item. That is no loss if the name says
+    /// nothing or the mapping restores it, but a name may also tell which mapping to use.
+    pub fn can_hide_source_file(self, class: &Class<'_>) -> bool {
+        let Some(name) = class.source_file else { return true };
+        let name = text(self.names().string(name));
+        let input = self.program.input_class(class.ty).unwrap_or(class.ty);
+        let is_restored = || self.source_file(input, class.source_file).as_ref() == Some(&name);
+        matches!(&*name, "" | "SourceFile")
+            || !name.starts_with(SOURCE_FILE_PREFIX) && is_restored()
+    }
+
+    pub fn field(self, field: FieldId) -> Origin<'s> {
+        let input = self.program.input_field(field);
+        let FieldRef { class, name, ty } = self.names().field(input.unwrap_or(field));
+        self.origin(input.is_none(), class, name, self.names().descriptor(ty), ty, None)
+    }
+
+    pub fn method(self, method: MethodId) -> Origin<'s> {
+        let input = self.program.input_method(method);
+        let MethodRef { class, name, proto } = self.names().method(input.unwrap_or(method));
+        let descriptor = descriptor(self.names(), proto);
+        let proto = self.names().proto(proto);
+        self.origin(input.is_none(), class, name, &descriptor, proto.returns, Some(&proto.params))
+    }
+
+    fn origin(
+        self,
+        is_new: bool,
+        class: TypeId,
+        name: StringId,
+        descriptor: &[u8],
+        ty: TypeId,
+        parameters: Option<&[TypeId]>,
+    ) -> Origin<'s> {
+        // What Dexhone made is declared with the output's types.
+        let source_type = |ty| match is_new.then(|| self.program.input_class(ty)) {
+            Some(None) => java_name(self.names().descriptor(ty)),
+            input => self.source_type(input.flatten().unwrap_or(ty)),
+        };
+        let input_name = self.names().string(name);
+        let mapped_class = self.mapped_class(class).filter(|_| !is_new);
+        let member = mapped_class.and_then(|class| class.member(input_name, descriptor));
+        let mut unmapped = Default::default();
+        if member.is_none() {
+            let list = |types: &[TypeId]| types.iter().map(|&ty| source_type(ty)).collect();
+            let parameters = parameters.map(list).map(|list: Vec<String>| list.join(","));
+            unmapped = (text(input_name).into_owned(), source_type(ty), parameters);
+        }
+        Origin { class: source_type(class), member, is_new, mapped_class, input_name, unmapped }
+    }
+}
+
+pub fn descriptor(names: &Names<'_>, proto: ProtoId) -> Vec<u8> {
+    let proto = names.proto(proto);
+    let mut bytes = vec![b'('];
+    proto.params.iter().for_each(|&ty| bytes.extend(names.descriptor(ty)));
+    bytes.push(b')');
+    bytes.extend(names.descriptor(proto.returns));
+    bytes
+}
+
+impl<'s> Origin<'s> {
+    pub fn is_outline(&self) -> bool {
+        self.member.is_some_and(|member| member.records().any(|it| *it == Record::Outline))
+    }
+
+    /// The records that speak of the whole member, but for its descriptor.
+    pub fn records(&self) -> Vec<Record<'s>> {
+        let has = |wanted: &Record<'_>| {
+            self.member.is_some_and(|member| member.records().any(|record| record == wanted))
+        };
+        let synthesized = Some(Record::Synthesized).filter(|it| self.is_new || has(it));
+        let outline = Some(Record::Outline).filter(has);
+        let unknown = self.first_entry().into_iter().flat_map(|entry| &entry.records);
+        let unknown = unknown.filter(|record| matches!(record, Record::Unknown(_)));
+        synthesized.into_iter().chain(outline).chain(unknown.cloned()).collect()
+    }
+
+    /// R8 puts what it says of a member under this entry.
+    fn first_entry(&self) -> Option<&'s Entry<'s>> {
+        self.member?.stacks().next()?.last()
+    }
+
+    pub fn own_frame(&self, line: u32) -> Frame<'_> {
+        let (name, ty, parameters) = &self.unmapped;
+        let unmapped = Signature { class: None, name, ty, parameters: parameters.as_deref() };
+        let signature = self.member.map_or(unmapped, |member| member.source);
+        Frame { class: &self.class, signature, lines: Span::at(line), records: Vec::new() }
+    }
+
+    /// What each of these lines of the input stands for.
+    ///
+    /// A retracer knows only the method's name, and takes the first range that has the line. Here
+    /// the method's own ranges come before those of its overloads, which can only be more exact.
+    pub fn stacks(&self, lines: impl Iterator<Item = u32>) -> BTreeMap<u32, Stack<'_>> {
+        let mut open: BTreeSet<u32> = lines.collect();
+        let mut found = BTreeMap::new();
+        let overloads = self.mapped_class.iter().flat_map(|it| it.overloads(self.input_name));
+        let others = overloads.flat_map(|it| it.stacks()).filter(|it| it[0].lines.is_some());
+        for entries in self.member.iter().flat_map(Member::stacks).chain(others) {
+            if open.is_empty() {
+                break;
+            }
+            let range = entries[0].lines.map_or(0..=u32::MAX, |lines| lines.first..=lines.last);
+            for line in open.extract_if(range, |_| true) {
+                found.insert(line, entries.iter().map(|entry| self.frame(entry, line)).collect());
+            }
+        }
+        // Between the ranges of a member, a line is a key that leads nowhere.
+        let is_key = self.is_new || self.member.is_some();
+        let unmapped = |line| (line, vec![self.own_frame(if is_key { 0 } else { line })]);
+        found.extend(open.into_iter().map(unmapped));
+        found
+    }
+
+    fn frame<'o>(&'o self, entry: &'o Entry<'o>, line: u32) -> Frame<'o> {
+        let is_own = self.member.is_some_and(|member| member.source == entry.source);
+        let is_about_position = |record: &&Record<'_>| match record {
+            Record::ResidualSignature(_) => false,
+            Record::Synthesized | Record::Outline => !is_own,
+            Record::Unknown(_) => !self.first_entry().is_some_and(|it| std::ptr::eq(it, entry)),
+            _ => true,
+        };
+        let records = entry.records.iter().filter(is_about_position).collect();
+        let lines = entry.source_lines_at(line);
+        Frame { class: &self.class, signature: entry.source, lines, records }
+    }
+}
+
+/// The positions and the outline of a stack that calls one.
+pub fn outline_call<'o>(stack: &Stack<'o>) -> Option<(&'o BTreeMap<u32, u32>, &'o Option<String>)> {
+    stack.iter().flat_map(|frame| &frame.records).find_map(|record| match record {
+        Record::OutlineCallsite { positions, outline } => Some((positions, outline)),
+        _ => None,
+    })
+}
