@@ -37,11 +37,10 @@ impl Program<'_> {
         self.classes.get(ty).map(Summary::is_interface)
     }
 
-    /// Whether the type is known to be a class that is not abstract.
-    pub fn is_instantiable(&self, ty: TypeId) -> bool {
-        let is_concrete =
-            |it: &Summary| !it.access.intersects(Access::ABSTRACT | Access::INTERFACE);
-        self.classes.get(ty).is_some_and(|it| it.origin != Origin::Library && is_concrete(it))
+    /// Whether the type is a class that is not abstract, on every device that loads it.
+    pub fn is_concrete(&self, ty: TypeId) -> bool {
+        let class = self.classes.get(ty).filter(|it| it.origin != Origin::Library);
+        class.is_some_and(|it| !it.access.intersects(Access::ABSTRACT | Access::INTERFACE))
     }
 
     /// Whether every device finds the type and links it.

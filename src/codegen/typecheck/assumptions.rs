@@ -110,7 +110,7 @@ impl<'p> Assumptions<'p> {
         };
         self.links.iter().filter(|link| !known.contains(link)).all(|&link| match link {
             Link::Class(ty) => self.can_name(ty) || is_named(ty),
-            Link::Instance(ty) => self.can_name(ty) && self.program.is_instantiable(ty),
+            Link::Instance(ty) => self.can_name(ty) && self.program.is_concrete(ty),
             Link::Field { field, is_static, is_write } => {
                 self.field_links(field, is_static, is_write)
             }

@@ -1,7 +1,7 @@
 //! The checks that need no types. ART applies these to unreachable code as well.
 
 use super::{Reason, TypeError};
-use crate::dex::{Action, Body, Format, Insn, Names, Number, Operand, Storage, Width};
+use crate::dex::{Action, Body, Format, Insn, Names, Number, Operand, Storage, TypeId, Width};
 
 /// Says of each instruction whether it is a handler or the target of a branch.
 pub fn check(names: &Names<'_>, body: &Body) -> Result<Vec<bool>, TypeError> {
@@ -12,8 +12,16 @@ pub fn check(names: &Names<'_>, body: &Body) -> Result<Vec<bool>, TypeError> {
     for (index, insn) in (0..).zip(&body.insns) {
         let error = |reason| TypeError { index, reason };
         check_registers(insn, body.registers).map_err(error)?;
+        if insn.regs.is_empty() && matches!(insn.action(), Action::Invoke(it) if it.has_receiver())
+        {
+            return Err(error(Reason::ArgumentCount));
+        }
         match insn.operand {
             Operand::Type(ty) => match (insn.action(), names.letter(ty)) {
+                // Only the runtime itself makes a `Class`.
+                (Action::NewInstance, _) if ty == TypeId::CLASS => {
+                    return Err(error(Reason::WrongType));
+                }
                 (Action::NewInstance, b'L') | (Action::NewArray | Action::FilledNewArray, b'[') => {
                 }
                 (Action::CheckCast | Action::InstanceOf, b'L' | b'[') | (Action::ConstClass, _) => {

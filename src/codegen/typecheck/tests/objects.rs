@@ -89,6 +89,7 @@ fn a_new_object_is_unusable_until_constructed() {
         refuses("static m()LC;", &format!("new-instance v0, LC; | {early}"), Uninitialized(0));
     }
     refuses("static m()V", "new-instance v0, [I | return-void", WrongType);
+    refuses("static m()V", "return-void | new-instance v0, Ljava/lang/Class;", WrongType);
 }
 
 #[test]
@@ -142,6 +143,7 @@ fn arguments_must_match_in_number() {
     ] {
         refuses("static m(JI)V", &format!("{call} | return-void"), ArgumentCount);
     }
+    refuses("static m()V", "return-void | invoke-virtual {}, LU;->f()V", ArgumentCount);
 }
 
 #[test]
