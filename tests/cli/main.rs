@@ -6,4 +6,5 @@ mod inspect;
 mod make;
 mod options;
 mod outputs;
+mod pipeline;
 mod sandbox;
