@@ -22,6 +22,8 @@ mod driver;
 mod ir;
 mod passes;
 mod program;
+#[cfg(test)]
+mod testing;
 
 pub use driver::{
     Bytes, Error, FileReport, Goal, MethodCounts, Options, PassReport, Progress, Reason, Report,

@@ -180,6 +180,3 @@ fn insert(body: &mut Body, index: u32, insn: Insn) {
     }
     body.insns.insert(index as usize, insn);
 }
-
-#[cfg(test)]
-mod tests;

@@ -1,1 +1,46 @@
+//! Random functions go to dex and back, and must behave as before.
 
+use super::*;
+use crate::dex::{Code, Reg};
+use crate::ir;
+use crate::testing::{access, assert_same_behaviour, random_ssa};
+
+/// Returns the most registers that a function took.
+fn round_trip(seeds: u64, variables: usize) -> Reg {
+    let mut most = 0;
+    for seed in 0..seeds {
+        let (program, func) = random_ssa(seed, variables);
+        let (names, access) = (&program.names, access(func.has_receiver));
+        let devices = Devices::new([21, 26, 30][seed as usize % 3]);
+        let body = match generate(&program, devices, func.clone()) {
+            Err(CodegenError::DeviceBug(devices::Hazard::JumpToLongMultiplyAdd)) => continue,
+            result => {
+                result.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{}", func.show(names)))
+            }
+        };
+        let body = Code::assemble(&body, names, func.method, None).unwrap().decode().unwrap();
+        if let Err(error) = typecheck::check(&program, func.method, access, &body) {
+            panic!("seed {seed}: {error}\n{}\n{}", func.show(names), body.show(names));
+        }
+        let lifted = ir::lift(names, func.method, access, &body).unwrap();
+        assert_eq!(ir::verify(names, &lifted), Ok(()), "seed {seed}");
+        assert_same_behaviour(names, &func, &lifted, &format!("seed {seed}"));
+        most = most.max(body.registers);
+    }
+    most
+}
+
+#[test]
+fn few_values() {
+    assert!(round_trip(1500, 2) > 0);
+}
+
+#[test]
+fn more_values_than_low_registers() {
+    assert!(round_trip(400, 8) > 32);
+}
+
+#[test]
+fn more_values_than_a_byte_can_name() {
+    assert!(round_trip(20, 120) > 256);
+}

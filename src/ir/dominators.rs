@@ -125,7 +125,7 @@ fn immediate_dominators(func: &Function, cfg: &Cfg) -> Vec<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::testing::{Random, random_function};
+    use crate::testing::random_function;
 
     /// The definition: without `removed`, the entry no longer reaches `block`.
     fn cuts_off(func: &Function, removed: Block, block: Block) -> bool {
@@ -142,7 +142,7 @@ mod tests {
     #[test]
     fn agrees_with_the_definition_on_random_graphs() {
         for seed in 0..300 {
-            let (_, func) = random_function(&mut Random::new(seed), 3);
+            let (_, func) = random_function(seed, 3);
             let cfg = Cfg::new(&func);
             let dominators = Dominators::new(&func, &cfg);
             for &a in cfg.order() {

@@ -14,8 +14,6 @@ mod lift;
 mod op;
 mod ssa;
 mod substitution;
-#[cfg(test)]
-pub mod testing;
 pub mod text;
 mod verify;
 

@@ -169,6 +169,3 @@ fn has_right_kinds(names: &Names, func: &Function, inst: Inst) -> bool {
             _ => true,
         }
 }
-
-#[cfg(test)]
-mod tests;

@@ -9,6 +9,9 @@ mod merge_tails;
 mod simplify_branches;
 mod value_numbering;
 
+#[cfg(test)]
+mod tests;
+
 use crate::ir::Function;
 use crate::program::Program;
 

@@ -32,6 +32,3 @@ pub fn lift(
     kinds::assign_kinds(names, &mut func, &cfg)?;
     Ok(func)
 }
-
-#[cfg(test)]
-mod tests;

@@ -1,1 +1,79 @@
+use super::*;
+use crate::dex::Names;
+use crate::ir::{Op, text, verify};
+use crate::testing::{assert_same_behaviour, random_function};
 
+#[test]
+fn random_functions_keep_their_behaviour_and_get_no_unused_phi() {
+    for seed in 0..500 {
+        let (program, before) = random_function(seed, 3);
+        let mut func = before.clone();
+        update_ssa(&mut func, &Cfg::new(&before));
+        assert_eq!(verify(&program.names, &func), Ok(()), "seed {seed}");
+        assert_same_behaviour(&program.names, &before, &func, &format!("seed {seed}"));
+
+        let mut is_used = func.value_map(false);
+        let mut work: Vec<Value> = func.insts().flat_map(|inst| func.args(inst)).copied().collect();
+        while let Some(value) = work.pop() {
+            if !std::mem::replace(&mut is_used[value], true) {
+                let phi = func.phis().find(|phi| phi.result == value);
+                work.extend(phi.iter().flat_map(|phi| &phi.inputs).map(|input| input.1));
+            }
+        }
+        assert!(func.phis().all(|phi| is_used[phi.result]), "seed {seed}");
+    }
+}
+
+#[test]
+fn each_new_value_leads_back_to_its_variable() {
+    for seed in 0..100 {
+        let (_, before) = random_function(seed, 3);
+        let mut func = before.clone();
+        let origins = update_ssa(&mut func, &Cfg::new(&before));
+        let origin = |value: Value| origins[value].unwrap_or(value);
+        for inst in func.insts() {
+            assert_eq!(func[inst].result.map(origin), before[inst].result);
+            assert!(
+                func.args(inst).iter().copied().map(origin).eq(before.args(inst).iter().copied())
+            );
+        }
+        for phi in func.phis() {
+            assert!(phi.inputs.iter().all(|input| Some(origin(input.1)) == origins[phi.result]));
+        }
+    }
+}
+
+#[test]
+fn random_functions_parse_back_from_their_text() {
+    for seed in 0..100 {
+        let (mut program, mut func) = random_function(seed, 3);
+        let cfg = Cfg::new(&func);
+        update_ssa(&mut func, &cfg);
+        let printed = func.show(&program.names).to_string();
+        let parsed = text::parse(&printed, &mut program.names).unwrap();
+        assert_eq!(parsed.show(&program.names).to_string(), printed);
+        assert_same_behaviour(&program.names, &func, &parsed, &format!("seed {seed}"));
+    }
+}
+
+#[test]
+fn a_graph_of_any_depth_needs_no_stack() {
+    const DIAMONDS: usize = 30_000;
+    let mut source = "static LA;->f(I)I v0\nb0:\ngoto -> b1\n".to_owned();
+    for index in 1..=DIAMONDS {
+        let next = index + 1;
+        source += &format!("b{index}:\nif-eq v0, 0 -> c{index}, b{next}\n");
+        source += &format!("c{index}:\nv0:int = add-int v0, 1\ngoto -> b{next}\n");
+    }
+    source += &format!("b{}:\nreturn v0\n", DIAMONDS + 1);
+    let mut names = Names::default();
+    let mut func = text::parse(&source, &mut names).unwrap();
+    let cfg = Cfg::new(&func);
+    update_ssa(&mut func, &cfg);
+    assert_eq!(verify(&names, &func), Ok(()));
+    assert_eq!(func.phis().count(), DIAMONDS);
+    assert_eq!(
+        func.insts().filter(|&inst| matches!(func[inst].op, Op::Binary(..))).count(),
+        DIAMONDS
+    );
+}
