@@ -85,7 +85,9 @@ pub(super) fn cheapest_debug<'a>(
     if let Some(item) = reusable.filter(|item| item.shared) {
         return Some(item.clone());
     }
-    let table = line_table(positions, parameters);
+    let has_not_moved = |it: &&Position| original.is_none() && it.line == it.address;
+    let table =
+        line_table(positions, positions.iter().take_while(has_not_moved).count(), parameters);
     Some(match reusable {
         Some(item) if item.bytes.len() <= table.len() => item.clone(),
         _ => DebugItem { bytes: Bytes::Generated(table.into()), has_locals: false, shared: false },

@@ -232,13 +232,16 @@ impl<'a> Lines<'a> {
 ///
 /// Other addresses may show any line. So an entry can sit anywhere after the previous position, and
 /// goes as far as one opcode carries it, which leaves the least for the next.
-pub fn line_table(positions: &[Position], parameters: usize) -> Vec<u8> {
+///
+/// The first `unlisted` positions get no entry, so they show their addresses.
+pub fn line_table(positions: &[Position], unlisted: usize, parameters: usize) -> Vec<u8> {
+    let (skipped, positions) = positions.split_at(unlisted);
     let mut state = Position { address: 0, line: positions.first().map_or(0, |first| first.line) };
     let mut out = Vec::new();
     out.put_uleb(state.line);
     out.put_uleb(parameters as u32);
     out.resize(out.len() + parameters, 0);
-    let mut earliest = 0;
+    let mut earliest = skipped.last().map_or(0, |last| last.address + 1);
     for (index, &Position { address, line }) in positions.iter().enumerate() {
         if index == 0 || line != state.line {
             let window = earliest - state.address..=address - state.address;

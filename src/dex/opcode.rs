@@ -39,7 +39,9 @@ impl Opcode {
                 for &(byte, _, _, action) in TABLE {
                     map.entry(action).or_default().push(Opcode(byte));
                 }
-                map.values_mut().for_each(|all| all.sort_by_key(|opcode| opcode.format().units()));
+                // D8 prefers `lit8` to `lit16`, and code that does the same deflates better.
+                let key = |it: &Opcode| (it.format().units(), it.format() == F22s);
+                map.values_mut().for_each(|all| all.sort_by_key(key));
                 map
             });
         BY_ACTION.get(&action).map_or(&[], |all| all)

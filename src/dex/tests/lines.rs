@@ -15,7 +15,7 @@ fn address_table(length: usize) -> Vec<u8> {
 fn table(positions: &[(u32, u32)]) -> Vec<u8> {
     let positions: Vec<_> =
         positions.iter().map(|&(address, line)| Position { address, line }).collect();
-    let table = line_table(&positions, 0);
+    let table = line_table(&positions, 0, 0);
     assert!(Lines::new(Some(&table)).show(&positions), "{table:x?}");
     table
 }
