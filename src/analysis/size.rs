@@ -3,16 +3,23 @@
 use crate::dex::{BYTE, Code, LOW, Reg, Width};
 use crate::ir::{Function, Inst, Op};
 
+/// What it costs to have a debug item of one's own, beyond its bytes. Its offset takes the place of
+/// four bytes that many code items have in common, and so spoils the match around them as well.
+const OWN_DEBUG_ITEM: usize = 8;
+
 /// Whether a file gets smaller if a method takes new code.
 pub fn is_smaller(new: &Code, old: &Code) -> bool {
-    own_bytes(new) < own_bytes(old)
+    let gains_debug_item = own_debug_bytes(old) == 0 && own_debug_bytes(new) > 0;
+    own_bytes(new) + if gains_debug_item { OWN_DEBUG_ITEM } else { 0 } < own_bytes(old)
 }
 
-/// The bytes that a file would lose with this code: its code item and its debug item, unless other
-/// methods share them.
+/// The bytes that a file would lose with this code. What other methods share would stay.
 fn own_bytes(code: &Code) -> usize {
-    let item = if code.shares_item() { 0 } else { code.item_bytes() };
-    item + if code.shares_debug() { 0 } else { code.debug_bytes() }
+    own_debug_bytes(code) + if code.shares_item() { 0 } else { code.item_bytes() }
+}
+
+fn own_debug_bytes(code: &Code) -> usize {
+    if code.shares_debug() { 0 } else { code.debug_bytes() }
 }
 
 /// The code units of an instruction whose operands are all in low registers.

@@ -49,7 +49,7 @@ impl Function {
         let head = &mut self[block];
         let tail = BlockData {
             phis: Vec::new(),
-            insts: head.insts.split_off(index),
+            insts: head.insts.drain(index..).collect(),
             succs: std::mem::take(&mut head.succs),
             handlers: std::mem::take(&mut head.handlers),
             rank: head.rank,

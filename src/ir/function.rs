@@ -59,7 +59,7 @@ pub struct Function {
 pub struct BlockData {
     pub phis: Vec<Phi>,
     /// Never empty. The last one, and no other, is an exit.
-    pub insts: Vec<Inst>,
+    pub insts: SmallVec<[Inst; 8]>,
     /// Where the exit leads, in the order that its [`Op`] describes.
     pub succs: SmallVec<[Block; 2]>,
     /// The landing blocks to try, in order, if the [guarded instruction](Function::guarded) throws.
@@ -122,9 +122,16 @@ impl Function {
             blocks,
             insts: PrimaryMap::new(),
             values: PrimaryMap::new(),
-            pool: ListPool::new(),
+            pool: ListPool::with_capacity(64),
             constants: FxHashMap::default(),
         }
+    }
+
+    /// Makes room for about this many instructions, with their values.
+    pub fn reserve(&mut self, insts: usize) {
+        self.insts.reserve(insts);
+        self.values.reserve(2 * insts);
+        self.blocks.reserve(insts / 4);
     }
 
     pub fn add_block(&mut self, rank: u32) -> Block {

@@ -60,7 +60,7 @@ pub fn fold_copies(func: &mut Function) -> usize {
     let mut substitution = Substitution::default();
     let mut copies = 0;
     for block in func.blocks.values_mut() {
-        block.insts.retain(|&inst| {
+        block.insts.retain(|&mut inst| {
             let data = &func.insts[inst];
             if let (Op::Copy, Some(result)) = (data.op, data.result) {
                 substitution.insert(result, data.args.as_slice(&func.pool)[0]);

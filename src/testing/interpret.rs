@@ -122,7 +122,7 @@ fn run(func: &Function, input: u64) -> (Vec<Event>, bool) {
 fn narrow(kind: Kind, hash: u64) -> i64 {
     match kind {
         Kind::Ref => (hash % 30) as i64,
-        _ if hash % 4 != 0 => (hash >> 8) as i64 % 9 - 1,
+        _ if !hash.is_multiple_of(4) => (hash >> 8) as i64 % 9 - 1,
         Kind::Long => hash as i64,
         _ => (hash as i32).into(),
     }

@@ -2,17 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::{Graph, Label};
+use super::{Graph, Item, Label};
 use crate::codegen::Devices;
 use crate::codegen::devices::nop;
 use crate::dex::{Action, Insn, Operand, Try};
 
 pub fn emit(mut graph: Graph, order: &[Label], devices: Devices) -> (Vec<Insn>, Vec<Try>) {
-    let returns: Vec<Option<Insn>> = graph
-        .chunks
-        .iter()
-        .map(|it| it.is_lone_return().then(|| it.items[0].insn.clone()))
-        .collect();
+    let returns: Vec<Option<Item>> =
+        graph.chunks.iter().map(|it| it.is_lone_return().then(|| it.items[0].clone())).collect();
     let mut starts = vec![0; graph.chunks.len()];
     let mut insns =
         Vec::with_capacity(graph.chunks.iter().map(|chunk| chunk.items.len() + 1).sum());
@@ -23,6 +20,7 @@ pub fn emit(mut graph: Graph, order: &[Label], devices: Devices) -> (Vec<Insn>, 
         let is_lone_goto = chunk.items.is_empty() || chunk.branch.is_some();
         let guarded = chunk.items.iter().rposition(|item| item.insn.action().can_throw());
         for (index, item) in chunk.items.into_iter().enumerate() {
+            tries.is_open &= !item.shuns_handlers;
             if item.insn.action().can_throw() {
                 let catches = if Some(index) == guarded {
                     std::mem::take(&mut chunk.catches)
@@ -51,14 +49,15 @@ pub fn emit(mut graph: Graph, order: &[Label], devices: Devices) -> (Vec<Insn>, 
         if Some(next) == following {
             continue;
         }
-        if returns[next as usize].is_none() && is_lone_goto && !devices.can_have_lone_goto() {
+        if let Some(item) = &returns[next as usize] {
+            tries.is_open &= !item.shuns_handlers;
+            insns.push(item.insn.clone());
+            continue;
+        }
+        if is_lone_goto && !devices.can_have_lone_goto() {
             insns.push(nop());
         }
-        insns.extend(
-            returns[next as usize]
-                .clone()
-                .or_else(|| Insn::shortest(Action::Goto, &[], Operand::Target(next))),
-        );
+        insns.extend(Insn::shortest(Action::Goto, &[], Operand::Target(next)));
     }
     let mut tries = tries.ranges;
     let catches = tries.iter_mut().flat_map(|it| &mut it.catches).map(|catch| &mut catch.target);

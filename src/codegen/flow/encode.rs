@@ -8,7 +8,7 @@ use crate::codegen::devices::nop;
 use crate::codegen::regalloc::{Allocation, Placed, Source, Transfer};
 use crate::codegen::select::{Selected, Shape, Step};
 use crate::codegen::switches;
-use crate::dex::{Action, Catch, Insn, Opcode, Operand, Reg, Width};
+use crate::dex::{Action, Catch, Insn, Opcode, Operand, Reg, TypeId, Width};
 use crate::ir::{Block, Op, RefType};
 
 /// One chunk for each block, in reverse postorder. `None` if an operand does not fit.
@@ -84,22 +84,22 @@ fn encode_step(
         insn.opcode = *Opcode::encodings(action).last()?;
     }
     insn.line = code.func[step.inst].position.line;
-    items.push(Item { insn, merge_key: merge_key(code, step, action) });
+    let shuns_handlers = action == Action::Return(Width::Object) && !is_sure_return(code, step);
+    items.push(Item { insn, merge_key: merge_key(code, step, action), shuns_handlers });
 
     if let Some(def) = step.def.filter(|_| is_call) {
         let insn =
             Insn::shortest(Action::MoveResult(code.width(def)), &[placed.def], Operand::None)?;
-        items.push(Item { insn, merge_key: None });
+        items.push(Item::unmergeable(insn));
     }
-    if is_false_type_test(code, step) {
-        items.push(Item { insn: nop(), merge_key: None });
+    if weakens_operand(code, step) {
+        items.push(Item::unmergeable(nop()));
     }
     Some(())
 }
 
 /// Instructions that throw have lines, handlers and typed operands: the IR merges those.
 fn merge_key(code: &Selected, step: &Step, action: Action) -> Option<u32> {
-    let names = &code.program.names;
     match code.func[step.inst].op {
         _ if action.can_throw() => None,
         Op::Catch(Some(class)) if !code.devices.can_share_move_exception_between_classes() => {
@@ -107,25 +107,40 @@ fn merge_key(code: &Selected, step: &Step, action: Action) -> Option<u32> {
         }
         // Two arrays that each suit the return type may have a join that does not.
         Op::Return if action == Action::Return(Width::Object) => {
-            let returns = names.proto(names.method(code.func.method).proto).returns;
+            let returns = return_type(code);
             let is_exact =
                 [RefType::Null, RefType::Class(returns)].contains(&code.classes[step.uses[0]]);
-            (is_exact || names.component(returns).is_none()).then_some(0)
+            (is_exact || code.program.names.component(returns).is_none()).then_some(0)
         }
         _ => Some(0),
     }
 }
 
-/// `ArtFalsyInstanceOfVerifier`: where a branch directly follows, every verifier gives the operand
-/// the tested type, even if it cannot have it. Passes fold such a test unless it may throw.
-fn is_false_type_test(code: &Selected, step: &Step) -> bool {
+fn return_type(code: &Selected) -> TypeId {
+    let names = &code.program.names;
+    names.proto(names.method(code.func.method).proto).returns
+}
+
+/// Whether every device can tell that the object suits the return type.
+fn is_sure_return(code: &Selected, step: &Step) -> bool {
+    match code.classes[step.uses[0]] {
+        RefType::Null => true,
+        RefType::Class(ty) => code.program.is_always_subtype(ty, return_type(code)),
+        RefType::Mixed => return_type(code) == TypeId::OBJECT,
+    }
+}
+
+/// `ArtFalsyInstanceOfVerifier`: where a branch directly follows, the verifier may give the operand
+/// the tested type even if that is no subtype of its own. Null arrives as a constant at times, and
+/// then takes any type.
+fn weakens_operand(code: &Selected, step: &Step) -> bool {
     let Op::InstanceOf(tested) = code.func[step.inst].op else { return false };
-    let is_unrelated = |a, b| code.program.is_subtype(a, b) == Some(false);
+    let program = code.program;
     match code.classes[step.uses[0]] {
         RefType::Null => true,
         RefType::Class(ty) => {
-            let is_class = |ty| code.program.is_interface(ty) == Some(false);
-            is_class(ty) && is_class(tested) && is_unrelated(ty, tested) && is_unrelated(tested, ty)
+            let is_class = |ty| program.is_interface(ty) == Some(false);
+            is_class(ty) && is_class(tested) && program.is_subtype(tested, ty) == Some(false)
         }
         RefType::Mixed => false,
     }
@@ -139,5 +154,5 @@ fn transfer_item(&Transfer { to, from, width }: &Transfer) -> Option<Item> {
             Insn::shortest(action, &[to], Operand::Literal(bits))
         }
     };
-    Some(Item { insn: insn?, merge_key: Some(0) })
+    Some(Item { insn: insn?, merge_key: Some(0), shuns_handlers: false })
 }

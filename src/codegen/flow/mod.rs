@@ -43,6 +43,15 @@ struct Item {
     /// Equal items may be one, if they have this too and it is equal. It stands for whatever else
     /// the verifier tells apart.
     merge_key: Option<u32>,
+    /// A return whose class a device may lack. ART then treats it as throwing, and a try range
+    /// around it would bring its handlers registers that they cannot use.
+    shuns_handlers: bool,
+}
+
+impl Item {
+    fn unmergeable(insn: Insn) -> Item {
+        Item { insn, merge_key: None, shuns_handlers: false }
+    }
 }
 
 pub fn arrange(code: &Selected, allocation: &Allocation) -> Result<Body, CodegenError> {
@@ -143,7 +152,7 @@ impl Graph {
             let mut catches = std::mem::take(&mut self.chunks[label as usize].catches);
             for catch in catches.iter_mut().filter(|catch| is_entered[catch.target as usize]) {
                 let (next, rank) = (Some(catch.target), self.chunk(catch.target).rank);
-                let items = vec![Item { insn: nop(), merge_key: None }];
+                let items = vec![Item::unmergeable(nop())];
                 let pad = || self.add(Chunk { items, next, rank, ..Chunk::default() });
                 catch.target = *pads[catch.target as usize].get_or_insert_with(pad);
             }

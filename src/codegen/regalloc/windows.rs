@@ -105,7 +105,8 @@ impl Argument {
         let words = code.words(self.value);
         let home = homes.of(self.value);
         let is_resident = home == Some(slot) && self.occupies_call.is_some();
-        if !at_call.is_free(slot, words) && !(is_resident && self.occupies_call == Some(true)) {
+        let is_occupant = is_resident && self.occupies_call == Some(true);
+        if !is_occupant && !at_call.is_free(slot, words) {
             return None;
         }
         let Some(web) = homes.webs.of(self.value).map(|web| &homes.webs[web]) else {
@@ -119,9 +120,9 @@ impl Argument {
             move_units(slot, home.unwrap_or(0)) + if web.must_stay_put { FORBIDDEN } else { 0 };
         let fits = self.obstacles.as_ref().is_some_and(|it| it.is_free(slot, words));
         let pinned = match slot + words - 1 {
-            ..=LOW => 0,
-            ..=BYTE => web.weight,
-            _ => web.weight + moved,
+            last if last > BYTE => web.weight + moved,
+            last if last > LOW => web.weight,
+            _ => 0,
         };
         Some(if fits && self.occupies_call.is_some() && pinned <= moved {
             (pinned, true)

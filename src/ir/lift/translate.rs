@@ -33,6 +33,7 @@ pub fn translate(
         landings: FxHashMap::default(),
         pending: Vec::new(),
     };
+    translator.func.reserve(body.insns.len() + 4);
     translator.declare_params()?;
     translator.translate_block(translator.func.entry, 0)?;
     while let Some((block, start)) = translator.pending.pop() {
