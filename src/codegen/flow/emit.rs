@@ -17,6 +17,10 @@ pub fn emit(mut graph: Graph, order: &[Label], devices: Devices) -> (Vec<Insn>, 
     for (place, &label) in order.iter().enumerate() {
         let mut chunk = std::mem::take(&mut graph.chunks[label as usize]);
         starts[label as usize] = insns.len() as u32;
+        // No `if` may branch to itself, and a `goto` that does never stops for the collector.
+        if chunk.items.is_empty() && chunk.successors().any(|succ| succ == label) {
+            chunk.items.push(Item::unmergeable(nop()));
+        }
         let is_lone_goto = chunk.items.is_empty() || chunk.branch.is_some();
         let guarded = chunk.items.iter().rposition(|item| item.insn.action().can_throw());
         for (index, item) in chunk.items.into_iter().enumerate() {
