@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::homes::Homes;
 use super::regions::{Point, Region, Regions, after, common_step, during, points, straight};
+use super::releases::{self, Releases};
 use super::seeds::Seed;
 use super::windows::Windows;
 use crate::analysis::size::{constant_units, move_units};
@@ -40,6 +41,7 @@ pub struct Loans {
     operands: FxHashMap<(usize, Value), usize>,
     /// The register that a step writes in place of its result's home.
     results: FxHashMap<usize, Reg>,
+    releases: Releases,
 }
 
 impl Loans {
@@ -50,6 +52,7 @@ impl Loans {
             loans: Vec::new(),
             operands: FxHashMap::default(),
             results: FxHashMap::default(),
+            releases: releases::find(code),
         };
         // An eviction puts a web out of reach at steps that have been served already.
         let mut has_evicted = true;
@@ -147,19 +150,13 @@ impl Loans {
             let need = if outlasts_write { after(index) } else { during(index) };
             let region = straight(during(index), need);
             let is_two_address = matches!(step.shape, Shape::TwoAddress { .. });
-            let wish = step.def.filter(|_| is_two_address).and_then(|def| homes.of(def));
+            let released = self.releases.get(&index).filter(|_| source == step.uses[0]).copied();
+            let wish = released.or(step.def.filter(|_| is_two_address)).and_then(|it| homes.of(it));
             let reg = borrow(homes, &region, source, limit, wish)?;
+            let limit = (released.is_none() || wish != Some(reg)).then_some(limit);
             self.operands.insert((index, source), self.loans.len());
             let needs = SmallVec::from_slice(&[need]);
-            self.loans.push(Loan {
-                source,
-                reg,
-                step: index,
-                limit: Some(limit),
-                needs,
-                region,
-                joined: None,
-            });
+            self.loans.push(Loan { source, reg, step: index, limit, needs, region, joined: None });
         }
         if let Some(def) = step.def
             && homes.of(def)? > step.def_limit()

@@ -25,6 +25,7 @@ mod homes;
 mod loans;
 mod moves;
 mod regions;
+mod releases;
 mod rewrite;
 mod seeds;
 mod uses;
