@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Block, Function};
 
 /// The reachable part of a function's graph. Stale once an edge changes.
 pub struct Cfg {
-    order: Vec<Block>,
+    order: SmallVec<[Block; 8]>,
     /// Each block and its parent in the search tree, in the order of discovery.
-    preorder: Vec<(Block, Block)>,
+    preorder: SmallVec<[(Block, Block); 8]>,
     nodes: SecondaryMap<Block, Node>,
     preds: Vec<Block>,
 }
@@ -25,9 +26,9 @@ struct Node {
 impl Cfg {
     pub fn new(func: &Function) -> Cfg {
         let mut nodes = func.block_map(Node::default());
-        let mut order = Vec::with_capacity(func.blocks.len());
-        let mut preorder = Vec::with_capacity(func.blocks.len());
-        let mut stack = vec![(func.entry, 0)];
+        let mut order = SmallVec::<[Block; 8]>::with_capacity(func.blocks.len());
+        let mut preorder = SmallVec::with_capacity(func.blocks.len());
+        let mut stack: SmallVec<[_; 32]> = smallvec![(func.entry, 0)];
         nodes[func.entry].reached = true;
         preorder.push((func.entry, func.entry));
         while let Some((block, next)) = stack.last_mut() {

@@ -35,8 +35,8 @@ pub fn update_ssa(func: &mut Function, cfg: &Cfg) -> SecondaryMap<Value, Option<
     let variables = find_variables(func);
     let mut renamer = Renamer {
         current: variables,
-        origins: SecondaryMap::new(),
-        undo: Vec::new(),
+        origins: SecondaryMap::with_capacity(func.values.len() + func.insts.len()),
+        undo: Vec::with_capacity(func.insts.len()),
         edge_definitions: SecondaryMap::new(),
     };
     if renamer.current.values().any(Option::is_some) {

@@ -57,7 +57,7 @@ impl Substitution {
 
 /// Removes every copy from a function in SSA form, and says how many there were.
 pub fn fold_copies(func: &mut Function) -> usize {
-    let mut substitution = Substitution::default();
+    let mut substitution = Substitution { replacements: func.value_map(None), len: 0 };
     let mut copies = 0;
     for block in func.blocks.values_mut() {
         block.insts.retain(|&mut inst| {

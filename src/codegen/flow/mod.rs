@@ -57,6 +57,7 @@ impl Item {
 pub fn arrange(code: &Selected, allocation: &Allocation) -> Result<Body, CodegenError> {
     let mut graph = encode::encode(code, allocation).ok_or(CodegenError::NoEncoding)?;
     graph.skip_empty_chunks();
+    tails::return_sources(&mut graph);
     tails::merge_tails(&mut graph);
     let has_loop = || code.cfg.order().iter().any(|&block| code.cfg.is_loop_header(block));
     if !code.devices.can_catch_at_loop_header() && has_loop() {

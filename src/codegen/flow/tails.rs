@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::{Chunk, Graph, Item, Label};
+use crate::dex::{Action, BYTE};
 
 /// Each round finds the chunks whose successors the last one made the same.
 const MAX_ROUNDS: usize = 8;
@@ -28,6 +29,28 @@ pub fn merge_tails(graph: &mut Graph) {
             return;
         }
         graph.skip_empty_chunks();
+    }
+}
+
+/// Turns `move v0, v1` on the way to `return v0` into `return v1`.
+pub fn return_sources(graph: &mut Graph) {
+    for label in 0..graph.chunks.len() {
+        let chunk = &graph.chunks[label];
+        let (Some(last), None, Some(next)) = (chunk.items.last(), &chunk.branch, chunk.next) else {
+            continue;
+        };
+        if let (Action::Move(_), &[to, from]) = (last.insn.action(), &last.insn.regs[..])
+            && graph.chunk(next).is_lone_return()
+            && let mut exit = graph.chunk(next).items[0].clone()
+            && exit.insn.regs[..] == [to]
+            && from <= BYTE
+        {
+            exit.insn.regs[0] = from;
+            let chunk = &mut graph.chunks[label];
+            chunk.items.pop();
+            chunk.items.push(exit);
+            chunk.next = None;
+        }
     }
 }
 

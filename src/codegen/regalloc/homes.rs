@@ -35,8 +35,8 @@ impl<'c, 'p, 'a> Homes<'c, 'p, 'a> {
             webs,
             frame: Frame::new(locals + ins, points(code)),
             locals,
-            homes: SecondaryMap::new(),
-            pinned: SecondaryMap::new(),
+            homes: webs.map(None),
+            pinned: webs.map(false),
             tenants: Default::default(),
         };
         for (id, web) in webs.iter() {

@@ -87,6 +87,13 @@ impl Webs {
         self.web_of[value]
     }
 
+    /// A table with room for every web.
+    pub fn map<T: Clone>(&self, default: T) -> SecondaryMap<WebId, T> {
+        let mut map = SecondaryMap::with_default(default);
+        map.resize(self.webs.len());
+        map
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (WebId, &Web)> {
         self.webs.iter().filter(|(_, web)| web.joined.is_none())
     }

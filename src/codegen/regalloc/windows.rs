@@ -60,8 +60,8 @@ pub fn place(homes: &mut Homes, pinning: Pinning) -> Option<Windows> {
 struct Argument {
     value: Value,
     offset: Reg,
-    /// What the argument's web holds at the call: nothing, or the argument itself.
-    /// `None` if it holds something else, or there is no web.
+    /// Whether the argument's web keeps its register during the call. `None` if it keeps it for
+    /// another value, or there is no web.
     occupies_call: Option<bool>,
     /// What is in the way of the web, if it has no home yet and may be pinned.
     obstacles: Option<Taken>,
@@ -75,7 +75,7 @@ fn arguments(homes: &Homes, step: usize, other_calls: Option<&Vec<usize>>) -> Ve
     let argument = |&value: &Value| {
         let web = webs.of(value);
         let occupies_call = web.and_then(|web| match webs[web].holds_at(during(step)) {
-            None => Some(false),
+            None => Some(webs[web].is_reserved),
             Some(held) => (held == webs.tag(value)).then_some(true),
         });
         let is_short_lived = |&web: &WebId| {
