@@ -46,7 +46,7 @@ pub fn name_kinds(opcode: u8) -> &'static [IdKind] {
 
 impl Step {
     /// `None` ends the item.
-    #[inline]
+    #[inline(always)]
     pub fn read(cursor: &mut Cursor<'_>) -> Result<Option<Step>, Overrun> {
         Ok(Some(match cursor.u8()? {
             special @ FIRST_SPECIAL.. => {

@@ -158,7 +158,7 @@ fn intern<Id: EntityRef, T: Hash + Eq>(table: &mut Table<T>, item: T) -> Id {
     Id::new(table.insert_full(item).0)
 }
 
-/// Whether the bytes name a type: a primitive, `void`, a class, or an array of up to 255 dimensions.
+/// Whether the bytes name `void`, a primitive, a class, or an array of up to 255 dimensions.
 pub fn is_descriptor(bytes: &[u8]) -> bool {
     let dimensions = bytes.iter().take_while(|&&byte| byte == b'[').count();
     let is_element = match &bytes[dimensions..] {

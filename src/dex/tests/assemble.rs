@@ -102,6 +102,10 @@ fn any_insn(names: &mut Names<'_>, opcode: Opcode, index: u32, random: u64) -> I
     Insn { opcode, regs, operand, line: 0 }
 }
 
+fn targets(body: &Body) -> Vec<u32> {
+    body.insns.iter().flat_map(Insn::targets).collect()
+}
+
 fn without_lines(mut body: Body) -> Body {
     body.insns.iter_mut().for_each(|insn| insn.line = 0);
     body
@@ -116,7 +120,8 @@ proptest! {
         let opcodes = (0..=255).filter_map(Opcode::from_byte);
         // The assembler would shorten the two long gotos.
         let opcodes = opcodes.filter(|it| !matches!(it.format(), Format::F20t | Format::F30t));
-        let insns = opcodes.zip(0..).map(|(it, index)| any_insn(names, it, index, random[index as usize % 32]));
+        let insns = opcodes.zip(0..).zip(random.into_iter().cycle());
+        let insns = insns.map(|((opcode, index), random)| any_insn(names, opcode, index, random));
         let body = Body { registers: u16::MAX, ins: 0, insns: insns.collect(), tries: Vec::new() };
         assert_eq!(body.insns.len(), 222);
 
@@ -137,7 +142,7 @@ proptest! {
         let names = &mut Names::default();
         let body = body(names, &jumps.into_iter().enumerate().map(block).collect::<String>());
         let decoded = assemble(names, &body, None).unwrap().decode().unwrap();
-        assert!(decoded.insns.iter().map(|it| &it.operand).eq(body.insns.iter().map(|it| &it.operand)));
+        assert_eq!(targets(&decoded), targets(&body));
     }
 }
 
@@ -167,7 +172,7 @@ fn a_long_chain_of_widenings_ends_with_every_goto_in_reach() {
     let body = body(names, &(text + ":l100\nreturn-void"));
     let decoded = assemble(names, &body, None).unwrap().decode().unwrap();
     assert_eq!(decoded.insns[0].opcode.name(), "goto/32");
-    assert!(decoded.insns.iter().map(|it| &it.operand).eq(body.insns.iter().map(|it| &it.operand)));
+    assert_eq!(targets(&decoded), targets(&body));
 }
 
 #[test]

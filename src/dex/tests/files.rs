@@ -176,6 +176,30 @@ fn the_min_api_is_the_lowest_that_a_marker_gives() {
     assert_eq!(level(&["~~", "~~D8{", r#"~~~{"min-api":1}"#, r#"~~R8{"backend":"cf"}"#]), None);
 }
 
+#[test]
+fn equal_call_sites_stay_apart_and_share_their_array() {
+    let names = &mut Names::default();
+    let bootstrap = names.parse_method_handle("invoke-static@LB;->link()V").unwrap();
+    let proto = names.parse_proto("()V").unwrap();
+    for name in [StringId::INIT, StringId::CLINIT, StringId::INIT] {
+        names.add_call_site(CallSite { bootstrap, name, proto, arguments: Vec::new() });
+    }
+    let calls = [0, 1, 2].map(|it| format!("invoke-custom {{}}, call_site{it}\n")).concat();
+    let code = code(names, &calls);
+    let file = file_of(names, [code]);
+    let bytes = written(names, &file);
+    assert_eq!(reread(&bytes).0.count(IdKind::CallSite), 3);
+    // Their table follows the one class definition.
+    let table = bytes::u32_at(&bytes, 100) as usize + 32;
+    let [first, second, third] = [0, 4, 8].map(|at| bytes::u32_at(&bytes, table + at));
+    assert!(first == third && first != second);
+}
+
+/// UTF-16 units, many of them where the length of their encoding changes.
+fn tail() -> impl Strategy<Value = Vec<u16>> {
+    prop::collection::vec(prop_oneof![0..3u16, 0x7e..0x82u16, any::<u16>()], 0..4)
+}
+
 proptest! {
     #![proptest_config(seeded(300))]
 
@@ -198,14 +222,12 @@ proptest! {
         leb.put_uleb(low as u32);
         leb.put_sleb(low as i32);
         let mut cursor = bytes::Cursor::new(&leb, 0);
-        assert_eq!((cursor.uleb(), cursor.sleb(), cursor.rest()), (Ok(low as u32), Ok(low as i32), &[][..]));
+        assert_eq!((cursor.uleb(), cursor.sleb()), (Ok(low as u32), Ok(low as i32)));
+        assert_eq!(cursor.at, leb.len());
     }
 
     #[test]
-    fn strings_sort_by_their_utf16_units(
-        prefix in 0..20usize,
-        tails in [(); 2].map(|()| prop::collection::vec(prop_oneof![0..3u16, 0x7e..0x82u16, any::<u16>()], 0..4)),
-    ) {
+    fn strings_sort_by_their_utf16_units(prefix in 0..20usize, tails in [tail(), tail()]) {
         let [left, right] = tails.map(|tail| [vec![0x61; prefix], tail].concat());
         let [left_bytes, right_bytes] = [&left, &right].map(|units| mutf8::encode(units.clone()));
         assert!(mutf8::is_valid(&left_bytes));

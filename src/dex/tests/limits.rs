@@ -113,7 +113,8 @@ fn among_many_strings(names: &mut Names<'_>, code: Code<'_>) -> Result<Vec<u8>, 
 fn a_string_past_65535_moves_branches_tries_and_lines() {
     let names = &mut Names::default();
     let source = format!(
-        ":a\nconst-string v0, \"\"\ngoto :c\n.line 3\nconst-string v0, \"z\"\n:b\n.line 5\nthrow v0\n{}\
+        ":a\nconst-string v0, \"\"\ngoto :c\n.line 3\nconst-string v0, \"z\"\n\
+        :b\n.line 5\nthrow v0\n{}\
         :c\npacked-switch v0, {{0 -> :b}}\n.catch LE; {{:a .. :b}} :c",
         "nop\n".repeat(123),
     );

@@ -103,7 +103,7 @@ impl CodeWriter<'_> {
     }
 
     fn sharing(&self, code: &Code<'_>) -> Option<Sharing> {
-        // What `invoke-super` calls depends on the class, and ART caches that by the code's address.
+        // What `invoke-super` calls depends on the class that holds the code.
         let calls_super =
             || code.parts().sweep().any(|it| it.1.action() == Action::Invoke(Dispatch::Super));
         if self.options.share_code && !calls_super() {

@@ -116,12 +116,9 @@ impl SharedItems {
                 this.arrays.add(|out| values::put_static_values(out, names, indexes, fields));
             this.static_values.push(item);
         }
-        // The offsets of call sites must not fall, so only neighbours share.
-        let sites: Vec<_> = indexes.ids().map(|id| names.call_site(id)).collect();
-        for (run, group) in sites.chunk_by(PartialEq::eq).zip(1..) {
-            let item =
-                this.arrays.add_to_group(group, |out| values::put_call_site(out, indexes, run[0]));
-            this.call_sites.extend(run.iter().map(|_| item));
+        // Equal call sites keep their own ids, and share their array as D8's do.
+        for site in indexes.ids().map(|id| names.call_site(id)) {
+            this.call_sites.push(this.arrays.add(|out| values::put_call_site(out, indexes, site)));
         }
         this.annotations = AnnotationSections::encode(indexes, classes, layout);
         this

@@ -36,28 +36,22 @@ impl Offsets {
 /// Keeps its items in the order in which they first came.
 #[derive(Default)]
 pub struct Pool {
-    /// The number tells apart equal items that are not to be shared.
-    items: IndexSet<(u32, Box<[u8]>), FxBuildHasher>,
+    items: IndexSet<Box<[u8]>, FxBuildHasher>,
     scratch: Vec<u8>,
 }
 
 impl Pool {
     pub fn add(&mut self, encode: impl FnOnce(&mut Vec<u8>)) -> Item {
-        self.add_to_group(0, encode)
-    }
-
-    /// Shares the item only with equal ones of its group.
-    pub fn add_to_group(&mut self, group: u32, encode: impl FnOnce(&mut Vec<u8>)) -> Item {
         self.scratch.clear();
         encode(&mut self.scratch);
         if self.scratch.is_empty() {
             return Item::NONE;
         }
-        Item::nth(self.items.insert_full((group, self.scratch[..].into())).0)
+        Item::nth(self.items.insert_full(self.scratch[..].into()).0)
     }
 
     pub fn write(&self, out: &mut Output, section: Section) -> Offsets {
-        Offsets::new(self.items.iter().map(|(_, bytes)| {
+        Offsets::new(self.items.iter().map(|bytes| {
             let offset = out.begin(section);
             out.bytes.extend_from_slice(bytes);
             offset
