@@ -94,14 +94,16 @@ impl<'m, 'a> EffectsModel<'m, 'a> {
         }
     }
 
-    pub fn is_never_null(&self, value: Value) -> bool {
+    fn is_never_null(&self, value: Value) -> bool {
         self.func.receiver() == Some(value) || self.definition(value).is_some_and(Op::gives_object)
     }
 
+    pub fn class_of(&self, value: Value) -> RefType {
+        self.classes.get_or_init(|| infer_classes(&self.program.names, self.func, self.cfg))[value]
+    }
+
     fn passes_cast(&self, value: Value, ty: TypeId) -> bool {
-        let classes =
-            self.classes.get_or_init(|| infer_classes(&self.program.names, self.func, self.cfg));
-        match classes[value] {
+        match self.class_of(value) {
             RefType::Null => self.func.bits(value).is_some(),
             // ART lets any object stand where an interface is declared, so only a cast proves one.
             RefType::Class(declared) => {
@@ -133,11 +135,11 @@ impl<'m, 'a> EffectsModel<'m, 'a> {
         })
     }
 
+    /// Initializing a class verifies it, which can fail. Only the running code's own class is known
+    /// to have passed.
     fn initialization(&self, class: TypeId) -> Effects {
-        if self.program.initialization_is_unobservable(class, self.host, !self.func.has_receiver) {
-            Effects::empty()
-        } else {
-            Effects::INITIALIZES
-        }
+        let is_silent = class == self.host
+            && self.program.initialization_is_unobservable(class, class, !self.func.has_receiver);
+        if is_silent { Effects::empty() } else { Effects::INITIALIZES }
     }
 }
