@@ -31,8 +31,9 @@ pub fn infer_classes(names: &Names, func: &Function, cfg: &Cfg) -> SecondaryMap<
         types[param] = RefType::Class(ty);
     }
     let has_loop = cfg.order().iter().any(|&block| cfg.is_loop_header(block));
+    // In the first round, a loop's phis have not seen what its instructions give.
+    let mut changed = true;
     loop {
-        let mut changed = false;
         for &block in cfg.order() {
             for phi in &func[block].phis {
                 let ty = phi.inputs.iter().fold(RefType::Null, |ty, it| ty.join(types[it.1]));
@@ -44,7 +45,7 @@ pub fn infer_classes(names: &Names, func: &Function, cfg: &Cfg) -> SecondaryMap<
                 }
             }
         }
-        if !(changed && has_loop) {
+        if !(std::mem::take(&mut changed) && has_loop) {
             return types;
         }
     }

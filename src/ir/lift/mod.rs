@@ -19,6 +19,8 @@ pub enum LiftError {
     WrongKind,
 }
 
+/// The code has passed the type checker. Other code gives an error or a function that may mean
+/// something else, since a register that is set on some paths only goes unnoticed.
 pub fn lift(
     names: &Names,
     method: MethodId,
