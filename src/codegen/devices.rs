@@ -5,7 +5,7 @@
 //! Each item names the bug as R8's `InternalOptions` does, or says that Redex found it.
 //!
 //! Some workarounds need no code, since nothing here undoes them: no handler is dropped while its
-//! instruction stays (`Dex2OatInliningIssue`), and no call or array literal changes its form.
+//! instruction stays (`Dex2OatInliningIssue`), and no call or array literal changes its opcode.
 
 use crate::dex::{
     Action, BinaryOp, Body, Comparison, Dispatch, Insn, MethodId, Names, Number, Operand, Storage,
@@ -52,6 +52,11 @@ impl Devices {
     /// `ArtStringNewInit`.
     pub(super) fn can_move_new_string(self) -> bool {
         self.min_api >= 29
+    }
+
+    /// `SubTypesInFilledNewArray`.
+    pub(super) fn can_fill_array_with_subtypes(self) -> bool {
+        self.min_api >= 35
     }
 
     /// `ExceptionType`.

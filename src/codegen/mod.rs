@@ -42,7 +42,7 @@ pub fn generate(
     devices: Devices,
     mut func: Function,
 ) -> Result<Body, CodegenError> {
-    prepare::prepare(&mut func);
+    prepare::prepare(program, devices, &mut func);
     let code = select::select(program, devices, func);
     let allocation = regalloc::allocate(&code)?;
     let mut body = flow::arrange(&code, &allocation)?;

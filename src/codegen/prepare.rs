@@ -5,11 +5,19 @@
 
 use smallvec::SmallVec;
 
+use super::Devices;
 use super::switches::lower_switches;
-use crate::ir::{Block, Function, Op, Substitution, fold_copies};
+use crate::dex::{Names, TypeId};
+use crate::ir::{
+    Block, Cfg, Function, Inst, Kind, Op, RefType, Substitution, fold_copies, infer_classes,
+};
+use crate::program::Program;
 
-pub fn prepare(func: &mut Function) {
+pub fn prepare(program: &Program, devices: Devices, func: &mut Function) {
     fold_copies(func);
+    if !devices.can_fill_array_with_subtypes() {
+        cast_array_elements(program, func);
+    }
     lower_switches(func);
     let mut trivial = Substitution::default();
     for phi in func.phis().filter(|phi| phi.inputs.len() == 1) {
@@ -31,6 +39,42 @@ pub fn prepare(func: &mut Function) {
         for pred in preds {
             if func[func.exit(pred)].op != Op::Goto {
                 func.split_edge(pred, join);
+            }
+        }
+    }
+}
+
+/// For an array literal whose elements could be of a subclass: the class that they are to have.
+pub fn element_class(names: &Names, op: Op) -> Option<TypeId> {
+    let Op::FilledNewArray(array) = op else { return None };
+    let is_open = |&ty: &TypeId| {
+        Kind::of(names, ty) == Some(Kind::Ref) && ![TypeId::OBJECT, TypeId::STRING].contains(&ty)
+    };
+    names.component(array).filter(is_open)
+}
+
+/// Gives the elements of array literals their exact class again, where a pass has found a subclass.
+fn cast_array_elements(program: &Program, func: &mut Function) {
+    let names = &program.names;
+    let literals =
+        func.blocks().flat_map(|block| func[block].insts.iter().map(move |&inst| (block, inst)));
+    let literals = literals
+        .filter_map(|(block, inst)| Some((block, inst, element_class(names, func[inst].op)?)));
+    let literals: Vec<(Block, Inst, TypeId)> = literals.collect();
+    if literals.is_empty() {
+        return;
+    }
+    let classes = infer_classes(names, func, &Cfg::new(func));
+    for (block, literal, class) in literals {
+        for index in 0..func.args(literal).len() {
+            let element = func.args(literal)[index];
+            if matches!(classes[element], RefType::Class(ty) if ty != class && program.is_always_subtype(ty, class))
+            {
+                let result = func.add_value(Kind::Ref);
+                let cast = func.add_inst(Op::CheckCast(class), &[element], Some(result));
+                func[cast].position = func[literal].position;
+                func.insert_before(block, literal, cast);
+                func.args_mut(literal)[index] = result;
             }
         }
     }

@@ -24,6 +24,12 @@ impl Function {
         self.append_exit(block, op, args, succs);
     }
 
+    /// Puts a new instruction ahead of one in the block. The block's handlers do not cover it.
+    pub fn insert_before(&mut self, block: Block, anchor: Inst, inst: Inst) {
+        let index = self.position(block, anchor);
+        self[block].insts.insert(index, inst);
+    }
+
     /// Removes instructions whose results are unused. A block's handlers go with the instruction
     /// that they cover, and so do the blocks that only they led to.
     pub fn remove_insts(&mut self, mut insts: Vec<Inst>) {
@@ -44,8 +50,9 @@ impl Function {
         }
     }
 
-    /// Moves the instructions from `index` on, with the handlers, to a new block that follows.
-    pub fn split_block(&mut self, block: Block, index: usize) -> Block {
+    /// Moves the instructions from `first` on, with the handlers, to a new block that follows.
+    pub fn split_block(&mut self, block: Block, first: Inst) -> Block {
+        let index = self.position(block, first);
         let head = &mut self[block];
         let tail = BlockData {
             phis: Vec::new(),
@@ -108,6 +115,14 @@ impl Function {
             }
         }
         cfg
+    }
+
+    fn position(&self, block: Block, inst: Inst) -> usize {
+        self[block]
+            .insts
+            .iter()
+            .position(|&it| it == inst)
+            .expect("the instruction is in the block")
     }
 
     fn drop_handlers(&mut self, block: Block) {

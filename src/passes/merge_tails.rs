@@ -85,8 +85,13 @@ fn run(program: &Program, func: &mut Function, tally: &mut Tally) {
 /// Groups the tails that end in the same operation and go on to the same blocks.
 fn similar_tails(func: &Function, cfg: &Cfg) -> Vec<SmallVec<[Tail; 2]>> {
     let mut groups: IndexMap<_, SmallVec<[Block; 4]>, FxBuildHasher> = IndexMap::default();
+    let has_locks = func.insts().any(|inst| func[inst].op == Op::MonitorEnter);
     for &end in cfg.order() {
         let succs = &func[end].succs[..];
+        // Nothing says that two throws which leave the method hold the same locks.
+        if has_locks && func[func.exit(end)].op == Op::Throw && func[end].handlers.is_empty() {
+            continue;
+        }
         if succs.len() > 2 || succs.iter().any(|&succ| cfg.preds(succ).len() < 2) {
             continue;
         }
@@ -284,8 +289,8 @@ impl Merger<'_, '_> {
                 }
             }
         }
-        let shared = self.split_before(a.insts[length - 1]);
-        let dropped = self.split_before(b.insts[length - 1]);
+        let shared = self.func.split_block(pred_a, a.insts[length - 1].1);
+        let dropped = self.func.split_block(pred_b, b.insts[length - 1].1);
         self.func.retarget(pred_b, dropped, shared);
         self.func[shared].phis = phis;
 
@@ -295,10 +300,5 @@ impl Merger<'_, '_> {
                 *block = shared;
             }
         }
-    }
-
-    fn split_before(&mut self, (block, inst): (Block, Inst)) -> Block {
-        let index = self.func[block].insts.iter().position(|&it| it == inst);
-        self.func.split_block(block, index.expect("a tail knows its blocks"))
     }
 }

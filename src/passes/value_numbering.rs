@@ -12,15 +12,17 @@
 //! Equal phis of one block go too, as does an operation that gives back its operand, such as adding
 //! zero or a cast that cannot fail.
 //!
-//! It leaves field and array reads alone, since it does not follow memory.
+//! It leaves field and array reads alone, since it does not follow memory. It also leaves what tells
+//! ART's verifier of a type that it cannot work out again: a type test that its branch follows, and
+//! a cast to a wider array type.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Pass, Tally};
 use crate::analysis::effects::EffectsModel;
-use crate::dex::{BinaryOp, Number};
-use crate::ir::{Block, Cfg, Dominators, Function, Inst, Op, Substitution, Value};
+use crate::dex::{BinaryOp, Names, Number};
+use crate::ir::{Block, Cfg, Dominators, Function, Inst, Op, RefType, Substitution, Value};
 use crate::program::Program;
 
 pub static PASS: Pass = Pass {
@@ -51,9 +53,9 @@ fn run(program: &Program, func: &mut Function, tally: &mut Tally) {
             if matches!(op, Op::Binary(op, number) if op.commutes(number)) {
                 args.sort_unstable_by_key(|&arg| (func.bits(arg).is_some(), arg));
             }
-            let equal = match identity(func, &effects, inst, &args) {
+            let equal = match identity(&program.names, func, &effects, inst, &args) {
                 Some(operand) => Some(operand),
-                None if !effects.of(inst).is_idempotent() => continue,
+                None if !effects.of(inst).is_idempotent() || narrows(func, block, inst) => continue,
                 None => {
                     let from = if func.guarded(block) == Some(inst) {
                         func[block].succs[0]
@@ -82,6 +84,15 @@ fn run(program: &Program, func: &mut Function, tally: &mut Tally) {
     func.remove_insts(redundant);
 }
 
+/// Whether the instruction is a type test that a branch on its result directly follows.
+fn narrows(func: &Function, block: Block, inst: Inst) -> bool {
+    let next =
+        func.guarded(block).map_or(block, |_| func[block].succs.first().copied().unwrap_or(block));
+    let exit = func.exit(next);
+    matches!((func[inst].op, func[exit].op), (Op::InstanceOf(_), Op::If(_)))
+        && func[inst].result.is_some_and(|result| func.args(exit).contains(&result))
+}
+
 /// Returns how many phis are the same as an earlier one.
 fn number_phis(func: &Function, cfg: &Cfg, block: Block, same: &mut Substitution) -> usize {
     let phis = &func[block].phis;
@@ -99,9 +110,20 @@ fn number_phis(func: &Function, cfg: &Cfg, block: Block, same: &mut Substitution
 }
 
 /// The operand that an instruction gives back unchanged, with no effect.
-fn identity(func: &Function, effects: &EffectsModel, inst: Inst, args: &[Value]) -> Option<Value> {
+fn identity(
+    names: &Names,
+    func: &Function,
+    effects: &EffectsModel,
+    inst: Inst,
+    args: &[Value],
+) -> Option<Value> {
     use BinaryOp::*;
     let is_identity = match func[inst].op {
+        // `C[]` and `D[]` may both be an `I[]`, while their join is not.
+        Op::CheckCast(ty) if names.component(ty).is_some() => {
+            effects.of(inst).is_empty()
+                && effects.class_of(args[0]).join(RefType::Class(ty)) != RefType::Mixed
+        }
         Op::CheckCast(_) => effects.of(inst).is_empty(),
         Op::Binary(op, Number::Int | Number::Long) => matches!(
             (op, func.bits(args[1])),

@@ -54,6 +54,9 @@ fn encode_block(code: &Selected, allocation: &Allocation, block: Block) -> Optio
             }
             (_, Some(action)) => encode_step(code, step, placed, action, &mut chunk.items)?,
         }
+        if weakens_operand(code, step) && matches!(code.op(index + 1), Op::If(_) | Op::Goto) {
+            chunk.items.push(Item::unmergeable(nop()));
+        }
         if let Some(transfer) = &placed.after {
             chunk.items.push(transfer_item(transfer)?);
         }
@@ -91,9 +94,6 @@ fn encode_step(
         let insn =
             Insn::shortest(Action::MoveResult(code.width(def)), &[placed.def], Operand::None)?;
         items.push(Item::unmergeable(insn));
-    }
-    if weakens_operand(code, step) {
-        items.push(Item::unmergeable(nop()));
     }
     Some(())
 }

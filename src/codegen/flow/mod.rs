@@ -69,8 +69,17 @@ pub fn arrange(code: &Selected, allocation: &Allocation) -> Result<Body, Codegen
 }
 
 impl Chunk {
-    fn is_empty(&self) -> bool {
-        self.items.is_empty() && self.branch.is_none()
+    /// Where the chunk leads, if that is all that it does.
+    fn forward(&self) -> Option<Label> {
+        self.next.filter(|_| self.items.is_empty() && self.branch.is_none())
+    }
+
+    /// Changes every edge, and drops the branch if all of its edges then lead to one place.
+    fn redirect(&mut self, to: impl Fn(Label) -> Label) {
+        let targets = self.branch.iter_mut().flat_map(Insn::targets_mut);
+        let handlers = self.catches.iter_mut().map(|catch| &mut catch.target);
+        self.next.iter_mut().chain(targets).chain(handlers).for_each(|label| *label = to(*label));
+        self.branch.take_if(|branch| branch.targets().all(|target| Some(target) == self.next));
     }
 
     /// A return that is as short as a `goto` to it.
@@ -108,8 +117,16 @@ impl Graph {
         (0..).zip(is_reached).filter(|it| it.1).map(|it| it.0).collect()
     }
 
-    /// Points every edge past the chunks that do nothing. An empty endless loop keeps one chunk.
+    /// Points every edge past the chunks that do nothing, and drops the branches that then decide
+    /// nothing.
     fn skip_empty_chunks(&mut self) {
+        // Labels mostly rise along edges. Going backwards, each branch sees where its edges end.
+        for label in (0..self.chunks.len()).rev() {
+            let mut chunk = std::mem::take(&mut self.chunks[label]);
+            chunk.redirect(|label| self.chunk(label).forward().unwrap_or(label));
+            self.chunks[label] = chunk;
+        }
+        // What is left are loops and the ends of merged tails. An empty loop keeps one chunk.
         let mut ends: Vec<Option<Label>> = vec![None; self.chunks.len()];
         let mut path = Vec::new();
         for start in 0..self.chunks.len() as Label {
@@ -117,28 +134,14 @@ impl Graph {
             while ends[label as usize].is_none() {
                 ends[label as usize] = Some(label);
                 path.push(label);
-                let chunk = self.chunk(label);
-                label = chunk.next.filter(|_| chunk.is_empty()).unwrap_or(label);
+                label = self.chunk(label).forward().unwrap_or(label);
             }
             let end = ends[label as usize];
             path.drain(..).for_each(|label| ends[label as usize] = end);
         }
-        let skip = |label: &mut Label| *label = ends[*label as usize].unwrap_or(*label);
-        skip(&mut self.entry);
-        let mut has_emptied = false;
-        for chunk in &mut self.chunks {
-            chunk.next.iter_mut().for_each(skip);
-            chunk.branch.iter_mut().flat_map(Insn::targets_mut).for_each(skip);
-            chunk.catches.iter_mut().for_each(|catch| skip(&mut catch.target));
-            let next = chunk.next;
-            if chunk.branch.take_if(|it| it.targets().all(|target| Some(target) == next)).is_some()
-            {
-                has_emptied |= chunk.is_empty();
-            }
-        }
-        if has_emptied {
-            self.skip_empty_chunks();
-        }
+        let end = |label: Label| ends[label as usize].unwrap_or(label);
+        self.entry = end(self.entry);
+        self.chunks.iter_mut().for_each(|chunk| chunk.redirect(end));
     }
 
     /// Gives a `nop` of its own to each handler that normal control flow enters too, since that

@@ -21,7 +21,7 @@ pub fn merge_tails(graph: &mut Graph) {
         while let Some(labels) = work.pop() {
             for group in equal_ends(graph, &labels) {
                 split_off_end(graph, &group);
-                has_emptied |= group.iter().any(|&label| graph.chunk(label).is_empty());
+                has_emptied |= group.iter().any(|&label| graph.chunk(label).items.is_empty());
                 work.push(group.into_vec());
             }
         }

@@ -7,6 +7,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::regions::step_of;
 use super::uses::{Use, Uses};
+use crate::codegen::prepare::element_class;
 use crate::codegen::select::Selected;
 use crate::dex::TypeId;
 use crate::ir::{Op, RefType, Value};
@@ -21,13 +22,18 @@ pub struct Casts<'c, 'p, 'a> {
     shares_with: SecondaryMap<Value, Option<Value>>,
     /// The step at which the first loop begins. Nothing before it runs after a later step.
     first_loop: usize,
+    /// Whether a phi may feed an array literal that takes no subclass.
+    needs_exact_phis: bool,
 }
 
 impl<'c, 'p, 'a> Casts<'c, 'p, 'a> {
     pub fn new(code: &'c Selected<'p, 'a>, uses: &'c Uses) -> Self {
         let header = code.cfg.order().iter().find(|&&block| code.cfg.is_loop_header(block));
         let first_loop = header.map_or(usize::MAX, |&header| code.span(header).start);
-        Casts { code, uses, shares_with: SecondaryMap::new(), first_loop }
+        let needs_exact_phis = !code.devices.can_fill_array_with_subtypes()
+            && (0..code.steps.len())
+                .any(|step| element_class(&code.program.names, code.op(step)).is_some());
+        Casts { code, uses, shares_with: SecondaryMap::new(), first_loop, needs_exact_phis }
     }
 
     pub fn note_shared(&mut self, cast: Value, operand: Value) {
@@ -54,7 +60,9 @@ impl<'c, 'p, 'a> Casts<'c, 'p, 'a> {
         let is_a = |wanted| program.is_always_subtype(ty, wanted);
         let declared = self.code.classes[value];
         let is_no_weaker = matches!(declared, RefType::Class(declared) if is_a(declared));
-        let Some(operand) = found.operand.map(usize::from) else { return is_no_weaker };
+        let Some(operand) = found.operand.map(usize::from) else {
+            return is_no_weaker && !self.needs_exact_phis;
+        };
         let op = self.code.op(step_of(found.point));
         match (op, operand) {
             _ if declared == RefType::Class(ty) => true,
