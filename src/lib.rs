@@ -23,6 +23,8 @@ mod ir;
 mod mapping;
 mod passes;
 mod program;
+#[cfg(test)]
+mod testing;
 
 pub use driver::{
     Bytes, Error, FileReport, Goal, MethodCounts, Options, PassReport, Progress, Reason, Report,

@@ -5,7 +5,7 @@
 //! Each item names the bug as R8's `InternalOptions` does, or says that Redex found it.
 //!
 //! Some workarounds need no code, since nothing here undoes them: no handler is dropped while its
-//! instruction stays (`Dex2OatInliningIssue`), and no call or array literal changes its form.
+//! instruction stays (`Dex2OatInliningIssue`), and no call or array literal changes its opcode.
 
 use crate::dex::{
     Action, BinaryOp, Body, Comparison, Dispatch, Insn, MethodId, Names, Number, Operand, Storage,
@@ -57,6 +57,11 @@ impl Devices {
     /// `ArtStringNewInit`.
     pub(super) fn can_move_new_string(self) -> bool {
         self.min_api >= 29
+    }
+
+    /// `SubTypesInFilledNewArray`.
+    pub(super) fn can_fill_array_with_subtypes(self) -> bool {
+        self.min_api >= 35
     }
 
     /// `ExceptionType`.
@@ -185,6 +190,3 @@ fn insert(body: &mut Body, index: u32, insn: Insn) {
     }
     body.insns.insert(index as usize, insn);
 }
-
-#[cfg(test)]
-mod tests;

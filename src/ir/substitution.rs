@@ -57,10 +57,10 @@ impl Substitution {
 
 /// Removes every copy from a function in SSA form, and says how many there were.
 pub fn fold_copies(func: &mut Function) -> usize {
-    let mut substitution = Substitution::default();
+    let mut substitution = Substitution { replacements: func.value_map(None), len: 0 };
     let mut copies = 0;
     for block in func.blocks.values_mut() {
-        block.insts.retain(|&inst| {
+        block.insts.retain(|&mut inst| {
             let data = &func.insts[inst];
             if let (Op::Copy, Some(result)) = (data.op, data.result) {
                 substitution.insert(result, data.args.as_slice(&func.pool)[0]);

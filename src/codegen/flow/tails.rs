@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::{Chunk, Graph, Item, Label};
+use crate::dex::{Action, BYTE};
 
 /// Each round finds the chunks whose successors the last one made the same.
 const MAX_ROUNDS: usize = 8;
@@ -20,7 +21,7 @@ pub fn merge_tails(graph: &mut Graph) {
         while let Some(labels) = work.pop() {
             for group in equal_ends(graph, &labels) {
                 split_off_end(graph, &group);
-                has_emptied |= group.iter().any(|&label| graph.chunk(label).is_empty());
+                has_emptied |= group.iter().any(|&label| graph.chunk(label).items.is_empty());
                 work.push(group.into_vec());
             }
         }
@@ -28,6 +29,28 @@ pub fn merge_tails(graph: &mut Graph) {
             return;
         }
         graph.skip_empty_chunks();
+    }
+}
+
+/// Turns `move v0, v1` on the way to `return v0` into `return v1`.
+pub fn return_sources(graph: &mut Graph) {
+    for label in 0..graph.chunks.len() {
+        let chunk = &graph.chunks[label];
+        let (Some(last), None, Some(next)) = (chunk.items.last(), &chunk.branch, chunk.next) else {
+            continue;
+        };
+        if let (Action::Move(_), &[to, from]) = (last.insn.action(), &last.insn.regs[..])
+            && graph.chunk(next).is_lone_return()
+            && let mut exit = graph.chunk(next).items[0].clone()
+            && exit.insn.regs[..] == [to]
+            && from <= BYTE
+        {
+            exit.insn.regs[0] = from;
+            let chunk = &mut graph.chunks[label];
+            chunk.items.pop();
+            chunk.items.push(exit);
+            chunk.next = None;
+        }
     }
 }
 

@@ -60,8 +60,8 @@ pub fn place(homes: &mut Homes, pinning: Pinning) -> Option<Windows> {
 struct Argument {
     value: Value,
     offset: Reg,
-    /// What the argument's web holds at the call: nothing, or the argument itself.
-    /// `None` if it holds something else, or there is no web.
+    /// Whether the argument's web keeps its register during the call. `None` if it keeps it for
+    /// another value, or there is no web.
     occupies_call: Option<bool>,
     /// What is in the way of the web, if it has no home yet and may be pinned.
     obstacles: Option<Taken>,
@@ -75,7 +75,7 @@ fn arguments(homes: &Homes, step: usize, other_calls: Option<&Vec<usize>>) -> Ve
     let argument = |&value: &Value| {
         let web = webs.of(value);
         let occupies_call = web.and_then(|web| match webs[web].holds_at(during(step)) {
-            None => Some(false),
+            None => Some(webs[web].is_reserved),
             Some(held) => (held == webs.tag(value)).then_some(true),
         });
         let is_short_lived = |&web: &WebId| {
@@ -105,7 +105,8 @@ impl Argument {
         let words = code.words(self.value);
         let home = homes.of(self.value);
         let is_resident = home == Some(slot) && self.occupies_call.is_some();
-        if !at_call.is_free(slot, words) && !(is_resident && self.occupies_call == Some(true)) {
+        let is_occupant = is_resident && self.occupies_call == Some(true);
+        if !is_occupant && !at_call.is_free(slot, words) {
             return None;
         }
         let Some(web) = homes.webs.of(self.value).map(|web| &homes.webs[web]) else {
@@ -119,9 +120,9 @@ impl Argument {
             move_units(slot, home.unwrap_or(0)) + if web.must_stay_put { FORBIDDEN } else { 0 };
         let fits = self.obstacles.as_ref().is_some_and(|it| it.is_free(slot, words));
         let pinned = match slot + words - 1 {
-            ..=LOW => 0,
-            ..=BYTE => web.weight,
-            _ => web.weight + moved,
+            last if last > BYTE => web.weight + moved,
+            last if last > LOW => web.weight,
+            _ => 0,
         };
         Some(if fits && self.occupies_call.is_some() && pinned <= moved {
             (pinned, true)
