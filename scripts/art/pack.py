@@ -32,14 +32,14 @@ def icu4j(source: Path, target: Path) -> None:
 
 def jar(target: Path, *roots: Path) -> None:
     """Stores files uncompressed and aligned, so that ART maps the dex files in place."""
-    header_size = 34  # A local header, and the start of the padding field.
+    header_size = 36  # A local header, and the fixed part of the alignment field.
     with target.open("wb") as file, zipfile.ZipFile(file, "w") as archive:
         for root in roots:
             for path in sorted(root.rglob("*")):
                 if path.suffix in (".dex", ".properties", ".types", ".lst", ".nrm", ".icu"):
                     info = zipfile.ZipInfo(str(path.relative_to(root)))
                     padding = -(file.tell() + header_size + len(info.filename)) % 4
-                    info.extra = struct.pack("<HH", 0xD935, padding) + bytes(padding)
+                    info.extra = struct.pack("<3H", 0xD935, 2 + padding, 4) + bytes(padding)
                     archive.writestr(info, path.read_bytes())
 
 

@@ -1,0 +1,100 @@
+//! Asks dexdump and ART whether a dex file is as good as the original.
+
+use crate::compile::Compiled;
+use crate::{Result, tools};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+pub struct Judge {
+    class: String,
+    libraries: Vec<PathBuf>,
+    findings: BTreeSet<String>,
+    printed: String,
+    /// Different options often give the same file, which needs no second trial.
+    accepted: Vec<Vec<u8>>,
+}
+
+impl Judge {
+    /// Learns what is right from the original, which has to verify and run.
+    pub fn new(class: &str, original: &Compiled) -> Result<Judge> {
+        let Compiled { dex, libraries } = original;
+        let findings = verify(dex, libraries)?;
+        if let Some(finding) = findings.iter().find(|finding| finding.starts_with("HARD")) {
+            return Err(format!("ART rejects the test program itself: {finding}").into());
+        }
+        let printed = run(class, dex, libraries)?;
+        Ok(Judge {
+            class: class.to_owned(),
+            libraries: libraries.clone(),
+            findings,
+            printed,
+            accepted: Vec::new(),
+        })
+    }
+
+    pub fn accept(&mut self, dex: &Path) -> Result {
+        let bytes = fs::read(dex)?;
+        if self.accepted.contains(&bytes) {
+            return Ok(());
+        }
+        tools::run(tools::command("dexdump").arg("-c").arg(dex))?;
+        if let Some(finding) = verify(dex, &self.libraries)?.difference(&self.findings).next() {
+            return Err(format!("art-verify has a new finding: {finding}").into());
+        }
+        compare(&self.printed, &run(&self.class, dex, &self.libraries)?)?;
+        self.accepted.push(bytes);
+        Ok(())
+    }
+}
+
+/// The findings of ART's verifier, without the addresses and registers that may change.
+fn verify(dex: &Path, libraries: &[PathBuf]) -> Result<BTreeSet<String>> {
+    let mut command = tools::command(tools::art("bin/art-verify")?);
+    for library in libraries {
+        command.arg("--lib").arg(library);
+    }
+    let output = command.arg(dex).output()?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    let Some((findings, _)) = text.rsplit_once("SUMMARY ") else {
+        return Err(tools::describe_failure(&command, &output).into());
+    };
+    let is_incidental = |word: &str| {
+        let register = word.strip_prefix('v').is_some_and(|number| number.parse::<u16>().is_ok());
+        register || word.starts_with("[0x")
+    };
+    let essence = |line: &str| {
+        // A hard finding is always new, and its reader needs all of it.
+        let words = line.split(' ').filter(|word| line.starts_with("HARD") || !is_incidental(word));
+        words.collect::<Vec<_>>().join(" ")
+    };
+    Ok(findings.lines().map(essence).collect())
+}
+
+fn run(class: &str, dex: &Path, libraries: &[PathBuf]) -> Result<String> {
+    let class_path = env::join_paths(libraries.iter().map(PathBuf::as_path).chain([dex]))?;
+    let mut command = tools::command(tools::art("bin/dalvikvm")?);
+    tools::run(command.arg("-cp").arg(class_path).args(["support.Runner", class]))
+}
+
+fn compare(expected: &str, actual: &str) -> Result {
+    let (mut expected, mut actual) = (expected.lines(), actual.lines());
+    let mut call = "";
+    loop {
+        match (expected.next(), actual.next()) {
+            (None, None) => return Ok(()),
+            (Some(line), Some(same)) if line == same => {
+                if !line.starts_with(' ') {
+                    call = line;
+                }
+            }
+            (before, after) => {
+                let [before, after] = [before, after].map(|line| line.unwrap_or("nothing"));
+                return Err(format!(
+                    "{call} prints differently\nbefore: {before}\nafter:  {after}"
+                )
+                .into());
+            }
+        }
+    }
+}

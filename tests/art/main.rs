@@ -1,0 +1,28 @@
+//! Runs programs on ART before and after Dexhone. `docs/testing.md` says how to add one.
+
+mod compile;
+mod generated;
+mod judge;
+mod judge_tests;
+mod optimize;
+mod program;
+mod tools;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+type Result<T = ()> = std::result::Result<T, Failed>;
+
+fn main() -> ExitCode {
+    let arguments = Arguments::from_args();
+    let mut trials = judge_tests::all();
+    for program in program::on_disk().into_iter().chain(generated::all()).map(Arc::new) {
+        for &build in &program.builds {
+            let program = Arc::clone(&program);
+            let name = format!("{}::{build}", program.name);
+            trials.push(Trial::test(name, move || optimize::test(&program, build)));
+        }
+    }
+    libtest_mimic::run(&arguments, trials).exit_code()
+}

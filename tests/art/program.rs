@@ -1,0 +1,117 @@
+//! Test programs, and the ways in which each is compiled to dex.
+
+use crate::tools;
+use std::path::Path;
+use std::{fmt, fs};
+
+pub struct Program {
+    /// Also the name of the class whose public static methods are called.
+    pub name: String,
+    pub language: Language,
+    pub sources: Vec<Source>,
+    pub builds: Vec<Build>,
+    /// How many of its methods Dexhone may skip or revert.
+    pub left_alone: u64,
+}
+
+pub struct Source {
+    pub file_name: String,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Language {
+    Java,
+    Kotlin,
+    Smali,
+}
+
+#[derive(Clone, Copy)]
+pub struct Build {
+    pub compiler: Compiler,
+    pub min_api: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Compiler {
+    D8Debug,
+    D8Release,
+    R8,
+    Smali,
+}
+
+/// Level 21 turns every device workaround on, and 29 turns most of them off. At 21, R8 shares line
+/// tables between methods; at 29, it leaves them out.
+const CLASS_FILE_BUILDS: [Build; 5] = [
+    Build { compiler: Compiler::D8Debug, min_api: 21 },
+    Build { compiler: Compiler::D8Debug, min_api: 29 },
+    Build { compiler: Compiler::D8Release, min_api: 26 },
+    Build { compiler: Compiler::R8, min_api: 21 },
+    Build { compiler: Compiler::R8, min_api: 29 },
+];
+
+/// Each file or folder in `tests/programs` is a program.
+pub fn on_disk() -> Vec<Program> {
+    let entries = |folder: &Path| {
+        let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|e| e.unwrap().path()).collect();
+        paths.sort();
+        paths
+    };
+    let read = |path: &Path| Source {
+        file_name: path.file_name().unwrap().to_str().unwrap().to_owned(),
+        text: fs::read_to_string(path).unwrap(),
+    };
+    entries(&tools::in_repository("tests/programs"))
+        .into_iter()
+        .map(|path| {
+            let files = if path.is_dir() { entries(&path) } else { vec![path.clone()] };
+            let name = path.file_stem().unwrap().to_str().unwrap();
+            Program::new(name, files.iter().map(|file| read(file)).collect())
+        })
+        .collect()
+}
+
+impl Program {
+    pub fn new(name: &str, sources: Vec<Source>) -> Program {
+        let language = match sources[0].file_name.rsplit('.').next() {
+            Some("java") => Language::Java,
+            Some("kt") => Language::Kotlin,
+            Some("smali") => Language::Smali,
+            _ => panic!("{} is not Java, Kotlin or smali", sources[0].file_name),
+        };
+        let builds = match language {
+            Language::Java | Language::Kotlin => CLASS_FILE_BUILDS.to_vec(),
+            Language::Smali => declared(&sources, "min-api")
+                .unwrap_or(vec![21, 29])
+                .into_iter()
+                .map(|min_api| Build { compiler: Compiler::Smali, min_api })
+                .collect(),
+        };
+        let left_alone = declared(&sources, "left-alone").map_or(0, |count| count[0].into());
+        Program { name: name.to_owned(), language, sources, builds, left_alone }
+    }
+
+    pub fn single(file_name: &str, text: String) -> Program {
+        let (name, _) = file_name.split_once('.').unwrap();
+        Program::new(name, vec![Source { file_name: file_name.to_owned(), text }])
+    }
+}
+
+/// The numbers in a comment such as `# test min-api: 26 29`.
+fn declared(sources: &[Source], key: &str) -> Option<Vec<u32>> {
+    let marker = format!(" test {key}: ");
+    let (_, rest) = sources.iter().find_map(|source| source.text.split_once(&marker))?;
+    Some(rest.lines().next()?.split_whitespace().map(|number| number.parse().unwrap()).collect())
+}
+
+impl fmt::Display for Build {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let compiler = match self.compiler {
+            Compiler::D8Debug => "d8-debug",
+            Compiler::D8Release => "d8-release",
+            Compiler::R8 => "r8",
+            Compiler::Smali => "smali",
+        };
+        write!(f, "{compiler}-{}", self.min_api)
+    }
+}
