@@ -4,6 +4,7 @@ mod archives;
 mod bad_input;
 mod inspect;
 mod make;
+mod mapping;
 mod options;
 mod outputs;
 mod pipeline;

@@ -104,15 +104,16 @@ pub fn write(
         let (name, descriptor) = (text(names.string(name)), descriptor(names, proto));
         let descriptor = text(&descriptor);
         let mut writer = MemberWriter::new(out, holder, origin, &name, &descriptor);
-        if runs.is_empty() {
-            // An entry without lines would also claim line 0 of an overload.
-            let needs_line = has_bare && !method.access.contains(Access::NATIVE);
+        if runs.iter().all(|run| run.stack.is_empty()) {
+            // An entry without lines would claim skipped lines, and line 0 of an overload.
+            let needs_line =
+                (has_bare || !runs.is_empty()) && !method.access.contains(Access::NATIVE);
             writer.stack(needs_line.then(|| Span::at(spare_line())), &[origin.own_frame(0)], None);
         }
 
         // The input's lines that outlines select, each with the spare line that replaces it.
         let mut selected = BTreeMap::new();
-        for (index, run) in runs.iter().enumerate() {
+        for (index, run) in runs.iter().enumerate().filter(|(_, run)| !run.stack.is_empty()) {
             let select = |line| *selected.entry(line).or_insert_with(&mut spare_line);
             let call = call_record(names, outlines, numbered, run, select);
             writer.range(numbered.span(index), &run.stack, call.as_ref());

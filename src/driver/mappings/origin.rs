@@ -28,6 +28,7 @@ pub struct Origin<'s> {
 }
 
 /// Innermost first. The stack of code that a pass has inlined is the callee's, then the caller's.
+/// It is empty for a line that the input's mapping skips, and that the new one must skip too.
 pub type Stack<'o> = Vec<Frame<'o>>;
 
 #[derive(Clone, PartialEq)]
@@ -174,10 +175,12 @@ impl<'s> Origin<'s> {
                 found.insert(line, entries.iter().map(|entry| self.frame(entry, line)).collect());
             }
         }
-        // Between the ranges of a member, a line is a key that leads nowhere.
-        let is_key = self.is_new || self.member.is_some();
-        let unmapped = |line| (line, vec![self.own_frame(if is_key { 0 } else { line })]);
-        found.extend(open.into_iter().map(unmapped));
+        let unmapped = |line| match self.member {
+            // R8 gives no range to code before a method's first line, and takes line 0 for all of it.
+            Some(_) if line > 0 => Vec::new(),
+            _ => vec![self.own_frame(if self.is_new { 0 } else { line })],
+        };
+        found.extend(open.into_iter().map(|line| (line, unmapped(line))));
         found
     }
 

@@ -1,1 +1,230 @@
+use super::*;
+use crate::dex::{self, Access, Code, Method, Names, WriteOptions, parse_body};
+use crate::program::Library;
 
+const CALL: &str = "invoke-static {}, LOther;->call()V\n";
+const RECORD: &str = r#"# {"id":"com.android.tools.r8."#;
+
+/// A body that makes one call on each line.
+fn calls(lines: &[u32]) -> String {
+    lines.iter().map(|line| format!(".line {line}\n{CALL}")).collect::<String>() + "return-void"
+}
+
+/// The program as it is read from a file. A method with an empty body is native.
+fn program(source_file: &str, methods: &[(&str, String)]) -> Program<'static> {
+    let mut names = Names::default();
+    let mut classes = Vec::<Class<'_>>::new();
+    for (name, text) in methods {
+        let id = names.parse_method(name).unwrap();
+        let body = (!text.is_empty()).then(|| format!(".registers 4\n{text}"));
+        let body = body.map(|text| parse_body(&text, &mut names).unwrap());
+        let code = body.map(|body| Code::assemble(&body, &names, id, None).unwrap());
+        let access = if code.is_some() { Access::STATIC } else { Access::STATIC | Access::NATIVE };
+        let ty = names.method(id).class;
+        if classes.last().is_none_or(|class| class.ty != ty) {
+            classes.push(Class {
+                ty,
+                access: Access::PUBLIC,
+                superclass: Some(dex::TypeId::OBJECT),
+                interfaces: Vec::new(),
+                source_file: Some(names.intern_string(source_file.as_bytes().to_vec())),
+                annotations: None,
+                fields: Vec::new(),
+                methods: Vec::new(),
+            });
+        }
+        let method = Method { id, access, code, annotations: None, parameter_annotations: vec![] };
+        classes.last_mut().unwrap().methods.push(method);
+    }
+    let markers = vec![names.intern_string(&br#"~~R8{"pg-map-id":"abcdef0"}"#[..])];
+    reread(&names, &DexFile { version: 35, markers, classes, layout: Default::default() })
+}
+
+fn reread(names: &Names<'_>, file: &DexFile<'_>) -> Program<'static> {
+    let bytes = dex::write(names, file, WriteOptions::default()).unwrap().leak();
+    let mut names = Names::default();
+    let files = dex::read(&mut names, &[bytes]).unwrap();
+    Program::new(names, files, Library::default()).unwrap()
+}
+
+/// In both texts, `@name"}` is short for a record of R8's.
+fn composed(program: &mut Program<'_>, input: &str, min_api: u32) -> String {
+    let input = format!("{}{}", id::NO_CHANGES, input.replace('@', RECORD));
+    let mapping = Mapping::read("in.txt", input.as_bytes()).unwrap();
+    let text = compose(Some(&mapping), program, Devices::new(min_api), &mut Report::default());
+    let text = String::from_utf8(text.unwrap()).unwrap();
+    let lines = text.lines().skip_while(|line| line.starts_with('#')).map(str::trim);
+    lines.map(|line| line.replace(RECORD, "@") + "\n").collect()
+}
+
+/// What the device shows for each method, once it is written.
+fn shown(program: &Program<'_>) -> Vec<(bool, Vec<u32>)> {
+    let program = reread(&program.names, &program.files[0]);
+    let methods = program.files[0].classes.iter().flat_map(|class| &class.methods);
+    let lines = |code: &Code<'_>| code.throw_sites().iter().map(|site| site.line).collect();
+    methods.flat_map(|it| &it.code).map(|code| (code.debug_item().is_some(), lines(code))).collect()
+}
+
+#[test]
+fn inline_frames_and_their_records_follow_the_addresses() {
+    let mut program = program("SourceFile", &[("La;->a(La;)V", calls(&[4, 2, 3, 9]))]);
+    let input = r#"Cart -> a:
+        1:1:void pay(Cart):9:9 -> a
+        @synthesized"}
+        @residualsignature","signature":"(La;)V"}
+        # {"id":"other"}
+        2:3:int Item.price():7:8 -> a
+        2:3:void pay(Cart):20 -> a
+        @rewriteFrame","conditions":["throws(LE;)"],"actions":["removeInnerFrames(1)"]}
+        4:4:void pay(Cart):21:21 -> a"#;
+    let expected = r#"Cart -> a:
+0:0:void pay(Cart):21:21 -> a
+@synthesized"}
+# {"id":"other"}
+@residualsignature","signature":"(La;)V"}
+1:2:void pay(Cart):21:21 -> a
+3:5:int Item.price():7:7 -> a
+3:5:void pay(Cart):20 -> a
+@rewriteFrame","conditions":["throws(LE;)"],"actions":["removeInnerFrames(1)"]}
+6:8:int Item.price():8:8 -> a
+6:8:void pay(Cart):20 -> a
+@rewriteFrame","conditions":["throws(LE;)"],"actions":["removeInnerFrames(1)"]}
+"#;
+    assert_eq!(composed(&mut program, input, 26), expected);
+    assert_eq!(shown(&program), [(false, vec![0, 3, 6, 9])]);
+}
+
+#[test]
+fn an_outline_and_its_caller_agree_on_the_new_lines() {
+    let caller = format!(".line 1\n{CALL}.line 2\ninvoke-static {{}}, Lb;->o()V\nreturn-void");
+    let mut program = program("", &[("La;->a()V", caller), ("Lb;->o()V", calls(&[5, 6]))]);
+    let input = r#"A -> a:
+        1:1:void run():10:10 -> a
+        2:2:void run():0:0 -> a
+        @outlineCallsite","positions":{"5":3,"6":4}}
+        3:3:void run():11:11 -> a
+        4:4:void Item.check():30:30 -> a
+        4:4:void run():12 -> a
+        B -> b:
+        5:6:void o():0:0 -> o
+        @outline"}"#;
+    let expected = r#"A -> a:
+0:0:void run():10:10 -> a
+1:2:void run():10:10 -> a
+3:6:void run():0:0 -> a
+@outlineCallsite","positions":{"0":7,"3":8},"outline":"Lb;o()V"}
+7:7:void run():11:11 -> a
+8:8:void Item.check():30:30 -> a
+8:8:void run():12 -> a
+B -> b:
+0:0:void o():0:0 -> o
+@outline"}
+1:2:void o():0:0 -> o
+3:6:void o():0:0 -> o
+"#;
+    assert_eq!(composed(&mut program, input, 26), expected);
+}
+
+#[test]
+fn overloads_that_had_one_line_get_lines_of_their_own() {
+    let methods = [("La;->a()V", calls(&[5])), ("La;->a(I)V", calls(&[5, 6]))];
+    let input = "A -> a:\n5:5:void one() -> a\n5:6:void two(int) -> a";
+    let mut bare = program("", &[&methods[..], &[("La;->a(J)V", "return-void".into())]].concat());
+    let expected = "A -> a:
+1000:1003:void one():5:5 -> a
+0:0:void two(int):5:5 -> a
+1:2:void two(int):5:5 -> a
+3:6:void two(int):6:6 -> a
+1004:1004:void a(long):0:0 -> a
+";
+    assert_eq!(composed(&mut bare, input, 26), expected);
+    assert_eq!(shown(&bare), [(true, vec![1000]), (false, vec![0, 3]), (false, vec![])]);
+
+    let mut native = program("", &[&methods[..], &[("La;->a(J)V", String::new())]].concat());
+    assert!(composed(&mut native, input, 26).ends_with("\nvoid a(long) -> a\n"));
+    assert_eq!(shown(&native), [(true, vec![1000]), (true, vec![1, 2])]);
+}
+
+#[test]
+fn what_the_input_left_open_or_unmapped_stays_so() {
+    let methods = ["La;->a()V", "La;->b()V", "La;->c()V", "La;->d()V", "La;->e()V"];
+    let mut program = program("r8-map-id-abcdef0", &methods.map(|name| (name, calls(&[7]))));
+    let input = "A -> a:\n7:7:void open():10:13 -> a\nvoid plain() -> b\n0:65535:void all():3:3 -> c\n\
+        8:9:void late():3:3 -> e";
+    let expected = "A -> a:
+1:1:void open():10:13 -> a
+2:4:void open():10:13 -> a
+1:4:void plain():7:7 -> b
+1:4:void all():3:3 -> c
+1:4:void d():7:7 -> d
+5:5:void late():0:0 -> e
+";
+    assert_eq!(composed(&mut program, input, 26), expected);
+}
+
+#[test]
+fn old_devices_share_one_table_and_a_long_method_opts_out() {
+    let long = "nop\n".repeat(100) + &calls(&[8, 9]);
+    let short = (0..4).map(|gap| "nop\n".repeat(gap) + &calls(&[8, 9]));
+    let bodies = short.chain([long, calls(&[8, 8])]);
+    let names = ["a", "b", "c", "d", "e", "f"].map(|name| format!("La;->{name}()V"));
+    let mut program =
+        program("A.kt", &names.iter().map(|it| &**it).zip(bodies).collect::<Vec<_>>());
+    composed(&mut program, "", 25);
+    let mut expected =
+        [[1, 4], [2, 5], [3, 6], [4, 7], [1, 2], [0, 3]].map(|it| (true, it.to_vec()));
+    // One line needs no table on any device.
+    expected[5].0 = false;
+    assert_eq!(shown(&program), expected);
+}
+
+#[test]
+fn the_id_is_the_same_everywhere_and_a_name_that_holds_it_stays_visible() {
+    let mut program = program("r8-map-id-abcdef0", &[("La;->a()V", calls(&[7]))]);
+    let mut report = Report::default();
+    let text = compose(None, &mut program, Devices::new(30), &mut report).unwrap();
+    let id = Mapping::read("", &text).unwrap().id.unwrap();
+    assert_ne!(id, "abcdef0");
+    assert_eq!(id::in_markers(&program).collect::<Vec<_>>(), [id]);
+    let source_file = program.files[0].classes[0].source_file.unwrap();
+    assert_eq!(program.names.show(source_file).to_string(), format!("r8-map-id-{id}"));
+    assert_eq!(shown(&program), [(true, vec![1])]);
+    assert!(report.warnings[0].contains("Pass --mapping-in"));
+}
+
+#[test]
+fn a_string_that_the_writer_widens_moves_no_line() {
+    let body = format!(".line 4\nconst-string v0, \"z\"\n{}", calls(&[5, 6]));
+    let mut program = program("", &[("La;->a()V", body)]);
+    assert!(composed(&mut program, "", 26).contains("\n2:4:void a():5:5 -> a\n5:8:void a():6:6"));
+    let Program { names, files, .. } = &mut program;
+    files[0]
+        .markers
+        .extend((0..0x1_0000).map(|it| names.intern_string(it.to_string().into_bytes())));
+    assert_eq!(shown(&program), [(true, vec![0, 2, 5])]);
+}
+
+#[test]
+fn a_removed_class_leaves_its_file_and_other_code_is_copied() {
+    let mut program = program("", &[("La;->a()V", calls(&[1])), ("Lb;->b()V", calls(&[1]))]);
+    program.files[0].classes.remove(0);
+    program.files[0].classes[0].methods.clear();
+    let input = r#"A -> a:
+        # {"id":"sourceFile","fileName":"A.kt"}
+        1:1:void gone():5:5 -> a
+        B -> b:
+        1:1:void gone():6:6 -> b
+        Compose -> $$compose:
+        1:1:void key(int):7:7 -> m$1
+        # {"id":"other"}
+        Old -> R8$$REMOVED$$CLASS$$4:"#;
+    let expected = r#"A -> R8$$REMOVED$$CLASS$$5:
+# {"id":"sourceFile","fileName":"A.kt"}
+B -> b:
+Compose -> $$compose:
+1:1:void key(int):7:7 -> m$1
+# {"id":"other"}
+Old -> R8$$REMOVED$$CLASS$$4:
+"#;
+    assert_eq!(composed(&mut program, input, 26), expected);
+}
