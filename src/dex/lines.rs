@@ -28,7 +28,7 @@ impl LineTable {
     /// Shows each line at its address. The addresses must rise.
     pub fn new(lines: impl Iterator<Item = (u32, u32)>, parameters: usize) -> LineTable {
         let positions: Vec<_> = lines.map(|(address, line)| Position { address, line }).collect();
-        LineTable(line_table(&positions, parameters).into())
+        LineTable(line_table(&positions, 0, parameters).into())
     }
 
     /// Shows `first_line` plus the address, up to the address `last`, at a byte for each address.

@@ -21,10 +21,10 @@ fn compose(sandbox: &Sandbox, name: &str, args: &str) -> String {
     String::from_utf8(sandbox.read(&format!("{name}.txt"))).unwrap()
 }
 
-/// The frames of the second instruction of `Rectangle.area`, which shows its address.
+/// The frames of line 1 of `Rectangle.area`, all of which is one line of the source.
 fn area_frames(mapping: &str) -> Vec<String> {
     let (mapper, frame) =
-        (ProguardMapper::from(mapping), StackFrame::new("Main$Rectangle", "area", 2));
+        (ProguardMapper::from(mapping), StackFrame::new("Main$Rectangle", "area", 1));
     mapper.remap_frame(&frame).map(|frame| frame.to_string()).collect()
 }
 

@@ -27,8 +27,11 @@ pub struct MemberWriter<'w> {
     /// The source's name for the class that is being written.
     holder: &'w str,
     name: &'w str,
-    /// What is said of the whole member, until its first stack has taken it.
-    pending: Option<(Vec<Record<'w>>, &'w str)>,
+    /// The member's own frame. Where R8 has merged methods, some stacks end in another.
+    own: Signature<'w>,
+    /// These two speak of the whole member, and wait for the first stack that can take them.
+    records: Vec<Record<'w>>,
+    descriptor: Option<&'w str>,
 }
 
 impl<'w> MemberWriter<'w> {
@@ -36,11 +39,12 @@ impl<'w> MemberWriter<'w> {
     pub fn new(
         out: &'w mut String,
         holder: &'w str,
-        origin: &Origin<'w>,
+        origin: &'w Origin<'w>,
         name: &'w str,
         descriptor: &'w str,
     ) -> Self {
-        MemberWriter { out, holder, name, pending: Some((origin.records(), descriptor)) }
+        let (own, records) = (origin.own_frame(0).signature, origin.records());
+        MemberWriter { out, holder, name, own, records, descriptor: Some(descriptor) }
     }
 
     /// `call` takes the place of the input's record of a call to an outline.
@@ -59,13 +63,13 @@ impl<'w> MemberWriter<'w> {
                 _ => Some(record),
             });
             let mut records: Vec<_> = records.cloned().collect();
-            if let Some((of_member, descriptor)) =
-                self.pending.take_if(|_| depth + 1 == frames.len())
-            {
-                records.extend(of_member);
-                if source.descriptor(|class| class) != descriptor {
-                    records.push(Record::ResidualSignature(descriptor.to_owned()));
+            if depth + 1 == frames.len() {
+                if frame.signature == self.own {
+                    records = [records, std::mem::take(&mut self.records)].concat();
                 }
+                let is_new = |descriptor: &&str| source.descriptor(|class| class) != *descriptor;
+                let descriptor = self.descriptor.take().filter(is_new);
+                records.extend(descriptor.map(|it| Record::ResidualSignature(it.to_owned())));
             }
             let entry = Entry { lines, source, source_lines, name: self.name, records };
             let _ = write!(self.out, "{entry}");

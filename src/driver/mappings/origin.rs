@@ -165,14 +165,24 @@ impl<'s> Origin<'s> {
         let mut open: BTreeSet<u32> = lines.collect();
         let mut found = BTreeMap::new();
         let overloads = self.mapped_class.iter().flat_map(|it| it.overloads(self.input_name));
-        let others = overloads.flat_map(|it| it.stacks()).filter(|it| it[0].lines.is_some());
-        for entries in self.member.iter().flat_map(Member::stacks).chain(others) {
+        for member in self.member.into_iter().chain(overloads) {
             if open.is_empty() {
                 break;
             }
-            let range = entries[0].lines.map_or(0..=u32::MAX, |lines| lines.first..=lines.last);
-            for line in open.extract_if(range, |_| true) {
-                found.insert(line, entries.iter().map(|entry| self.frame(entry, line)).collect());
+            let is_own = self.member.is_some_and(|own| own.source == member.source);
+            // R8 says it once, under a stack that may not be written again.
+            let synthesized = member.records().find(|it| !is_own && **it == Record::Synthesized);
+            for entries in member.stacks().filter(|it| is_own || it[0].lines.is_some()) {
+                let range = entries[0].lines.map_or(0..=u32::MAX, |it| it.first..=it.last);
+                for line in open.extract_if(range, |_| true) {
+                    let mut stack: Stack<'_> =
+                        entries.iter().map(|it| self.frame(it, line)).collect();
+                    if let Some(last) = stack.last_mut().filter(|it| it.signature == member.source)
+                    {
+                        last.records.extend(synthesized);
+                    }
+                    found.insert(line, stack);
+                }
             }
         }
         let unmapped = |line| match self.member {
@@ -185,10 +195,8 @@ impl<'s> Origin<'s> {
     }
 
     fn frame<'o>(&'o self, entry: &'o Entry<'o>, line: u32) -> Frame<'o> {
-        let is_own = self.member.is_some_and(|member| member.source == entry.source);
         let is_about_position = |record: &&Record<'_>| match record {
-            Record::ResidualSignature(_) => false,
-            Record::Synthesized | Record::Outline => !is_own,
+            Record::ResidualSignature(_) | Record::Synthesized | Record::Outline => false,
             Record::Unknown(_) => !self.first_entry().is_some_and(|it| std::ptr::eq(it, entry)),
             _ => true,
         };
