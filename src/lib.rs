@@ -23,6 +23,7 @@ mod ir;
 mod mapping;
 mod passes;
 mod program;
+mod rules;
 #[cfg(test)]
 mod testing;
 

@@ -1,0 +1,183 @@
+//! From files to [`Rules`]: the options, and the files that they include.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use super::options::{self, Arguments, Syntax};
+use super::scanner::{Scanner, shorten};
+use super::spec::SpecParser;
+use super::{Error, Filter, Keep, Modifiers, Pattern, Place, Rules};
+
+const MAX_INCLUDE_DEPTH: usize = 32;
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// Reads each file once, however often it is named.
+pub fn read(paths: &[PathBuf]) -> Result<Rules, Error> {
+    let mut reader = Reader::default();
+    for path in paths {
+        reader.file(path, &|message| Error(message.to_owned()))?;
+    }
+    Ok(reader.rules)
+}
+
+#[cfg(test)]
+impl Rules {
+    pub fn parse(text: &str) -> Result<Rules, Error> {
+        let mut reader = Reader::default();
+        reader.text(Path::new("rules.pro"), text)?;
+        Ok(reader.rules)
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    rules: Rules,
+    /// The canonical paths of the files that are being read, and of all so far.
+    open: Vec<PathBuf>,
+    seen: FxHashSet<PathBuf>,
+}
+
+impl Reader {
+    /// `blame` adds the place that named the file.
+    fn file(&mut self, path: &Path, blame: &dyn Fn(&str) -> Error) -> Result<(), Error> {
+        let fail = |problem: &str| blame(&format!("{}: {problem}", path.display()));
+        let unreadable = |error| fail(&format!("cannot be read: {error}. Check the path"));
+        let metadata = fs::metadata(path).map_err(unreadable)?;
+        if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
+            return Err(fail("is not a regular file of at most 64 MiB. Name a file of keep rules"));
+        }
+        let identity = fs::canonicalize(path).map_err(unreadable)?;
+        if self.open.contains(&identity) {
+            return Err(fail("includes itself. Remove this include"));
+        }
+        if self.open.len() > MAX_INCLUDE_DEPTH {
+            return Err(fail(&format!(
+                "is included over {MAX_INCLUDE_DEPTH} levels deep. Pass it to --keep-rules"
+            )));
+        }
+        if !self.seen.insert(identity.clone()) {
+            return Ok(());
+        }
+        let bytes = fs::read(path).map_err(unreadable)?;
+        if bytes.contains(&0) {
+            return Err(fail("is not UTF-8 text. Name a file of keep rules, saved as UTF-8"));
+        }
+        self.open.push(identity);
+        self.text(path, &String::from_utf8_lossy(&bytes))?;
+        self.open.pop();
+        Ok(())
+    }
+
+    fn text(&mut self, path: &Path, text: &str) -> Result<(), Error> {
+        let file = self.rules.files.len() as u32;
+        self.rules.files.push(path.to_owned());
+        let mut directory = path.parent().unwrap_or(Path::new("")).to_owned();
+        let scanner = &mut Scanner::new(path, text);
+        while scanner.peek().is_some() {
+            let start = *scanner;
+            match if scanner.eat('@') { Syntax::Include } else { option(scanner)? } {
+                syntax @ (Syntax::Keep(..) | Syntax::If) => {
+                    self.rules.keeps.push(keep(scanner, syntax, Place { file, line: start.line })?);
+                }
+                Syntax::Include => {
+                    let included = directory.join(argument(scanner, &[])?);
+                    self.file(&included, &|message| start.error(message))?;
+                }
+                Syntax::BaseDirectory => directory.push(argument(scanner, &[])?),
+                Syntax::KeepAttributes => {
+                    self.rules.attributes.push(match scanner.is_at_option() {
+                        true => Filter(Vec::new()),
+                        false => {
+                            SpecParser::new(scanner).filter(Pattern::of_name, "an attribute")?
+                        }
+                    })
+                }
+                Syntax::DontShrink => self.rules.dont_shrink = true,
+                Syntax::DontOptimize => self.rules.dont_optimize = true,
+                Syntax::DontObfuscate => self.rules.dont_obfuscate = true,
+                Syntax::Ignored(arguments) => skip(scanner, arguments)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+fn option(scanner: &mut Scanner<'_>) -> Result<Syntax, Error> {
+    let word = scanner.peek_word();
+    let Some(name) = word.strip_prefix('-') else {
+        return Err(scanner.expected("an option such as `-keep`"));
+    };
+    let Some(syntax) = options::syntax(name) else {
+        let name = shorten(name);
+        let cure = match options::nearest(&name) {
+            Some(known) => format!("Did you mean `-{known}`?"),
+            None => "Correct it, or remove it if it keeps nothing".to_owned(),
+        };
+        return Err(scanner.error(&format!("there is no option `-{name}`. {cure}")));
+    };
+    scanner.eat_word(word);
+    Ok(syntax)
+}
+
+fn keep(scanner: &mut Scanner<'_>, mut syntax: Syntax, place: Place) -> Result<Keep, Error> {
+    let mut parser = SpecParser::new(scanner);
+    let condition = (syntax == Syntax::If).then(|| parser.class()).transpose()?;
+    let scanner = parser.scanner();
+    let start = *scanner;
+    if condition.is_some() && scanner.peek() == Some('-') {
+        syntax = option(scanner)?;
+    }
+    let Syntax::Keep(target, mut modifiers) = syntax else {
+        return Err(start.expected("a `-keep` option after `-if`"));
+    };
+    while scanner.eat(',') {
+        let word = scanner.peek_word();
+        let modifier = Modifiers::from_name(&word.to_ascii_uppercase());
+        modifiers |=
+            modifier.ok_or_else(|| scanner.expected("a modifier such as `allowshrinking`"))?;
+        scanner.eat_word(word);
+    }
+    Ok(Keep { place, target, modifiers, condition, class: parser.class()? })
+}
+
+fn argument<'t>(scanner: &mut Scanner<'t>, ends: &[char]) -> Result<&'t str, Error> {
+    const WHAT: &str = "the option's argument";
+    if scanner.is_at_option() { Err(scanner.expected(WHAT)) } else { scanner.text(ends, WHAT) }
+}
+
+fn skip(scanner: &mut Scanner<'_>, arguments: Arguments) -> Result<(), Error> {
+    match arguments {
+        Arguments::Nothing => {}
+        Arguments::OptionalWord | Arguments::OptionalList if scanner.is_at_option() => {}
+        Arguments::Word | Arguments::OptionalWord => drop(argument(scanner, &[])?),
+        Arguments::OptionalList => loop {
+            scanner.eat('!');
+            argument(scanner, &[','])?;
+            if !scanner.eat(',') {
+                break;
+            }
+        },
+        // Paths, each perhaps with filters in brackets, and separated by `:` or `;`.
+        Arguments::ClassPath => loop {
+            let path = argument(scanner, &['('])?;
+            if scanner.eat('(') {
+                while !scanner.eat(')') {
+                    scanner.text(&[')'], "`)`")?;
+                }
+            }
+            if !scanner.eat(':') && !scanner.eat(';') && !path.ends_with([':', ';']) {
+                break;
+            }
+        },
+        Arguments::Class => drop(SpecParser::new(scanner).class()?),
+        Arguments::NumberAndOptionalClass => {
+            argument(scanner, &[])?;
+            if !matches!(scanner.peek(), None | Some('-')) {
+                SpecParser::new(scanner).class()?;
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,132 @@
+//! The words and punctuation of one file. Spaces and comments may stand between any two.
+
+use std::path::Path;
+
+use super::Error;
+
+const PUNCTUATION: &[char] = &['{', '}', '(', ')', ';', ',', '@', '!', '=', '"', '\''];
+/// How much of a word an error repeats.
+const SHOWN_CHARACTERS: usize = 60;
+
+#[derive(Clone, Copy)]
+pub struct Scanner<'t> {
+    path: &'t Path,
+    /// Starts at a word or a punctuation mark, unless it is empty.
+    rest: &'t str,
+    /// From the start of the current line.
+    from_line: &'t str,
+    pub line: u32,
+}
+
+impl<'t> Scanner<'t> {
+    pub fn new(path: &'t Path, text: &'t str) -> Scanner<'t> {
+        let text = text.trim_start_matches('\u{feff}');
+        let mut scanner = Scanner { path, rest: text, from_line: text, line: 1 };
+        scanner.advance(0);
+        scanner
+    }
+
+    pub fn peek(&self) -> Option<char> {
+        self.rest.chars().next()
+    }
+
+    /// Whether the option before has no more arguments.
+    pub fn is_at_option(&self) -> bool {
+        matches!(self.peek(), None | Some('-' | '@'))
+    }
+
+    pub fn eat(&mut self, mark: char) -> bool {
+        let is_next = self.rest.starts_with(mark);
+        if is_next {
+            self.advance(mark.len_utf8());
+        }
+        is_next
+    }
+
+    pub fn expect(&mut self, mark: char) -> Result<(), Error> {
+        if self.eat(mark) { Ok(()) } else { Err(self.expected(&format!("`{mark}`"))) }
+    }
+
+    /// Empty if punctuation comes next.
+    pub fn peek_word(&self) -> &'t str {
+        self.until(PUNCTUATION)
+    }
+
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        let is_next = self.peek_word() == word;
+        if is_next {
+            self.advance(word.len());
+        }
+        is_next
+    }
+
+    /// A name or a keyword, perhaps in quotes. `what` describes it, for the error if there is none.
+    pub fn word(&mut self, what: &str) -> Result<&'t str, Error> {
+        self.text(PUNCTUATION, what)
+    }
+
+    /// As [`Scanner::word`], but only a space or one of `ends` ends it.
+    pub fn text(&mut self, ends: &[char], what: &str) -> Result<&'t str, Error> {
+        let (text, quotes) = match self.peek() {
+            Some(quote @ ('"' | '\'')) => {
+                let inside = &self.rest[1..];
+                let end =
+                    inside.find([quote, '\n', '\r']).filter(|&at| inside[at..].starts_with(quote));
+                let end =
+                    end.ok_or_else(|| self.error("the quote does not end. Close it on this line"))?;
+                (&inside[..end], 2)
+            }
+            _ if self.until(ends).is_empty() => return Err(self.expected(what)),
+            _ => (self.until(ends), 0),
+        };
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(self.error("this is not UTF-8. Save the file as UTF-8"));
+        }
+        self.advance(text.len() + quotes);
+        Ok(text)
+    }
+
+    pub fn expected(&self, what: &str) -> Error {
+        let found = match (self.peek(), self.peek_word()) {
+            (None, _) => "the end of the file".to_owned(),
+            (Some(mark), "") => format!("`{mark}`"),
+            (_, word) => format!("`{}`", shorten(word)),
+        };
+        self.error(&format!("expected {what}, but found {found}"))
+    }
+
+    pub fn error(&self, message: &str) -> Error {
+        let column = self.from_line[..self.from_line.len() - self.rest.len()].chars().count() + 1;
+        Error(format!("{}:{}:{column}: {message}", self.path.display(), self.line))
+    }
+
+    fn until(&self, ends: &[char]) -> &'t str {
+        let is_end = |it: char| is_space(it) || it == '#' || ends.contains(&it);
+        &self.rest[..self.rest.find(is_end).unwrap_or(self.rest.len())]
+    }
+
+    fn advance(&mut self, bytes: usize) {
+        self.rest = &self.rest[bytes..];
+        while let Some(next) = self.peek().filter(|&it| is_space(it) || it == '#') {
+            let length = match next {
+                '#' => self.rest.find(['\n', '\r']).unwrap_or(self.rest.len()),
+                _ if self.rest.starts_with("\r\n") => 2,
+                _ => next.len_utf8(),
+            };
+            self.rest = &self.rest[length..];
+            if matches!(next, '\n' | '\r') {
+                (self.line, self.from_line) = (self.line + 1, self.rest);
+            }
+        }
+    }
+}
+
+/// Files that were joined have byte order marks in the middle.
+fn is_space(character: char) -> bool {
+    character.is_whitespace() || character == '\u{feff}'
+}
+
+/// The start of a word, safe to print.
+pub fn shorten(word: &str) -> String {
+    word.chars().take(SHOWN_CHARACTERS).flat_map(char::escape_debug).collect()
+}
