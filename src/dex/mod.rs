@@ -23,6 +23,7 @@ mod opcode;
 mod parse;
 mod print;
 mod read;
+mod references;
 #[cfg(test)]
 mod tests;
 mod value_tag;
@@ -41,4 +42,5 @@ pub use opcode::*;
 #[cfg(test)]
 pub use parse::{ParseError, parse_body, tokens};
 pub use read::{Problem, ReadError, read, read_library};
+pub use references::{Reference, Renumbering};
 pub use write::{WriteError, WriteOptions, write};

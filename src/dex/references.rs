@@ -1,0 +1,92 @@
+//! What code refers to, read and changed without decoding it.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::bytes::u16_at;
+use super::id_table::{Id, IdTable};
+use super::{
+    Action, CallSiteId, Code, Dispatch, FieldId, IdKind, MethodHandleId, MethodId, ProtoId,
+    StringId, TypeId,
+};
+
+/// An id other than a string, in an instruction or a handler.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Reference {
+    Type(Action, TypeId),
+    Caught(TypeId),
+    Field(Action, FieldId),
+    Method(Dispatch, MethodId),
+    Proto(ProtoId),
+    CallSite(CallSiteId),
+    MethodHandle(MethodHandleId),
+}
+
+impl Code<'_> {
+    /// Finds all that the writer would, even in code that cannot be decoded.
+    pub fn for_each_reference(&self, mut visit: impl FnMut(Reference)) {
+        let (item, ids) = (self.parts(), &*self.ids);
+        for (at, opcode) in item.sweep() {
+            let Some(kind) = opcode.id_kind() else { continue };
+            let (action, index) = (opcode.action(), u16_at(item.insns, at + 2).into());
+            let reference = match (kind, action) {
+                (IdKind::Type, _) => ids.get(index).map(|id| Reference::Type(action, id)),
+                (IdKind::Field, _) => ids.get(index).map(|id| Reference::Field(action, id)),
+                (IdKind::Proto, _) => ids.get(index).map(Reference::Proto),
+                (IdKind::CallSite, _) => ids.get(index).map(Reference::CallSite),
+                (IdKind::MethodHandle, _) => ids.get(index).map(Reference::MethodHandle),
+                (_, Action::Invoke(how)) => ids.get(index).map(|id| Reference::Method(how, id)),
+                _ => None,
+            };
+            reference.into_iter().for_each(&mut visit);
+            if action == Action::Invoke(Dispatch::Polymorphic)
+                && let Some(proto) = ids.get(u16_at(item.insns, at + 6).into())
+            {
+                visit(Reference::Proto(proto));
+            }
+        }
+        let lists = self.handler_lists();
+        let handlers = lists.iter().flat_map(|list| &list.typed);
+        handlers.filter_map(|it| ids.get(it.type_index)).map(Reference::Caught).for_each(visit);
+    }
+}
+
+/// A new id for each old one. Code takes it on by a new table, with its bytes as they were.
+#[derive(Default)]
+pub struct Renumbering {
+    ids: IdTable,
+    /// Each old table, held so that its address stays its own, and the new one.
+    tables: FxHashMap<*const IdTable, [Arc<IdTable>; 2]>,
+}
+
+impl Renumbering {
+    /// `ids` has the replacement of each id of its kind, in order. Later ids stay.
+    pub fn set<I: Id>(&mut self, ids: Vec<I>) {
+        self.ids.set(ids);
+    }
+
+    pub fn get<I: Id>(&self, id: I) -> I {
+        self.ids.get(id.index() as u32).unwrap_or(id)
+    }
+
+    pub fn apply(&mut self, code: &mut Code<'_>) {
+        let key = Arc::as_ptr(&code.ids);
+        if !self.tables.contains_key(&key) {
+            let mut new = IdTable::default();
+            self.copy::<StringId>(&code.ids, &mut new);
+            self.copy::<TypeId>(&code.ids, &mut new);
+            self.copy::<ProtoId>(&code.ids, &mut new);
+            self.copy::<FieldId>(&code.ids, &mut new);
+            self.copy::<MethodId>(&code.ids, &mut new);
+            self.copy::<CallSiteId>(&code.ids, &mut new);
+            self.copy::<MethodHandleId>(&code.ids, &mut new);
+            self.tables.insert(key, [Arc::clone(&code.ids), Arc::new(new)]);
+        }
+        code.ids = Arc::clone(&self.tables[&key][1]);
+    }
+
+    fn copy<I: Id>(&self, old: &IdTable, new: &mut IdTable) {
+        new.set((0..).map_while(|index| old.get::<I>(index)).map(|id| self.get(id)));
+    }
+}
