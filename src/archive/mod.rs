@@ -9,6 +9,7 @@ mod manifest;
 mod naming;
 mod reader;
 mod repack;
+mod resource_text;
 mod signature;
 mod staging;
 mod writer;
@@ -19,6 +20,7 @@ pub use input::{Input, InputFile, MappedFile};
 pub use naming::{dex_name, dex_number, is_archive_path, is_bundle_path};
 pub use reader::Archive;
 pub use repack::{Entry, write_archive};
+pub use resource_text::{binary_strings, protobuf_strings};
 pub use staging::Staged;
 
 use error::Problem;

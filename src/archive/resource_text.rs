@@ -1,0 +1,123 @@
+//! The strings of compiled resources: binary XML and `resources.arsc`, or their protobuf forms.
+//!
+//! Which attribute holds a string is of no interest, since the caller looks for names in all.
+
+use std::borrow::Cow;
+
+const TABLE: usize = 0x0002;
+const DOCUMENT: usize = 0x0003;
+const STRING_POOL: usize = 0x0001;
+
+/// The strings of a binary document or table, or `None` if it is neither.
+pub fn binary_strings(bytes: &[u8]) -> Option<Vec<Cow<'_, str>>> {
+    if !matches!(u16_at(bytes, 0)?, DOCUMENT | TABLE) {
+        return None;
+    }
+    let mut chunk = bytes.get(u16_at(bytes, 2)?..)?;
+    while u16_at(chunk, 0)? != STRING_POOL {
+        chunk = chunk.get(u32_at(chunk, 4).filter(|&size| size > 0)?..)?;
+    }
+    let (offsets, data) = (chunk.get(u16_at(chunk, 2)?..)?, chunk.get(u32_at(chunk, 20)?..)?);
+    let is_utf8 = u32_at(chunk, 16)? & 0x100 != 0;
+    let offsets = (0..u32_at(chunk, 8)?).map(|index| u32_at(offsets, 4 * index));
+    let mut offsets = offsets.collect::<Option<Vec<_>>>()?;
+    offsets.sort_unstable();
+    offsets.dedup();
+    // Ending each at the next keeps the work linear.
+    let ends = offsets.iter().skip(1).copied().chain([data.len()]);
+    let strings = offsets.iter().zip(ends).filter_map(|(&start, end)| data.get(start..end));
+    Some(strings.filter_map(if is_utf8 { utf8 } else { utf16 }).collect())
+}
+
+fn utf8(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    let length = |at: usize| match usize::from(*bytes.get(at)?) {
+        short @ ..0x80 => Some((short, at + 1)),
+        high => Some(((high & 0x7f) << 8 | usize::from(*bytes.get(at + 1)?), at + 2)),
+    };
+    // The length in characters comes before that in bytes.
+    let (length, start) = length(length(0)?.1)?;
+    Some(String::from_utf8_lossy(bytes.get(start..start + length)?))
+}
+
+/// A string of 32,768 units or more is no name, and is left out.
+fn utf16(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    let length = u16_at(bytes, 0).filter(|&length| length < 0x8000)?;
+    let units =
+        bytes.get(2..2 + 2 * length)?.as_chunks().0.iter().map(|&it| u16::from_le_bytes(it));
+    Some(char::decode_utf16(units).filter_map(Result::ok).collect())
+}
+
+/// Every field of a message, at any depth, that is text. The wire format does not tell text from
+/// messages, so each field is tried as both.
+pub fn protobuf_strings(bytes: &[u8]) -> Vec<Cow<'_, str>> {
+    const LONGEST_NAME: usize = 4096;
+    let (mut strings, mut pending) = (Vec::new(), vec![bytes]);
+    while let Some(mut message) = pending.pop() {
+        while let Some(field) = protobuf_field(&mut message) {
+            if field.len() <= LONGEST_NAME
+                && let Ok(text) = str::from_utf8(field)
+                && !text.is_empty()
+                && !text.contains(char::is_control)
+            {
+                strings.push(Cow::Borrowed(text));
+            }
+            pending.push(field);
+        }
+    }
+    strings
+}
+
+/// The content of the next field, which is empty for a number.
+fn protobuf_field<'a>(message: &mut &'a [u8]) -> Option<&'a [u8]> {
+    match varint(message)? & 7 {
+        0 => varint(message).map(|_| &[][..]),
+        1 => message.split_off(..8).map(|_| &[][..]),
+        5 => message.split_off(..4).map(|_| &[][..]),
+        2 => {
+            let length = usize::try_from(varint(message)?).ok()?;
+            message.split_off(..length)
+        }
+        _ => None,
+    }
+}
+
+fn varint(bytes: &mut &[u8]) -> Option<u64> {
+    let last = bytes.iter().take(10).position(|&byte| byte < 0x80)?;
+    let groups = bytes.split_off(..=last)?;
+    Some(groups.iter().rev().fold(0, |value, &byte| value << 7 | u64::from(byte & 0x7f)))
+}
+
+fn u16_at(bytes: &[u8], at: usize) -> Option<usize> {
+    Some(u16::from_le_bytes(*bytes.get(at..)?.first_chunk()?).into())
+}
+
+fn u32_at(bytes: &[u8], at: usize) -> Option<usize> {
+    Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn document(flags: u32, first: &[u8], second: &[u8]) -> Vec<u8> {
+        let header = [0x0008_0003, 0, 0x001c_0001, 0, 2, 0, flags, 36, 0, 0, first.len() as u32];
+        [header.map(u32::to_le_bytes).as_flattened(), first, second].concat()
+    }
+
+    #[test]
+    fn reads_pools_in_both_encodings_and_survives_every_cut() {
+        let narrow = document(0x100, b"\x03\x03a.B\0", b"\x01\x02\xc3\xa9\0");
+        let wide = document(0, b"\x03\0a\0.\0B\0\0\0", b"\x01\0\xe9\0\0\0");
+        for bytes in [narrow, wide] {
+            assert_eq!(binary_strings(&bytes).unwrap(), ["a.B", "é"]);
+            assert!((0..44).all(|length| binary_strings(&bytes[..length]).is_none()));
+        }
+        assert_eq!(binary_strings(b"<manifest/>"), None);
+    }
+
+    #[test]
+    fn finds_text_inside_nested_messages() {
+        let bytes = b"\x08\x96\x01\x0a\x0c\x0d\0\0\0\0\x22\x05\x1a\x03a.B\x12\x02.C";
+        assert_eq!(protobuf_strings(bytes), [".C", "a.B"]);
+    }
+}
