@@ -1,6 +1,7 @@
 //! One method's way through the pipeline, and the checks that decide whether it takes its new code.
 
 use std::fmt::Write;
+use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Instant;
 
@@ -22,14 +23,17 @@ pub enum Outcome<'a> {
     Reverted(String),
 }
 
+/// Runs the passes at `places` in the plan.
 pub fn optimize_method<'a>(
     program: &Program<'a>,
     plan: &Plan,
+    places: Range<usize>,
     method: &Method<'a>,
     stats: &mut Stats,
 ) -> Outcome<'a> {
     // All that a panic can leave half done is the statistics.
-    match panic::catch_unwind(AssertUnwindSafe(|| regenerate(program, plan, method, stats))) {
+    let regenerate = || regenerate(program, plan, places, method, stats);
+    match panic::catch_unwind(AssertUnwindSafe(regenerate)) {
         Ok(Ok(code)) => Outcome::Changed(code),
         Ok(Err(outcome)) => outcome,
         Err(_) => Outcome::Reverted("Dexhone panicked".into()),
@@ -44,9 +48,9 @@ pub fn dump_ir(program: &Program, plan: &Plan, method: &Method) -> String {
     };
     let result = lift(program, method).and_then(|(_, _, mut func)| {
         section("lifted", &func.show(&program.names));
-        run_passes(program, plan, &mut func, |index, func, tally, _| {
+        run_passes(program, plan, 0..plan.steps.len(), &mut func, |index, func, tally, _| {
             if tally.changes > 0 {
-                section(&format!("after {}", plan.passes[index].name), &func.show(&program.names));
+                section(&format!("after {}", plan.steps[index].name()), &func.show(&program.names));
             }
         })?;
         generate(program, plan, func)
@@ -62,11 +66,12 @@ pub fn dump_ir(program: &Program, plan: &Plan, method: &Method) -> String {
 fn regenerate<'a>(
     program: &Program<'a>,
     plan: &Plan,
+    places: Range<usize>,
     method: &Method<'a>,
     stats: &mut Stats,
 ) -> Result<Code<'a>, Outcome<'a>> {
     let (old, assumed, mut func) = lift(program, method)?;
-    run_passes(program, plan, &mut func, |index, _, tally, start| {
+    run_passes(program, plan, places, &mut func, |index, _, tally, start| {
         stats.record(index, tally, start.elapsed())
     })?;
     let body = generate(program, plan, func)?;
@@ -99,6 +104,7 @@ fn lift<'p, 'm, 'a>(
 fn run_passes<'a>(
     program: &Program,
     plan: &Plan,
+    places: Range<usize>,
     func: &mut Function,
     mut observe: impl FnMut(usize, &Function, Tally, Instant),
 ) -> Result<(), Outcome<'a>> {
@@ -108,7 +114,7 @@ fn run_passes<'a>(
             _ => Ok(()),
         };
     verify(func, "lifting")?;
-    for (index, pass) in plan.passes.iter().enumerate() {
+    for (index, pass) in plan.method_passes(places) {
         let (mut tally, start) = (Tally::default(), Instant::now());
         (pass.run)(program, func, &mut tally);
         verify(func, pass.name)?;

@@ -1,13 +1,15 @@
 //! From the options to the passes that run.
 
+use std::ops::Range;
+
 use super::{Error, Options};
 use crate::codegen::Devices;
-use crate::passes::{PIPELINE, Pass};
+use crate::passes::{Pass, STEPS, Step};
 
-/// What is done to each method.
+/// What is done to the program and to each method.
 pub(super) struct Plan {
     pub devices: Devices,
-    pub passes: Vec<&'static Pass>,
+    pub steps: Vec<Step>,
     /// Whether a method takes its new code even if that is no smaller.
     pub force: bool,
     /// Whether the IR is verified after every pass.
@@ -18,26 +20,44 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn new(options: &Options, min_api: u32) -> Plan {
-        let is_in = |names: &[String], pass: &Pass| names.iter().any(|name| name == pass.name);
-        let is_selected = |pass: &&Pass| {
-            options.only.as_deref().is_none_or(|only| is_in(only, pass))
-                && !is_in(&options.disable, pass)
+        let is_in = |names: &[String], step: Step| names.iter().any(|name| name == step.name());
+        let is_selected = |&step: &Step| {
+            options.only.as_deref().is_none_or(|only| is_in(only, step))
+                && !is_in(&options.disable, step)
         };
         Plan {
             devices: Devices::new(min_api),
-            passes: PIPELINE.iter().copied().filter(is_selected).collect(),
+            steps: STEPS.iter().copied().filter(is_selected).collect(),
             force: options.force_codegen,
             check: options.check_passes,
             writes_mapping: false,
         }
+    }
+
+    /// The places of each whole-program pass, and of each run of method passes.
+    pub fn rounds(&self) -> impl Iterator<Item = Range<usize>> {
+        let rounds =
+            self.steps.chunk_by(|a, b| matches!((a, b), (Step::Method(_), Step::Method(_))));
+        rounds.scan(0, |end, round| {
+            *end += round.len();
+            Some(*end - round.len()..*end)
+        })
+    }
+
+    /// The method passes at these places, each with its place.
+    pub fn method_passes(&self, places: Range<usize>) -> impl Iterator<Item = (usize, &Pass)> {
+        places.filter_map(|place| match self.steps[place] {
+            Step::Method(pass) => Some((place, pass)),
+            Step::Program(_) => None,
+        })
     }
 }
 
 /// The name and a summary of each pass, in the order in which they first run.
 pub fn passes() -> impl Iterator<Item = (&'static str, &'static str)> {
     let is_first =
-        |&(place, pass): &(usize, &&Pass)| PIPELINE[..place].iter().all(|it| it.name != pass.name);
-    PIPELINE.iter().enumerate().filter(is_first).map(|(_, pass)| (pass.name, pass.summary))
+        |&(place, step): &(usize, &Step)| STEPS[..place].iter().all(|it| it.name() != step.name());
+    STEPS.iter().enumerate().filter(is_first).map(|(_, step)| (step.name(), step.summary()))
 }
 
 /// Refuses a name in `only` or `disable` that no pass has.

@@ -20,7 +20,7 @@ struct Row {
 
 impl Stats {
     pub fn new(plan: &Plan) -> Stats {
-        Stats(vec![Row::default(); plan.passes.len()])
+        Stats(vec![Row::default(); plan.steps.len()])
     }
 
     pub fn record(&mut self, place: usize, tally: Tally, time: Duration) {
@@ -34,7 +34,7 @@ impl Stats {
 /// One report for each pass, however often it runs.
 pub fn summarize(plan: &Plan, all: &[Stats]) -> Vec<PassReport> {
     let summary = |name: &str| {
-        let places = || (0..plan.passes.len()).filter(|&place| plan.passes[place].name == name);
+        let places = || (0..plan.steps.len()).filter(|&place| plan.steps[place].name() == name);
         let rows = |place: usize| all.iter().map(move |stats| &stats.0[place]);
         // What an earlier run declined, the last one has looked at again.
         let mut declined = BTreeMap::new();

@@ -1,11 +1,13 @@
 //! The passes, and the one table that orders them.
 //!
-//! A pass takes a valid function without unreachable blocks, and leaves one.
+//! A method pass takes a valid function without unreachable blocks, and leaves one. A whole-program
+//! pass asks [`Program::held`] what may change, and has [`Program::rewrite`] change it.
 
 mod constant_propagation;
 mod copy_propagation;
 mod dead_code;
 mod merge_tails;
+mod remove_unreachable;
 mod simplify_branches;
 mod value_numbering;
 
@@ -21,22 +23,67 @@ pub struct Pass {
     pub run: fn(&Program, &mut Function, &mut Tally),
 }
 
-/// A pass may run more than once.
-pub static PIPELINE: &[&Pass] = &[
-    &constant_propagation::PASS,
+pub struct ProgramPass {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// Whether `-dontoptimize` turns it off.
+    pub is_optimization: bool,
+    pub run: fn(&mut Program, &mut Tally),
+}
+
+#[derive(Clone, Copy)]
+pub enum Step {
+    Method(&'static Pass),
+    Program(&'static ProgramPass),
+}
+
+/// A pass may run more than once. A method is lifted once for each run of method passes.
+pub static STEPS: &[Step] = &[
+    // What cannot run is not worth optimizing.
+    Step::Program(&remove_unreachable::PASS),
+    Step::Method(&constant_propagation::PASS),
     // Folded branches leave chains of blocks, and phis with one input.
-    &simplify_branches::PASS,
-    &copy_propagation::PASS,
+    Step::Method(&simplify_branches::PASS),
+    Step::Method(&copy_propagation::PASS),
     // With the copies gone, equal operands have equal names.
-    &value_numbering::PASS,
-    &dead_code::PASS,
+    Step::Method(&value_numbering::PASS),
+    Step::Method(&dead_code::PASS),
     // Dead instructions would make equal tails look different.
-    &merge_tails::PASS,
+    Step::Method(&merge_tails::PASS),
     // Both leave empty blocks behind.
-    &simplify_branches::PASS,
+    Step::Method(&simplify_branches::PASS),
+    // Folded branches may have held the last reference to something.
+    Step::Program(&remove_unreachable::PASS),
 ];
 
-/// What a pass did to one function, and what it left alone.
+/// The method passes among the steps.
+#[cfg(test)]
+pub static PIPELINE: std::sync::LazyLock<Vec<&Pass>> = std::sync::LazyLock::new(|| {
+    let pass = |step: &Step| if let Step::Method(pass) = *step { Some(pass) } else { None };
+    STEPS.iter().filter_map(pass).collect()
+});
+
+impl Step {
+    pub fn name(self) -> &'static str {
+        match self {
+            Step::Method(pass) => pass.name,
+            Step::Program(pass) => pass.name,
+        }
+    }
+
+    pub fn summary(self) -> &'static str {
+        match self {
+            Step::Method(pass) => pass.summary,
+            Step::Program(pass) => pass.summary,
+        }
+    }
+
+    pub fn is_optimization(self) -> bool {
+        !matches!(self, Step::Program(pass) if !pass.is_optimization)
+    }
+}
+
+/// What a pass did to one function or to the program, and what it left alone.
 #[derive(Default)]
 pub struct Tally {
     pub changes: usize,

@@ -51,4 +51,10 @@ impl<Id: Copy + Eq + Hash> Origins<Id> {
     fn origin(&self, id: Id) -> Option<Id> {
         self.0.get(&id).copied().unwrap_or(Some(id))
     }
+
+    /// `renames` has the old and the new name of every definition, so names may be swapped.
+    pub fn rename(&mut self, renames: Vec<(Id, Id)>) {
+        let origins = renames.into_iter().map(|(old, new)| (new, self.origin(old)));
+        self.0 = origins.filter(|&(new, origin)| origin != Some(new)).collect();
+    }
 }

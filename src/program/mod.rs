@@ -9,21 +9,31 @@
 
 mod access;
 mod declare;
+mod definitions;
 mod hierarchy;
+mod keep;
 mod library;
 mod lineage;
 mod link;
+mod pins;
 mod platform;
 mod resolve;
+mod rewrite;
 mod summary;
+#[cfg(test)]
+mod testing;
 #[cfg(test)]
 mod tests;
 
 use crate::dex::{DexFile, Names};
 
+pub use definitions::{Definitions, Selector, members};
+pub use keep::{Resources, SystemAnnotation, Unclosed, may_serialize};
 pub use library::{ClassFileError, Library};
 use lineage::Lineage;
+pub use pins::{Hold, Item, When, Why, World};
 pub use resolve::Member;
+pub use rewrite::Changes;
 use summary::Summaries;
 
 /// The classes to optimize, and what is known of all others.
@@ -35,6 +45,8 @@ pub struct Program<'a> {
     pub files: Vec<DexFile<'a>>,
     classes: Summaries,
     lineage: Lineage,
+    /// `None` while the world is open.
+    world: Option<World>,
     /// By file. Those past the end belong to the base.
     modules: Vec<u16>,
 }
@@ -53,7 +65,14 @@ impl<'a> Program<'a> {
         library: Library,
     ) -> Result<Program<'a>, ProgramError> {
         let classes = link::link(&mut names, &files, library)?;
-        Ok(Program { names, files, classes, lineage: Lineage::default(), modules: Vec::new() })
+        Ok(Program {
+            names,
+            files,
+            classes,
+            lineage: Lineage::default(),
+            world: None,
+            modules: Vec::new(),
+        })
     }
 
     /// Links again, after classes have changed or moved between files.

@@ -91,6 +91,23 @@ public class Ljava/util/LinkedHashMap; extends Ljava/util/HashMap;
 public class Ljava/util/LinkedHashSet; extends Ljava/util/HashSet;
 ";
 
+/// For the core classes that are simple enough to know without a library, the names of the methods
+/// that any release lets a program override, besides those of `Object`.
+pub fn overridable(descriptor: &[u8]) -> Option<&'static [&'static str]> {
+    Some(match descriptor.strip_prefix(b"Ljava/")? {
+        b"lang/Object;" | b"lang/Enum;" | b"lang/Cloneable;" | b"io/Serializable;" => &[],
+        b"util/RandomAccess;" => &[],
+        b"io/Closeable;" | b"lang/AutoCloseable;" => &["close"],
+        b"lang/Comparable;" => &["compareTo"],
+        b"lang/Iterable;" => &["iterator", "forEach", "spliterator"],
+        b"lang/Runnable;" => &["run"],
+        b"util/Iterator;" => &["hasNext", "next", "remove", "forEachRemaining"],
+        b"util/concurrent/Callable;" => &["call"],
+        b"util/concurrent/Executor;" => &["execute"],
+        _ => return None,
+    })
+}
+
 /// Whether a device may have a class of this name, even if the library does not show one: it omits
 /// hidden classes, and those of other releases.
 pub fn may_define(descriptor: &[u8]) -> bool {

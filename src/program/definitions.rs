@@ -1,0 +1,232 @@
+//! The program's classes and members by name, and all that a reference may lead to among them.
+//!
+//! Other queries give up on a class that is shadowed, cyclic or below an unknown one. These never
+//! do: where devices may differ, they give every candidate.
+
+use std::iter;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::summary::{Origin, Summary};
+use super::{Item, Program, platform};
+use crate::dex::{
+    Access, Class, Field, FieldId, FieldRef, Method, MethodId, MethodRef, ProtoId, StringId, TypeId,
+};
+
+/// A world is closed only if no class has more, since much is worked out for each pair.
+pub const MAX_ANCESTORS: usize = 4096;
+
+pub struct Definitions<'p, 'a> {
+    pub program: &'p Program<'a>,
+    /// In the order of the files.
+    pub classes: Vec<&'p Class<'a>>,
+    by_type: SecondaryMap<TypeId, Option<&'p Class<'a>>>,
+    fields: FxHashMap<FieldRef, &'p Field>,
+    methods: FxHashMap<MethodRef, &'p Method<'a>>,
+}
+
+/// What overriding goes by.
+pub type Selector = (StringId, ProtoId);
+
+type Methods<'p, 'a> = SmallVec<[&'p Method<'a>; 2]>;
+
+/// What may be above a class without showing. Each includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub(super) enum Unseen {
+    Nothing,
+    Java,
+    Platform,
+    Anything,
+}
+
+impl<'p, 'a> Definitions<'p, 'a> {
+    pub fn new(program: &'p Program<'a>) -> Self {
+        let classes: Vec<_> = program.files.iter().flat_map(|file| &file.classes).collect();
+        let mut by_type = SecondaryMap::new();
+        classes.iter().for_each(|&class| by_type[class.ty] = Some(class));
+        let fields = classes.iter().flat_map(|class| &class.fields);
+        let methods = classes.iter().flat_map(|class| &class.methods);
+        let (fields, methods) = rayon::join(
+            || fields.map(|it| (program.names.field(it.id), it)).collect(),
+            || methods.map(|it| (program.names.method(it.id), it)).collect(),
+        );
+        Definitions { program, classes, by_type, fields, methods }
+    }
+
+    pub fn class(&self, ty: TypeId) -> Option<&'p Class<'a>> {
+        self.by_type[ty]
+    }
+
+    /// The class that Java calls `name`, such as `a.B$C`.
+    pub fn class_named(&self, name: &str) -> Option<&'p Class<'a>> {
+        let descriptor = format!("L{};", name.replace('.', "/"));
+        self.class(self.program.names.find_type(&cesu8::to_java_cesu8(&descriptor))?)
+    }
+
+    pub fn field(&self, id: FieldId) -> Option<&'p Field> {
+        self.fields.get(&self.program.names.field(id)).copied()
+    }
+
+    pub fn method(&self, id: MethodId) -> Option<&'p Method<'a>> {
+        self.methods.get(&self.program.names.method(id)).copied()
+    }
+
+    pub fn selector(&self, method: MethodId) -> Selector {
+        let MethodRef { name, proto, .. } = self.program.names.method(method);
+        (name, proto)
+    }
+
+    /// The class and its superclasses, as far as the program defines them.
+    pub fn chain(&self, ty: TypeId) -> impl Iterator<Item = &'p Class<'a>> {
+        let chain = iter::successors(self.class(ty), |class| self.class(class.superclass?));
+        // A cycle has shown all its classes by then.
+        chain.take(MAX_ANCESTORS)
+    }
+
+    /// The type and then all that is known to be above it, in the library too.
+    pub fn ancestors(&self, ty: TypeId) -> Vec<TypeId> {
+        let (mut all, mut seen, mut next) = (vec![ty], FxHashSet::from_iter([ty]), 0);
+        while let Some(&ty) = all.get(next) {
+            next += 1;
+            let own = self.class(ty).into_iter();
+            let own = own.flat_map(|it| it.superclass.iter().chain(&it.interfaces)).copied();
+            let library = self.outside(ty).into_iter().flat_map(Summary::supertypes);
+            all.extend(own.chain(library).filter(|&above| seen.insert(above)));
+        }
+        all
+    }
+
+    /// Those of [`Definitions::ancestors`] that the program defines.
+    pub fn family(&self, ty: TypeId) -> impl Iterator<Item = &'p Class<'a>> {
+        self.ancestors(ty).into_iter().filter_map(|ty| self.class(ty))
+    }
+
+    /// The fields that a reference may resolve to.
+    pub fn resolve_field(&self, id: FieldId) -> SmallVec<[&'p Field; 2]> {
+        let named = self.program.names.field(id);
+        let find = |it: &Class<'_>| self.fields.get(&FieldRef { class: it.ty, ..named }).copied();
+        match self.class(named.class).map(find) {
+            None => SmallVec::new(),
+            Some(Some(own)) => SmallVec::from_slice(&[own]),
+            Some(None) => match self.program.resolve_field(id).and_then(|it| self.field(it.id)) {
+                Some(inherited) => SmallVec::from_slice(&[inherited]),
+                None => self.family(named.class).filter_map(find).collect(),
+            },
+        }
+    }
+
+    /// The methods that a reference may resolve to.
+    pub fn resolve_method(&self, id: MethodId) -> Methods<'p, 'a> {
+        let (class, selector) = (self.program.names.method(id).class, self.selector(id));
+        let first = self.chain(class).find_map(|it| self.find(it.ty, selector));
+        let mut found = Methods::from_iter(first);
+        // Releases disagree on whether a method that is not inherited hides that of an interface.
+        if self.class(class).is_some() && !first.is_some_and(|it| it.id == id || is_visible(it)) {
+            found.extend(self.in_interfaces(class, selector));
+        }
+        found
+    }
+
+    /// The methods that a virtual call on an instance of exactly `class` may run or depend on.
+    pub fn dispatch(&self, class: TypeId, selector: Selector) -> Methods<'p, 'a> {
+        let declared = self.chain(class).filter_map(|it| self.find(it.ty, selector));
+        let mut found: Methods = declared.filter(|it| self.is_virtual(it)).collect();
+        // What overrides a package-private method depends on every declaration in between.
+        if found.iter().all(|it| is_visible(it)) {
+            found.truncate(1);
+        }
+        if !found.first().is_some_and(|it| it.access.contains(Access::PUBLIC)) {
+            found.extend(self.in_interfaces(class, selector));
+        }
+        found
+    }
+
+    /// The methods of `class`, inherited or not, that override one outside the program, or may.
+    ///
+    /// Android adds and hides methods with each release, so only the library's `java` classes are
+    /// taken to be complete. Not even those are if R8, with its own library, has left a method.
+    pub fn overriders(&self, class: TypeId, is_shrunk: bool) -> Vec<&'p Method<'a>> {
+        let (ancestors, names) = (self.ancestors(class), &self.program.names);
+        let library: Vec<_> = ancestors.iter().filter_map(|&ty| self.outside(ty)).collect();
+        let may_hide = |it: &&Summary| {
+            let descriptor = names.descriptor(it.ty);
+            let is_doubted = is_shrunk || !descriptor.starts_with(b"Ljava/");
+            is_doubted
+                && platform::overridable(descriptor).is_none()
+                && platform::may_define(descriptor)
+        };
+        let least = if library.iter().any(may_hide) { Unseen::Platform } else { Unseen::Nothing };
+        let unseen = self.unseen(&ancestors).max(least);
+        let lasting =
+            library.iter().filter_map(|it| platform::overridable(names.descriptor(it.ty)));
+        let lasting: Vec<_> = lasting.flatten().map(|name| name.as_bytes()).collect();
+        let overrides = |method: &&Method<'_>| {
+            let selector = self.selector(method.id);
+            let proto = names.proto(selector.1);
+            let mut types = proto.params.iter().chain([&proto.returns]);
+            let mut declared = library.iter().filter_map(|it| it.methods.find(selector));
+            let may_be_hidden =
+                unseen != Unseen::Nothing || lasting.contains(&names.string(selector.0));
+            unseen == Unseen::Anything
+                || declared.any(|it| !it.access.intersects(Access::STATIC | Access::PRIVATE))
+                // The platform cannot name a class of the app.
+                || (may_be_hidden
+                    && is_visible(method)
+                    && !types.any(|&ty| self.is_ours(self.program.element(ty))))
+        };
+        let methods = ancestors.iter().filter_map(|&ty| self.class(ty)).flat_map(|it| &it.methods);
+        methods.filter(|it| self.is_virtual(it)).filter(overrides).collect()
+    }
+
+    pub(super) fn unseen(&self, ancestors: &[TypeId]) -> Unseen {
+        let of = |&ty: &TypeId| match self.program.names.descriptor(ty) {
+            _ if self.class(ty).is_some() && !self.is_ours(ty) => Unseen::Anything,
+            _ if self.program.classes.get(ty).is_some_and(|it| !it.is_partial) => Unseen::Nothing,
+            descriptor if platform::overridable(descriptor).is_some() => Unseen::Nothing,
+            descriptor if descriptor.starts_with(b"Ljava/") => Unseen::Java,
+            descriptor if platform::may_define(descriptor) => Unseen::Platform,
+            _ => Unseen::Anything,
+        };
+        ancestors.iter().map(of).max().unwrap_or(Unseen::Nothing)
+    }
+
+    /// Whether every device takes this class from the program.
+    pub(super) fn is_ours(&self, ty: TypeId) -> bool {
+        self.program.classes.get(ty).is_some_and(|it| it.origin == Origin::Program)
+    }
+
+    pub fn is_virtual(&self, method: &Method<'_>) -> bool {
+        !method.is_direct(&self.program.names)
+    }
+
+    fn outside(&self, ty: TypeId) -> Option<&'p Summary> {
+        self.program.classes.get(ty).filter(|it| it.origin != Origin::Program)
+    }
+
+    fn find(&self, class: TypeId, (name, proto): Selector) -> Option<&'p Method<'a>> {
+        self.methods.get(&MethodRef { class, name, proto }).copied()
+    }
+
+    /// The most specific declarations among the interfaces above `class`.
+    fn in_interfaces(&self, class: TypeId, selector: Selector) -> Methods<'p, 'a> {
+        let interfaces = self.family(class).filter(|it| it.access.contains(Access::INTERFACE));
+        let declared = interfaces.filter_map(|it| Some((it.ty, self.find(it.ty, selector)?)));
+        let all: Vec<_> = declared.filter(|it| self.is_virtual(it.1)).collect();
+        let is_overridden = |owner: TypeId| {
+            all.iter().any(|it| it.0 != owner && self.program.is_subtype(it.0, owner) == Some(true))
+        };
+        all.iter().filter(|it| !is_overridden(it.0)).map(|it| it.1).collect()
+    }
+}
+
+/// The fields and methods of a class.
+pub fn members<'c>(class: &'c Class<'_>) -> impl Iterator<Item = Item> + 'c {
+    let fields = class.fields.iter().map(|it| Item::Field(it.id));
+    fields.chain(class.methods.iter().map(|it| Item::Method(it.id)))
+}
+
+fn is_visible(method: &Method<'_>) -> bool {
+    method.access.intersects(Access::PUBLIC | Access::PROTECTED)
+}

@@ -1,0 +1,114 @@
+//! What the runtime and the platform look up in a class, by convention.
+
+use crate::dex::{Access, Class, Method, StringId};
+use crate::program::pins::Found;
+use crate::program::{Definitions, Hold, Item, When, Why, members};
+
+pub const ENUM: Access = Access::from_bits_retain(0x4000);
+pub const ANNOTATION: Access = Access::from_bits_retain(0x2000);
+
+pub(super) fn find(
+    definitions: &Definitions<'_, '_>,
+    class: &Class<'_>,
+    is_shrunk: bool,
+    found: &mut Found,
+) {
+    let (program, this) = (definitions.program, Item::Class(class.ty));
+    let names = &program.names;
+    let mut pin_whole = |class: &Class<'_>, when, why| {
+        found.add(Item::Class(class.ty), Hold::USED_CLASS, when, why);
+        members(class).for_each(|member| found.add(member, Hold::USED, when, why));
+    };
+    if names.descriptor(class.ty).starts_with(b"Lj$/") {
+        pin_whole(class, When::Always, Why::Desugared);
+    } else if !definitions.is_ours(class.ty) {
+        pin_whole(class, When::Present(this), Why::OddClass);
+    } else if fails_to_link(definitions, class) {
+        definitions
+            .chain(class.ty)
+            .for_each(|it| pin_whole(it, When::Present(this), Why::OddClass));
+    }
+
+    for method in definitions.overriders(class.ty, is_shrunk) {
+        found.add(Item::Method(method.id), Hold::FORM, When::Always, Why::Override);
+    }
+    for method in &class.methods {
+        let (item, (name, proto)) = (Item::Method(method.id), definitions.selector(method.id));
+        let is_static = method.access.contains(Access::STATIC);
+        if method.access.contains(Access::NATIVE) {
+            // Registering a class's native methods fails if one is missing.
+            found.add(item, Hold::USED, When::Always, Why::Native);
+            found.add(this, Hold::FORM | Hold::INSTANCES, When::Always, Why::Native);
+            pin_signature(definitions, method, found);
+        } else if class.access.contains(ANNOTATION) && !is_static {
+            found.add(item, Hold::USED, When::Always, Why::Annotation);
+        } else if class.access.contains(ENUM)
+            && is_static
+            && names.string(name) == b"values"
+            && names.proto(proto).params.is_empty()
+        {
+            found.add(item, Hold::USED, When::Always, Why::Enum);
+        }
+    }
+    if class.access.contains(ANNOTATION) {
+        found.add(this, Hold::SHAPE | Hold::INSTANCES, When::Always, Why::Annotation);
+    }
+    for field in class.fields.iter().filter(|it| it.access.contains(Access::STATIC)) {
+        if names.string(names.field(field.id).name) == b"CREATOR" {
+            found.add(Item::Field(field.id), Hold::USED, When::Always, Why::Parcelable);
+            found.add(this, Hold::FORM, When::Always, Why::Parcelable);
+        } else if field.access.contains(ENUM) {
+            found.add(Item::Field(field.id), Hold::FORM, When::Always, Why::Enum);
+        }
+    }
+}
+
+/// Native code names these classes in its signatures, and may make what it returns.
+fn pin_signature(definitions: &Definitions<'_, '_>, method: &Method<'_>, found: &mut Found) {
+    let program = definitions.program;
+    let proto = program.names.proto(definitions.selector(method.id).1);
+    let parameters = proto.params.iter().map(|&ty| (ty, Hold::FORM));
+    for (ty, hold) in parameters.chain([(proto.returns, Hold::FORM | Hold::INSTANCES)]) {
+        if let Some(class) = definitions.class(program.element(ty)) {
+            found.add(
+                Item::Class(class.ty),
+                hold,
+                When::Present(Item::Method(method.id)),
+                Why::Native,
+            );
+        }
+    }
+}
+
+/// Such as a class that overrides a final method, and would load without it.
+fn fails_to_link(definitions: &Definitions<'_, '_>, class: &Class<'_>) -> bool {
+    let program = definitions.program;
+    let mut supertypes = class.superclass.iter().chain(&class.interfaces);
+    !program.always_loads(class.ty) && supertypes.all(|&ty| program.always_loads(ty))
+}
+
+pub fn constructors<'c, 'a>(
+    definitions: &Definitions<'_, '_>,
+    class: &'c Class<'a>,
+) -> impl Iterator<Item = &'c Method<'a>> {
+    class.methods.iter().filter(|it| definitions.selector(it.id).0 == StringId::INIT)
+}
+
+pub fn default_constructor(definitions: &Definitions<'_, '_>, class: &Class<'_>) -> Option<Item> {
+    let names = &definitions.program.names;
+    let found = constructors(definitions, class).find(|it| names.parameter_count(it.id) == 0);
+    found.map(|it| Item::Method(it.id))
+}
+
+/// Pins a class that unseen code finds, with the constructor that it would call.
+pub(super) fn pin_instantiated(
+    definitions: &Definitions<'_, '_>,
+    class: &Class<'_>,
+    (when, why): (When, Why),
+    found: &mut Found,
+) {
+    found.add(Item::Class(class.ty), Hold::USED_CLASS, when, why);
+    if let Some(constructor) = default_constructor(definitions, class) {
+        found.add(constructor, Hold::USED, when, why);
+    }
+}

@@ -1,0 +1,433 @@
+//! What one rule pins.
+//!
+//! The rule was written for the source. R8 may since have removed the annotation, the supertype or
+//! the `-if` condition that it matched, and the library may not show every supertype. So a match
+//! is certain, ruled out, or in doubt. A doubtful match pins too, unless R8 has renamed something
+//! whose name the rule would have kept.
+
+use std::iter;
+
+use super::source::{Source, SourceClass, SourceMember};
+use crate::dex::{Access, TypeId};
+use crate::program::definitions::Unseen;
+use crate::program::pins::Found;
+use crate::program::{Hold, Item, When, Why, platform};
+use crate::rules::{
+    Captures, ClassSpec, Flags, Keep, MemberKind, MemberSpec, Modifiers, Pattern, Supertype, Target,
+};
+
+/// Past either limit, the back-references of an `-if` match anything.
+const MAX_BINDINGS: usize = 1024;
+const MAX_CLASSES_TRIED: usize = 1 << 20;
+
+pub(super) fn find(source: &Source<'_, '_, '_>, rule: &Keep) -> Found {
+    let mut matcher = Matcher { source, rule, found: Found::default() };
+    match &rule.condition {
+        None => drop(matcher.pin(&Captures::default(), When::Always, Fit::Yes)),
+        Some(condition) => matcher.pin_if(condition),
+    }
+    matcher.found
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    No,
+    Maybe,
+    Yes,
+}
+
+impl Fit {
+    fn of(is_match: bool, is_in_doubt: bool) -> Fit {
+        match (is_match, is_in_doubt) {
+            (true, _) => Fit::Yes,
+            (false, true) => Fit::Maybe,
+            (false, false) => Fit::No,
+        }
+    }
+}
+
+/// Whether R8 may have changed what is being matched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Trust {
+    /// It has not run, or the caller allows for it.
+    Untouched,
+    /// This rule told it to keep the item.
+    Kept,
+    Exposed,
+}
+
+struct Matcher<'s> {
+    source: &'s Source<'s, 's, 's>,
+    rule: &'s Keep,
+    found: Found,
+}
+
+impl<'s> Matcher<'s> {
+    fn pin_if(&mut self, condition: &'s ClassSpec) {
+        let (source, unbound) = (self.source, Captures::default());
+        let mut tried = 0;
+        for place in self.candidates(condition, &unbound, Trust::Untouched, true) {
+            let (class, mut captures) = (&source.classes[place], unbound.clone());
+            let fit = self.class_fit(condition, class, Trust::Untouched, &mut captures);
+            if fit == Fit::No {
+                continue;
+            }
+            for captures in self.bindings(condition, class, captures) {
+                tried += self.pin(&captures, When::Present(Item::Class(class.ty)), fit);
+                if tried > MAX_CLASSES_TRIED {
+                    self.found = Found::default();
+                    self.pin(&unbound, When::Always, Fit::Yes);
+                    return;
+                }
+            }
+        }
+        if source.is_shrunk {
+            self.pin(&unbound, When::Always, Fit::Maybe);
+        }
+    }
+
+    /// Each way in which the class has a member for every pattern of the condition.
+    fn bindings(
+        &self,
+        condition: &ClassSpec,
+        class: &'s SourceClass,
+        captures: Captures<'s>,
+    ) -> Vec<Captures<'s>> {
+        let mut all = vec![captures];
+        for spec in &condition.members {
+            let extend = |before: &Captures<'s>| {
+                let before = before.clone();
+                self.members(class).filter_map(move |(_, member)| {
+                    let mut after = before.clone();
+                    let fit = self.member_fit(spec, member, Trust::Untouched, &mut after);
+                    (fit != Fit::No).then_some(after)
+                })
+            };
+            let mut next: Vec<_> = all.iter().flat_map(extend).take(MAX_BINDINGS).collect();
+            if next.len() < MAX_BINDINGS {
+                next.dedup();
+                all = next;
+            }
+        }
+        all
+    }
+
+    /// Applies the rule's own class specification. Returns how many classes that took.
+    fn pin(&mut self, captures: &Captures<'s>, when: When, limit: Fit) -> usize {
+        let (source, Keep { target, class: spec, modifiers, .. }) = (self.source, self.rule);
+        let keeps_class = *target != Target::Members;
+        let (trust, needs_members) = (self.trust(keeps_class), *target != Target::ClassAndMembers);
+        let keeps_names = !modifiers.contains(Modifiers::ALLOWOBFUSCATION);
+        let is_likely = |fit, is_renamed| {
+            fit == Fit::Yes || (fit == Fit::Maybe && !(keeps_names && is_renamed))
+        };
+        let candidates = self.candidates(spec, captures, trust, needs_members);
+        for class in candidates.iter().map(|&place| &source.classes[place]) {
+            let mut captures = captures.clone();
+            let mut fit = limit.min(self.class_fit(spec, class, trust, &mut captures));
+            let is_renamed = keeps_class && class.is_renamed;
+            if !is_likely(fit, is_renamed) {
+                continue;
+            }
+            let mut matched = Vec::new();
+            for spec in &spec.members {
+                let mut best = Fit::No;
+                for (owner, member) in self.members(class) {
+                    let own =
+                        self.member_fit(spec, member, self.trust(true), &mut captures.clone());
+                    if is_likely(own.min(fit), is_renamed || member.is_renamed) {
+                        matched.push((owner, member, own));
+                        best = best.max(own);
+                    }
+                }
+                if *target == Target::ClassWithMembers {
+                    fit = fit.min(best);
+                }
+            }
+            if fit == Fit::No {
+                continue;
+            }
+            if keeps_class {
+                self.pin_class(class, when, fit);
+            }
+            for (owner, member, own) in matched {
+                let is_inherited = owner != class.ty && when == When::Always;
+                let when = if is_inherited { When::Present(Item::Class(class.ty)) } else { when };
+                self.pin_member(class, member, when, own.min(fit));
+            }
+        }
+        candidates.len()
+    }
+
+    fn pin_class(&mut self, class: &SourceClass, when: When, fit: Fit) {
+        let (hold, why) = (self.hold(), self.why(fit));
+        let is_root = hold.contains(Hold::EXISTENCE);
+        let instances = if is_root { Hold::INSTANCES } else { Hold::empty() };
+        self.found.add(Item::Class(class.ty), hold | instances, when, why);
+        // ProGuard keeps this constructor with the class, and so rules rely on it.
+        let is_default = |it: &&SourceMember| it.name == "<init>" && it.parameters.is_empty();
+        if let Some(constructor) = class.members.iter().find(is_default).filter(|_| is_root) {
+            self.found.add(constructor.item, hold, when, why);
+        }
+    }
+
+    fn pin_member(&mut self, class: &SourceClass, member: &SourceMember, when: When, fit: Fit) {
+        let (mut hold, why, program) =
+            (self.hold(), self.why(fit), self.source.definitions.program);
+        // A library may fill in such members of an object that it allocates without a constructor.
+        if hold.contains(Hold::EXISTENCE) && !member.access.contains(Access::STATIC) {
+            self.found.add(Item::Class(class.ty), Hold::INSTANCES, when, why);
+        }
+        if self.rule.modifiers.contains(Modifiers::INCLUDEDESCRIPTORCLASSES) {
+            let types = match member.item {
+                Item::Method(id) => {
+                    let proto = program.names.proto(program.names.method(id).proto);
+                    proto.params.iter().copied().chain([proto.returns]).collect()
+                }
+                Item::Field(id) => vec![program.names.field(id).ty],
+                Item::Class(_) => Vec::new(),
+            };
+            let named = types.into_iter().filter_map(|ty| self.source.class(program.element(ty)));
+            for class in named {
+                self.pin_class(class, When::Present(member.item), fit);
+            }
+        }
+        hold.set(Hold::CODE, self.rule.modifiers.contains(Modifiers::INCLUDECODE));
+        self.found.add(member.item, hold, when, why);
+    }
+
+    fn hold(&self) -> Hold {
+        let allows = |modifier| self.rule.modifiers.contains(modifier);
+        let mut hold = Hold::empty();
+        hold.set(Hold::EXISTENCE, !allows(Modifiers::ALLOWSHRINKING));
+        hold.set(Hold::NAME, !allows(Modifiers::ALLOWOBFUSCATION));
+        hold.set(Hold::SHAPE, !allows(Modifiers::ALLOWOPTIMIZATION));
+        hold.set(Hold::ACCESS, !allows(Modifiers::ALLOWACCESSMODIFICATION));
+        hold
+    }
+
+    fn why(&self, fit: Fit) -> Why {
+        if fit == Fit::Yes {
+            Why::Rule(self.rule.place)
+        } else {
+            Why::DoubtfulRule(self.rule.place)
+        }
+    }
+
+    fn trust(&self, is_kept: bool) -> Trust {
+        match (self.source.is_shrunk, is_kept) {
+            (false, _) => Trust::Untouched,
+            (true, true) => Trust::Kept,
+            (true, false) => Trust::Exposed,
+        }
+    }
+
+    /// The members that a class declares or inherits, each with its owner. Private fields count,
+    /// since every instance has them.
+    fn members(
+        &self,
+        class: &'s SourceClass,
+    ) -> impl Iterator<Item = (TypeId, &'s SourceMember)> + use<'s> {
+        let source = self.source;
+        let above = class.ancestors.iter().filter_map(|&ty| source.class(ty));
+        let all = iter::once(class).chain(above);
+        all.flat_map(|owner| owner.members.iter().map(|it| (owner.ty, it))).filter(
+            |&(owner, it)| {
+                owner == class.ty
+                    || matches!(it.item, Item::Field(_))
+                    || !(it.access.contains(Access::PRIVATE) || it.name.starts_with('<'))
+            },
+        )
+    }
+
+    /// The places of the classes that may match, by whichever index gives the fewest.
+    fn candidates(
+        &self,
+        spec: &ClassSpec,
+        captures: &Captures<'_>,
+        trust: Trust,
+        needs_members: bool,
+    ) -> Vec<usize> {
+        const FEW: usize = 64;
+        let source = self.source;
+        let accepted = spec.names.0.iter().filter(|it| it.0).map(|it| it.1.prefix(captures));
+        let mut ranges: Vec<_> = accepted.map(|(name, exact)| source.named(&name, exact)).collect();
+        if spec.names.accepts_the_rest() {
+            ranges = vec![source.named("", false)];
+        }
+        let count: usize = ranges.iter().map(|it| it.len()).sum();
+        let indexed = (count > FEW).then(|| self.indexed(spec, trust, needs_members)).flatten();
+        let indexed = indexed.filter(|it| it.len() < count);
+        let mut places = indexed.unwrap_or_else(|| ranges.into_iter().flatten().collect());
+        places.sort_unstable();
+        places.dedup();
+        places
+    }
+
+    fn indexed(&self, spec: &ClassSpec, trust: Trust, needs_members: bool) -> Option<Vec<usize>> {
+        let source = self.source;
+        let below = |name: &str| source.below.get(name).into_iter().flatten().copied();
+        let mentions = |name: &str| source.mentions.get(name).into_iter().flatten().copied();
+        let annotation = |patterns: &'_ [Pattern], trust| {
+            let first = patterns.first().filter(|it| !self.may_be_stripped(it, trust));
+            first?.exact().map(str::to_owned)
+        };
+        if let Some(name) = annotation(&spec.annotations, trust) {
+            return Some(mentions(&name).collect());
+        }
+        if let Some(name) = spec.supertype.as_ref().and_then(|it| it.name.exact())
+            && (trust == Trust::Untouched || !self.may_be_merged(name))
+        {
+            let open = if source.named(name, true).is_empty() { &source.open[..] } else { &[] };
+            return Some(below(name).chain(open.iter().copied()).collect());
+        }
+        let trust = if trust == Trust::Untouched { trust } else { Trust::Kept };
+        let mut places = Vec::new();
+        for member in spec.members.iter().filter(|_| needs_members) {
+            let name = member.name.as_ref().and_then(Pattern::exact).map(str::to_owned);
+            for place in mentions(&annotation(&member.annotations, trust).or(name)?) {
+                places.extend(iter::once(place).chain(below(&source.classes[place].name)));
+            }
+        }
+        (needs_members && !spec.members.is_empty()).then_some(places)
+    }
+
+    fn class_fit(
+        &self,
+        spec: &ClassSpec,
+        class: &'s SourceClass,
+        trust: Trust,
+        captures: &mut Captures<'s>,
+    ) -> Fit {
+        let fit = self.annotation_fit(&spec.annotations, &class.annotations, trust, captures);
+        if fit == Fit::No || !spec.names.matches(&class.name, captures) {
+            return Fit::No;
+        }
+        let supertype = spec.supertype.as_ref();
+        fit.min(self.flags_fit(spec.flags, class.access, trust))
+            .min(supertype.map_or(Fit::Yes, |it| self.supertype_fit(it, class, trust, captures)))
+    }
+
+    fn supertype_fit(
+        &self,
+        spec: &Supertype,
+        class: &SourceClass,
+        trust: Trust,
+        captures: &mut Captures<'s>,
+    ) -> Fit {
+        let source = self.source;
+        let trust = if trust == Trust::Untouched { trust } else { Trust::Exposed };
+        let mut best = Fit::No;
+        for &ty in &class.ancestors {
+            let mut own = captures.clone();
+            let fit = match source.class(ty) {
+                Some(it) => {
+                    self.annotation_fit(&spec.annotations, &it.annotations, trust, &mut own)
+                }
+                // The library's annotations are not read.
+                None => Fit::of(spec.annotations.is_empty(), ty != TypeId::OBJECT),
+            };
+            if fit > best && spec.name.matches(source.name(ty), &mut own) {
+                best = fit;
+                if fit == Fit::Yes {
+                    *captures = own;
+                    return fit;
+                }
+            }
+        }
+        let (name, is_exact) = spec.name.prefix(captures);
+        let is_lost = trust != Trust::Untouched && (!is_exact || self.may_be_merged(&name));
+        let may_be_unseen = class.unseen != Unseen::Nothing
+            && !(is_exact && !source.named(&name, true).is_empty())
+            && self.may_be_above(class, &name, is_exact);
+        best.max(Fit::of(false, is_lost || may_be_unseen))
+    }
+
+    /// Whether a supertype that is not known may have this name, or start with it.
+    fn may_be_above(&self, class: &SourceClass, name: &str, is_exact: bool) -> bool {
+        let (program, descriptor) = (self.source.definitions.program, descriptor(name));
+        let needed = if name.starts_with("java.") || (!is_exact && "java.".starts_with(name)) {
+            Unseen::Java
+        } else if !is_exact || platform::may_define(descriptor.as_bytes()) {
+            Unseen::Platform
+        } else {
+            Unseen::Anything
+        };
+        let named = program.names.find_type(descriptor.as_bytes()).filter(|_| is_exact);
+        class.unseen >= needed
+            && named.is_none_or(|it| program.is_subtype(class.ty, it) != Some(false))
+    }
+
+    /// Whether R8 may have merged the class of this name into others, or removed it.
+    fn may_be_merged(&self, name: &str) -> bool {
+        !self.source.below.contains_key(name) && !platform::may_define(descriptor(name).as_bytes())
+            || self.source.classes[self.source.named(name, true)]
+                .iter()
+                .any(|it| self.source.name(it.ty) != name)
+    }
+
+    fn member_fit(
+        &self,
+        spec: &MemberSpec,
+        member: &'s SourceMember,
+        trust: Trust,
+        captures: &mut Captures<'s>,
+    ) -> Fit {
+        let is_field = matches!(member.item, Item::Field(_));
+        if spec.kind.is_some_and(|kind| (kind == MemberKind::Field) != is_field) {
+            return Fit::No;
+        }
+        let fit = self.annotation_fit(&spec.annotations, &member.annotations, trust, captures);
+        let is_match = fit != Fit::No
+            && spec.ty.as_ref().is_none_or(|it| it.matches(&member.ty, captures))
+            && spec.name.as_ref().is_none_or(|it| it.matches(&member.name, captures))
+            && spec.matches_parameters(&member.parameters, captures);
+        Fit::of(is_match, false).min(fit).min(self.flags_fit(spec.flags, member.access, trust))
+    }
+
+    fn flags_fit(&self, flags: Flags, access: Access, trust: Trust) -> Fit {
+        let frees = Modifiers::ALLOWOPTIMIZATION | Modifiers::ALLOWACCESSMODIFICATION;
+        let may_differ = trust == Trust::Exposed
+            || (trust == Trust::Kept && self.rule.modifiers.intersects(frees));
+        let changing = Access::PUBLIC
+            | Access::PROTECTED
+            | Access::PRIVATE
+            | Access::STATIC
+            | Access::FINAL
+            | Access::ABSTRACT;
+        let lasting =
+            Flags { set: flags.set.difference(changing), unset: flags.unset.difference(changing) };
+        Fit::of(flags.matches(access), may_differ && lasting.matches(access))
+    }
+
+    fn annotation_fit(
+        &self,
+        patterns: &[Pattern],
+        present: &[TypeId],
+        trust: Trust,
+        captures: &mut Captures<'s>,
+    ) -> Fit {
+        let fits = patterns.iter().map(|pattern| {
+            let is_there =
+                present.iter().any(|&ty| pattern.matches(self.source.name(ty), captures));
+            Fit::of(is_there, !is_there && self.may_be_stripped(pattern, trust))
+        });
+        fits.min().unwrap_or(Fit::Yes)
+    }
+
+    /// If R8 has left an annotation anywhere, it has left it on all that the rules keep.
+    fn may_be_stripped(&self, annotation: &Pattern, trust: Trust) -> bool {
+        match trust {
+            Trust::Untouched => false,
+            Trust::Exposed => true,
+            Trust::Kept => {
+                self.rule.modifiers.contains(Modifiers::ALLOWANNOTATIONREMOVAL)
+                    || annotation.exact().is_none_or(|it| !self.source.annotations.contains(it))
+            }
+        }
+    }
+}
+
+fn descriptor(name: &str) -> String {
+    format!("L{};", name.replace('.', "/"))
+}

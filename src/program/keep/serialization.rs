@@ -1,0 +1,142 @@
+//! What Java's serialization reads, calls and hashes.
+
+use super::declarations::{ENUM, default_constructor};
+use crate::dex::{Access, Class, MethodId, StringId, TypeId};
+use crate::program::definitions::Unseen;
+use crate::program::pins::Found;
+use crate::program::{Definitions, Hold, Item, When, Why};
+
+const TRANSIENT: Access = Access::from_bits_retain(0x80);
+const HOOKS: [&[u8]; 5] =
+    [b"writeObject", b"readObject", b"readObjectNoData", b"writeReplace", b"readResolve"];
+/// How the classes of Java's own library that serialize what they are given begin.
+const SERIALIZERS: [&str; 9] = [
+    "Ljava/io/Object",
+    "Ljava/rmi/",
+    "Ljava/security/SignedObject",
+    "Ljava/sql/",
+    "Ljavax/crypto/SealedObject",
+    "Ljavax/management/",
+    "Ljavax/naming/",
+    "Ljavax/rmi/",
+    "Ljavax/sql/",
+];
+/// Kotlin's compiler makes subclasses of these, whose names and members change with each build.
+const GENERATED: [&[u8]; 3] = [
+    b"Lkotlin/jvm/internal/Lambda;",
+    b"Lkotlin/jvm/internal/CallableReference;",
+    b"Lkotlin/coroutines/jvm/internal/BaseContinuationImpl;",
+];
+
+/// Whether a call may lead to serialization. Any outside Java's own library may, as `Parcel`'s do.
+pub fn may_serialize(definitions: &Definitions<'_, '_>, method: MethodId) -> bool {
+    let names = &definitions.program.names;
+    let above = definitions.chain(names.method(method).class).last();
+    let outside = above.map_or(Some(names.method(method).class), |class| class.superclass);
+    outside.is_some_and(|ty| match names.descriptor(ty) {
+        [b'[', ..] | b"Lsun/misc/Unsafe;" => false,
+        descriptor if descriptor.starts_with(b"Ljava/") || descriptor.starts_with(b"Ljavax/") => {
+            SERIALIZERS.iter().any(|it| descriptor.starts_with(it.as_bytes()))
+        }
+        _ => true,
+    })
+}
+
+pub(super) fn find(
+    definitions: &Definitions<'_, '_>,
+    class: &Class<'_>,
+    is_renamed: bool,
+    found: &mut Found,
+) {
+    let names = &definitions.program.names;
+    for method in &class.methods {
+        if names.string(definitions.selector(method.id).0) == b"$deserializeLambda$" {
+            found.add(Item::Method(method.id), Hold::USED, When::Serializing, Why::Serialization);
+        }
+    }
+    if !is_serializable(definitions, class) {
+        return;
+    }
+    let mut pin = |item, hold, why| found.add(item, hold, When::Serializing, why);
+    let ancestors = definitions.ancestors(class.ty);
+    let is_below =
+        |descriptor: &[u8]| ancestors.iter().any(|&it| names.descriptor(it) == descriptor);
+    // A name that R8 or Kotlin made up is in no stream that another build wrote.
+    let is_stable = !is_renamed && !GENERATED.iter().any(|it| is_below(it));
+    let form = if is_stable { Hold::FORM } else { Hold::empty() };
+    pin(Item::Class(class.ty), form | Hold::INSTANCES, Why::Serialization);
+    if class.access.contains(ENUM) {
+        return;
+    }
+
+    let mut has_version = false;
+    for field in &class.fields {
+        let name = names.string(names.field(field.id).name);
+        has_version |= name == b"serialVersionUID";
+        if matches!(name, b"serialVersionUID" | b"serialPersistentFields") {
+            pin(Item::Field(field.id), Hold::USED, Why::Serialization);
+        } else if !field.access.intersects(Access::STATIC | TRANSIENT) {
+            pin(Item::Field(field.id), form | Hold::EXISTENCE, Why::Serialization);
+        }
+    }
+    for method in definitions.chain(class.ty).flat_map(|it| &it.methods) {
+        if HOOKS.contains(&names.string(definitions.selector(method.id).0)) {
+            pin(Item::Method(method.id), Hold::USED, Why::Serialization);
+        }
+    }
+    // Reading an object runs the constructor of its first class that is not serializable.
+    let is_plain = |it: &&Class<'_>| !definitions.ancestors(it.ty).contains(&TypeId::SERIALIZABLE);
+    let plain = definitions.chain(class.ty).skip(1).find(is_plain);
+    let own = is_below(b"Ljava/io/Externalizable;").then_some(class);
+    for constructor in
+        plain.into_iter().chain(own).filter_map(|it| default_constructor(definitions, it))
+    {
+        pin(constructor, Hold::USED, Why::Serialization);
+    }
+
+    if is_stable && !has_version {
+        pin(Item::Class(class.ty), Hold::FORM, Why::DefaultSerialVersion);
+        hashed_members(definitions, class)
+            .for_each(|it| pin(it, Hold::USED, Why::DefaultSerialVersion));
+        for interface in class.interfaces.iter().filter_map(|&ty| definitions.class(ty)) {
+            pin(Item::Class(interface.ty), Hold::FORM, Why::DefaultSerialVersion);
+        }
+    }
+}
+
+/// An unknown class of Android's counts only if this one shows that it expects to be serialized.
+fn is_serializable(definitions: &Definitions<'_, '_>, class: &Class<'_>) -> bool {
+    let (program, ancestors) = (definitions.program, definitions.ancestors(class.ty));
+    let names = &program.names;
+    let is_unknown = |&ty: &TypeId| {
+        let descriptor = names.descriptor(ty);
+        program.classes.get(ty).is_none()
+            && (descriptor.ends_with(b"Exception;")
+                || definitions.unseen(&[ty]) != Unseen::Platform)
+    };
+    let has_hook = || {
+        let fields = class.fields.iter().map(|it| names.field(it.id).name);
+        let methods = class.methods.iter().map(|it| names.method(it.id).name);
+        let mut members = fields.chain(methods).map(|name| names.string(name));
+        members.any(|name| name == b"serialVersionUID" || HOOKS.contains(&name))
+    };
+    !class.access.contains(Access::INTERFACE)
+        && (ancestors.contains(&TypeId::SERIALIZABLE)
+            || ancestors[1..].iter().any(is_unknown)
+            || (definitions.unseen(&ancestors) != Unseen::Nothing && has_hook()))
+}
+
+/// The members from which a class that declares no `serialVersionUID` gets one.
+fn hashed_members(
+    definitions: &Definitions<'_, '_>,
+    class: &Class<'_>,
+) -> impl Iterator<Item = Item> {
+    let is_private = |access: Access| access.contains(Access::PRIVATE);
+    let fields = class.fields.iter().filter(move |it| {
+        !(is_private(it.access) && it.access.intersects(Access::STATIC | TRANSIENT))
+    });
+    let methods = class.methods.iter().filter(move |it| {
+        !is_private(it.access) || definitions.selector(it.id).0 == StringId::CLINIT
+    });
+    fields.map(|it| Item::Field(it.id)).chain(methods.map(|it| Item::Method(it.id)))
+}

@@ -1,0 +1,315 @@
+use std::fmt::Write;
+
+use super::*;
+use crate::dex::EncodedValue;
+use crate::program::{Item, When, Why};
+
+/// The short names of the items with a pin whose reason is `wanted`.
+fn pinned(program: &Program<'_>, wanted: impl Fn(Why) -> bool) -> String {
+    let world = program.world().unwrap();
+    let has_pin = |&item: &Item| {
+        world.pins_of(item).iter().any(|pin| wanted(pin.why) && pin.hold != Hold::INSTANCES)
+    };
+    program.items().filter(has_pin).map(|it| program.short_name(it)).collect::<Vec<_>>().join(" ")
+}
+
+fn because(program: &Program<'_>, why: Why) -> String {
+    pinned(program, |it| it == why)
+}
+
+fn certain(program: &Program<'_>) -> String {
+    pinned(program, |it| matches!(it, Why::Rule(_)))
+}
+
+fn doubtful(program: &Program<'_>) -> String {
+    pinned(program, |it| matches!(it, Why::DoubtfulRule(_)))
+}
+
+fn shop(rules: &str) -> Program<'static> {
+    let classes = "public class LBase; { public <init>()V, private id:I, public getId()I, private check()V }
+        public class LCart; extends LBase; implements LI; { <init>(I)V, static add(LItem;J)V, items:[LItem; }
+        final class LItem; { private name:Ljava/lang/String;, protected getName()Ljava/lang/String; }
+        class LItemAdapter; { <init>()V }
+        interface LI;
+        class LScreen; extends Landroid/app/Activity;";
+    let mut program = Program::with_code(classes, &[]);
+    program.annotate("LItem;->name:Ljava/lang/String;", "LJson;", None);
+    program.closed(rules)
+}
+
+#[test]
+fn each_form_of_rule_pins_what_it_matches() {
+    for (rule, expected) in [
+        ("-keep class Base", "Base Base.<init>"),
+        ("-keepnames class Base", "Base"),
+        ("-keep class Cart { *; }", "Base.id Base.getId Cart Cart.items Cart.<init> Cart.add"),
+        ("-keepclassmembers class * { public protected *** get*(); }", "Base.getId Item.getName"),
+        ("-keepclassmembers class * { static void *(Item, %); Item[] *; }", "Cart.items Cart.add"),
+        (
+            "-keepclasseswithmembers class * { <init>(...); static <methods>; }",
+            "Cart Cart.<init> Cart.add",
+        ),
+        ("-keepclasseswithmembers class * { @Json <fields>; }", "Item Item.name"),
+        ("-keepnames class * implements I", "Cart"),
+        ("-keepnames !public !interface !*Adapter, *", "Item Screen"),
+        ("-keepnames class * extends android.app.Activity", "Screen"),
+        ("-keep class java.lang.String { *; }", ""),
+        (
+            "-keepclassmembers,includedescriptorclasses class Cart { void add(...); }",
+            "Cart.add Item",
+        ),
+        ("-if class * { @Json <fields>; } -keepnames class <1>Adapter", "ItemAdapter"),
+        ("-if class * { *** get*(); } -keepclassmembers class <1> { <2> *; }", "Base.id Item.name"),
+        ("-if class Missing -keep class Base", ""),
+    ] {
+        assert_eq!(certain(&shop(rule)), expected, "{rule}");
+    }
+}
+
+#[test]
+fn a_pin_knows_its_rule_and_its_condition() {
+    let mut program = shop("\n\n-if class Item\n-keep class Base");
+    let (base, item) = (program.item("LBase;"), program.item("LItem;"));
+    let world = program.world().unwrap();
+    let [pin] = world.pins_of(base) else { panic!("{:?}", world.pins_of(base)) };
+    assert_eq!(
+        (world.explain(pin.why).as_str(), pin.when),
+        ("the rule at rules.pro:3", When::Present(item))
+    );
+}
+
+#[test]
+fn modifiers_and_global_options_decide_what_is_held() {
+    let held = |rules: &str| {
+        let mut program = shop(rules);
+        let item = program.item("LBase;->getId()I");
+        program.held(item)
+    };
+    for (modifier, hold) in [
+        ("allowshrinking", Hold::USED - Hold::EXISTENCE),
+        ("allowobfuscation", Hold::USED - Hold::NAME),
+        ("allowoptimization", Hold::USED - Hold::SHAPE),
+        ("allowaccessmodification", Hold::USED - Hold::ACCESS),
+        ("includecode", Hold::USED | Hold::CODE),
+    ] {
+        assert_eq!(held(&format!("-keep,{modifier} class Base {{ *; }}")), hold);
+    }
+    assert_eq!(held(""), Hold::empty());
+    assert_eq!(held("-dontobfuscate"), Hold::NAME);
+    assert!(held("-dontshrink").contains(Hold::EXISTENCE));
+    assert!(!shop("-dontoptimize").may_optimize());
+}
+
+#[test]
+fn an_unknown_supertype_may_be_below_any_class_of_the_platform() {
+    let program = shop("-keepnames class * extends android.content.Context");
+    assert_eq!((certain(&program).as_str(), doubtful(&program).as_str()), ("", "Screen"));
+    assert_eq!(doubtful(&shop("-keepnames class * extends Base")), "");
+}
+
+fn minified(rules: &str) -> Program<'static> {
+    let classes = "class La; { a:I, b(La;)V, c()V } class LPlain; { run()V, a()V }";
+    let text = "shop.Cart -> a:\n int count -> a\n void add(shop.Cart) -> b\n void shop.Merged.go() -> c\n\
+        Plain -> Plain:\n void hidden() -> a\n";
+    let (mut program, rules) = (Program::with_code(classes, &[]), Rules::parse(rules).unwrap());
+    let mapping = Mapping::read("mapping.txt", text.as_bytes()).unwrap();
+    program.close(&rules, Some(&mapping), &Resources::default()).unwrap();
+    program
+}
+
+#[test]
+fn rules_match_the_names_of_the_source() {
+    assert_eq!(
+        certain(&minified("-keep class shop.C* { int count; *** add(shop.Cart); }")),
+        "a a.a a.b"
+    );
+    assert_eq!(certain(&minified("-keepclassmembers class shop.Merged { *; }")), "a.c");
+    assert_eq!(certain(&minified("-keep class a { *; }")), "");
+}
+
+#[test]
+fn what_r8_may_have_removed_counts_as_a_match_unless_a_name_is_gone() {
+    for (rule, expected) in [
+        ("-keep @Keep class * { *; }", "Plain Plain.run"),
+        ("-keepclassmembers class * { @Keep <methods>; }", "Plain.run"),
+        ("-keepclassmembers,allowobfuscation class * { @Keep <fields>; }", "a.a"),
+        ("-keep class * extends shop.Gone", "Plain"),
+        ("-keep class * extends android.app.Activity", ""),
+        ("-if class shop.Gone -keep class Plain", "Plain"),
+        ("-if class **.Gone -keep,allowobfuscation class <1>.Cart", "a"),
+    ] {
+        assert_eq!(doubtful(&minified(rule)), expected, "{rule}");
+    }
+}
+
+#[test]
+fn minified_input_needs_its_mapping() {
+    let close = |classes: &str, marker: &'static str, rules: &str| {
+        let mut program = Program::with_code(classes, &[]);
+        let marker = program.names.intern_string(marker.as_bytes());
+        program.files[0].markers.push(marker);
+        program.close(&Rules::parse(rules).unwrap(), None, &Resources::default()).err()
+    };
+    assert_eq!(close("class LA;", r#"~~R8{"backend":"dex"}"#, ""), Some(Unclosed::NeedsMapping));
+    assert_eq!(close("class LA;", r#"~~R8{"backend":"dex"}"#, "-dontobfuscate"), None);
+    assert_eq!(close("class LA;", r#"~~R8{"backend":"cf"}"#, ""), None);
+    let letters: String = ('a'..='z').map(|it| format!("class Lp/{it}; ")).collect();
+    assert_eq!(close(&letters, "~~D8{}", ""), Some(Unclosed::NeedsMapping));
+}
+
+#[test]
+fn a_hierarchy_past_the_limit_leaves_the_world_open() {
+    let interfaces = (0..MAX_ANCESTORS).map(|n| format!("LI{n}; ")).collect::<String>();
+    let mut program = Program::with_code(&format!("class LA; implements {interfaces}"), &[]);
+    let class = program.names.parse_type("LA;").unwrap();
+    let result = program.close(&Rules::default(), None, &Resources::default());
+    assert_eq!(result.err(), Some(Unclosed::TooDeep(class)));
+    assert!(program.world().is_none());
+}
+
+#[test]
+fn the_indexes_find_what_a_search_of_every_class_would() {
+    let (mut classes, mut rules) = (String::new(), String::new());
+    for n in 0..30_000 {
+        let above = if n % 2 == 1 {
+            format!("extends Lp{}/C{};", (n - 1) / 100, n - 1)
+        } else {
+            String::new()
+        };
+        writeln!(classes, "class Lp{}/C{n}; {above} {{ public abstract m{n}()V }}", n / 100)
+            .unwrap();
+    }
+    for n in (0..5_000).step_by(4).map(|n| 2 * n) {
+        let package = n / 100;
+        writeln!(rules, "-keepnames class p{package}.C{n} -keepnames class p{package}.*Unused")
+            .unwrap();
+        writeln!(rules, "-keepnames class * extends p{package}.C{n}").unwrap();
+        writeln!(rules, "-keepclassmembers class * {{ void m{n}(); }}").unwrap();
+    }
+    let program = Program::with_code(&classes, &[]).closed(&rules);
+    assert_eq!(certain(&program).split(' ').count(), 3 * 1_250);
+}
+
+#[test]
+fn declarations_pin_by_convention() {
+    let classes = "class LJni; { native get()LResult;, other()V } class LResult;
+        class LParcel; { static CREATOR:LResult;, static other:I }
+        class Lj$/Time; { now()V }
+        class Lorg/json/JSONObject; { get()V }
+        class LLocked; { final m()V } class LBroken; extends LLocked; { m()V }";
+    let program = Program::with_code(classes, &[]).closed("");
+    assert_eq!(because(&program, Why::Native), "Jni Jni.get Result");
+    assert_eq!(because(&program, Why::Parcelable), "Parcel Parcel.CREATOR");
+    assert_eq!(because(&program, Why::Desugared), "j$/Time j$/Time.now");
+    let odd = "org/json/JSONObject org/json/JSONObject.get Locked Locked.m Broken Broken.m";
+    assert_eq!(because(&program, Why::OddClass), odd);
+}
+
+#[test]
+fn overrides_of_library_methods_and_of_unknown_ones_are_pinned() {
+    let classes = "library public interface Ljava/x/Task; { public abstract run()V }
+        class LBase; { public run()V, public other()V, public toString()Ljava/lang/String; }
+        class LJob; extends LBase; implements Ljava/x/Task;
+        class LView; extends Landroid/view/View; { public onDraw()V, helper()V, public take(LJob;)V }
+        class LPlugin; extends Lmissing/Host; { take(LJob;)V, private own()V }
+        class LSorted; implements Ljava/lang/Comparable; { public compareTo(Ljava/lang/Object;)I, public get()I }";
+    let program = Program::with_code(classes, &[]).closed("");
+    assert_eq!(
+        because(&program, Why::Override),
+        "Base.run Base.toString View.onDraw Plugin.take Sorted.compareTo"
+    );
+}
+
+#[test]
+fn serialization_pins_fields_hooks_and_what_the_default_version_hashes() {
+    let classes = "class LPlain; { <init>()V, <init>(I)V, readResolve()Ljava/lang/Object; }
+        class LFixed; extends LPlain; implements Ljava/io/Serializable;
+            { static serialVersionUID:J, data:I, static count:I, other()V }
+        class LHashed; implements Ljava/io/Serializable; { private static a:I, static b:I, private c()V, d()V }";
+    let program = Program::with_code(classes, &[]).closed("");
+    let expected = "Plain.<init> Plain.readResolve Fixed Fixed.serialVersionUID Fixed.data Hashed";
+    assert_eq!(because(&program, Why::Serialization), expected);
+    assert_eq!(because(&program, Why::DefaultSerialVersion), "Hashed Hashed.b Hashed.d");
+}
+
+#[test]
+fn constant_reflection_pins_the_member_in_the_class_that_it_names() {
+    let classes = "class LMain; { static main()V } class Lp/A; { <init>()V, f:I, m()V } class LB; { f:I, m()V }";
+    let reflect = |code: &str| {
+        let program = Program::with_code(classes, &[&format!("LMain;->main()V | {code}")]);
+        because(&program.closed(""), Why::Reflection)
+    };
+    let updater = "invoke-static {v0, v1}, Ljava/util/concurrent/atomic/AtomicIntegerFieldUpdater;->\
+        newUpdater(Ljava/lang/Class;Ljava/lang/String;)Ljava/lang/Object;";
+    let for_name =
+        "invoke-static {v1}, Ljava/lang/Class;->forName(Ljava/lang/String;)Ljava/lang/Class;";
+    let get_method = "invoke-virtual {v0, v1}, Ljava/lang/Class;->getMethod(Ljava/lang/String;)V";
+    assert_eq!(
+        reflect(&format!("const-class v0, LB; | const-string v1, \"f\" | {updater}")),
+        "B.f"
+    );
+    assert_eq!(reflect(&format!("const-string v1, \"m\" | {get_method}")), "p/A.m B.m");
+    let code = format!(
+        "const-string v1, \"p.A\" | {for_name} | move-result-object v0 | const-string v1, \"m\" | {get_method}"
+    );
+    assert_eq!(reflect(&code), "p/A p/A.<init> p/A.m");
+    let code = format!(
+        "const-class v0, LB; | const-string v1, \"f\" | if-eqz v2, :join | const-class v0, Lp/A; | :join | {updater}"
+    );
+    assert_eq!(reflect(&code), "p/A.f B.f");
+}
+
+#[test]
+fn resources_services_and_native_libraries_name_classes() {
+    let classes = "class Lapp/Main; { <init>()V, public tap(Landroid/view/View;)V, public tap()V }
+        class Lapp/ui/Dial; { <init>(I)V } class Lapp/Registrar; class Lapp/Unused;
+        interface Lapp/Api; class Lapp/Provider; { <init>()V }
+        class Lapp/Peer; { called()V, other()V }";
+    let mut resources = Resources::default();
+    for string in ["app", ".Main", "tap", "app.ui.Dial", "prefix:app.Registrar", "see app.Unused"] {
+        resources.add_string(string);
+    }
+    resources.add_service("app.Api", "\u{feff}# app.Unused\r\n app.Provider # why\r\n");
+    resources.add_native_library(b"\x7fELF\0\x01(ILapp/Peer;)V\0called\0");
+    let mut program = Program::with_code(classes, &[]);
+    program.close(&Rules::default(), None, &resources).unwrap();
+    let expected =
+        "app/Main app/Main.<init> app/Main.tap app/ui/Dial app/ui/Dial.<init> app/Registrar";
+    assert_eq!(because(&program, Why::Resource), expected);
+    assert_eq!(because(&program, Why::Service), "app/Api app/Provider app/Provider.<init>");
+    assert_eq!(because(&program, Why::NativeLibrary), "app/Peer app/Peer.called");
+}
+
+#[test]
+fn only_annotations_that_stay_pin_what_they_name() {
+    let close = |rules: &str| {
+        let classes = "class LA; { f:I, m()V } class LTag; class LValue; class LBox; class LBox$In;
+            class LBound; class LArgument; class Lkotlin/Metadata; class LDescribed;";
+        let mut program = Program::with_code(classes, &[]);
+        let mut string =
+            |text: &'static str| EncodedValue::String(program.names.intern_string(text.as_bytes()));
+        let parts =
+            ["<T:", "LBound;", ">(I", "LBox<", "+[LArgument;TLValue;>.In;)V"].map(&mut string);
+        let described = string("(LDescribed;)V");
+        program.annotate(
+            "LA;->m()V",
+            "Ldalvik/annotation/Signature;",
+            Some(EncodedValue::Array(parts.into())),
+        );
+        program.annotate("LA;", "Lkotlin/Metadata;", Some(described));
+        let value = program.names.parse_type("LValue;").unwrap();
+        program.annotate("LA;->f:I", "LTag;", Some(EncodedValue::Type(value)));
+        program.closed(rules)
+    };
+    assert_eq!(because(&close(""), Why::Annotation), "");
+    assert_eq!(
+        because(&close("-keepattributes Sig*"), Why::Annotation),
+        "Box Box$In Bound Argument"
+    );
+    assert_eq!(
+        because(&close("-keepattributes !Sig*,*Annotation* -keep class A"), Why::Annotation),
+        "Tag Value"
+    );
+    let program = close("-keepattributes *Annotation* -keep class A, kotlin.Metadata");
+    assert_eq!(because(&program, Why::KotlinMetadata), "A A.f A.m Described");
+}

@@ -1,0 +1,66 @@
+//! Takes definitions out, with their pins and the annotations that only list them.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use crate::dex::{Annotation, EncodedValue, Names, TypeId};
+use crate::program::{Item, Program, SystemAnnotation, When};
+
+pub fn apply(program: &mut Program<'_>, removed: &FxHashSet<Item>) {
+    let enclosing_class =
+        program.names.intern_descriptor(&b"Ldalvik/annotation/EnclosingClass;"[..]);
+    let names = &program.names;
+    let is_gone =
+        |item: Item| removed.contains(&item) || removed.contains(&Item::Class(item.class(names)));
+    for file in &mut program.files {
+        file.classes.retain(|class| !removed.contains(&Item::Class(class.ty)));
+        file.classes.par_iter_mut().for_each(|class| {
+            class.fields.retain(|it| !removed.contains(&Item::Field(it.id)));
+            class.methods.retain(|it| !removed.contains(&Item::Method(it.id)));
+            let Some(old) = &class.annotations else { return };
+            let new = old.iter().filter_map(|it| repair(names, it, &is_gone, enclosing_class));
+            let new: Vec<_> = new.collect();
+            if new[..] != old[..] {
+                class.annotations = (!new.is_empty()).then(|| new.into());
+            }
+        });
+    }
+    let Some(world) = &mut program.world else { return };
+    world.pins.retain(|&item, _| !is_gone(item));
+    // What the item did may live on in its callers.
+    for pin in world.pins.values_mut().flatten() {
+        match pin.when {
+            When::Present(item) if is_gone(item) => pin.when = When::Always,
+            When::Runs(method) if is_gone(Item::Method(method)) => pin.when = When::Always,
+            _ => {}
+        }
+    }
+}
+
+/// The annotation of a class without its references to what is gone, if anything is left of it.
+fn repair(
+    names: &Names<'_>,
+    annotation: &Annotation,
+    is_gone: &impl Fn(Item) -> bool,
+    enclosing_class: TypeId,
+) -> Option<Annotation> {
+    let mut new = annotation.clone();
+    match (SystemAnnotation::of(names, new.value.ty), &mut new.value.elements[..]) {
+        (Some(kind), [(_, EncodedValue::Array(classes))]) if kind.is_weak_list() => {
+            classes.retain(|it| !matches!(*it, EncodedValue::Type(ty) if is_gone(Item::Class(ty))));
+            if classes.is_empty() {
+                return None;
+            }
+        }
+        (Some(SystemAnnotation::EnclosingMethod), [(_, value)]) => {
+            if let EncodedValue::Method(method) = *value
+                && is_gone(Item::Method(method))
+            {
+                *value = EncodedValue::Type(names.method(method).class);
+                new.value.ty = enclosing_class;
+            }
+        }
+        _ => {}
+    }
+    Some(new)
+}

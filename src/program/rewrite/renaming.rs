@@ -1,0 +1,252 @@
+//! Works out the new id for every old one, and puts it wherever the old one stood.
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+
+use super::Changes;
+use crate::dex::{
+    Access, Annotation, Annotations, CallSiteId, Class, Code, EncodedAnnotation, EncodedValue,
+    FieldId, FieldRef, IdKind, MethodHandle, MethodId, MethodRef, Names, Proto, Renumbering,
+    TypeId,
+};
+use crate::program::{Definitions, Item, Program, SystemAnnotation, When, members};
+
+/// The references that lead to a changed member, each with that member.
+pub struct Targets {
+    pub fields: FxHashMap<FieldId, FieldId>,
+    pub methods: FxHashMap<MethodId, MethodId>,
+}
+
+impl Targets {
+    pub fn new(definitions: &Definitions<'_, '_>, changes: &Changes<'_>) -> Targets {
+        let names = &definitions.program.names;
+        let fields = ids(names, IdKind::Field).filter_map(|id| {
+            let mut found = definitions.resolve_field(id).into_iter().map(|it| it.id);
+            Some((id, found.find(|it| changes.fields.contains_key(it))?))
+        });
+        let methods = ids(names, IdKind::Method).filter_map(|id| {
+            let mut found = definitions.resolve_method(id).into_iter().map(|it| it.id);
+            Some((id, found.find(|it| changes.methods.contains_key(it))?))
+        });
+        Targets { fields: fields.collect(), methods: methods.collect() }
+    }
+}
+
+pub fn apply<'a>(
+    program: &mut Program<'a>,
+    changes: &Changes<'a>,
+    targets: &Targets,
+    mut new_code: FxHashMap<MethodId, Option<Code<'a>>>,
+) {
+    let mut new = renumber(&mut program.names, changes, targets);
+    record(program, &new);
+    let (mut fields, mut methods) = (FxHashMap::default(), FxHashMap::default());
+    let names = &mut program.names;
+    for class in program.files.iter_mut().flat_map(|file| &mut file.classes) {
+        for method in &mut class.methods {
+            new_code.remove(&method.id).into_iter().for_each(|code| method.code = code);
+            if let Some(signature) = changes.signatures.get(&method.id) {
+                let receivers = |access: Access| usize::from(!access.contains(Access::STATIC));
+                let old = std::mem::take(&mut method.parameter_annotations);
+                let parameters = signature.arguments.iter().skip(receivers(signature.access));
+                let annotations = parameters.filter(|_| !old.is_empty()).map(|place| {
+                    old.get(place.checked_sub(receivers(method.access))?).cloned().flatten()
+                });
+                method.parameter_annotations = annotations.collect();
+                method.access = signature.access;
+            }
+            // These describe the old parameters.
+            if names.method(changes.methods.get(&method.id).copied().unwrap_or(method.id)).proto
+                != names.method(method.id).proto
+            {
+                edit(&mut method.annotations, |all| {
+                    use SystemAnnotation::{MethodParameters, Signature};
+                    let kind = |it: &Annotation| SystemAnnotation::of(names, it.value.ty);
+                    all.retain(|it| !matches!(kind(it), Some(Signature | MethodParameters)));
+                });
+            }
+        }
+        if let Some(&renamed) = changes.classes.get(&class.ty) {
+            rename_inner_class(names, &mut class.annotations, renamed);
+        }
+        rename_in(class, &mut new);
+        for field in class.fields.extract_if(.., |it| names.field(it.id).class != class.ty) {
+            fields.entry(names.field(field.id).class).or_insert_with(Vec::new).push(field);
+        }
+        for method in class.methods.extract_if(.., |it| names.method(it.id).class != class.ty) {
+            methods.entry(names.method(method.id).class).or_insert_with(Vec::new).push(method);
+        }
+    }
+    for class in program.files.iter_mut().flat_map(|file| &mut file.classes) {
+        class.fields.extend(fields.remove(&class.ty).into_iter().flatten());
+        class.methods.extend(methods.remove(&class.ty).into_iter().flatten());
+    }
+}
+
+fn ids<Id: EntityRef>(names: &Names<'_>, kind: IdKind) -> impl Iterator<Item = Id> + use<Id> {
+    (0..names.count(kind)).map(Id::new)
+}
+
+/// Each kind of id is made only of those before it here.
+fn renumber(names: &mut Names<'_>, changes: &Changes<'_>, targets: &Targets) -> Renumbering {
+    let mut new = Renumbering::default();
+    let types = ids(names, IdKind::Type).map(|ty: TypeId| {
+        let mut elements = std::iter::successors(Some(ty), |&ty| names.component(ty)).enumerate();
+        match elements.find_map(|(depth, ty)| Some((depth, *changes.classes.get(&ty)?))) {
+            Some((depth, to)) => {
+                names.intern_descriptor([&b"[".repeat(depth), names.descriptor(to)].concat())
+            }
+            None => ty,
+        }
+    });
+    new.set(types.collect());
+    let protos = ids(names, IdKind::Proto).map(|id| {
+        let Proto { returns, params } = names.proto(id);
+        let params = params.iter().map(|&ty| new.get(ty)).collect();
+        names.intern_proto(Proto { returns: new.get(*returns), params })
+    });
+    let protos = protos.collect();
+    new.set(protos);
+    // A reference through a subclass stays one unless the member has moved, since access may hang
+    // on the class that it names.
+    let fields = ids(names, IdKind::Field).map(|id| {
+        let mut named = names.field(id);
+        if let Some(&from) = targets.fields.get(&id) {
+            let to = names.field(changes.fields[&from]);
+            let class = if to.class == names.field(from).class { named.class } else { to.class };
+            named = FieldRef { class, ..to };
+        }
+        names.intern_field(FieldRef { class: new.get(named.class), ty: new.get(named.ty), ..named })
+    });
+    let fields = fields.collect();
+    new.set(fields);
+    let methods = ids(names, IdKind::Method).map(|id| {
+        let mut named = names.method(id);
+        if let Some(&from) = targets.methods.get(&id) {
+            let to = names.method(changes.methods[&from]);
+            let is_direct =
+                |it: &super::Signature| it.access.intersects(Access::STATIC | Access::PRIVATE);
+            let stays = to.class == names.method(from).class
+                && !changes.signatures.get(&from).is_some_and(is_direct);
+            named = MethodRef { class: if stays { named.class } else { to.class }, ..to };
+        }
+        let (class, proto) = (new.get(named.class), new.get(named.proto));
+        names.intern_method(MethodRef { class, proto, ..named })
+    });
+    let methods = methods.collect();
+    new.set(methods);
+    let handles = ids(names, IdKind::MethodHandle).map(|id| {
+        let mut handle = names.method_handle(id);
+        match &mut handle {
+            MethodHandle::Field { field, .. } => *field = new.get(*field),
+            MethodHandle::Method { method, .. } => *method = new.get(*method),
+        }
+        names.intern_method_handle(handle)
+    });
+    let handles = handles.collect();
+    new.set(handles);
+    let sites = ids(names, IdKind::CallSite).map(|id: CallSiteId| {
+        let mut site = names.call_site(id).clone();
+        (site.bootstrap, site.proto) = (new.get(site.bootstrap), new.get(site.proto));
+        site.arguments.iter_mut().for_each(|it| rename_value(it, &new));
+        if site == *names.call_site(id) { id } else { names.add_call_site(site) }
+    });
+    let sites = sites.collect();
+    new.set(sites);
+    new
+}
+
+/// Carries the lineage and the pins over to the new names.
+fn record(program: &mut Program<'_>, new: &Renumbering) {
+    let rename = |item| match item {
+        Item::Class(id) => Item::Class(new.get(id)),
+        Item::Field(id) => Item::Field(new.get(id)),
+        Item::Method(id) => Item::Method(new.get(id)),
+    };
+    let (mut classes, mut fields, mut methods) = (Vec::new(), Vec::new(), Vec::new());
+    let defined = program.files.iter().flat_map(|file| &file.classes);
+    for item in defined.flat_map(|class| members(class).chain([Item::Class(class.ty)])) {
+        match item {
+            Item::Class(id) => classes.push((id, new.get(id))),
+            Item::Field(id) => fields.push((id, new.get(id))),
+            Item::Method(id) => methods.push((id, new.get(id))),
+        }
+    }
+    program.lineage.classes.rename(classes);
+    program.lineage.fields.rename(fields);
+    program.lineage.methods.rename(methods);
+    let Some(world) = &mut program.world else { return };
+    world.pins = world.pins.drain(..).map(|(item, pins)| (rename(item), pins)).collect();
+    for pin in world.pins.values_mut().flatten() {
+        match &mut pin.when {
+            When::Present(item) => *item = rename(*item),
+            When::Runs(method) => *method = new.get(*method),
+            When::Always | When::Serializing => {}
+        }
+    }
+}
+
+fn rename_in(class: &mut Class<'_>, new: &mut Renumbering) {
+    let types =
+        [&mut class.ty].into_iter().chain(&mut class.superclass).chain(&mut class.interfaces);
+    types.for_each(|ty| *ty = new.get(*ty));
+    let mut sets = vec![&mut class.annotations];
+    for field in &mut class.fields {
+        field.id = new.get(field.id);
+        field.value.iter_mut().for_each(|value| rename_value(value, new));
+        sets.push(&mut field.annotations);
+    }
+    for method in &mut class.methods {
+        method.id = new.get(method.id);
+        method.code.iter_mut().for_each(|code| new.apply(code));
+        sets.extend([&mut method.annotations].into_iter().chain(&mut method.parameter_annotations));
+    }
+    for set in sets {
+        edit(set, |all| all.iter_mut().for_each(|it| rename_annotation(&mut it.value, new)));
+    }
+}
+
+/// `getSimpleName` reads a nested class's name from here.
+fn rename_inner_class(names: &mut Names<'_>, annotations: &mut Annotations, renamed: TypeId) {
+    let descriptor = names.descriptor(renamed);
+    let mut parts = descriptor[1..descriptor.len() - 1].rsplit(|byte| b"/$".contains(byte));
+    let simple = parts.next().unwrap_or_default().to_vec();
+    let simple = names.intern_string(simple);
+    edit(annotations, |all| {
+        let is_inner = |ty| SystemAnnotation::of(names, ty) == Some(SystemAnnotation::InnerClass);
+        let inner = all.iter_mut().filter(|it| is_inner(it.value.ty));
+        for (_, value) in inner.flat_map(|it| &mut it.value.elements) {
+            if let EncodedValue::String(name) = value {
+                *name = simple;
+            }
+        }
+    });
+}
+
+/// Leaves a set that does not change shared.
+fn edit(set: &mut Annotations, change: impl FnOnce(&mut Vec<Annotation>)) {
+    let Some(old) = set else { return };
+    let mut new = old.to_vec();
+    change(&mut new);
+    if new[..] != old[..] {
+        *set = (!new.is_empty()).then(|| new.into());
+    }
+}
+
+fn rename_annotation(annotation: &mut EncodedAnnotation, new: &Renumbering) {
+    annotation.ty = new.get(annotation.ty);
+    annotation.elements.iter_mut().for_each(|(_, value)| rename_value(value, new));
+}
+
+fn rename_value(value: &mut EncodedValue, new: &Renumbering) {
+    match value {
+        EncodedValue::MethodType(id) => *id = new.get(*id),
+        EncodedValue::MethodHandle(id) => *id = new.get(*id),
+        EncodedValue::Type(id) => *id = new.get(*id),
+        EncodedValue::Field(id) | EncodedValue::Enum(id) => *id = new.get(*id),
+        EncodedValue::Method(id) => *id = new.get(*id),
+        EncodedValue::Array(values) => values.iter_mut().for_each(|it| rename_value(it, new)),
+        EncodedValue::Annotation(annotation) => rename_annotation(annotation, new),
+        _ => {}
+    }
+}

@@ -1,0 +1,178 @@
+use super::*;
+use crate::dex::{self, EncodedValue, MethodHandle, Operand, WriteOptions};
+use crate::program::Hold;
+
+const CLASSES: &str = "class LMain; { static main()V, static kept()V }
+    class LA; { f:I, g:I, public m()V, public n()V, public only(JI)V, static s([LA;)V }
+    class LB; extends LA; { public m()V, public own()V }";
+
+fn program(main: &str) -> Program<'static> {
+    Program::with_code(CLASSES, &[&format!("LMain;->main()V | {main}")])
+}
+
+fn closed(main: &str) -> Program<'static> {
+    program(main).closed("-keep class Main { *; } -keep,allowobfuscation class A")
+}
+
+fn rename(program: &mut Program<'_>, pairs: &[(&str, &str)]) -> Result<(), Refusal> {
+    let mut changes = Changes::default();
+    for (from, to) in pairs {
+        match (program.item(from), program.item(to)) {
+            (Item::Class(from), Item::Class(to)) => changes.rename_class(from, to),
+            (Item::Field(from), Item::Field(to)) => changes.change_field(from, to),
+            (Item::Method(from), Item::Method(to)) => changes.change_method(from, to, None),
+            other => panic!("{other:?}"),
+        }
+    }
+    program.rewrite(changes)
+}
+
+/// Checks that the instructions of `main`, once written and read back, are those of `expected`.
+#[track_caller]
+fn assert_main(program: &Program<'_>, expected: &str) {
+    let bytes = dex::write(&program.names, &program.files[0], WriteOptions::default()).unwrap();
+    let mut names = dex::Names::default();
+    let files = dex::read(&mut names, &[&bytes]).unwrap();
+    let main = names.parse_method("LMain;->main()V").unwrap();
+    let mut methods = files[0].classes.iter().flat_map(|class| &class.methods);
+    let found = methods.find(|it| it.id == main).unwrap().code.as_ref().unwrap().decode().unwrap();
+    let expected = dex::parse_body(&(expected.replace('|', "\n") + "\nreturn-void"), &mut names);
+    let essence = |body: dex::Body| {
+        Vec::from_iter(body.insns.into_iter().map(|it| (it.opcode, it.regs, it.operand)))
+    };
+    assert_eq!(essence(found), essence(expected.unwrap()));
+}
+
+#[test]
+fn renames_reach_arrays_signatures_and_references_through_subclasses() {
+    let mut program = closed(
+        "new-array v0, v0, [[LA; | iget v0, v0, LB;->f:I | invoke-virtual {v0}, LB;->n()V |
+         invoke-static {v0}, LB;->s([LA;)V",
+    );
+    let pairs = [
+        ("LA;", "LZ;"),
+        ("LA;->f:I", "LA;->x:I"),
+        ("LA;->n()V", "LA;->y()V"),
+        ("LA;->s([LA;)V", "LMain;->s([LA;)V"),
+    ];
+    rename(&mut program, &pairs).unwrap();
+    assert_main(
+        &program,
+        "new-array v0, v0, [[LZ; | iget v0, v0, LB;->x:I | invoke-virtual {v0}, LB;->y()V |
+         invoke-static {v0}, LMain;->s([LZ;)V",
+    );
+    let [b, z] = ["LB;", "LZ;"].map(|it| program.names.parse_type(it).unwrap());
+    assert!(program.is_restructured() && program.is_always_subtype(b, z));
+    assert!(program.held(Item::Class(z)).contains(Hold::EXISTENCE));
+    program.definition("LMain;->s([LZ;)V");
+}
+
+#[test]
+fn the_lineage_leads_through_several_renames_and_a_swap() {
+    let mut program = closed("nop");
+    rename(&mut program, &[("LA;->f:I", "LA;->g:I"), ("LA;->g:I", "LA;->f:I"), ("LB;", "LC;")])
+        .unwrap();
+    rename(&mut program, &[("LA;", "LZ;"), ("LC;->own()V", "LC;->new()V")]).unwrap();
+    for (now, input) in [
+        ("LZ;", "LA;"),
+        ("LZ;->g:I", "LA;->f:I"),
+        ("LC;->new()V", "LB;->own()V"),
+        ("LMain;", "LMain;"),
+    ] {
+        let found = match program.item(now) {
+            Item::Class(id) => program.input_class(id).map(Item::Class),
+            Item::Field(id) => program.input_field(id).map(Item::Field),
+            Item::Method(id) => program.input_method(id).map(Item::Method),
+        };
+        assert_eq!(found, Some(program.item(input)));
+    }
+}
+
+#[test]
+fn annotations_and_method_handles_follow() {
+    let mut program = program("const-method-handle v0, invoke-static@LMain;->kept()V");
+    let method = program.names.parse_method("LA;->n()V").unwrap();
+    program.annotate(
+        "LB;",
+        "Ldalvik/annotation/EnclosingMethod;",
+        Some(EncodedValue::Method(method)),
+    );
+    let mut program = program.closed("");
+    // A handle pins its target, which the rewriter does not rely on.
+    program.settle_pins(|_| false);
+    rename(&mut program, &[("LA;->n()V", "LA;->y()V"), ("LMain;->kept()V", "LA;->moved()V")])
+        .unwrap();
+
+    let [renamed, moved] =
+        ["LA;->y()V", "LA;->moved()V"].map(|it| program.names.parse_method(it).unwrap());
+    let annotation = &program.files[0].classes[2].annotations.as_ref().unwrap()[0];
+    assert_eq!(annotation.value.elements[0].1, EncodedValue::Method(renamed));
+    let body = program.definition("LMain;->main()V").code.as_ref().unwrap().decode().unwrap();
+    let Operand::MethodHandle(handle) = body.insns[0].operand else { panic!("{body:?}") };
+    assert_eq!(
+        program.names.method_handle(handle),
+        MethodHandle::Method { kind: 4, method: moved }
+    );
+}
+
+fn staticize(program: &mut Program<'_>, to: &str, arguments: &[usize]) -> Result<(), Refusal> {
+    let code = program.definition("LA;->only(JI)V").code.clone();
+    let [from, to] = ["LA;->only(JI)V", to].map(|it| program.names.parse_method(it).unwrap());
+    let signature = Signature { access: Access::STATIC, arguments: arguments.to_vec(), code };
+    let mut changes = Changes::default();
+    changes.change_method(from, to, Some(signature));
+    program.rewrite(changes)
+}
+
+#[test]
+fn a_new_signature_changes_the_registers_and_the_kind_of_each_call() {
+    let mut program = closed("invoke-virtual {v0, v1, v2, v3}, LB;->only(JI)V");
+    let method = program.names.parse_method("LA;->only(JI)V").unwrap();
+    assert_eq!(staticize(&mut program, "LA;->only(IJ)V", &[1, 2]), Err(Refusal::Mismatch(method)));
+    staticize(&mut program, "LA;->only(IJ)V", &[2, 1]).unwrap();
+    assert_main(&program, "invoke-static {v3, v1, v2}, LA;->only(IJ)V");
+    assert_eq!(program.definition("LA;->only(IJ)V").access, Access::STATIC);
+}
+
+#[test]
+fn a_call_that_cannot_be_encoded_withdraws_the_whole_change() {
+    let call = "invoke-virtual/range {v20 .. v23}, LA;->only(JI)V";
+    let mut program = closed(call);
+    let main = program.names.parse_method("LMain;->main()V").unwrap();
+    assert_eq!(staticize(&mut program, "LA;->only(IJ)V", &[2, 1]), Err(Refusal::Caller(main)));
+    assert!(!program.is_restructured());
+    assert_main(&program, call);
+}
+
+#[test]
+fn refuses_what_is_pinned_taken_or_would_change_an_override() {
+    let mut program = closed("nop");
+    let cases: [(_, _, fn(Item) -> Refusal); 7] = [
+        ("LMain;", "LZ;", Refusal::Pinned),
+        ("LMain;->kept()V", "LA;->kept()V", Refusal::Pinned),
+        ("LA;", "LB;", Refusal::Collision),
+        ("LA;->f:I", "LA;->g:I", Refusal::Collision),
+        ("LA;->n()V", "LA;->own()V", Refusal::Collision),
+        ("LA;->n()V", "LA;->finalize()V", Refusal::Collision),
+        ("LA;->f:I", "LMissing;->f:I", Refusal::Undefined),
+    ];
+    for (from, to, refusal) in cases {
+        assert_eq!(rename(&mut program, &[(from, to)]), Err(refusal(program.item(from))), "{from}");
+    }
+    let method = program.names.parse_method("LA;->m()V").unwrap();
+    assert_eq!(
+        rename(&mut program, &[("LA;->m()V", "LA;->x()V")]),
+        Err(Refusal::Overrides(method))
+    );
+    let (mut changes, kept) = (Changes::default(), program.item("LMain;->kept()V"));
+    changes.remove(kept);
+    assert_eq!(program.rewrite(changes), Err(Refusal::Pinned(kept)));
+    assert!(!program.is_restructured());
+    rename(&mut program, &[("LA;->m()V", "LA;->x()V"), ("LB;->m()V", "LB;->x()V")]).unwrap();
+}
+
+#[test]
+fn an_open_world_refuses_everything() {
+    let mut program = program("nop");
+    assert_eq!(rename(&mut program, &[("LB;", "LZ;")]), Err(Refusal::Pinned(program.item("LB;"))));
+}

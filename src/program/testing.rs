@@ -1,0 +1,85 @@
+//! Small closed programs for tests, written as text.
+
+use super::{Item, Program, Resources, members};
+use crate::dex::{
+    Access, Annotation, Code, EncodedAnnotation, EncodedValue, Method, Names, parse_body,
+};
+use crate::rules::Rules;
+
+impl<'a> Program<'a> {
+    /// `classes` is as for [`Program::for_test`]. Each body is a method's name, and then its
+    /// instructions, with `|` between them all. Every other method that needs code gets three units.
+    pub fn with_code(classes: &str, bodies: &[&str]) -> Program<'a> {
+        let mut program = Program::for_test(Names::default(), classes);
+        let Program { names, files, .. } = &mut program;
+        let methods = files[0].classes.iter_mut().flat_map(|class| &mut class.methods);
+        let mut unused = bodies.len();
+        for method in methods.filter(|it| !it.access.intersects(Access::ABSTRACT | Access::NATIVE))
+        {
+            let name = format!("{} |", names.show(method.id));
+            let text = bodies.iter().find_map(|body| body.strip_prefix(&name));
+            unused -= usize::from(text.is_some());
+            let text =
+                text.unwrap_or("const/4 v0, 0 | throw v0").replace('|', "\n") + "\nreturn-void";
+            let mut body = parse_body(&text, names).unwrap();
+            let parameters = names.proto(names.method(method.id).proto).params.iter();
+            let words: u16 = parameters.map(|&it| names.storage(it).unwrap().width().words()).sum();
+            (body.registers, body.ins) =
+                (32, words + u16::from(!method.access.contains(Access::STATIC)));
+            method.code = Some(Code::assemble(&body, names, method.id, None).unwrap());
+        }
+        assert_eq!(unused, 0, "a body belongs to no method");
+        program
+    }
+
+    pub fn closed(mut self, rules: &str) -> Self {
+        self.close(&Rules::parse(rules).unwrap(), None, &Resources::default()).unwrap();
+        self
+    }
+
+    /// `LA;`, `LA;->f:I` or `LA;->m()V`.
+    pub fn item(&mut self, text: &str) -> Item {
+        match (text.contains('('), text.contains("->")) {
+            (true, _) => Item::Method(self.names.parse_method(text).unwrap()),
+            (false, true) => Item::Field(self.names.parse_field(text).unwrap()),
+            (false, false) => Item::Class(self.names.parse_type(text).unwrap()),
+        }
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = Item> {
+        let classes = self.files.iter().flat_map(|file| &file.classes);
+        classes.flat_map(|class| [Item::Class(class.ty)].into_iter().chain(members(class)))
+    }
+
+    /// `A` or `A.m`.
+    pub fn short_name(&self, item: Item) -> String {
+        let text = item.show(&self.names).replace(";->", ".");
+        text[1..].split([';', ':', '(']).next().unwrap().to_owned()
+    }
+
+    pub fn definition(&mut self, method: &str) -> &Method<'a> {
+        let id = self.names.parse_method(method).unwrap();
+        let mut methods = self.files[0].classes.iter().flat_map(|class| &class.methods);
+        methods.find(|it| it.id == id).unwrap()
+    }
+
+    /// Adds an annotation that the program can see, with at most an element named `value`.
+    pub fn annotate(&mut self, item: &str, ty: &str, value: Option<EncodedValue>) {
+        let (item, ty) = (self.item(item), self.names.parse_type(ty).unwrap());
+        let name = self.names.intern_string(&b"value"[..]);
+        let value = EncodedAnnotation { ty, elements: Vec::from_iter(value.map(|it| (name, it))) };
+        let holder = item.class(&self.names);
+        let class = self.files[0].classes.iter_mut().find(|it| it.ty == holder).unwrap();
+        let set = match item {
+            Item::Class(_) => &mut class.annotations,
+            Item::Field(id) => {
+                &mut class.fields.iter_mut().find(|it| it.id == id).unwrap().annotations
+            }
+            Item::Method(id) => {
+                &mut class.methods.iter_mut().find(|it| it.id == id).unwrap().annotations
+            }
+        };
+        let old = set.iter().flat_map(|set| set.iter().cloned());
+        *set = Some(old.chain([Annotation { visibility: 1, value }]).collect());
+    }
+}
