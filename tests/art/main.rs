@@ -1,5 +1,6 @@
 //! Runs programs on ART before and after Dexhone. `docs/testing.md` says how to add one.
 
+mod closed_world;
 mod compile;
 mod generated;
 mod judge;
@@ -24,5 +25,6 @@ fn main() -> ExitCode {
             trials.push(Trial::test(name, move || optimize::test(&program, build)));
         }
     }
+    trials.extend(closed_world::all());
     libtest_mimic::run(&arguments, trials).exit_code()
 }

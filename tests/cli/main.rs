@@ -8,4 +8,5 @@ mod mapping;
 mod options;
 mod outputs;
 mod pipeline;
+mod rules;
 mod sandbox;

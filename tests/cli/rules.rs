@@ -1,0 +1,106 @@
+//! `--keep-rules`, and what an archive's other entries keep.
+
+use serde_json::Value;
+
+use crate::make::{self, HELLO, Stored, contains};
+use crate::sandbox::Sandbox;
+
+const KEEP_MAIN: &str = "-keep class Main {\n  public static void main(java.lang.String[]);\n}\n";
+
+fn changes(report: &Value, pass: &str) -> u64 {
+    let mut passes = report["passes"].as_array().unwrap().iter();
+    passes.find(|it| it["name"] == pass).unwrap()["changes"].as_u64().unwrap()
+}
+
+/// The sample's dex after a run with these rules, and the report.
+fn shrink(rules: &str, options: &str) -> (Vec<u8>, Value) {
+    let sandbox = Sandbox::new();
+    sandbox.write("keep.pro", rules);
+    let report = sandbox.optimize(&format!("hello.dex -o out --keep-rules keep.pro{options}"));
+    (sandbox.read("out/classes.dex"), report)
+}
+
+#[test]
+fn what_no_rule_reaches_is_removed() {
+    let (dex, report) = shrink("-keep class Main { long fibonacci(int); }", "");
+    assert!(contains(&dex, "fibonacci") && !contains(&dex, "Calculator"));
+    assert!(changes(&report, "remove-unreachable") > 0);
+    assert!(contains(&shrink(KEEP_MAIN, "").0, "Calculator"));
+}
+
+#[test]
+fn dontshrink_and_disable_remove_nothing() {
+    let (dex, report) = shrink("-keep class Main -dontshrink", "");
+    assert!(contains(&dex, "Calculator"));
+    assert_eq!(changes(&report, "remove-unreachable"), 0);
+    assert!(contains(&shrink("-keep class Main", " --disable remove-unreachable").0, "Calculator"));
+}
+
+#[test]
+fn dontoptimize_and_includecode_leave_code_alone() {
+    assert_ne!(shrink(KEEP_MAIN, "").1["methods"]["changed"], 0);
+    let (dex, report) = shrink("-keep class Main { long fibonacci(int); } -dontoptimize", "");
+    assert!(!contains(&dex, "Calculator"));
+    assert_eq!(report["methods"]["changed"], 0);
+    assert!(report["warnings"][0].as_str().unwrap().contains("-dontoptimize"));
+    assert_eq!(shrink("-keep,includecode class * { *; }", "").1["methods"]["changed"], 0);
+}
+
+#[test]
+fn a_file_saved_on_windows_gives_the_same_output() {
+    let saved =
+        format!("\u{feff}# Entry point\n{KEEP_MAIN}").replace('\n', "\r\n").replace("  ", "\t");
+    assert!(shrink(&saved, "").0 == shrink(KEEP_MAIN, "").0);
+}
+
+#[test]
+fn bad_rules_are_refused_with_their_place() {
+    let sandbox = Sandbox::new();
+    let args = "hello.dex -o out --keep-rules keep.pro";
+    sandbox.refuses(args, 1, &["keep.pro: cannot be read"]);
+    sandbox.write("keep.pro", format!("{KEEP_MAIN} -keepclasmembers class *"));
+    sandbox.refuses(args, 1, &["keep.pro:4:2: ", "Did you mean `-keepclassmembers`?"]);
+    sandbox.write("keep.pro", b"\xff\xfe-\0k\0");
+    sandbox.refuses(args, 1, &["keep.pro: is not UTF-8"]);
+    sandbox.write("keep.pro", "-keep class Mian");
+    sandbox.refuses(args, 1, &["keep.pro: no rule keeps a class"]);
+}
+
+#[test]
+fn the_output_of_r8_needs_its_mapping() {
+    let sandbox = Sandbox::new();
+    sandbox.write("hello.dex", make::edit(HELLO, "~~D8{", "~~R8{"));
+    sandbox.write("keep.pro", "-keep class app.Start { long numbers(int); }");
+    sandbox.refuses("hello.dex -o out --keep-rules keep.pro", 1, &["minified", "--mapping-in"]);
+    sandbox.write("mapping.txt", "app.Start -> Main:\n    long numbers(int) -> fibonacci\n");
+    sandbox.optimize("hello.dex -o out --keep-rules keep.pro --mapping-in mapping.txt");
+    let dex = sandbox.read("out/classes.dex");
+    assert!(contains(&dex, "fibonacci") && !contains(&dex, "secondsIn"));
+}
+
+#[test]
+fn a_manifest_and_services_keep_their_classes() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keep.pro", "");
+    let pack = |manifest: &[u8]| {
+        let entries = [
+            ("AndroidManifest.xml", Stored, manifest),
+            ("META-INF/services/java.lang.Runnable", Stored, b"Main$Circle\r\n"),
+            ("classes.dex", Stored, &make::edit(HELLO, "LMain", "LMaim")),
+            ("classes2.dex", Stored, HELLO),
+        ];
+        sandbox.write("app.apk", make::archive(&entries));
+    };
+    let mut manifest = make::manifest(26);
+    let at = manifest.windows(8).position(|it| it == b"uses-sdk").unwrap();
+    manifest[at..at + 8].copy_from_slice(b"Maim:xyz");
+    pack(&manifest);
+    sandbox.optimize("app.apk -o out --keep-rules keep.pro");
+    let files = sandbox.list("out").into_iter().map(|name| sandbox.read(&format!("out/{name}")));
+    let dex = files.collect::<Vec<_>>().concat();
+    assert!(contains(&dex, "LMaim;") && contains(&dex, "LMain$Circle;"));
+    assert!(!contains(&dex, "LMaim$Circle;") && !contains(&dex, "Rectangle"));
+
+    pack(b"<manifest/>");
+    sandbox.refuses("app.apk -o other --keep-rules keep.pro", 1, &["app.apk!AndroidManifest.xml"]);
+}
