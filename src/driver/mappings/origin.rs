@@ -130,16 +130,17 @@ pub fn descriptor(names: &Names<'_>, proto: ProtoId) -> Vec<u8> {
 
 impl<'s> Origin<'s> {
     pub fn is_outline(&self) -> bool {
-        self.member.is_some_and(|member| member.records().any(|it| *it == Record::Outline))
+        self.has(&Record::Outline)
+    }
+
+    fn has(&self, wanted: &Record<'_>) -> bool {
+        self.member.is_some_and(|member| member.records().any(|record| record == wanted))
     }
 
     /// The records that speak of the whole member, but for its descriptor.
     pub fn records(&self) -> Vec<Record<'s>> {
-        let has = |wanted: &Record<'_>| {
-            self.member.is_some_and(|member| member.records().any(|record| record == wanted))
-        };
-        let synthesized = Some(Record::Synthesized).filter(|it| self.is_new || has(it));
-        let outline = Some(Record::Outline).filter(has);
+        let synthesized = Some(Record::Synthesized).filter(|it| self.is_new || self.has(it));
+        let outline = Some(Record::Outline).filter(|it| self.has(it));
         let unknown = self.first_entry().into_iter().flat_map(|entry| &entry.records);
         let unknown = unknown.filter(|record| matches!(record, Record::Unknown(_)));
         synthesized.into_iter().chain(outline).chain(unknown.cloned()).collect()
@@ -185,9 +186,10 @@ impl<'s> Origin<'s> {
                 }
             }
         }
+        // R8 gives no range to code before a method's first line. Retracing line 0 names the method
+        // then, but a range must not say so of a synthesized one, whose frame would vanish.
         let unmapped = |line| match self.member {
-            // R8 gives no range to code before a method's first line, and takes line 0 for all of it.
-            Some(_) if line > 0 => Vec::new(),
+            Some(_) if line > 0 || self.has(&Record::Synthesized) => Vec::new(),
             _ => vec![self.own_frame(if self.is_new { 0 } else { line })],
         };
         found.extend(open.into_iter().map(|line| (line, unmapped(line))));
