@@ -17,14 +17,19 @@ const SHORT_ID: usize = 7;
 
 /// Refuses the mapping of another build, whose names and lines would all be wrong.
 pub fn check_id(mapping: Option<&Mapping<'_>>, program: &Program<'_>) -> Result<(), Error> {
-    let Some(&Mapping { place, id: Some(id), .. }) = mapping else { return Ok(()) };
-    match in_markers(program).next() {
-        Some(other) if in_markers(program).all(|it| it != id) => Err(Error::Failed(format!(
-            "{place}: its pg_map_id is {id}, and the dex was built with {other}. Pass the mapping \
-             of the same build"
-        ))),
-        _ => Ok(()),
-    }
+    let Some((mapping, built_with)) = mapping.zip(in_markers(program).next()) else {
+        return Ok(());
+    };
+    let problem = match mapping.id {
+        Some(id) if in_markers(program).all(|it| it != id) => format!("its pg_map_id is {id}"),
+        None if mapping.classes().is_empty() => "it is empty".to_owned(),
+        _ => return Ok(()),
+    };
+    Err(Error::Failed(format!(
+        "{}: {problem}, and the dex was built with the mapping {built_with}. Pass the mapping of \
+         the same build",
+        mapping.place
+    )))
 }
 
 pub fn in_markers(program: &Program<'_>) -> impl Iterator<Item = String> {

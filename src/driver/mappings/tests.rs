@@ -49,7 +49,7 @@ fn reread(names: &Names<'_>, file: &DexFile<'_>) -> Program<'static> {
 
 /// In both texts, `@name"}` is short for a record of R8's.
 fn composed(program: &mut Program<'_>, input: &str, min_api: u32) -> String {
-    let input = format!("{}{}", id::NO_CHANGES, input.replace('@', RECORD));
+    let input = format!("{}# pg_map_id: abcdef0\n{}", id::NO_CHANGES, input.replace('@', RECORD));
     let mapping = Mapping::read("in.txt", input.as_bytes()).unwrap();
     let text = compose(Some(&mapping), program, Devices::new(min_api), &mut Report::default());
     let text = String::from_utf8(text.unwrap()).unwrap();
