@@ -22,6 +22,7 @@ mod driver;
 mod ir;
 mod mapping;
 mod passes;
+mod profile;
 mod program;
 mod rules;
 #[cfg(test)]

@@ -8,6 +8,7 @@
 mod annotations;
 mod classes;
 mod code;
+mod id_set;
 mod ids;
 mod indexes;
 mod jumbo;
@@ -20,6 +21,7 @@ use super::header::{NO_INDEX, Section};
 use super::{DexFile, IdKind, Layout, MalformedCode, Names};
 use annotations::AnnotationSections;
 use classes::SortedClass;
+pub use id_set::{IdSet, Mention};
 use indexes::Indexes;
 use output::Output;
 use pool::{Item, Pool};
