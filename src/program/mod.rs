@@ -8,6 +8,7 @@
 //! Every query assumes that ART's verifier accepts the program's classes.
 
 mod access;
+mod budget;
 mod declare;
 mod definitions;
 mod hierarchy;
@@ -17,6 +18,7 @@ mod lineage;
 mod link;
 mod pins;
 mod platform;
+mod profile;
 mod resolve;
 mod rewrite;
 mod summary;
@@ -27,6 +29,7 @@ mod tests;
 
 use crate::dex::{DexFile, Names};
 
+pub use budget::InputFacts;
 pub use definitions::{Definitions, Selector, members};
 pub use keep::{Resources, SystemAnnotation, Unclosed, may_serialize};
 pub use library::{ClassFileError, Library};
@@ -43,6 +46,8 @@ use summary::Summaries;
 pub struct Program<'a> {
     pub names: Names<'a>,
     pub files: Vec<DexFile<'a>>,
+    budget: budget::Budget,
+    profile: profile::Profile,
     classes: Summaries,
     lineage: Lineage,
     /// `None` while the world is open.
@@ -68,9 +73,11 @@ impl<'a> Program<'a> {
         Ok(Program {
             names,
             files,
+            world: None,
+            budget: Default::default(),
+            profile: Default::default(),
             classes,
             lineage: Lineage::default(),
-            world: None,
             modules: Vec::new(),
         })
     }

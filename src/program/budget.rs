@@ -1,0 +1,195 @@
+//! What each dex file may refer to.
+//!
+//! A file has room for so many ids of each kind, and R8 fills files to the brim. A pass that adds
+//! references asks a [`Room`] first, or leaves it to [`Program::fit_files`] to move classes out.
+//!
+//! A feature module may not be installed, so no other module may come to name its classes.
+
+#[cfg(test)]
+mod tests;
+
+use std::mem;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Program;
+use crate::dex::{Class, DexFile, IdKind, IdSet, Layout, Mention, Names, TypeId};
+
+#[derive(Default)]
+pub struct Budget {
+    /// What old devices allow, if that is less than the format does.
+    type_limit: Option<usize>,
+    inputs: Vec<InputFacts>,
+    /// Each module, with the classes of other features that it named in the input.
+    crossings: FxHashSet<(u16, TypeId)>,
+}
+
+/// What the budget has to know of an input file.
+#[derive(Clone, Copy, Default)]
+pub struct InputFacts {
+    pub type_count: usize,
+    /// Whether R8 made the file for the classes of startup, which others would only dilute.
+    pub is_startup: bool,
+}
+
+/// What one file can still take. Only one should be in use for a file at a time.
+pub struct Room {
+    file: usize,
+    references: IdSet,
+    forbidden: FxHashSet<TypeId>,
+}
+
+#[cfg_attr(not(test), expect(dead_code, reason = "no pass adds references yet"))]
+impl Room {
+    /// Walks the whole file.
+    pub fn of(program: &Program<'_>, file: usize) -> Room {
+        let references = IdSet::of(&program.names, &program.files[file]);
+        Room { file, references, forbidden: program.forbidden_classes(program.module(file)) }
+    }
+
+    /// Takes room for all of `wanted` and the ids that these are made of, or for nothing.
+    pub fn take(&mut self, program: &Program<'_>, wanted: &[Mention]) -> bool {
+        let Program { names, budget, .. } = program;
+        let new = self.references.missing(names, wanted);
+        let fits = |kind| {
+            let count = new.count(kind);
+            count == 0 || self.references.count(kind) + count <= budget.limit(self.file, kind)
+        };
+        let is_granted = IdKind::ALL.into_iter().all(fits)
+            && new.types().all(|ty| !self.forbidden.contains(&element(names, ty)));
+        if is_granted {
+            self.references.add(&new);
+        }
+        is_granted
+    }
+}
+
+impl<'a> Program<'a> {
+    /// Call this once the modules are set, and before anything changes.
+    pub fn set_budget(&mut self, type_limit: Option<usize>, inputs: Vec<InputFacts>) {
+        self.budget = Budget { type_limit, inputs, crossings: FxHashSet::default() };
+        let crossings = self.forbidden_references().into_iter();
+        self.budget.crossings = crossings.map(|(file, ty)| (self.module(file), ty)).collect();
+    }
+
+    /// Each file that has come to name a class of another feature module, with that class. Sorted.
+    pub fn forbidden_references(&self) -> Vec<(usize, TypeId)> {
+        let of_file = |(file, dex): (usize, &DexFile<'_>)| {
+            let forbidden = self.forbidden_classes(self.module(file));
+            if forbidden.is_empty() {
+                return Vec::new();
+            }
+            let references = IdSet::of(&self.names, dex);
+            let named = references.types().map(|ty| element(&self.names, ty));
+            named.filter(|ty| forbidden.contains(ty)).map(|ty| (file, ty)).collect()
+        };
+        let mut found: Vec<_> = self.files.par_iter().enumerate().flat_map(of_file).collect();
+        found.sort_unstable();
+        found
+    }
+
+    /// Moves classes out of each file that is over a limit: to the last file of the module if that
+    /// has room, else to a new one. Startup classes are the last to go. Returns how many moved.
+    ///
+    /// A class that is over a limit by itself ends up alone, for the writer to refuse.
+    pub fn fit_files(&mut self) -> usize {
+        let files = (0..self.files.len()).into_par_iter().with_max_len(1);
+        let full: Vec<usize> = files.filter(|&file| !self.fits(file)).collect();
+        let mut moved = 0;
+        for file in full {
+            let mut surplus = self.take_surplus(file);
+            moved += surplus.len();
+            while !surplus.is_empty() {
+                surplus = self.rehouse(file, surplus);
+            }
+        }
+        if moved > 0 {
+            self.mark_restructured();
+            self.refresh();
+        }
+        moved
+    }
+
+    fn fits(&self, file: usize) -> bool {
+        let within = |count: &dyn Fn(IdKind) -> usize| {
+            IdKind::ALL.into_iter().all(|kind| count(kind) <= self.budget.limit(file, kind))
+        };
+        // Most apps have too few names in all to fill one file.
+        within(&|kind| self.names.count(kind)) || {
+            let references = IdSet::of(&self.names, &self.files[file]);
+            within(&|kind| references.count(kind))
+        }
+    }
+
+    /// Takes classes from the end of a file until it fits, and leaves at least one.
+    fn take_surplus(&mut self, file: usize) -> Vec<Class<'a>> {
+        let mut classes = mem::take(&mut self.files[file].classes);
+        let positions: FxHashMap<_, _> = classes.iter().map(|class| class.ty).zip(0..).collect();
+        classes.sort_by_cached_key(|class| !self.is_startup_class(class));
+        let (mut enough, mut too_many) = (classes.len().min(1), classes.len() + 1);
+        self.files[file].classes = classes;
+        while too_many - enough > 1 {
+            let middle = enough.midpoint(too_many);
+            let rest = self.files[file].classes.split_off(middle);
+            *(if self.fits(file) { &mut enough } else { &mut too_many }) = middle;
+            self.files[file].classes.extend(rest);
+        }
+        let surplus = self.files[file].classes.split_off(enough);
+        self.files[file].classes.sort_by_key(|class| positions[&class.ty]);
+        surplus
+    }
+
+    /// Finds a file for classes of `source`, and returns those that even a new one cannot take.
+    fn rehouse(&mut self, source: usize, mut classes: Vec<Class<'a>>) -> Vec<Class<'a>> {
+        let (module, version) = (self.module(source), self.files[source].version);
+        let last = (source + 1..self.files.len()).rfind(|&file| self.module(file) == module);
+        if let Some(last) = last.filter(|&last| !self.budget.input(last).is_startup) {
+            let count = self.files[last].classes.len();
+            self.files[last].classes.append(&mut classes);
+            if self.fits(last) {
+                self.files[last].version = version.max(self.files[last].version);
+                return Vec::new();
+            }
+            classes = self.files[last].classes.split_off(count);
+        }
+        let (new, markers) = (self.files.len(), self.files[source].markers.clone());
+        self.files.push(DexFile { version, markers, classes, layout: Layout::default() });
+        self.set_module(new, module);
+        self.take_surplus(new)
+    }
+
+    /// The classes that only other features define, but for those that the module always named.
+    fn forbidden_classes(&self, module: u16) -> FxHashSet<TypeId> {
+        let classes = |is_wanted: &dyn Fn(u16) -> bool| -> FxHashSet<TypeId> {
+            let files = (0..self.files.len()).filter(|&file| is_wanted(self.module(file)));
+            files.flat_map(|file| &self.files[file].classes).map(|class| class.ty).collect()
+        };
+        let mut forbidden = classes(&|other| other != 0 && other != module);
+        if !forbidden.is_empty() {
+            let own = classes(&|other| other == module);
+            let was_named = |ty| self.budget.crossings.contains(&(module, ty));
+            forbidden
+                .retain(|&ty| !own.contains(&ty) && !self.input_class(ty).is_some_and(was_named));
+        }
+        forbidden
+    }
+}
+
+impl Budget {
+    fn limit(&self, file: usize, kind: IdKind) -> usize {
+        match self.type_limit.filter(|_| kind == IdKind::Type) {
+            // An input that is past the devices' limit may stay there, but gets no worse.
+            Some(limit) => limit.max(self.input(file).type_count),
+            None => IdSet::limit(kind),
+        }
+    }
+
+    fn input(&self, file: usize) -> InputFacts {
+        self.inputs.get(file).copied().unwrap_or_default()
+    }
+}
+
+fn element(names: &Names<'_>, ty: TypeId) -> TypeId {
+    std::iter::successors(Some(ty), |&ty| names.component(ty)).last().unwrap_or(ty)
+}

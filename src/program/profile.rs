@@ -1,0 +1,186 @@
+//! Which methods are hot, and what runs at startup.
+//!
+//! Flags are kept under the input's names and found through the lineage, so they follow a method
+//! that is renamed or moved. Only a pass that moves code *between* methods has to say so.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Program;
+use crate::dex::{Class, MethodId, Names, TypeId};
+use crate::profile::{Flags, Matcher, Rule};
+
+#[derive(Default)]
+pub struct Profile {
+    startup_classes: FxHashSet<TypeId>,
+    methods: FxHashMap<Identity, Flags>,
+}
+
+/// A method that Dexhone makes may take the name of one that it has removed.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Identity {
+    Input(MethodId),
+    Made(MethodId),
+}
+
+impl Program<'_> {
+    /// Flags what the rules name, while the names are still the input's. Returns the rules that
+    /// are about none of the program's classes.
+    pub fn add_profile<'r>(&mut self, rules: &'r [Rule]) -> Vec<&'r Rule> {
+        let (matcher, names) = (Matcher::new(rules), &self.names);
+        let classes = self.files.par_iter().flat_map(|file| &file.classes);
+        let matches = classes.filter_map(|class| {
+            let groups =
+                Some(matcher.class(names.descriptor(class.ty))).filter(|it| !it.is_empty())?;
+            let methods = class.methods.iter().filter_map(|method| {
+                let signature = signature(names, method.id);
+                let flags: Flags = groups.iter().map(|group| group.flags(&signature)).collect();
+                (!flags.is_empty()).then_some((method.id, flags))
+            });
+            Some((class.ty, methods.collect::<Vec<_>>(), groups))
+        });
+        let mut matched = FxHashSet::default();
+        for (class, methods, groups) in matches.collect::<Vec<_>>() {
+            matched.extend(groups.iter().map(|group| group.pattern));
+            if groups.iter().any(|group| group.is_startup) {
+                self.profile.startup_classes.insert(class);
+            }
+            for (method, flags) in methods {
+                *self.profile.methods.entry(Identity::Input(method)).or_default() |= flags;
+            }
+        }
+        rules.iter().filter(|rule| !matched.contains(&rule.class[..])).collect()
+    }
+
+    /// The flags of a method that is defined now. Without a profile, none has any.
+    pub fn method_flags(&self, method: MethodId) -> Flags {
+        self.profile.methods.get(&self.identity(method)).copied().unwrap_or_default()
+    }
+
+    /// Records that code of `from` now runs in `to`, as after inlining or outlining. Both must be
+    /// defined, and a method that Dexhone made must have its final name.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no pass moves code between methods yet"))]
+    pub fn share_flags(&mut self, from: MethodId, to: MethodId) {
+        let flags = self.method_flags(from);
+        if !flags.is_empty() {
+            *self.profile.methods.entry(self.identity(to)).or_default() |= flags;
+        }
+    }
+
+    /// Whether the profile lists the class, or runs one of its methods at startup.
+    pub fn is_startup_class(&self, class: &Class<'_>) -> bool {
+        self.is_listed(class) || self.startup_methods(class).next().is_some()
+    }
+
+    /// The profile in the present names: sorted, and without wildcards.
+    pub fn profile_rules(&self) -> Vec<Rule> {
+        let mut rules = Vec::new();
+        if self.profile.startup_classes.is_empty() && self.profile.methods.is_empty() {
+            return rules;
+        }
+        for class in self.files.iter().flat_map(|file| &file.classes) {
+            let rule = |method| Rule { class: self.names.descriptor(class.ty).to_vec(), method };
+            if self.is_listed(class) {
+                rules.push(rule(None));
+            }
+            for method in &class.methods {
+                let flags = self.method_flags(method.id);
+                if !flags.is_empty() {
+                    rules.push(rule(Some((signature(&self.names, method.id), flags))));
+                }
+            }
+        }
+        rules.par_sort_unstable();
+        rules.dedup();
+        rules
+    }
+
+    /// A class that has taken in startup code is loaded at startup, whatever it was before.
+    fn is_listed(&self, class: &Class<'_>) -> bool {
+        let own = self.input_class(class.ty);
+        let is_newcomer = |method| {
+            self.input_method(method).is_none_or(|it| Some(self.names.method(it).class) != own)
+        };
+        own.is_some_and(|own| self.profile.startup_classes.contains(&own))
+            || self.startup_methods(class).any(is_newcomer)
+    }
+
+    fn startup_methods(&self, class: &Class<'_>) -> impl Iterator<Item = MethodId> {
+        let methods = class.methods.iter().map(|method| method.id);
+        methods.filter(|&method| self.method_flags(method).contains(Flags::STARTUP))
+    }
+
+    fn identity(&self, method: MethodId) -> Identity {
+        self.input_method(method).map_or(Identity::Made(method), Identity::Input)
+    }
+}
+
+/// Such as `run(I)V`, in the bytes that dex has.
+fn signature(names: &Names<'_>, method: MethodId) -> Vec<u8> {
+    let method = names.method(method);
+    let proto = names.proto(method.proto);
+    let mut text = [names.string(method.name), b"("].concat();
+    text.extend(proto.params.iter().flat_map(|&ty| names.descriptor(ty)));
+    text.push(b')');
+    text.extend(names.descriptor(proto.returns));
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::profile::{parse, print};
+    use crate::program::Changes;
+
+    const CLASSES: &str = "class La/A; { run(I)V, run(J)V, cold()V } class La/b/B; { get()La/A; }";
+
+    fn profiled(text: &str) -> (Program<'static>, String) {
+        let mut program = Program::for_test(Names::default(), CLASSES);
+        let rules = parse(text.as_bytes()).unwrap();
+        let foreign: Vec<_> = program.add_profile(&rules).into_iter().cloned().collect();
+        (program, print(&foreign))
+    }
+
+    #[test]
+    fn rules_add_up_and_wildcards_become_names() {
+        let text = "HLa/*;->run(**)V\nSLa/A;->run(I)V\nPLa/**->*()**\nLa/b/?;\nHLa/A;->gone()V\n";
+        let (program, foreign) = profiled(&format!("{text}Lj$/**;\nHLlib/C;->f()V"));
+        let expected = "PLa/A;->cold()V\nHSLa/A;->run(I)V\nHLa/A;->run(J)V\n\
+            La/b/B;\nPLa/b/B;->get()La/A;\n";
+        assert_eq!(print(&program.profile_rules()), expected);
+        assert_eq!(foreign, "Lj$/**;\nHLlib/C;->f()V\n");
+    }
+
+    #[test]
+    fn flags_follow_renames_and_moves_and_go_with_what_is_removed() {
+        let classes = "class LMain; {} class LA; { static moved()V, static gone()V, stays(LA;)V } \
+            class LB; {}";
+        let mut program = Program::with_code(classes, &[]);
+        let rules = parse(b"LA;\nHSLA;->moved()V\nHLA;->gone()V\nPLA;->stays(LA;)V").unwrap();
+        program.add_profile(&rules);
+        let mut program = program.closed("-keep class Main");
+        let [a, c] = ["LA;", "LC;"].map(|name| program.names.parse_type(name).unwrap());
+        let [from, to] = ["LA;->moved()V", "LB;->arrived()V"]
+            .map(|name| program.names.parse_method(name).unwrap());
+        let mut changes = Changes::default();
+        changes.remove(program.item("LA;->gone()V"));
+        changes.change_method(from, to, None);
+        changes.rename_class(a, c);
+        program.rewrite(changes).unwrap();
+        assert_eq!(program.method_flags(to), Flags::HOT | Flags::STARTUP);
+        let expected = "LB;\nHSLB;->arrived()V\nLC;\nPLC;->stays(LC;)V\n";
+        assert_eq!(print(&program.profile_rules()), expected);
+    }
+
+    #[test]
+    fn a_method_that_takes_in_code_takes_its_flags() {
+        let (mut program, _) = profiled("HSLa/A;->run(I)V\nPLa/b/B;->get()La/A;");
+        let [run, get] = ["La/A;->run(I)V", "La/b/B;->get()La/A;"]
+            .map(|name| program.names.parse_method(name).unwrap());
+        assert!(!program.is_startup_class(&program.files[0].classes[1]));
+        program.share_flags(run, get);
+        assert_eq!(program.method_flags(get), Flags::all());
+        assert_eq!(program.method_flags(run), Flags::HOT | Flags::STARTUP);
+        assert!(program.is_startup_class(&program.files[0].classes[1]));
+    }
+}
