@@ -29,6 +29,7 @@ mod rules;
 mod testing;
 
 pub use driver::{
-    Bytes, Error, FileReport, Goal, MethodCounts, Options, PassReport, Progress, Reason, Report,
-    Selection, Size, Stage, Verification, dump, optimize, optimize_with_progress, passes, verify,
+    Bytes, Error, FileReport, Goal, MethodCounts, Options, PassReport, Password, Progress, Reason,
+    Removed, Report, Selection, Size, Stage, Verification, dump, optimize, optimize_with_progress,
+    passes, verify,
 };

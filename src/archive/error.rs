@@ -33,8 +33,10 @@ pub(super) enum Problem {
     DuplicateEntries,
     #[error("has entries that overlap. Build it again")]
     OverlappingEntries,
-    #[error("is an app bundle, which Dexhone does not handle. Pass an APK, or the dex files")]
-    Bundle,
+    #[error("is no app bundle: it lacks {0}. Build it again")]
+    NotABundle(&'static str),
+    #[error("has no dex/classes.dex in any module. Pass a bundle that has code")]
+    NoDexInBundle,
     #[error("has no classes.dex at its root. Pass an archive that D8 or R8 has compiled")]
     NoDexInArchive,
     #[error("holds no .dex file. Pass the directory that D8 or R8 wrote to")]

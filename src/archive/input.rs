@@ -5,9 +5,10 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
+use rustc_hash::FxHashMap;
 
-use super::naming::{has_extension, is_archive_path, is_bundle_path, loose_dex_number};
-use super::{Archive, Error, Problem, dex_number};
+use super::naming::{has_extension, is_archive_path, loose_dex_number};
+use super::{Archive, Error, Problem};
 
 /// The most that one dex file, or any other entry that has to be inflated, may hold.
 pub(super) const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -55,9 +56,6 @@ impl Input {
             return Input::of_files(files.collect::<Result<_, _>>()?);
         }
         let bytes = map(path)?;
-        if is_bundle_path(path) {
-            return Err(Problem::Bundle.at(path));
-        }
         if is_archive_path(path) || bytes.starts_with(b"PK") {
             return Ok(Input::Archive(Archive::new(path, bytes)?));
         }
@@ -89,14 +87,15 @@ impl Input {
     /// The dex files that make up a program, in the order in which Android searches them. Dex
     /// elsewhere in an archive is data, which the app may load or check in its own way.
     pub fn program(&self) -> Result<Vec<InputFile<'_>>, Error> {
-        let mut files = self.files(|name| dex_number(name).is_some())?;
-        if let Some(archive) = self.archive() {
-            if files.is_empty() {
-                return Err(Problem::NoDexInArchive.at(archive.path()));
-            }
-            files.sort_by_key(|file| dex_number(&file.name));
+        let Some(archive) = self.archive() else { return self.files(|_| true) };
+        let positions: FxHashMap<&str, usize> = archive.dex_names().into_iter().zip(0..).collect();
+        let mut files = archive.read_all(|name| positions.contains_key(name))?;
+        files.sort_by_key(|file| positions[file.name.as_str()]);
+        match (files.is_empty(), archive.is_bundle()) {
+            (true, true) => Err(Problem::NoDexInBundle.at(archive.path())),
+            (true, false) => Err(Problem::NoDexInArchive.at(archive.path())),
+            (false, _) => Ok(files),
         }
-        Ok(files)
     }
 
     /// The loose files, or those entries of the archive whose name is `wanted`.

@@ -9,7 +9,7 @@ const RESOURCE_IDS: usize = 0x0180;
 const START_ELEMENT: usize = 0x0102;
 
 /// Android knows an attribute by its resource id. Shrinkers may blank its name.
-const MIN_SDK_VERSION: usize = 0x0101_020c;
+pub const MIN_SDK_VERSION: usize = 0x0101_020c;
 const DECIMAL: u8 = 0x10;
 const HEXADECIMAL: u8 = 0x11;
 

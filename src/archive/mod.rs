@@ -1,12 +1,14 @@
-//! The containers that dex comes in and goes out in: APKs, other zip archives, files, directories.
+//! The containers that dex comes in and goes out in: APKs, bundles, zips, files and directories.
 //!
 //! This layer moves bytes. It does not look inside a dex file, and it decides nothing.
 
+mod build_metadata;
 mod deflate;
 mod error;
 mod input;
 mod manifest;
 mod naming;
+mod proto_manifest;
 mod reader;
 mod repack;
 mod resource_text;
@@ -14,10 +16,11 @@ mod signature;
 mod staging;
 mod writer;
 
+pub use build_metadata::{BuildMetadata, DexDigest};
 pub use deflate::{BEST_LEVEL, deflate};
 pub use error::Error;
 pub use input::{Input, InputFile, MappedFile};
-pub use naming::{dex_name, dex_number, is_archive_path, is_bundle_path};
+pub use naming::{dex_name, dex_number, is_archive_path, is_bundle_path, split_dex_name};
 pub use reader::Archive;
 pub use repack::{Entry, write_archive};
 pub use resource_text::{binary_strings, protobuf_strings};

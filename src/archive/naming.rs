@@ -24,8 +24,13 @@ pub(super) fn loose_dex_number(name: &str) -> Option<usize> {
     }
 }
 
+/// An entry's directory, which is empty or ends in a slash, and the rest of its name.
+pub fn split_dex_name(entry: &str) -> (&str, &str) {
+    entry.split_at(entry.rfind('/').map_or(0, |slash| slash + 1))
+}
+
 pub fn is_archive_path(path: &Path) -> bool {
-    ["apk", "zip", "jar"].iter().any(|extension| has_extension(path, extension))
+    ["apk", "aab", "zip", "jar"].iter().any(|extension| has_extension(path, extension))
 }
 
 pub fn is_bundle_path(path: &Path) -> bool {

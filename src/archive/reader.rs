@@ -14,9 +14,14 @@ use rawzip::{ZipArchive, ZipFileHeaderRecord, ZipSliceArchive};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::input::check_limits;
+use super::input::{MAX_TOTAL_BYTES, check_limits};
+use super::naming::{dex_number, is_bundle_path, split_dex_name};
 use super::writer::{DEFLATED, Header, STORED, crc32};
-use super::{Error, InputFile, Problem, manifest, signature};
+use super::{Error, InputFile, Problem, manifest, proto_manifest, signature};
+
+const APK_MANIFEST: &str = "AndroidManifest.xml";
+const BUNDLE_CONFIG: &str = "BundleConfig.pb";
+const BASE_MANIFEST: &str = "base/manifest/AndroidManifest.xml";
 
 pub struct Archive {
     path: PathBuf,
@@ -57,10 +62,20 @@ impl Archive {
         if ranges.windows(2).any(|pair| pair[0].end > pair[1].start) {
             return Err(Problem::OverlappingEntries.at(&self.path));
         }
-        match self.find("BundleConfig.pb") {
-            Some(_) => Err(Problem::Bundle.at(&self.path)),
+        let lacking = [BUNDLE_CONFIG, BASE_MANIFEST].into_iter().find(|it| self.find(it).is_none());
+        match lacking.filter(|_| self.is_bundle() || is_bundle_path(&self.path)) {
+            Some(name) => Err(Problem::NotABundle(name).at(&self.path)),
             None => Ok(()),
         }
+    }
+
+    pub fn is_bundle(&self) -> bool {
+        // An APK carries the Java resources of its libraries, whatever their names.
+        self.find(BUNDLE_CONFIG).is_some() && self.find(APK_MANIFEST).is_none()
+    }
+
+    pub fn is_apk(&self) -> bool {
+        self.find(APK_MANIFEST).is_some()
     }
 
     pub fn path(&self) -> &Path {
@@ -73,7 +88,7 @@ impl Archive {
 
     /// The modules of an app bundle, `base` first and the rest by name. Other archives have none.
     pub fn modules(&self) -> Vec<&str> {
-        if self.find("BundleConfig.pb").is_none() {
+        if !self.is_bundle() {
             return Vec::new();
         }
         let names = self.names().filter_map(|it| it.strip_suffix("/manifest/AndroidManifest.xml"));
@@ -82,15 +97,43 @@ impl Archive {
         modules
     }
 
+    /// The entries that are the program's dex: by module, and then by number.
+    pub fn dex_names(&self) -> Vec<&str> {
+        let mut directories: Vec<_> =
+            self.modules().iter().map(|it| format!("{it}/dex/")).collect();
+        if !self.is_bundle() {
+            directories.push(String::new());
+        }
+        let rank = |entry| {
+            let (directory, name) = split_dex_name(entry);
+            Some((dex_number(name)?, directories.iter().position(|it| it == directory)?))
+        };
+        let mut names: Vec<_> = self.names().filter(|name| rank(name).is_some()).collect();
+        names.sort_by_cached_key(|name| rank(name).map(|(number, module)| (module, number)));
+        names
+    }
+
+    /// The first stored entry that Android could not map in place.
+    pub fn misaligned_entry(&self) -> Option<&str> {
+        let mut stored = self.records.iter().filter(|record| record.header.method == STORED);
+        let found = stored.find(|it| !it.packed.start.is_multiple_of(it.header.alignment().into()));
+        found.map(|record| record.name.as_str())
+    }
+
     /// The bytes that an entry takes in the archive.
     pub fn packed_size(&self, name: &str) -> Option<usize> {
         Some(self.find(name)?.packed.len())
     }
 
-    /// The `minSdkVersion` of an APK, if its manifest gives one as a number.
-    pub fn min_sdk_version(&self) -> Result<Option<u32>, Error> {
-        let manifest = self.read_all(|name| name == "AndroidManifest.xml")?.pop();
-        Ok(manifest.and_then(|file| manifest::min_sdk_version(&file.bytes)))
+    /// The `minSdkVersion` of an APK or a bundle's base, if it is a number, and the manifest's place.
+    pub fn min_sdk_version(&self) -> Result<Option<(u32, String)>, Error> {
+        let (wanted, parse): (_, fn(&[u8]) -> _) = if self.is_bundle() {
+            (BASE_MANIFEST, proto_manifest::min_sdk_version)
+        } else {
+            (APK_MANIFEST, manifest::min_sdk_version)
+        };
+        let manifest = self.read_all(|name| name == wanted)?.pop();
+        Ok(manifest.and_then(|file| Some((parse(&file.bytes)?, file.place))))
     }
 
     /// Whether there is a signature of any scheme. None of them survives `write_archive`.
@@ -111,6 +154,16 @@ impl Archive {
         // Collected in two steps, so that the error is the first entry's at any thread count.
         let files: Vec<_> = records.into_par_iter().with_max_len(1).map(read).collect();
         files.into_iter().collect()
+    }
+
+    /// Reads an entry that may be as large as a whole input, such as a mapping.
+    pub fn read_large(&self, name: &str) -> Result<Option<InputFile<'_>>, Error> {
+        let Some(record) = self.find(name) else { return Ok(None) };
+        let place = self.place(record);
+        if record.header.size > MAX_TOTAL_BYTES {
+            return Err(Problem::TotalTooLarge.named(place));
+        }
+        Ok(Some(InputFile { name: name.into(), place, bytes: self.content(record)? }))
     }
 
     /// The entry's bytes, checked against its header.

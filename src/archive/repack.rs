@@ -9,12 +9,13 @@ use super::writer::{Header, STORED, ZipWriter, crc32};
 use super::{Archive, BEST_LEVEL, Error, Problem, Staged, deflate, signature};
 
 /// Stages an archive with the entries of `source` in their order, each of them copied as it is
-/// packed unless one of `entries` has its name. The rest of `entries` follow. Signatures are left
-/// out, since no scheme holds for a changed archive.
+/// packed unless one of `entries` has its name. The rest of `entries` follow. Those that are
+/// `removed` are left out, and so are signatures, since no scheme holds for a changed archive.
 pub fn write_archive(
     path: &Path,
     source: Option<&Archive>,
     mut entries: Vec<Entry>,
+    removed: &[&str],
 ) -> Result<Staged, Error> {
     entries.extend(source.map(manifest_without_digests).transpose()?.flatten());
     let mut entries: IndexMap<_, _> = entries.iter().map(|it| (&it.header.name, it)).collect();
@@ -23,8 +24,8 @@ pub fn write_archive(
     let (staged, file) = Staged::create_file(path)?;
     let mut writer = ZipWriter::new(BufWriter::with_capacity(1 << 16, file));
     if let Some(source) = source {
-        for record in source.records().iter().filter(|it| !signature::is_signature_entry(&it.name))
-        {
+        let stays = |name: &str| !signature::is_signature_entry(name) && !removed.contains(&name);
+        for record in source.records().iter().filter(|record| stays(&record.name)) {
             let result = match entries.shift_remove(&record.header.name) {
                 Some(entry) => writer.add(&entry.header, &entry.packed),
                 // Checking these costs next to nothing.
@@ -65,6 +66,11 @@ impl Entry {
             _ => deflated.unwrap_or_else(|| deflate(bytes, BEST_LEVEL)),
         };
         Entry { header: Header { crc: crc32(bytes), size: bytes.len() as u64, ..header }, packed }
+    }
+
+    pub fn renamed(mut self, name: &str) -> Entry {
+        self.header.name = name.into();
+        self
     }
 
     /// The bytes that the entry will take in the archive.

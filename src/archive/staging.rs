@@ -81,6 +81,17 @@ impl Staged {
         Ok(staged)
     }
 
+    /// Replaces a staged file by what `tool` makes of it. The tool gets the file's path, and one to
+    /// write to. Whatever else it leaves next to them goes.
+    pub fn transform<E: From<Error>>(
+        &self,
+        tool: impl FnOnce(&Path, &Path) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let result = self.stage.path().join("transformed");
+        tool(&self.content(), &result)?;
+        Ok(fs::rename(result, self.content()).map_err(|error| self.unwritable(error))?)
+    }
+
     pub fn commit(self) -> Result<(), Error> {
         let result = if self.content().is_dir() && self.target.is_dir() {
             self.swap_dex_files()

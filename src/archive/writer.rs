@@ -118,10 +118,14 @@ impl Header {
         self.flags & ENCRYPTED != 0
     }
 
-    /// The extra field at `offset` after which the data is aligned. Android maps stored entries in
-    /// place: libraries by pages of up to 16 KiB, the rest by words.
+    /// Android maps stored entries in place: libraries by pages of up to 16 KiB, the rest by words.
+    pub fn alignment(&self) -> u16 {
+        if self.name.ends_with(b".so") { 16384 } else { 4 }
+    }
+
+    /// The extra field at `offset` after which the data is aligned.
     fn padding(&self, offset: u64) -> Vec<u8> {
-        let alignment: u16 = if self.name.ends_with(b".so") { 16384 } else { 4 };
+        let alignment = self.alignment();
         let mut field = Vec::new();
         if self.method == STORED && (alignment != 4 || !offset.is_multiple_of(4)) {
             let length = (offset + 6).next_multiple_of(alignment.into()) - offset;

@@ -4,14 +4,16 @@ use std::path::PathBuf;
 
 use clap::builder::FalseyValueParser;
 use clap::{Args, Parser};
-use dexhone::{Error, Goal, Options, Selection};
+use dexhone::{Error, Goal, Options, Password, Selection};
+
+use super::sdk;
 
 /// Makes Android dex smaller after R8 or D8.
 #[derive(Parser)]
 #[command(version, after_help = "Exit status: 0 done, 1 bad input or a failed check, 2 bad usage.")]
 pub enum Command {
     /// Optimize an app's dex
-    Optimize(Optimize),
+    Optimize(Box<Optimize>),
     /// List the passes, in the order in which they run
     Passes,
     /// Print classes and their code
@@ -22,10 +24,10 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Optimize {
-    /// One APK, zip or jar, or any number of dex files and directories of them
+    /// One APK, app bundle, zip or jar, or any number of dex files and directories of them
     #[arg(value_name = "INPUT", required_unless_present = "config")]
     inputs: Vec<PathBuf>,
-    /// An archive (.apk, .zip, .jar), or else a directory for classes.dex, classes2.dex, ...
+    /// An archive (.apk, .aab, .zip, .jar), or else a directory for classes.dex, classes2.dex, ...
     #[arg(short, long, required_unless_present = "config")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -56,6 +58,8 @@ pub struct Optimize {
     /// Write a report (repeatable)
     #[arg(long, value_name = "FILE.json")]
     report: Vec<PathBuf>,
+    #[command(flatten)]
+    signing: Signing,
     /// Give every method newly generated code, even if that is larger
     #[arg(long, help_heading = "Testing")]
     #[arg(env = "DEXHONE_FORCE_CODEGEN", value_parser = FalseyValueParser::new())]
@@ -67,7 +71,7 @@ pub struct Optimize {
 
 #[derive(Args)]
 pub struct Dump {
-    /// One APK, zip or jar, or any number of dex files and directories of them
+    /// One APK, app bundle, zip or jar, or any number of dex files and directories of them
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     /// Only this class: com.example.Main or Lcom/example/Main;
@@ -87,11 +91,32 @@ pub struct Dump {
 
 #[derive(Args)]
 pub struct Verify {
-    /// One APK, zip or jar, or any number of dex files and directories of them
+    /// One APK, app bundle, zip or jar, or any number of dex files and directories of them
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     common: Common,
+}
+
+// The passwords are parsed later, since clap would quote one that was given by mistake.
+#[derive(Args)]
+#[command(next_help_heading = "Signing")]
+struct Signing {
+    /// Sign the output, an APK, with a key from this keystore
+    #[arg(long, value_name = "FILE")]
+    ks: Option<PathBuf>,
+    /// The key, if the keystore has more than one
+    #[arg(long, value_name = "NAME")]
+    ks_key_alias: Option<String>,
+    /// Where the keystore's password is
+    #[arg(long, value_name = "env:NAME|file:PATH", allow_hyphen_values = true)]
+    ks_pass: Option<String>,
+    /// Where the key's password is [default: the keystore's]
+    #[arg(long, value_name = "env:NAME|file:PATH", allow_hyphen_values = true)]
+    key_pass: Option<String>,
+    /// The tool to sign with [default: the newest under ANDROID_HOME, else the one on the PATH]
+    #[arg(long, value_name = "FILE")]
+    apksigner: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -134,6 +159,7 @@ impl Optimize {
         options.check_passes |= self.check_passes;
         self.common.apply(&mut options);
         self.pipeline.apply(&mut options);
+        self.signing.apply(&mut options)?;
         Ok(options)
     }
 }
@@ -156,6 +182,21 @@ impl Verify {
         options.inputs = self.inputs;
         self.common.apply(&mut options);
         options
+    }
+}
+
+impl Signing {
+    fn apply(self, options: &mut Options) -> Result<(), Error> {
+        let parse = |flag: &str, text: Option<String>| {
+            let password = text.map(|text| text.parse::<Password>()).transpose();
+            password.map_err(|error| Error::Usage(format!("{flag}: {error}")))
+        };
+        options.ks = self.ks.or(options.ks.take());
+        options.ks_key_alias = self.ks_key_alias.or(options.ks_key_alias.take());
+        options.ks_pass = parse("--ks-pass", self.ks_pass)?.or(options.ks_pass.take());
+        options.key_pass = parse("--key-pass", self.key_pass)?.or(options.key_pass.take());
+        options.apksigner = self.apksigner.or(options.apksigner.take()).or_else(sdk::apksigner);
+        Ok(())
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod args;
 mod console;
+mod sdk;
 mod summary;
 
 use std::io::{self, BufWriter, Write};

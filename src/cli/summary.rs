@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use dexhone::{Bytes, MethodCounts, Report};
+use dexhone::{Bytes, MethodCounts, Removed, Report};
 use indicatif::HumanCount;
 
 pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
@@ -20,6 +20,21 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let [total, changed, skipped, reverted] =
         [total, changed, skipped, reverted].map(|count| HumanCount(count as u64));
     writeln!(out, "methods  {changed} of {total} changed, {skipped} skipped, {reverted} reverted")?;
+    if report.removed != Removed::default() {
+        let Removed { classes, methods, fields, files, .. } = report.removed;
+        let counts = [
+            (classes, "class", "es"),
+            (methods, "method", "s"),
+            (fields, "field", "s"),
+            (files, "dex file", "s"),
+        ];
+        let counts = counts.into_iter().filter(|(count, ..)| *count > 0).map(counted);
+        writeln!(out, "removed  {}", counts.collect::<Vec<_>>().join(", "))?;
+    }
+    if report.moved_classes > 0 {
+        let classes = counted((report.moved_classes, "class", "es"));
+        writeln!(out, "moved    {classes} out of full dex files")?;
+    }
     let unchanged = report.files.iter().filter(|file| file.unchanged).count();
     if unchanged > 0 {
         let total = report.files.len();
@@ -28,5 +43,19 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
             "files    {unchanged} of {total} left as they were: new ones were no smaller"
         )?;
     }
+    if report.bytes_left_behind > 0 {
+        let bytes = HumanCount(report.bytes_left_behind);
+        writeln!(
+            out,
+            "lines    about {bytes} bytes stay in the dex that --mapping-out would save"
+        )?;
+    }
+    if report.signed {
+        writeln!(out, "signed   by apksigner")?;
+    }
     writeln!(out, "time     {:.2} s", report.millis as f64 / 1000.0)
+}
+
+fn counted((count, noun, plural): (usize, &str, &str)) -> String {
+    format!("{} {noun}{}", HumanCount(count as u64), if count == 1 { "" } else { plural })
 }

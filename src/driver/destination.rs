@@ -1,24 +1,26 @@
 //! Where a run writes: the checks on those paths, and the writing.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::load::Sources;
+use super::rewrite::OutputFile;
+use super::signing::Signer;
 use super::{Error, Options, Report};
 use crate::archive::{self, Archive, Entry, Staged};
 
-const BASELINE_PROFILE: &str = "assets/dexopt/baseline.prof";
-
 pub struct Destination<'o> {
     output: &'o Path,
-    reports: &'o [PathBuf],
+    options: &'o Options,
+    signer: Option<Signer<'o>>,
 }
 
-/// The dex files of a run, in the form that its output takes.
-pub enum Payload<'a> {
-    Directory(Vec<Cow<'a, [u8]>>),
-    /// The entries that are new. The others are the input archive's.
-    Archive(Vec<Entry>),
+/// How the output archive differs from the input, apart from the new dex files.
+#[derive(Default)]
+pub struct Edits {
+    pub entries: Vec<Entry>,
+    pub removed: Vec<String>,
 }
 
 impl<'o> Destination<'o> {
@@ -27,15 +29,12 @@ impl<'o> Destination<'o> {
         let output = output.ok_or_else(|| {
             Error::Usage("there is no output. Name an archive or a directory with -o".into())
         })?;
-        if archive::is_bundle_path(output) {
-            return Err(usage(output, "Dexhone writes no app bundles. Name an APK or a directory"));
-        }
         let is_json =
             |path: &Path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
         if let Some(report) = options.report.iter().find(|path| !is_json(path)) {
             return Err(usage(report, "a report is JSON. Give it a name that ends in .json"));
         }
-        Ok(Destination { output, reports: &options.report })
+        Ok(Destination { output, options, signer: None })
     }
 
     pub fn is_archive(&self) -> bool {
@@ -43,9 +42,33 @@ impl<'o> Destination<'o> {
     }
 
     /// Refuses, before any work is done, to write over an input or to a path that cannot work.
-    pub fn check(&self, options: &Options, sources: &Sources) -> Result<(), Error> {
+    pub fn prepare(&mut self, sources: &Sources) -> Result<(), Error> {
+        self.check_paths(sources)?;
+        let is_bundle = sources.archive().is_some_and(Archive::is_bundle);
+        if is_bundle && !archive::is_bundle_path(self.output) {
+            return Err(usage(
+                self.output,
+                "the input is an app bundle. Name a file ending in .aab",
+            ));
+        }
+        if !is_bundle && archive::is_bundle_path(self.output) {
+            return Err(usage(
+                self.output,
+                "the input is no app bundle. Name an APK or a directory",
+            ));
+        }
+        if self.is_archive() {
+            Staged::check_file(self.output)?;
+        } else {
+            Staged::check_directory(self.output)?;
+        }
+        self.companions().try_for_each(|(_, _, path)| Staged::check_file(path))?;
+        self.signer = Signer::new(self.options, self.output, sources.archive())?;
+        Ok(())
+    }
+
+    fn check_paths(&self, sources: &Sources) -> Result<(), Error> {
         let output = Staged::resolve(self.output);
-        let reports: Vec<PathBuf> = self.reports.iter().map(|path| Staged::resolve(path)).collect();
         let is_dex_of_output = |path: &Path| {
             let name = path.file_name().and_then(|name| name.to_str());
             name.and_then(archive::dex_number).is_some()
@@ -53,52 +76,83 @@ impl<'o> Destination<'o> {
                     .parent()
                     .is_some_and(|parent| Staged::resolve(parent.join(".").as_path()) == output)
         };
-        let named = options.inputs.iter().chain(&options.lib).chain(&options.config);
-        for path in named.map(PathBuf::as_path).chain(sources.paths()) {
+        for path in self.options.input_paths().chain(sources.paths()) {
             let real = Staged::resolve(path);
             // A link is an input as much as the file that it leads to.
             if real == output || is_dex_of_output(&real) || is_dex_of_output(path) {
                 return Err(usage(path, "is an input, which the output would replace. Change -o"));
             }
-            if reports.contains(&real) {
-                return Err(usage(
-                    path,
-                    "is an input, which a report would replace. Change --report",
-                ));
+            if let Some((flag, what, _)) =
+                self.companions().find(|it| Staged::resolve(it.2) == real)
+            {
+                let problem = format!("is an input, which {what} would replace. Change {flag}");
+                return Err(usage(path, &problem));
             }
         }
-        if reports.iter().any(|report| output.starts_with(report)) {
-            return Err(usage(self.output, "is in the way of a report. Change -o or --report"));
+        for (flag, what, path) in self.companions() {
+            if path.as_os_str().is_empty() {
+                return Err(Error::Usage(format!("{flag} is empty. Name a file")));
+            }
+            let real = Staged::resolve(path);
+            let is_inside =
+                if self.is_archive() { real.starts_with(&output) } else { is_dex_of_output(&real) };
+            if is_inside || output.starts_with(&real) {
+                let problem = format!("is in the way of {what}. Change -o or {flag}");
+                return Err(usage(self.output, &problem));
+            }
+            let clashes = |&(other_flag, _, other): &(&str, &str, &Path)| {
+                let other = Staged::resolve(other);
+                other.starts_with(&real) && (other != real || other_flag != flag)
+            };
+            if let Some((other_flag, other, _)) = self.companions().find(clashes) {
+                let problem = format!("is in the way of {other}. Change {flag} or {other_flag}");
+                return Err(usage(path, &problem));
+            }
         }
-
-        if self.is_archive() {
-            Staged::check_file(self.output)?;
-        } else {
-            Staged::check_directory(self.output)?;
-        }
-        Ok(self.reports.iter().try_for_each(|path| Staged::check_file(path))?)
+        Ok(())
     }
 
-    /// Writes the output next to its place, and warns of what it loses from `source`.
+    /// The files that are written along with the output: the flag, a name for messages, the path.
+    fn companions(&self) -> impl Iterator<Item = (&'static str, &'static str, &'o Path)> {
+        let Options { mapping_out, profile_out, report, .. } = self.options;
+        let named =
+            |flag, what, paths: &'o [PathBuf]| paths.iter().map(move |it| (flag, what, &**it));
+        named("--mapping-out", "the mapping", mapping_out.as_slice())
+            .chain(named("--profile-out", "the profile", profile_out.as_slice()))
+            .chain(named("--report", "a report", report))
+    }
+
+    /// Writes the output next to its place, and signs it or warns that it is not signed.
     pub fn stage(
         &self,
         source: Option<&Archive>,
-        payload: Payload<'_>,
+        files: Vec<OutputFile<'_>>,
+        Edits { mut entries, removed }: Edits,
         report: &mut Report,
     ) -> Result<Staged, Error> {
-        let entries = match payload {
-            Payload::Directory(files) => return Ok(Staged::directory(self.output, &files)?),
-            Payload::Archive(entries) => entries,
+        if !self.is_archive() {
+            let files: Vec<_> = files.iter().map(|file| &file.bytes).collect();
+            return Ok(Staged::directory(self.output, &files)?);
+        }
+        let Some(source) = source else {
+            let files = files.par_iter().with_max_len(1);
+            entries
+                .par_extend(files.map(|file| Entry::new(&file.slot.name, &file.bytes, None, None)));
+            return Ok(archive::write_archive(self.output, None, entries, &[])?);
         };
-        let has_new_dex = !entries.is_empty();
-        let staged = archive::write_archive(self.output, source, entries)?;
-        let Some(source) = source else { return Ok(staged) };
+        let is_gone = |name: &&str| files.iter().all(|file| file.slot.name != *name);
+        let gone = source.dex_names().into_iter().filter(is_gone);
+        let removed: Vec<&str> = gone.chain(removed.iter().map(String::as_str)).collect();
+        entries.extend(files.into_iter().filter_map(|file| file.entry));
+        let staged = archive::write_archive(self.output, Some(source), entries, &removed)?;
 
-        let output = self.output.display();
-        let is_apk = source.names().any(|name| name == "AndroidManifest.xml");
-        if source.is_signed() {
-            let cure = if is_apk {
-                format!("It is aligned; sign it with `apksigner sign --ks KEYSTORE {output}`")
+        if let Some(signer) = &self.signer {
+            signer.sign(&staged)?;
+            report.signed = true;
+        } else if source.is_signed() {
+            let output = self.output.display();
+            let cure = if source.is_apk() {
+                format!("Pass --ks, or sign it with `apksigner sign --ks KEYSTORE {output}`")
             } else {
                 format!("Sign it with `jarsigner -keystore KEYSTORE {output} ALIAS`")
             };
@@ -106,23 +160,17 @@ impl<'o> Destination<'o> {
                 "{output} is not signed: the input's signature no longer holds and was removed. {cure}"
             ));
         }
-        if has_new_dex && source.names().any(|name| name == BASELINE_PROFILE) {
-            report.warn(format!(
-                "{output}!{BASELINE_PROFILE} is stale: it describes the old dex, so the app may \
-                 start more slowly. Compile the profile again, against the new dex"
-            ));
-        }
         Ok(staged)
     }
 
-    /// Puts the output and the reports in place, once all of them have been written.
-    pub fn commit(&self, output: Staged, report: &Report) -> Result<(), Error> {
+    /// Puts `staged` and the reports in place, once all of them have been written.
+    pub fn commit(&self, mut staged: Vec<Staged>, report: &Report) -> Result<(), Error> {
         let mut json = serde_json::to_vec_pretty(report).expect("a report has only plain values");
         json.push(b'\n');
-        let reports = self.reports.iter().map(|path| Staged::file(path, &json));
-        let reports = reports.collect::<Result<Vec<_>, _>>()?;
-        output.commit()?;
-        Ok(reports.into_iter().try_for_each(Staged::commit)?)
+        for path in &self.options.report {
+            staged.push(Staged::file(path, &json)?);
+        }
+        Ok(staged.into_iter().try_for_each(Staged::commit)?)
     }
 }
 

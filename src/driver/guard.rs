@@ -1,10 +1,12 @@
-//! The promise that no dex file grows, raw or deflated.
+//! The promise that dex does not grow, raw or deflated.
 //!
 //! The measure of "deflated" is zlib's level 9, which costs more than all the rest of a run. A
 //! fast level says nearly as well which of two similar files is the smaller, so it decides unless
 //! the two are close.
 
-use super::{Bytes, Size};
+use rayon::prelude::*;
+
+use super::Size;
 use crate::archive::{BEST_LEVEL, deflate};
 
 const FAST_LEVEL: u32 = 3;
@@ -16,41 +18,66 @@ pub fn estimate(bytes: &[u8]) -> Size {
     Size { raw: bytes.len() as u64, deflated: deflate(bytes, FAST_LEVEL).len() as u64 }
 }
 
-/// A new dex file, and the one that it would replace.
+/// New dex files, and those that they would replace.
 pub struct Candidate<'a> {
-    pub old: &'a [u8],
-    pub old_estimate: Size,
-    pub new: &'a [u8],
+    /// Each with its [`estimate`].
+    pub old: Vec<(&'a [u8], Size)>,
+    pub new: Vec<&'a [u8]>,
     pub has_new_code: bool,
 }
 
+/// The sizes of a candidate's files, all by one measure.
 pub struct Accepted {
-    pub sizes: Bytes,
-    /// The new file at level 9, if it took that to decide.
-    pub deflated: Option<Vec<u8>>,
+    pub before: Vec<Size>,
+    /// Each with the file at level 9, if it took that to decide.
+    pub after: Vec<(Size, Option<Vec<u8>>)>,
 }
 
 impl Candidate<'_> {
-    /// Accepts the new file if it is sure to be no larger.
+    /// Accepts the new files if they are sure to be no larger in all.
     pub fn judge(&self) -> Option<Accepted> {
-        if self.new.len() > self.old.len() {
+        let old_bytes: usize = self.old.iter().map(|(bytes, _)| bytes.len()).sum();
+        if self.new.iter().map(|bytes| bytes.len()).sum::<usize>() > old_bytes {
             return None;
         }
-        let (mut before, mut after) = (self.old_estimate, estimate(self.new));
-        let doubt = fast_level_error(before.deflated);
-        if after.deflated + doubt <= before.deflated {
-            return Some(Accepted { sizes: Bytes { before, after }, deflated: None });
+        let estimated = self.accept();
+        let (before, after) = estimated.deflated();
+        let doubt = fast_level_error(before);
+        if after + doubt <= before {
+            return Some(estimated);
         }
         // A new layout alone, which gains this little, is not worth the wait for a large file.
-        let is_worth_it = self.has_new_code || self.old.len() < LARGE_FILE;
-        if after.deflated > before.deflated + doubt || !is_worth_it {
+        let is_worth_it = self.has_new_code || old_bytes < LARGE_FILE;
+        if after > before + doubt || !is_worth_it {
             return None;
         }
-        let (old, new) =
-            rayon::join(|| deflate(self.old, BEST_LEVEL), || deflate(self.new, BEST_LEVEL));
-        (before.deflated, after.deflated) = (old.len() as u64, new.len() as u64);
-        let is_smaller = after.deflated + best_level_error(before.deflated) <= before.deflated;
-        is_smaller.then_some(Accepted { sizes: Bytes { before, after }, deflated: Some(new) })
+        let measure = |bytes: &[u8]| {
+            let deflated = deflate(bytes, BEST_LEVEL);
+            (Size { raw: bytes.len() as u64, deflated: deflated.len() as u64 }, Some(deflated))
+        };
+        let (before, after) = rayon::join(
+            || self.old.par_iter().map(|(bytes, _)| measure(bytes).0).collect(),
+            || self.new.par_iter().map(|bytes| measure(bytes)).collect(),
+        );
+        let measured = Accepted { before, after };
+        let (before, after) = measured.deflated();
+        (after + best_level_error(before) <= before).then_some(measured)
+    }
+
+    /// Accepts the new files whatever their size.
+    pub fn accept(&self) -> Accepted {
+        Accepted {
+            before: self.old.iter().map(|&(_, size)| size).collect(),
+            after: self.new.par_iter().map(|bytes| (estimate(bytes), None)).collect(),
+        }
+    }
+}
+
+impl Accepted {
+    /// The totals before and after.
+    fn deflated(&self) -> (u64, u64) {
+        let before = self.before.iter().map(|size| size.deflated);
+        (before.sum(), self.after.iter().map(|(size, _)| size.deflated).sum())
     }
 }
 
@@ -69,6 +96,7 @@ fn best_level_error(size: u64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::driver::Bytes;
 
     /// Bytes that do not deflate.
     fn noise(length: usize) -> Vec<u8> {
@@ -81,7 +109,20 @@ mod tests {
     }
 
     fn judge(old: &[u8], new: &[u8], has_new_code: bool) -> Option<Bytes> {
-        Candidate { old, old_estimate: estimate(old), new, has_new_code }.judge().map(|it| it.sizes)
+        let candidate = Candidate { old: vec![(old, estimate(old))], new: vec![new], has_new_code };
+        candidate.judge().map(|it| Bytes { before: it.before[0], after: it.after[0].0 })
+    }
+
+    #[test]
+    fn files_that_are_judged_together_count_by_their_sum() {
+        let noise = noise(9000);
+        let is_accepted = |new: &[usize]| {
+            let old = [3000, 3000].map(|length| (&noise[..length], estimate(&noise[..length])));
+            let new = new.iter().map(|&length| &noise[..length]).collect();
+            Candidate { old: old.to_vec(), new, has_new_code: true }.judge().is_some()
+        };
+        assert!(is_accepted(&[5000]) && is_accepted(&[4000, 500, 500]));
+        assert!(!is_accepted(&[2500, 2500, 1001]));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Error, Options};
+use super::{Error, Options, slots};
 use crate::archive::{self, Archive, Input, InputFile};
 use crate::dex::{self, Names, Problem, ReadError};
 use crate::program::{Library, Program, ProgramError};
@@ -19,6 +19,8 @@ pub struct Sources {
 pub struct Files<'s> {
     /// In the order of `Program::files`.
     pub dex: Vec<InputFile<'s>>,
+    /// The module of each of `dex`.
+    modules: Vec<u16>,
     libraries: Vec<Vec<InputFile<'s>>>,
 }
 
@@ -26,7 +28,8 @@ impl Sources {
     pub fn open(options: &Options) -> Result<Sources, Error> {
         if options.inputs.is_empty() {
             return Err(Error::Usage(
-                "there is no input. Name an APK, zip or jar, or dex files and directories".into(),
+                "there is no input. Name an APK, bundle, zip or jar, or dex files and directories"
+                    .into(),
             ));
         }
         let open = |paths: &[PathBuf]| -> Result<Vec<_>, _> {
@@ -58,7 +61,7 @@ impl Sources {
             dex.extend(input.program()?);
         }
         let libraries = self.libraries.iter().map(unpack_library).collect::<Result<_, _>>()?;
-        Ok(Files { dex, libraries })
+        Ok(Files { modules: slots::modules(self.archive(), &dex), dex, libraries })
     }
 }
 
@@ -96,11 +99,15 @@ impl Files<'_> {
                 library.add_dex(&names, &file);
             }
         }
-        Program::new(names, dex, library).map_err(|error| {
+        let mut program = Program::new(names, dex, library).map_err(|error| {
             let ProgramError::DuplicateClass { first, second, .. } = error;
             let (first, second) = (&self.dex[first].place, &self.dex[second].place);
             Error::Failed(format!("{second}: {error}, first in {first}. Leave one of the two out"))
-        })
+        })?;
+        for (file, &module) in self.modules.iter().enumerate() {
+            program.set_module(file, module);
+        }
+        Ok(program)
     }
 }
 

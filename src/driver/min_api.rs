@@ -18,9 +18,7 @@ pub fn choose(
 ) -> Result<u32, Error> {
     let marked = lowest_marker(program).map(|(level, file)| (level, files[file].place.clone()));
     let declared = match archive {
-        Some(archive) => archive
-            .min_sdk_version()?
-            .map(|level| (level, format!("{}!AndroidManifest.xml", archive.path().display()))),
+        Some(archive) => archive.min_sdk_version()?,
         None => None,
     };
 

@@ -1,8 +1,11 @@
 //! A run from end to end: the entry points that the command and every other host share.
 //!
-//! The driver speaks only through `log` and the progress hook, and reads no environment.
+//! The driver speaks only through `log` and the progress hook. Of the environment it reads only
+//! the passwords that the options name.
 
 mod bodies;
+mod bundle;
+mod census;
 mod destination;
 mod dump;
 mod error;
@@ -14,9 +17,12 @@ mod min_api;
 mod optimize;
 mod options;
 mod plan;
+mod profiles;
 mod progress;
 mod report;
 mod rewrite;
+mod signing;
+mod slots;
 mod stats;
 mod verify;
 mod world;
@@ -27,5 +33,6 @@ pub use optimize::{optimize, optimize_with_progress};
 pub use options::{Goal, Options};
 pub use plan::passes;
 pub use progress::{Progress, Stage};
-pub use report::{Bytes, FileReport, MethodCounts, PassReport, Reason, Report, Size};
+pub use report::{Bytes, FileReport, MethodCounts, PassReport, Reason, Removed, Report, Size};
+pub use signing::Password;
 pub use verify::{Verification, verify};

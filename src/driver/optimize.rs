@@ -4,20 +4,25 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::destination::Destination;
+use super::bundle::Bundle;
+use super::census::Census;
+use super::destination::{Destination, Edits};
 use super::load::Sources;
+use super::plan::{self, Plan};
+use super::profiles::Profiles;
 use super::progress::{Hook, Meter};
 use super::report::millis;
-use super::rewrite::{Original, Rewrite};
+use super::rewrite::Rewrite;
 use super::{
-    Error, Options, Progress, Report, Stage, bodies, guard, mappings, min_api, plan, world,
+    Error, Options, Progress, Report, Stage, bodies, guard, mappings, min_api, slots, world,
 };
-use crate::archive::{self, InputFile, MappedFile, Staged};
-use crate::dex::WriteOptions;
+use crate::archive::{InputFile, MappedFile, Staged};
+use crate::dex::{IdView, WriteOptions};
+use crate::program::InputFacts;
 
-/// Optimizes the inputs, and writes the output and the reports.
+/// Optimizes the inputs, and writes the output, the mapping, the profile and the reports.
 ///
-/// On an error, whatever was at the output's path is still there.
+/// On an error, whatever was at their paths is still there.
 pub fn optimize(options: &Options) -> Result<Report, Error> {
     optimize_with_progress(options, |_| {})
 }
@@ -33,60 +38,119 @@ pub fn optimize_with_progress(
 fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     let start = Instant::now();
     plan::check_passes(options)?;
-    let destination = Destination::new(options)?;
+    let mut destination = Destination::new(options)?;
     Meter::start(hook, Stage::Reading, 1);
     let sources = Sources::open(options)?;
-    destination.check(options, &sources)?;
+    destination.prepare(&sources)?;
     let source = sources.archive();
     let files = sources.unpack()?;
+    let inputs = &files.dex[..];
+    let bundle =
+        source.filter(|it| it.is_bundle()).map(|it| Bundle::read(it, inputs)).transpose()?;
     let mapping_file = options.mapping_in.as_deref().map(MappedFile::open).transpose()?;
-    let mapping_file = mapping_file.as_ref().map(MappedFile::content);
+    let mapping_file = match (&mapping_file, &bundle) {
+        (None, Some(bundle)) => bundle.mapping()?,
+        (file, _) => file.as_ref().map(MappedFile::content),
+    };
     let mapping = mapping_file.as_ref().map(mappings::read).transpose()?;
 
     let mut report = Report::default();
     // Measuring the inputs fills the gaps that the serial parts of reading leave.
     let (program, estimates) = rayon::join(
         || files.load(),
-        || files.dex.par_iter().map(|file| guard::estimate(&file.bytes)).collect::<Vec<_>>(),
+        || inputs.par_iter().map(|file| guard::estimate(&file.bytes)).collect(),
     );
     let mut program = program?;
-    report.min_api = min_api::choose(options, source, &files.dex, &program, &mut report)?;
+    mappings::check_id(mapping.as_ref(), &program)?;
+    report.min_api = min_api::choose(options, source, inputs, &program, &mut report)?;
     if source.is_some() {
-        warn_of_gap(&files.dex, &mut report);
+        warn_of_gap(inputs, &mut report);
     }
+    let mut plan = Plan::new(options, report.min_api);
+    plan.writes_mapping =
+        options.mapping_out.is_some() || bundle.as_ref().is_some_and(Bundle::has_mapping);
+    let profiles = Profiles::read(options, source, inputs, &mut program, &mut report)?;
+    let (old_rules, old_census) = (program.profile_rules(), Census::of(&program));
+    program.set_budget(None, input_facts(inputs, bundle.as_ref()));
 
-    let mut plan = plan::Plan::new(options, report.min_api);
-    plan.writes_mapping = options.mapping_out.is_some();
     world::close(options, source, mapping.as_ref(), &mut program, &mut report)?;
-    let changed = bodies::optimize(&mut program, &plan, hook, &mut report);
+    let changed_methods = bodies::optimize(&mut program, &plan, hook, &mut report);
     let mut new_mapping = None;
-    if let Some(path) = &options.mapping_out {
-        let text = mappings::compose(mapping.as_ref(), &mut program, plan.devices, &mut report)?;
-        new_mapping = Some(Staged::file(path, &text)?);
+    if plan.writes_mapping {
+        new_mapping =
+            Some(mappings::compose(mapping.as_ref(), &mut program, plan.devices, &mut report)?);
     } else {
         report.bytes_left_behind = mappings::bytes_left_behind(&program, plan.devices);
     }
+    let moved_classes = program.fit_files();
 
-    let originals: Vec<_> = (files.dex.iter().zip(estimates).zip(changed))
-        .map(|((file, estimate), changed_methods)| Original { file, estimate, changed_methods })
-        .collect();
-    let write_options = WriteOptions { share_code: plan.devices.can_share_code_items() };
-    let rewrite = Rewrite { options, write_options, source, to_archive: destination.is_archive() };
-    let payload = rewrite.run(&program, &originals, hook, &mut report)?;
+    let rewrite = Rewrite {
+        options,
+        write_options: WriteOptions { share_code: plan.devices.can_share_code_items() },
+        source: source.filter(|_| destination.is_archive()),
+        inputs,
+        estimates,
+        changed_methods,
+        is_joint: program.is_restructured() || plan.writes_mapping,
+    };
+    let output = rewrite.run(&program, hook, &mut report)?;
+    let rules = if output.fell_back {
+        new_mapping = new_mapping.map(|_| mappings::unchanged(mapping_file.as_ref()));
+        old_rules
+    } else {
+        report.moved_classes = moved_classes;
+        old_census.count_removed(&program, &mut report.removed);
+        program.profile_rules()
+    };
+
+    let mut edits = Edits::default();
+    let archive_to_update =
+        rewrite.source.filter(|_| output.has_new_dex || profiles.has_additions());
+    if let Some(archive) = archive_to_update {
+        profiles.rewrite(&rules, archive, &output.files, &mut edits)?;
+    }
+    if archive_to_update.is_some() || options.profile_out.is_some() {
+        profiles.warn_of_unread(&mut report);
+    }
+    if let Some(bundle) = bundle {
+        if let Some(mapping) = new_mapping.as_ref().filter(|_| !output.fell_back) {
+            bundle.replace_mapping(mapping, &mut edits);
+        }
+        if output.has_new_dex {
+            bundle.describe(&output.files, &mut edits, &mut report);
+        }
+    }
 
     // Freeing a large program takes about as long as writing it out.
-    let (output, ()) =
-        rayon::join(|| destination.stage(source, payload, &mut report), || drop(program));
+    let (staged, ()) = rayon::join(
+        || destination.stage(source, output.files, edits, &mut report),
+        || drop(program),
+    );
+    let mut staged = vec![staged?];
+    if let Some((path, mapping)) = options.mapping_out.as_ref().zip(new_mapping) {
+        staged.push(Staged::file(path, &mapping)?);
+    }
+    if let Some(path) = &options.profile_out {
+        staged.push(Staged::file(path, profiles.text(&rules).as_bytes())?);
+    }
     report.millis = millis(start.elapsed());
-    destination.commit(output?, &report)?;
-    new_mapping.map(Staged::commit).transpose()?;
+    destination.commit(staged, &report)?;
     Ok(report)
 }
 
+fn input_facts(inputs: &[InputFile<'_>], bundle: Option<&Bundle<'_>>) -> Vec<InputFacts> {
+    let facts = |(position, file): (usize, &InputFile<'_>)| InputFacts {
+        type_count: IdView::new(&file.bytes).type_count(),
+        is_startup: bundle.is_some_and(|bundle| bundle.is_startup(position)),
+    };
+    inputs.iter().enumerate().map(facts).collect()
+}
+
 fn warn_of_gap(entries: &[InputFile<'_>], report: &mut Report) {
-    let mut expected = (0..).map(archive::dex_name).zip(entries);
-    if let Some((missing, entry)) = expected.find(|(name, entry)| *name != entry.name) {
-        let place = &entry.place;
+    let mut gaps = entries.iter().enumerate();
+    let gap =
+        gaps.find_map(|(at, entry)| Some((&entry.place, slots::missing_before(entries, at)?)));
+    if let Some((place, missing)) = gap {
         report.warn(format!("{place}: Android does not load it, because {missing} is missing"));
     }
 }

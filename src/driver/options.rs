@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
-use super::Error;
+use super::{Error, Password};
 
 const MAX_THREADS: usize = 1024;
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
@@ -17,7 +17,7 @@ const MAX_CONFIG_BYTES: u64 = 1 << 20;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct Options {
-    /// One APK, zip or jar, or any number of dex files and directories of them.
+    /// One APK, app bundle, zip or jar, or any number of dex files and directories of them.
     pub inputs: Vec<PathBuf>,
     /// An archive if it has an archive's extension, else a directory.
     pub output: Option<PathBuf>,
@@ -33,6 +33,15 @@ pub struct Options {
     pub profile_in: Option<PathBuf>,
     /// Where to write the profile as text, in the output's names.
     pub profile_out: Option<PathBuf>,
+    /// The keystore to sign the output with, which must be an APK.
+    pub ks: Option<PathBuf>,
+    /// The key, if the keystore has more than one.
+    pub ks_key_alias: Option<String>,
+    pub ks_pass: Option<Password>,
+    /// By default the keystore's.
+    pub key_pass: Option<Password>,
+    /// By default the one on the `PATH`.
+    pub apksigner: Option<PathBuf>,
     /// The oldest API level to run on. By default the dex markers', else the manifest's, else 21.
     pub min_api: Option<u32>,
     pub goal: Goal,
@@ -94,8 +103,17 @@ impl Options {
             &mut options.mapping_out,
             &mut options.profile_in,
             &mut options.profile_out,
+            &mut options.ks,
+            &mut options.apksigner,
         ];
-        for path in lists.into_iter().flatten().chain(singles.into_iter().flatten()) {
+        let passwords = [&mut options.ks_pass, &mut options.key_pass].into_iter();
+        let passwords = passwords.filter_map(|password| match password {
+            Some(Password::File(path)) => Some(path),
+            _ => None,
+        });
+        for path in
+            lists.into_iter().flatten().chain(singles.into_iter().flatten()).chain(passwords)
+        {
             // An empty path is a mistake, and must not come to mean the directory.
             if !path.as_os_str().is_empty() {
                 *path = directory.join(&path);
@@ -103,6 +121,14 @@ impl Options {
         }
         options.config = Some(path.to_owned());
         Ok(options)
+    }
+
+    /// Every path that the options name for reading.
+    pub(super) fn input_paths(&self) -> impl Iterator<Item = &Path> {
+        let lists = [&self.inputs, &self.lib, &self.keep_rules].into_iter().flatten();
+        let singles = [&self.config, &self.mapping_in, &self.profile_in, &self.ks, &self.apksigner];
+        let passwords = self.ks_pass.iter().chain(&self.key_pass).filter_map(Password::file);
+        lists.chain(singles.into_iter().flatten()).chain(passwords).map(PathBuf::as_path)
     }
 
     /// A pool of the run's own, which leaves a host's global one alone.

@@ -1,6 +1,7 @@
 //! What a run did. The JSON report is this type, so keys may be added but never changed.
 
 use std::collections::BTreeMap;
+use std::ops::AddAssign;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -19,6 +20,11 @@ pub struct Report {
     pub bytes_left_behind: u64,
     pub files: Vec<FileReport>,
     pub methods: MethodCounts,
+    pub removed: Removed,
+    /// The classes that went to another dex file, because theirs was full.
+    pub moved_classes: usize,
+    /// Whether Dexhone signed the output.
+    pub signed: bool,
     /// The passes that were selected, in the order of the pipeline.
     pub passes: Vec<PassReport>,
     /// The methods that could not be lifted, by reason.
@@ -64,6 +70,17 @@ pub struct MethodCounts {
     pub reverted: usize,
 }
 
+/// What the input had and the output has not. A class's members count with it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Removed {
+    pub classes: usize,
+    pub methods: usize,
+    pub fields: usize,
+    /// The dex files that were left without classes.
+    pub files: usize,
+}
+
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct PassReport {
@@ -92,12 +109,16 @@ impl Report {
     }
 
     pub(super) fn add_file(&mut self, file: FileReport) {
-        let Bytes { before, after } = &mut self.bytes;
-        for (sum, size) in [(before, file.bytes.before), (after, file.bytes.after)] {
-            sum.raw += size.raw;
-            sum.deflated += size.deflated;
-        }
+        self.bytes.before += file.bytes.before;
+        self.bytes.after += file.bytes.after;
         self.files.push(file);
+    }
+}
+
+impl AddAssign for Size {
+    fn add_assign(&mut self, other: Size) {
+        self.raw += other.raw;
+        self.deflated += other.deflated;
     }
 }
 

@@ -1,14 +1,17 @@
 //! From the optimized program to the output's dex files, each of them new or the input's own.
+//!
+//! While every file keeps its classes, names and lines, each is judged by itself, and one that is
+//! no smaller keeps its input's bytes. Otherwise the new files stand or fall together.
 
 use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::destination::Payload;
-use super::guard::{self, Accepted, Candidate};
+use super::guard::{Accepted, Candidate};
 use super::progress::{Hook, Meter};
+use super::slots::{self, Slot};
 use super::{Bytes, Error, FileReport, Goal, Options, Report, Size, Stage};
-use crate::archive::{self, Archive, Entry, InputFile};
+use crate::archive::{Archive, Entry, InputFile};
 use crate::dex::{self, WriteOptions};
 use crate::program::Program;
 
@@ -16,28 +19,42 @@ use crate::program::Program;
 pub struct Rewrite<'r> {
     pub options: &'r Options,
     pub write_options: WriteOptions,
+    /// The input archive, if the output is an archive too.
     pub source: Option<&'r Archive>,
-    pub to_archive: bool,
+    pub inputs: &'r [InputFile<'r>],
+    /// For each input, its size by `guard::estimate`.
+    pub estimates: Vec<Size>,
+    /// For each input, how many of its methods have new code.
+    pub changed_methods: Vec<usize>,
+    /// Whether no new file works with the others' inputs, or with the input's mapping.
+    pub is_joint: bool,
 }
 
-/// An input file, and what the run has learned of it.
-pub struct Original<'r> {
-    pub file: &'r InputFile<'r>,
-    pub estimate: Size,
-    pub changed_methods: usize,
+pub struct Output<'r> {
+    pub files: Vec<OutputFile<'r>>,
+    /// Whether the files are all the input's, since the new ones were refused together.
+    pub fell_back: bool,
+    /// Whether any file is not the input's, or one of those is gone.
+    pub has_new_dex: bool,
 }
 
-/// A file that takes the place of an original.
-struct Replacement {
-    bytes: Vec<u8>,
+pub struct OutputFile<'r> {
+    pub slot: Slot,
+    pub bytes: Cow<'r, [u8]>,
+    /// If the file differs from the entry of its name in the input archive.
+    pub entry: Option<Entry>,
     sizes: Bytes,
-    entry: Option<Entry>,
 }
 
-enum Verdict {
-    Replace(Box<Replacement>),
-    Keep,
-    Unwritable(String),
+/// New files, and the inputs that they would replace.
+struct Group {
+    old: Vec<usize>,
+    new: Vec<(Slot, Result<Vec<u8>, String>)>,
+}
+
+enum Refusal {
+    NoSmaller,
+    Faulty(String),
 }
 
 impl<'r> Rewrite<'r> {
@@ -45,94 +62,137 @@ impl<'r> Rewrite<'r> {
     pub fn run(
         &self,
         program: &Program<'_>,
-        originals: &[Original<'r>],
         hook: Hook<'_>,
         report: &mut Report,
-    ) -> Result<Payload<'r>, Error> {
-        let meter = Meter::start(hook, Stage::Writing, originals.len());
-        let decide = |(position, original)| {
-            let verdict = self.decide(program, position, original);
+    ) -> Result<Output<'r>, Error> {
+        let assign = |files| slots::assign(program, files, self.inputs, self.source.is_some());
+        let old_slots = assign((0..self.inputs.len()).collect());
+        let slots =
+            if self.is_joint { assign(slots::files_in_use(program)) } else { old_slots.clone() };
+        let groups = self.write(program, &slots, hook);
+        let verdicts: Vec<_> =
+            groups.into_par_iter().with_max_len(1).map(|group| self.judge(group)).collect();
+
+        let (mut new_files, mut fell_back) = (Vec::new(), false);
+        for verdict in verdicts {
+            fell_back |= self.is_joint && verdict.is_err();
+            match verdict {
+                Ok(files) => new_files.extend(files),
+                Err(refusal) => self.tell(refusal, report)?,
+            }
+        }
+        let slots = if fell_back { old_slots } else { slots };
+        let has_new_dex = !new_files.is_empty() || slots.len() < self.inputs.len();
+        let mut new_files = new_files.into_iter().peekable();
+        let files = slots.into_iter().map(|slot| {
+            new_files.next_if(|new| new.slot.file == slot.file).unwrap_or_else(|| {
+                let (bytes, size) = (&*self.inputs[slot.file].bytes, self.estimates[slot.file]);
+                let sizes = Bytes { before: size, after: size };
+                OutputFile { slot, bytes: Cow::Borrowed(bytes), entry: None, sizes }
+            })
+        });
+        let files: Vec<_> = files.collect();
+        self.record(&files, report);
+        Ok(Output { files, fell_back, has_new_dex })
+    }
+
+    /// A file that comes out as it went in is in no group.
+    fn write(&self, program: &Program<'_>, slots: &[Slot], hook: Hook<'_>) -> Vec<Group> {
+        let meter = Meter::start(hook, Stage::Writing, slots.len());
+        let forbidden = program.forbidden_references();
+        let write = |slot: &Slot| {
+            let place = slot.origin.map_or(&slot.name, |origin| &self.inputs[origin].place);
+            let bytes = match forbidden.iter().find(|(file, _)| *file == slot.file) {
+                Some(&(_, class)) => Err(format!(
+                    "{place}: would come to name {}, a class of another module",
+                    program.names.show(class)
+                )),
+                None => dex::write(&program.names, &program.files[slot.file], self.write_options)
+                    .map_err(|error| format!("{place}: {error}")),
+            };
             meter.advance(1);
-            verdict
+            let old = slot.origin.filter(|_| !slot.is_renamed).map(|it| &*self.inputs[it].bytes);
+            (old.is_none() || old != bytes.as_deref().ok()).then(|| (slot.clone(), bytes))
         };
         // Files differ too much in size for any two to share a task.
-        let verdicts: Vec<_> =
-            originals.par_iter().with_max_len(1).enumerate().map(decide).collect();
-
-        let (mut files, mut entries) = (Vec::new(), Vec::new());
-        for (position, (original, verdict)) in originals.iter().zip(verdicts).enumerate() {
-            let name = self.name(position, original);
-            let replacement = match verdict {
-                Verdict::Replace(replacement) => Some(*replacement),
-                Verdict::Keep => None,
-                Verdict::Unwritable(why) if self.options.force_codegen => {
-                    return Err(Error::Failed(why));
-                }
-                Verdict::Unwritable(why) => {
-                    report.warn(format!("{why}. The file is left as it was"));
-                    None
-                }
-            };
-            let unchanged = replacement.is_none();
-            let bytes = if let Some(Replacement { bytes, sizes, entry }) = replacement {
-                report.methods.changed += original.changed_methods;
-                files.push(Cow::Owned(bytes));
-                entries.extend(entry);
-                sizes
-            } else {
-                files.push(Cow::Borrowed(&*original.file.bytes));
-                Bytes { before: original.estimate, after: original.estimate }
-            };
-            report.add_file(FileReport { name, bytes, unchanged });
+        let new: Vec<_> = slots.par_iter().with_max_len(1).filter_map(write).collect();
+        if !self.is_joint {
+            return new
+                .into_iter()
+                .map(|it| Group { old: vec![it.0.file], new: vec![it] })
+                .collect();
         }
-
-        Ok(match (self.to_archive, self.source) {
-            (false, _) => Payload::Directory(files),
-            (true, Some(_)) => Payload::Archive(entries),
-            (true, None) => {
-                let files = report.files.par_iter().zip(&files).with_max_len(1);
-                let entries = files.map(|(file, bytes)| Entry::new(&file.name, bytes, None, None));
-                Payload::Archive(entries.collect())
-            }
-        })
+        let is_replaced = |&input: &usize| {
+            new.iter().any(|it| it.0.file == input) || slots.iter().all(|it| it.file != input)
+        };
+        let old: Vec<_> = (0..self.inputs.len()).filter(is_replaced).collect();
+        if old.is_empty() && new.is_empty() { Vec::new() } else { vec![Group { old, new }] }
     }
 
-    fn decide(&self, program: &Program<'_>, position: usize, original: &Original<'_>) -> Verdict {
-        let InputFile { name, place, bytes: old } = original.file;
-        let bytes = match dex::write(&program.names, &program.files[position], self.write_options) {
-            Ok(bytes) if bytes == **old => return Verdict::Keep,
-            Ok(bytes) => bytes,
-            Err(error) => return Verdict::Unwritable(format!("{place}: {error}")),
+    fn judge(&self, Group { old, new }: Group) -> Result<Vec<OutputFile<'r>>, Refusal> {
+        let (slots, new): (Vec<_>, Vec<_>) = new.into_iter().unzip();
+        let new = new.into_iter().collect::<Result<Vec<_>, _>>().map_err(Refusal::Faulty)?;
+        let candidate = Candidate {
+            old: old.iter().map(|&it| (&*self.inputs[it].bytes, self.estimates[it])).collect(),
+            new: new.iter().map(Vec::as_slice).collect(),
+            has_new_code: self.is_joint || old.iter().any(|&it| self.changed_methods[it] > 0),
         };
-
         let may_grow = self.options.goal == Goal::Speed || self.options.force_codegen;
-        let accepted = if may_grow {
-            let sizes = Bytes { before: original.estimate, after: guard::estimate(&bytes) };
-            Some(Accepted { sizes, deflated: None })
-        } else {
-            let (old_estimate, has_new_code) = (original.estimate, original.changed_methods > 0);
-            Candidate { old, old_estimate, new: &bytes, has_new_code }.judge()
-        };
-        let Some(Accepted { sizes, deflated }) = accepted else { return Verdict::Keep };
+        let accepted = if may_grow { Some(candidate.accept()) } else { candidate.judge() };
+        let Accepted { before, after } = accepted.ok_or(Refusal::NoSmaller)?;
 
-        let mut entry = None;
-        if let Some(source) = self.source.filter(|_| self.to_archive) {
-            let packed =
-                entry.insert(Entry::new(name, &bytes, deflated, Some(source))).packed_size();
-            // The input may have been packed by a slower and better encoder.
-            if !may_grow && source.packed_size(name).is_some_and(|old| packed > old) {
-                return Verdict::Keep;
+        let files = slots.into_par_iter().zip(new).zip(after).with_max_len(1);
+        let files = files.map(|((slot, bytes), (after, deflated))| {
+            let entry = self.source.map(|source| {
+                let model = &self.inputs[slot.model].name;
+                Entry::new(model, &bytes, deflated, Some(source)).renamed(&slot.name)
+            });
+            let position = old.iter().position(|&input| Some(input) == slot.origin);
+            let sizes = Bytes { before: position.map(|it| before[it]).unwrap_or_default(), after };
+            OutputFile { slot, bytes: Cow::Owned(bytes), entry, sizes }
+        });
+        let files: Vec<_> = files.collect();
+        // The input may have been packed by a slower and better encoder.
+        if let Some(source) = self.source.filter(|_| !may_grow) {
+            let old = old.iter().filter_map(|&it| source.packed_size(&self.inputs[it].name));
+            let new = files.iter().flat_map(|file| &file.entry).map(Entry::packed_size);
+            if new.sum::<usize>() > old.sum() {
+                return Err(Refusal::NoSmaller);
             }
         }
-        Verdict::Replace(Box::new(Replacement { bytes, sizes, entry }))
+        Ok(files)
     }
 
-    /// An entry of an archive keeps its name. All other files are numbered.
-    fn name(&self, position: usize, original: &Original<'_>) -> String {
-        if self.to_archive && self.source.is_some() {
-            original.file.name.clone()
+    fn tell(&self, refusal: Refusal, report: &mut Report) -> Result<(), Error> {
+        let outcome = if self.is_joint {
+            "The new files only work together, so all are left as they were"
         } else {
-            archive::dex_name(position)
+            "The file is left as it was"
+        };
+        match refusal {
+            Refusal::Faulty(why) if self.options.force_codegen => return Err(Error::Failed(why)),
+            Refusal::Faulty(why) => report.warn(format!("{why}. {outcome}")),
+            Refusal::NoSmaller if self.is_joint => {
+                report.warn(format!("the new dex was no smaller as a whole. {outcome}"));
+            }
+            Refusal::NoSmaller => {}
+        }
+        Ok(())
+    }
+
+    fn record(&self, files: &[OutputFile<'_>], report: &mut Report) {
+        for OutputFile { slot, bytes, sizes, .. } in files {
+            let unchanged = slot.origin.is_some_and(|origin| self.inputs[origin].bytes == *bytes);
+            if let Some(origin) = slot.origin.filter(|_| !unchanged) {
+                report.methods.changed += self.changed_methods[origin];
+            }
+            report.add_file(FileReport { name: slot.name.clone(), bytes: *sizes, unchanged });
+        }
+        for input in
+            (0..self.inputs.len()).filter(|&it| files.iter().all(|new| new.slot.file != it))
+        {
+            report.bytes.before += self.estimates[input];
+            report.removed.files += 1;
         }
     }
 }

@@ -101,19 +101,6 @@ fn a_signing_block_goes_and_the_warning_says_how_to_sign() {
 }
 
 #[test]
-fn a_baseline_profile_is_stale_only_if_the_dex_changed() {
-    let sandbox = Sandbox::new();
-    let profile = ("assets/dexopt/baseline.prof", Stored, &b"pro\0"[..]);
-    sandbox
-        .write("app.apk", archive(&[("classes.dex", DEFLATED, &without_marker(HELLO)), profile]));
-    let report = sandbox.optimize("app.apk -o once.apk");
-    assert!(report["warnings"][0].as_str().unwrap().contains("baseline.prof is stale"));
-    let report = sandbox.optimize("once.apk -o twice.apk --only none");
-    assert_eq!(report["warnings"], json!([]));
-    assert_eq!(sandbox.read("twice.apk"), sandbox.read("once.apk"));
-}
-
-#[test]
 fn a_gap_in_the_numbers_is_kept_and_pointed_out() {
     let sandbox = Sandbox::new();
     let app = archive(&[("classes.dex", Stored, HELLO), ("classes3.dex", Stored, &numbered(3))]);

@@ -89,16 +89,6 @@ fn an_archive_without_dex_at_its_root() {
 }
 
 #[test]
-fn a_bundle_by_any_name() {
-    let bundle =
-        archive(&[("BundleConfig.pb", Stored, b""), ("base/dex/classes.dex", Stored, HELLO)]);
-    refuses_archive(&bundle, &["app.apk: is an app bundle"]);
-    let sandbox = Sandbox::new();
-    sandbox.write("app.aab", bundle);
-    sandbox.refuses("app.aab -o out", 1, &["app.aab: is an app bundle"]);
-}
-
-#[test]
 fn a_damaged_archive() {
     let app = archive(&[("classes.dex", DEFLATED, HELLO), ("classes.txt", Stored, b"stored")]);
     refuses_archive(b"", &["app.apk: is damaged"]);

@@ -2,11 +2,14 @@
 
 mod archives;
 mod bad_input;
+mod bundles;
 mod inspect;
 mod make;
 mod mapping;
 mod options;
 mod outputs;
 mod pipeline;
+mod profiles;
 mod rules;
 mod sandbox;
+mod signing;

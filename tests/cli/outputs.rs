@@ -75,6 +75,12 @@ fn no_input_is_written_to() {
         "in/classes2.dex -o in",
         "dex.json -o out --report ./dex.json",
         "hello.dex -o out --config config.json --report config.json",
+        "hello.dex -o out --mapping-out hello.dex",
+        "hello.dex -o out --mapping-in config.json --mapping-out config.json",
+        "hello.dex -o out --profile-in config.json --profile-out ./config.json",
+        "hello.dex -o out --keep-rules config.json --report config.json",
+        "hello.dex -o in --profile-in in/classes2.dex",
+        "in -o out --profile-out in/classes2.dex",
     ] {
         sandbox.refuses(args, 2, &["is an input"]);
     }
@@ -127,6 +133,15 @@ fn an_output_of_the_wrong_kind_is_refused() {
     sandbox.refuses("hello.dex -o out.aab", 2, &["out.aab", "bundle"]);
     sandbox.refuses("hello.dex -o new --report new.html", 2, &["new.html", ".json"]);
     sandbox.refuses("hello.dex -o a.json --report a.json", 2, &["in the way of a report"]);
+    for (args, part) in [
+        ("-o new --mapping-out a.txt --profile-out ./a.txt", "in the way of the profile"),
+        ("-o new --mapping-out a --report a/b.json", "in the way of a report"),
+        ("-o new --mapping-out new/classes2.dex", "in the way of the mapping"),
+        ("-o new.apk --profile-out new.apk/a.txt", "in the way of the profile"),
+    ] {
+        sandbox.refuses(&format!("hello.dex {args}"), 2, &[part]);
+    }
+    sandbox.refuses("hello.dex -o new --mapping-out out", 1, &["out: is not a regular file"]);
 }
 
 #[test]
@@ -157,7 +172,8 @@ fn the_report_and_the_summary_describe_the_output() {
 
     let report = sandbox.json("a.json");
     let keys: Vec<_> = report.as_object().unwrap().keys().map(String::as_str).collect();
-    let promised = "bytes files methods millis min_api passes reverted skipped warnings";
+    let promised = "bytes bytes_left_behind files methods millis min_api moved_classes passes \
+        removed reverted signed skipped warnings";
     assert_eq!(keys.join(" "), promised);
     let methods = json!({"total": 2 * METHODS, "changed": 0, "skipped": 0, "reverted": 0});
     assert_eq!(report["methods"], methods);
@@ -177,4 +193,34 @@ fn the_report_and_the_summary_describe_the_output() {
     }
     assert_eq!(lines.last().unwrap()[0], "time");
     assert_eq!(printed.err, "", "a pipe gets no progress bar");
+}
+
+#[test]
+fn files_that_only_work_together_fall_back_together_with_their_mapping_and_profile() {
+    let sandbox = Sandbox::new();
+    sandbox.optimize("hello.dex -o settled --only none --mapping-out first.txt");
+    sandbox.write("profile.txt", "LMain;\n");
+    // A second file changes the mapping's id in both, and neither gets any smaller.
+    let second = edit(&sandbox.read("settled/classes.dex"), "LMain", "LM002");
+    sandbox.write("settled/classes2.dex", &second);
+    let flags = "--only none --mapping-in first.txt --mapping-out second.txt";
+    let profiles = "--profile-in profile.txt --profile-out out.txt";
+    let report = sandbox.optimize(&format!("settled -o out {flags} {profiles}"));
+    assert!(report["warnings"].to_string().contains("all are left as they were"), "{report}");
+    assert_eq!(sandbox.read("out/classes.dex"), sandbox.read("settled/classes.dex"));
+    assert_eq!(sandbox.read("out/classes2.dex"), second);
+    assert_eq!(sandbox.read("second.txt"), sandbox.read("first.txt"));
+    assert_eq!(sandbox.text("out.txt"), "LMain;\n");
+
+    let report = sandbox.optimize(&format!("settled -o out {flags} --goal speed"));
+    assert_eq!(report["warnings"], json!([]));
+    assert_ne!(sandbox.read("second.txt"), sandbox.read("first.txt"));
+}
+
+#[test]
+fn the_summary_says_what_a_mapping_would_save() {
+    let sandbox = Sandbox::new();
+    let summary = |flags: &str| sandbox.run(&format!("optimize hello.dex -o out{flags}"), 0).out;
+    assert!(summary("").contains("that --mapping-out would save"));
+    assert!(!summary(" --mapping-out mapping.txt").contains("--mapping-out"));
 }

@@ -7,7 +7,10 @@ use std::process::{Command, Output};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::make::HELLO;
+use crate::make::{HELLO, entries};
+
+/// Where Debian's `android-framework-res` puts the attributes that aapt2 links against.
+const FRAMEWORK: &str = "/usr/share/android-framework-res/framework-res.apk";
 
 /// Starts out with `hello.dex` in it.
 pub struct Sandbox(TempDir);
@@ -37,6 +40,36 @@ impl Sandbox {
         fs::read(self.path(name)).unwrap()
     }
 
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).unwrap()
+    }
+
+    /// Runs a program from the `PATH`, which must succeed. `args` are split at spaces.
+    #[track_caller]
+    pub fn tool(&self, program: &str, args: &str) {
+        let result =
+            Command::new(program).args(args.split(' ')).current_dir(self.0.path()).output();
+        let output = result.unwrap_or_else(|error| panic!("{program}: {error}. Run scripts/setup"));
+        assert!(output.status.success(), "{program} {args}: {output:?}");
+    }
+
+    /// A manifest as aapt2 compiles it.
+    pub fn manifest(&self, min_sdk: u32, is_for_bundle: bool) -> Vec<u8> {
+        let xml = format!(
+            r#"<manifest xmlns:android="http://schemas.android.com/apk/res/android" package="a.b">
+                <uses-sdk android:minSdkVersion="{min_sdk}" android:targetSdkVersion="29"/>
+            </manifest>"#
+        );
+        self.write("aapt2/in.xml", xml);
+        let flag = if is_for_bundle { " --proto-format" } else { "" };
+        self.tool(
+            "aapt2",
+            &format!("link --manifest aapt2/in.xml -I {FRAMEWORK} -o aapt2/out{flag}"),
+        );
+        let mut linked = entries(&self.read("aapt2/out")).into_iter();
+        linked.find(|entry| entry.name == "AndroidManifest.xml").unwrap().bytes
+    }
+
     /// The names in a directory, hidden ones too, sorted.
     pub fn list(&self, name: &str) -> Vec<String> {
         let entries = fs::read_dir(self.path(name)).unwrap();
@@ -50,7 +83,7 @@ impl Sandbox {
     pub fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_dexhone"));
         command.args(args.split(' ')).current_dir(self.0.path());
-        command.env_remove("DEXHONE_FORCE_CODEGEN");
+        command.env_remove("DEXHONE_FORCE_CODEGEN").env_remove("ANDROID_HOME");
         command
     }
 

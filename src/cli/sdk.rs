@@ -1,0 +1,19 @@
+//! Finding tools in the Android SDK.
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+/// The `apksigner` of the newest build tools under `ANDROID_HOME`.
+pub fn apksigner() -> Option<PathBuf> {
+    let name = if cfg!(windows) { "apksigner.bat" } else { "apksigner" };
+    let home = PathBuf::from(env::var_os("ANDROID_HOME").filter(|home| !home.is_empty())?);
+    let versions = fs::read_dir(home.join("build-tools")).ok()?.flatten();
+    let tools = versions.map(|it| (rank(&it.file_name().to_string_lossy()), it.path().join(name)));
+    Some(tools.filter(|(_, tool)| tool.is_file()).max()?.1)
+}
+
+/// Orders `9.0.0` before `35.0.0-rc1`, and that before `35.0.0`.
+fn rank(version: &str) -> (Vec<u32>, bool) {
+    let numbers = version.split(['.', '-']).map_while(|part| part.parse().ok());
+    (numbers.collect(), !version.contains('-'))
+}
