@@ -9,6 +9,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::access::same_package;
 use super::summary::{Origin, Summary};
 use super::{Item, Program, platform};
 use crate::dex::{
@@ -133,8 +134,13 @@ impl<'p, 'a> Definitions<'p, 'a> {
     pub fn dispatch(&self, class: TypeId, selector: Selector) -> Methods<'p, 'a> {
         let declared = self.chain(class).filter_map(|it| self.find(it.ty, selector));
         let mut found: Methods = declared.filter(|it| self.is_virtual(it)).collect();
-        // What overrides a package-private method depends on every declaration in between.
-        if found.iter().all(|it| is_visible(it)) {
+        // Across packages, what overrides a package-private method depends on all in between.
+        let names = &self.program.names;
+        let is_near = |it: &Method<'_>| {
+            let [own, first] = [it, found[0]].map(|it| names.method(it.id).class);
+            self.is_ours(own) && self.is_ours(first) && same_package(names, own, first)
+        };
+        if found.iter().all(|it| is_visible(it)) || found.iter().all(|it| is_near(it)) {
             found.truncate(1);
         }
         if !found.first().is_some_and(|it| it.access.contains(Access::PUBLIC)) {

@@ -152,8 +152,9 @@ fn conditional_pins_wait_for_their_condition() {
 fn serialization_counts_only_if_something_can_start_it() {
     let classes = "class LA; implements Ljava/io/Serializable; { f:I, private readObject()V }";
     assert_eq!(after(classes, "check-cast v0, LA;"), "A");
-    for call in ["Ljava/io/ObjectInputStream;->readObject()V", "Landroid/os/Parcel;->readValue()V"]
-    {
+    let handed = "invoke-virtual {v0}, Ljava/io/ObjectInputStream;->readObject()V";
+    assert_eq!(after(classes, &format!("{handed} | check-cast v0, LA;")), "A");
+    for call in ["Ljava/io/ObjectInputStream;-><init>()V", "Landroid/os/Parcel;->readValue()V"] {
         let code = format!("invoke-virtual {{v0}}, {call} | check-cast v0, LA;");
         assert_eq!(after(classes, &code), "A A.f A.readObject");
     }

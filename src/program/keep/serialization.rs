@@ -11,7 +11,7 @@ const HOOKS: [&[u8]; 5] =
     [b"writeObject", b"readObject", b"readObjectNoData", b"writeReplace", b"readResolve"];
 /// How the classes of Java's own library that serialize what they are given begin.
 const SERIALIZERS: [&str; 9] = [
-    "Ljava/io/Object",
+    "Ljava/io/ObjectStreamClass",
     "Ljava/rmi/",
     "Ljava/security/SignedObject",
     "Ljava/sql/",
@@ -35,6 +35,13 @@ pub fn may_serialize(definitions: &Definitions<'_, '_>, method: MethodId) -> boo
     let outside = above.map_or(Some(names.method(method).class), |class| class.superclass);
     outside.is_some_and(|ty| match names.descriptor(ty) {
         [b'[', ..] | b"Lsun/misc/Unsafe;" => false,
+        // A stream that the program is handed was opened by another call.
+        descriptor
+            if descriptor.starts_with(b"Ljava/io/ObjectInput")
+                || descriptor.starts_with(b"Ljava/io/ObjectOutput") =>
+        {
+            names.method(method).name == StringId::INIT
+        }
         descriptor if descriptor.starts_with(b"Ljava/") || descriptor.starts_with(b"Ljavax/") => {
             SERIALIZERS.iter().any(|it| descriptor.starts_with(it.as_bytes()))
         }
