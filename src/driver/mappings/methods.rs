@@ -27,11 +27,10 @@ pub struct MemberWriter<'w> {
     /// The source's name for the class that is being written.
     holder: &'w str,
     name: &'w str,
-    /// The member's own frame. Where R8 has merged methods, some stacks end in another.
-    own: Signature<'w>,
-    /// These two speak of the whole member, and wait for the first stack that can take them.
-    records: Vec<Record<'w>>,
-    descriptor: Option<&'w str>,
+    /// The member's own frame, if the input's mapping has it.
+    own: Option<Signature<'w>>,
+    /// The records of the whole member and its descriptor, until its own frame has taken them.
+    pending: Option<(Vec<Record<'w>>, &'w str)>,
 }
 
 impl<'w> MemberWriter<'w> {
@@ -43,8 +42,13 @@ impl<'w> MemberWriter<'w> {
         name: &'w str,
         descriptor: &'w str,
     ) -> Self {
-        let (own, records) = (origin.own_frame(0).signature, origin.records());
-        MemberWriter { out, holder, name, own, records, descriptor: Some(descriptor) }
+        let own = origin.member.map(|member| member.source);
+        MemberWriter { out, holder, name, own, pending: Some((origin.records(), descriptor)) }
+    }
+
+    /// Where R8 has merged methods or inlined a constructor, some stacks end in another's frame.
+    fn is_own(&self, frame: &Frame<'_>) -> bool {
+        self.own.is_none_or(|own| own == frame.signature)
     }
 
     /// `call` takes the place of the input's record of a call to an outline.
@@ -63,13 +67,14 @@ impl<'w> MemberWriter<'w> {
                 _ => Some(record),
             });
             let mut records: Vec<_> = records.cloned().collect();
-            if depth + 1 == frames.len() {
-                if frame.signature == self.own {
-                    records = [records, std::mem::take(&mut self.records)].concat();
+            if depth + 1 == frames.len()
+                && self.is_own(frame)
+                && let Some((of_member, descriptor)) = self.pending.take()
+            {
+                records = [records, of_member].concat();
+                if source.descriptor(|class| class) != descriptor {
+                    records.push(Record::ResidualSignature(descriptor.to_owned()));
                 }
-                let is_new = |descriptor: &&str| source.descriptor(|class| class) != *descriptor;
-                let descriptor = self.descriptor.take().filter(is_new);
-                records.extend(descriptor.map(|it| Record::ResidualSignature(it.to_owned())));
             }
             let entry = Entry { lines, source, source_lines, name: self.name, records };
             let _ = write!(self.out, "{entry}");
@@ -102,18 +107,23 @@ pub fn write(
     let has_bare = overloads.iter().any(|it| it.is_bare());
     let mut spare_lines = overloads.iter().map(|it| it.end()).max().unwrap_or(0)..;
     let mut spare_line = || spare_lines.next().expect("the range has no end");
+    let mut outermost = Vec::new();
     for numbered in overloads {
         let Numbered { method, origin, runs, .. } = numbered;
         let MethodRef { name, proto, .. } = names.method(method.id);
         let (name, descriptor) = (text(names.string(name)), descriptor(names, proto));
         let descriptor = text(&descriptor);
         let mut writer = MemberWriter::new(out, holder, origin, &name, &descriptor);
-        if runs.iter().all(|run| run.stack.is_empty()) {
+        let ends = runs.iter().filter_map(|run| run.stack.last());
+        if !ends.clone().any(|frame| writer.is_own(frame)) {
+            outermost.push(origin.own_frame(0).signature);
             // An entry without lines would claim skipped lines, and line 0 of an overload.
             let needs_line =
                 (has_bare || !runs.is_empty()) && !method.access.contains(Access::NATIVE);
             writer.stack(needs_line.then(|| Span::at(spare_line())), &[origin.own_frame(0)], None);
         }
+
+        outermost.extend(ends.map(|frame| frame.signature));
 
         // The input's lines that outlines select, each with the spare line that replaces it.
         let mut selected = BTreeMap::new();
@@ -128,6 +138,16 @@ pub fn write(
         for (line, stack) in selected {
             writer.stack(Some(Span::at(line)), stack, None);
         }
+    }
+
+    // If the first and the last stack end in one frame, R8's retracer takes all for that method's,
+    // and hides them all if it is synthesized.
+    if let [first, between @ .., last] = &outermost[..]
+        && let Some(&source) = between.iter().find(|it| first == last && *it != last)
+    {
+        let name = &text(names.string(names.method(overloads[0].method.id).name));
+        let (lines, source_lines) = (Some(Span::at(spare_line())), SourceLines::Span(Span::at(0)));
+        let _ = write!(out, "{}", Entry { lines, source, source_lines, name, records: Vec::new() });
     }
 }
 

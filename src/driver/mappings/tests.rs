@@ -146,6 +146,27 @@ fn overloads_that_had_one_line_get_lines_of_their_own() {
 }
 
 #[test]
+fn the_frame_of_another_method_takes_none_of_the_records() {
+    let mut program = program("", &[("La;->a(La;)V", calls(&[1, 2, 1]))]);
+    let input = r#"A -> a:
+        1:1:void made():0:0 -> a
+        @synthesized"}
+        2:2:void run(A):7:7 -> a"#;
+    let expected = r#"A -> a:
+0:0:void made():0:0 -> a
+@synthesized"}
+1:2:void made():0:0 -> a
+@synthesized"}
+3:5:void run(A):7:7 -> a
+@residualsignature","signature":"(La;)V"}
+6:9:void made():0:0 -> a
+@synthesized"}
+10:10:void run(A):0:0 -> a
+"#;
+    assert_eq!(composed(&mut program, input, 26), expected);
+}
+
+#[test]
 fn what_the_input_left_open_or_unmapped_stays_so() {
     let methods = ["La;->a()V", "La;->b()V", "La;->c()V", "La;->d()V", "La;->e()V"];
     let mut program = program("r8-map-id-abcdef0", &methods.map(|name| (name, calls(&[7]))));
