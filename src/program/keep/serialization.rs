@@ -10,11 +10,10 @@ const TRANSIENT: Access = Access::from_bits_retain(0x80);
 const HOOKS: [&[u8]; 5] =
     [b"writeObject", b"readObject", b"readObjectNoData", b"writeReplace", b"readResolve"];
 /// How the classes of Java's own library that serialize what they are given begin.
-const SERIALIZERS: [&str; 9] = [
+const SERIALIZERS: [&str; 8] = [
     "Ljava/io/ObjectStreamClass",
     "Ljava/rmi/",
     "Ljava/security/SignedObject",
-    "Ljava/sql/",
     "Ljavax/crypto/SealedObject",
     "Ljavax/management/",
     "Ljavax/naming/",
