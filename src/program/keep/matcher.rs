@@ -338,7 +338,7 @@ impl<'s> Matcher<'s> {
         let (name, is_exact) = spec.name.prefix(captures);
         let is_lost = trust != Trust::Untouched && (!is_exact || self.may_be_merged(&name));
         let may_be_unseen = class.unseen != Unseen::Nothing
-            && !(is_exact && !source.named(&name, true).is_empty())
+            && (!is_exact || source.named(&name, true).is_empty())
             && self.may_be_above(class, &name, is_exact);
         best.max(Fit::of(false, is_lost || may_be_unseen))
     }
