@@ -7,15 +7,23 @@ use crate::ir::{Function, Inst, Op};
 /// four bytes that many code items have in common, and so spoils the match around them as well.
 const OWN_DEBUG_ITEM: usize = 8;
 
-/// Whether a file gets smaller if a method takes new code.
-pub fn is_smaller(new: &Code, old: &Code) -> bool {
+/// Whether a file gets smaller if a method takes new code. Where a mapping is written, lines move
+/// there and cost nothing.
+pub fn is_smaller(new: &Code, old: &Code, writes_mapping: bool) -> bool {
+    if writes_mapping {
+        return own_item_bytes(new) < own_item_bytes(old);
+    }
     let gains_debug_item = own_debug_bytes(old) == 0 && own_debug_bytes(new) > 0;
     own_bytes(new) + if gains_debug_item { OWN_DEBUG_ITEM } else { 0 } < own_bytes(old)
 }
 
 /// The bytes that a file would lose with this code. What other methods share would stay.
 fn own_bytes(code: &Code) -> usize {
-    own_debug_bytes(code) + if code.shares_item() { 0 } else { code.item_bytes() }
+    own_item_bytes(code) + own_debug_bytes(code)
+}
+
+fn own_item_bytes(code: &Code) -> usize {
+    if code.shares_item() { 0 } else { code.item_bytes() }
 }
 
 fn own_debug_bytes(code: &Code) -> usize {

@@ -76,7 +76,7 @@ fn regenerate<'a>(
     })?;
     let body = generate(program, plan, func)?;
     let new = Code::assemble(&body, &program.names, method.id, Some(old)).map_err(reverted)?;
-    if !plan.force && !size::is_smaller(&new, old) {
+    if !plan.force && !size::is_smaller(&new, old, plan.writes_mapping) {
         return Err(Outcome::NoBetter);
     }
     let encoded = new.decode().map_err(reverted)?;
