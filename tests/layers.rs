@@ -3,8 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const LAYERS: &[&str] =
-    &["dex", "archive", "program", "ir", "analysis", "codegen", "passes", "driver"];
+const LAYERS: &[&str] = &[
+    "dex", "archive", "mapping", "profile", "rules", "program", "ir", "analysis", "codegen",
+    "passes", "driver",
+];
 
 /// The command is another crate, and test support may use every layer.
 const OUTSIDE: &[&str] = &["cli", "testing"];
