@@ -15,9 +15,10 @@ mod resource_text;
 mod signature;
 mod staging;
 mod writer;
+mod zlib;
 
 pub use build_metadata::{BuildMetadata, DexDigest};
-pub use deflate::{BEST_LEVEL, deflate};
+pub use deflate::deflate;
 pub use error::Error;
 pub use input::{Input, InputFile, MappedFile};
 pub use naming::{dex_name, dex_number, is_archive_path, is_bundle_path, split_dex_name};
@@ -25,5 +26,6 @@ pub use reader::Archive;
 pub use repack::{Entry, write_archive};
 pub use resource_text::{binary_strings, protobuf_strings};
 pub use staging::Staged;
+pub use zlib::deflate_as_zlib;
 
 use error::Problem;

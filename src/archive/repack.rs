@@ -5,8 +5,9 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
+use super::deflate::BEST_LEVEL;
 use super::writer::{Header, STORED, ZipWriter, crc32};
-use super::{Archive, BEST_LEVEL, Error, Problem, Staged, deflate, signature};
+use super::{Archive, Error, Problem, Staged, deflate, signature};
 
 /// Stages an archive with the entries of `source` in their order, each of them copied as it is
 /// packed unless one of `entries` has its name. The rest of `entries` follow. Those that are

@@ -7,7 +7,7 @@
 use rayon::prelude::*;
 
 use super::Size;
-use crate::archive::{BEST_LEVEL, deflate};
+use crate::archive::{deflate, deflate_as_zlib};
 
 const FAST_LEVEL: u32 = 3;
 /// From this size on, level 9 takes long enough to notice.
@@ -52,7 +52,7 @@ impl Candidate<'_> {
             return None;
         }
         let measure = |bytes: &[u8]| {
-            let deflated = deflate(bytes, BEST_LEVEL);
+            let deflated = deflate_as_zlib(bytes);
             (Size { raw: bytes.len() as u64, deflated: deflated.len() as u64 }, Some(deflated))
         };
         let (before, after) = rayon::join(
@@ -61,7 +61,7 @@ impl Candidate<'_> {
         );
         let measured = Accepted { before, after };
         let (before, after) = measured.deflated();
-        (after + best_level_error(before) <= before).then_some(measured)
+        (after <= before).then_some(measured)
     }
 
     /// Accepts the new files whatever their size.
@@ -85,12 +85,6 @@ impl Accepted {
 /// the size has been measured.
 fn fast_level_error(size: u64) -> u64 {
     size / 50 + 64
-}
-
-/// The same for this encoder's level 9, which does not make all of zlib's choices. Up to 0.28% has
-/// been measured where the call was close.
-fn best_level_error(size: u64) -> u64 {
-    size * 3 / 1000 + 2
 }
 
 #[cfg(test)]
@@ -134,11 +128,14 @@ mod tests {
     }
 
     #[test]
-    fn level_9_decides_a_close_call_and_needs_a_margin_too() {
+    fn zlib_decides_a_close_call_to_the_byte() {
         let old = noise(100_000);
         let sizes = judge(&old, &old[..99_500], false).unwrap();
-        assert_eq!(sizes.after.deflated, deflate(&old[..99_500], 9).len() as u64);
-        assert_eq!(judge(&old, &old[..99_999], true), None);
+        assert_eq!(sizes.after.deflated, deflate_as_zlib(&old[..99_500]).len() as u64);
+        assert!(judge(&old, &old[..99_999], true).is_some());
+
+        let with_zeros = |zeros: usize| [&old[..100_000 - zeros], &vec![0; zeros]].concat();
+        assert_eq!(judge(&with_zeros(5000), &with_zeros(4990), true), None);
     }
 
     #[test]
