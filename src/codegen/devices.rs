@@ -44,6 +44,11 @@ impl Devices {
         self.min_api >= 26
     }
 
+    /// Redex: with more type ids in one file, reflection can crash.
+    pub fn max_type_ids(self) -> Option<usize> {
+        (self.min_api < 26).then_some(1 << 15)
+    }
+
     /// `ThisJitCodeDebugging`.
     pub(super) fn can_reuse_receiver_register(self) -> bool {
         self.min_api >= 29

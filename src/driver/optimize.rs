@@ -71,7 +71,7 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
         options.mapping_out.is_some() || bundle.as_ref().is_some_and(Bundle::has_mapping);
     let profiles = Profiles::read(options, source, inputs, &mut program, &mut report)?;
     let (old_rules, old_census) = (program.profile_rules(), Census::of(&program));
-    program.set_budget(None, input_facts(inputs, bundle.as_ref()));
+    program.set_budget(plan.devices.max_type_ids(), input_facts(inputs, bundle.as_ref()));
 
     world::close(options, source, mapping.as_ref(), &mut program, &mut report)?;
     let changed_methods = bodies::optimize(&mut program, &plan, hook, &mut report);
