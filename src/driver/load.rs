@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashMap;
+
 use super::{Error, Options, slots};
 use crate::archive::{self, Archive, Input, InputFile};
-use crate::dex::{self, Names, Problem, ReadError};
+use crate::dex::{self, Class, DexFile, Names, Problem, ReadError};
 use crate::program::{Library, Program, ProgramError};
 
 const CLASS_FILE_MAGIC: &[u8] = &[0xca, 0xfe, 0xba, 0xbe];
@@ -84,7 +86,7 @@ impl Files<'_> {
     pub fn load(&self) -> Result<Program<'_>, Error> {
         let mut names = Names::default();
         let inputs: Vec<_> = self.dex.iter().collect();
-        let dex = dex::read(&mut names, &contents(&inputs)).map_err(|e| bad_dex(&inputs, e))?;
+        let mut dex = dex::read(&mut names, &contents(&inputs)).map_err(|e| bad_dex(&inputs, e))?;
         let mut library = Library::default();
         for files in &self.libraries {
             let (classes, dex): (Vec<_>, Vec<_>) = files.iter().partition(|file| {
@@ -99,6 +101,7 @@ impl Files<'_> {
                 library.add_dex(&names, &file);
             }
         }
+        let repeated = take_repeated_classes(&mut dex, &self.modules);
         let mut program = Program::new(names, dex, library).map_err(|error| {
             let ProgramError::DuplicateClass { first, second, .. } = error;
             let (first, second) = (&self.dex[first].place, &self.dex[second].place);
@@ -107,8 +110,51 @@ impl Files<'_> {
         for (file, &module) in self.modules.iter().enumerate() {
             program.set_module(file, module);
         }
+        if !repeated.is_empty() {
+            for (file, position, class) in repeated {
+                program.files[file].classes.insert(position, class);
+            }
+            program.refresh();
+        }
         Ok(program)
     }
+}
+
+/// Refuses a class that several features define. Rules and mappings know a class by its name alone.
+pub fn check_unique_classes(files: &[InputFile<'_>], program: &Program<'_>) -> Result<(), Error> {
+    let mut homes = FxHashMap::default();
+    for (file, input) in program.files.iter().zip(files) {
+        for class in &file.classes {
+            if let Some(first) = homes.insert(class.ty, &input.place) {
+                return Err(Error::Failed(format!(
+                    "{}: class {} is also in {first}, which keep rules and mappings cannot tell \
+                     apart. Move it to the base, or do without them",
+                    input.place,
+                    program.names.show(class.ty)
+                )));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Features may each have a class of one name, which linking then takes for unknown. This takes out
+/// all but the first, with their places, so that any other duplicate can be refused.
+fn take_repeated_classes<'a>(
+    files: &mut [DexFile<'a>],
+    modules: &[u16],
+) -> Vec<(usize, usize, Class<'a>)> {
+    let (mut last_modules, mut repeated) = (FxHashMap::default(), Vec::new());
+    for (file, &module) in modules.iter().enumerate().filter(|(_, module)| **module != 0) {
+        for (position, class) in std::mem::take(&mut files[file].classes).into_iter().enumerate() {
+            // The files of a module are neighbours.
+            match last_modules.insert(class.ty, module) {
+                Some(other) if other != module => repeated.push((file, position, class)),
+                _ => files[file].classes.push(class),
+            }
+        }
+    }
+    repeated
 }
 
 fn contents<'a>(files: &[&'a InputFile<'_>]) -> Vec<&'a [u8]> {

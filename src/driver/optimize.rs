@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::bundle::Bundle;
 use super::census::Census;
 use super::destination::{Destination, Edits};
-use super::load::Sources;
+use super::load::{self, Sources};
 use super::plan::{self, Plan};
 use super::profiles::Profiles;
 use super::progress::{Hook, Meter};
@@ -69,6 +69,9 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     let mut plan = Plan::new(options, report.min_api);
     plan.writes_mapping =
         options.mapping_out.is_some() || bundle.as_ref().is_some_and(Bundle::has_mapping);
+    if bundle.is_some() && (plan.writes_mapping || !options.keep_rules.is_empty()) {
+        load::check_unique_classes(inputs, &program)?;
+    }
     let profiles = Profiles::read(options, source, inputs, &mut program, &mut report)?;
     let (old_rules, old_census) = (program.profile_rules(), Census::of(&program));
     program.set_budget(plan.devices.max_type_ids(), input_facts(inputs, bundle.as_ref()));

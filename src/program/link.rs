@@ -64,11 +64,15 @@ fn add_core(names: &mut Names<'_>, classes: &mut Summaries) {
 fn add_program(names: &Names<'_>, files: &[DexFile<'_>], classes: &mut Summaries) {
     let defined = files.par_iter().flat_map(|file| &file.classes);
     let summaries: Vec<_> = defined.map(|it| Summary::new(names, it, Origin::Program)).collect();
+    let mut is_defined = SecondaryMap::<TypeId, bool>::new();
     for class in summaries {
+        let is_repeated = std::mem::replace(&mut is_defined[class.ty], true);
         match classes.get(class.ty).map(|other| other.origin) {
             Some(Origin::Core) => {}
             // The library's class wins on the devices that have it, and ours on the others.
             Some(_) => classes.forget(class.ty),
+            // Several features define it, and which of them is loaded depends on the device.
+            None if is_repeated => {}
             None if platform::may_define(names.descriptor(class.ty)) => {}
             None => classes.insert(class),
         }

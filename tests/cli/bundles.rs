@@ -198,3 +198,26 @@ fn files_without_classes_go_and_the_names_and_metadata_close_up() {
     assert_eq!(inflated(&after[3].bytes, 17), body(&[("classes.dex", base, "fibonacci")]));
     sandbox.run("verify out.aab", 0);
 }
+
+#[test]
+fn features_may_define_the_same_class_but_not_twice() {
+    let sandbox = Sandbox::new();
+    let shared = without_marker(&numbered(2));
+    let mut content = vec![("base/dex/classes.dex", HELLO)];
+    content.extend(
+        ["a/dex/classes.dex", "b/dex/classes.dex", "c/dex/classes.dex"].map(|it| (it, &shared[..])),
+    );
+    sandbox.write("app.aab", bundle(&content));
+    assert_eq!(sandbox.optimize("app.aab -o out.aab")["methods"]["total"], 4 * METHODS);
+    let after = entries(&sandbox.read("out.aab"));
+    assert!(
+        after[1].bytes != shared
+            && after[2].bytes == after[1].bytes
+            && after[3].bytes == after[1].bytes
+    );
+    sandbox.refuses("app.aab -o out.aab --mapping-out m.txt", 1, &["is also in app.aab!a/dex/"]);
+
+    content.push(("c/dex/classes2.dex", &shared));
+    sandbox.write("app.aab", bundle(&content));
+    sandbox.refuses("app.aab -o out.aab", 1, &["c/dex/classes2.dex: class", "defined twice"]);
+}
