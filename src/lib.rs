@@ -11,9 +11,6 @@
 //! # Ok::<(), dexhone::Error>(())
 //! ```
 
-// Removed once the driver uses every layer.
-#![allow(dead_code, unused_imports)]
-
 mod analysis;
 mod archive;
 mod codegen;

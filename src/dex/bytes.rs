@@ -46,10 +46,6 @@ impl<'a> Cursor<'a> {
         Ok(byte)
     }
 
-    pub fn u16(&mut self) -> Result<u16, Overrun> {
-        Ok(u16_at(self.take(2)?, 0))
-    }
-
     pub fn u32(&mut self) -> Result<u32, Overrun> {
         Ok(u32_at(self.take(4)?, 0))
     }

@@ -45,4 +45,6 @@ pub use opcode::*;
 pub use parse::{ParseError, parse_body, tokens};
 pub use read::{Problem, ReadError, read, read_library};
 pub use references::{Reference, Renumbering};
-pub use write::{IdSet, Mention, WriteError, WriteOptions, write};
+#[cfg(test)]
+pub use write::WriteError;
+pub use write::{IdSet, Mention, WriteOptions, write};

@@ -2,7 +2,7 @@
 
 use super::{Error, Options, Report};
 use crate::archive::{Archive, InputFile};
-use crate::dex::{self, DexFile, Names};
+use crate::dex::{DexFile, Names};
 use crate::program::Program;
 
 /// Android 5.0. Dalvik, before it, needs workarounds that the code generator does not have.

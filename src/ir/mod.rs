@@ -21,7 +21,7 @@ pub use cfg::Cfg;
 pub use classes::{RefType, infer_classes};
 pub use dominators::Dominators;
 pub use function::*;
-pub use lift::{LiftError, lift};
+pub use lift::lift;
 pub use op::*;
 pub use ssa::update_ssa;
 pub use substitution::{Substitution, fold_copies};

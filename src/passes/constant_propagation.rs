@@ -10,7 +10,8 @@
 //!
 //! It assumes that no block runs until a branch that can be taken leads there, and so proves what
 //! neither folding nor removing dead branches finds alone: a value is one constant, or is never
-//! null, on every path that can run. Uses get the constant, and decided branches become jumps.
+//! null, on every path that can run. A test for a class that the operand cannot have is false. Uses
+//! get the constant, and decided branches become jumps.
 //!
 //! It declines a division by zero and anything that gives a NaN. It removes no instruction, since
 //! one with a known result may still throw; `dead-code` decides that.
@@ -22,6 +23,7 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::{Decline, Pass, Tally};
+use crate::analysis::effects::EffectsModel;
 use crate::analysis::fold;
 use crate::dex::Condition;
 use crate::ir::{Block, Cfg, Function, Inst, Op, Substitution, Value};
@@ -33,9 +35,10 @@ pub static PASS: Pass = Pass {
     run,
 };
 
-fn run(_: &Program, func: &mut Function, tally: &mut Tally) {
+fn run(program: &Program, func: &mut Function, tally: &mut Tally) {
     let cfg = Cfg::new(func);
-    let Solver { facts, exits, .. } = Solver::solve(func, &cfg);
+    let effects = EffectsModel::new(program, func, &cfg);
+    let Solver { facts, exits, .. } = Solver::solve(func, &cfg, &effects);
 
     let mut constants = Substitution::default();
     for (value, &fact) in facts.iter() {
@@ -84,6 +87,7 @@ enum Exit {
 struct Solver<'f> {
     func: &'f Function,
     cfg: &'f Cfg,
+    effects: &'f EffectsModel<'f, 'f>,
     /// `None` until the definition is reached.
     facts: SecondaryMap<Value, Option<Fact>>,
     exits: SecondaryMap<Block, Exit>,
@@ -94,10 +98,10 @@ struct Solver<'f> {
 }
 
 impl<'f> Solver<'f> {
-    fn solve(func: &'f Function, cfg: &'f Cfg) -> Self {
+    fn solve(func: &'f Function, cfg: &'f Cfg, effects: &'f EffectsModel<'f, 'f>) -> Self {
         let (facts, exits) = (func.value_map(None), func.block_map(Exit::Unreached));
         let mut solver =
-            Solver { func, cfg, facts, exits, queue: [Reverse(0)].into(), readers: None };
+            Solver { func, cfg, effects, facts, exits, queue: [Reverse(0)].into(), readers: None };
         for &param in &func.params {
             let is_receiver = func.receiver() == Some(param);
             solver.facts[param] = Some(if is_receiver { Fact::NotNull } else { Fact::Varying });
@@ -154,6 +158,9 @@ impl<'f> Solver<'f> {
             _ if op.gives_object() => return Fact::NotNull,
             (Op::Copy | Op::CheckCast(_), Some(fact), _) => return fact,
             (Op::InstanceOf(_), Some(Constant(_)), _) => Some(0),
+            (Op::InstanceOf(ty), ..) => {
+                self.effects.fails_type_test(self.func.args(inst)[0], ty).then_some(0)
+            }
             (Op::Unary(op), Some(Constant(bits)), _) => fold::unary(op, bits),
             (Op::Binary(op, number), Some(Constant(a)), Some(Constant(b))) => {
                 fold::binary(op, number, a, b)

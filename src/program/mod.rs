@@ -32,7 +32,7 @@ use crate::dex::{DexFile, Names};
 pub use budget::InputFacts;
 pub use definitions::{Definitions, Selector, members};
 pub use keep::{Resources, SystemAnnotation, Unclosed, may_serialize};
-pub use library::{ClassFileError, Library};
+pub use library::Library;
 use lineage::Lineage;
 pub use pins::{Hold, Item, When, Why, World};
 pub use resolve::Member;

@@ -28,7 +28,8 @@ pub fn compile(program: &Program, build: Build) -> Result<Compiled> {
         Language::Kotlin => {
             let runtime = tools::kotlin("stdlib")?;
             class_path.push(tools::kotlin("annotations")?);
-            inputs.push(kotlinc(sources, &[&class_path[..], &[runtime.clone()]].concat())?);
+            let with_runtime: Vec<_> = class_path.iter().chain([&runtime]).cloned().collect();
+            inputs.push(kotlinc(sources, &with_runtime)?);
             // R8 inlines the standard library and keeps little of it. D8 would only copy it.
             if build.compiler == Compiler::R8 {
                 inputs.push(runtime);

@@ -140,8 +140,8 @@ impl Graph {
             path.drain(..).for_each(|label| ends[label as usize] = end);
         }
         let end = |label: Label| ends[label as usize].unwrap_or(label);
-        self.entry = end(self.entry);
         self.chunks.iter_mut().for_each(|chunk| chunk.redirect(end));
+        self.entry = end(self.entry);
     }
 
     /// Gives a `nop` of its own to each handler that normal control flow enters too, since that

@@ -2,7 +2,7 @@
 
 use super::assumptions::Assumptions;
 use super::locks::Locks;
-use super::reg_type::{Kind, RegType, Uses};
+use super::reg_type::{Kind, RegType};
 use super::sets::Sets;
 use super::worklist::{Budget, Worklist};
 use super::{Reason, TypeError};

@@ -16,6 +16,7 @@ pub struct IdSet(PerKind<FxHashSet<usize>>);
 
 /// What new code may come to name.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[cfg_attr(not(test), expect(dead_code, reason = "no pass adds references yet"))]
 pub enum Mention {
     Type(TypeId),
     Field(FieldId),

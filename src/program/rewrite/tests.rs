@@ -147,7 +147,8 @@ fn a_call_that_cannot_be_encoded_withdraws_the_whole_change() {
 #[test]
 fn refuses_what_is_pinned_taken_or_would_change_an_override() {
     let mut program = closed("nop");
-    let cases: [(_, _, fn(Item) -> Refusal); 7] = [
+    type Reason = fn(Item) -> Refusal;
+    let cases: [(_, _, Reason); 7] = [
         ("LMain;", "LZ;", Refusal::Pinned),
         ("LMain;->kept()V", "LA;->kept()V", Refusal::Pinned),
         ("LA;", "LB;", Refusal::Collision),

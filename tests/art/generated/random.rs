@@ -32,7 +32,7 @@ const ARRAY: usize = 9;
 const FIRST_VARIABLE: usize = 10;
 
 struct Generator {
-    state: u64,
+    random: fastrand::Rng,
     /// The type and the register of each variable.
     variables: Vec<(Type, usize)>,
     blocks: usize,
@@ -42,7 +42,7 @@ struct Generator {
 
 fn generate(seed: u64, variables: usize) -> String {
     let mut generator = Generator {
-        state: seed << 16 | variables as u64,
+        random: fastrand::Rng::with_seed(seed << 16 | variables as u64),
         variables: Vec::new(),
         blocks: 0,
         line: 0,
@@ -260,9 +260,7 @@ impl Generator {
         choices[self.below(choices.len())]
     }
 
-    /// Knuth's linear congruential generator. A library's might change, and the programs with it.
     fn below(&mut self, limit: usize) -> usize {
-        self.state = self.state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.state >> 33) as usize % limit
+        self.random.usize(..limit)
     }
 }
