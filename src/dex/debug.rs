@@ -235,15 +235,19 @@ impl<'a> Lines<'a> {
 ///
 /// The first `unlisted` positions get no entry, so they show their addresses.
 pub fn line_table(positions: &[Position], unlisted: usize, parameters: usize) -> Vec<u8> {
-    let (skipped, positions) = positions.split_at(unlisted);
+    let positions = &positions[unlisted..];
     let mut state = Position { address: 0, line: positions.first().map_or(0, |first| first.line) };
     let mut out = Vec::new();
     out.put_uleb(state.line);
     out.put_uleb(parameters as u32);
     out.resize(out.len() + parameters, 0);
-    let mut earliest = skipped.last().map_or(0, |last| last.address + 1);
+    let mut earliest = 0;
     for (index, &Position { address, line }) in positions.iter().enumerate() {
-        if index == 0 || line != state.line {
+        if index == 0 && unlisted > 0 {
+            // An entry on the way here would give the unlisted positions a line.
+            Step::Entry { address, line: 0 }.write(&mut out);
+            state.address = address;
+        } else if index == 0 || line != state.line {
             let window = earliest - state.address..=address - state.address;
             state.address += put_entry(&mut out, line.wrapping_sub(state.line) as i32, window);
             state.line = line;

@@ -80,11 +80,18 @@ fn regenerate<'a>(
         return Err(Outcome::NoBetter);
     }
     let encoded = new.decode().map_err(reverted)?;
+    if !traceable_lines(&encoded).eq(traceable_lines(&body)) {
+        return Err(reverted("the new code shows other lines"));
+    }
     let assumptions = typecheck::check(program, method.id, method.access, &encoded);
     if !assumptions.map_err(|error| reverted(error.reason))?.follow_from(&assumed) {
         return Err(reverted("the new code assumes more of the device's classes"));
     }
     Ok(new)
+}
+
+fn traceable_lines(body: &Body) -> impl Iterator<Item = u32> {
+    body.insns.iter().filter(|insn| insn.action().can_throw()).map(|insn| insn.line)
 }
 
 /// Code that fails the type check stays as it is: ART may reject it, and a program can tell.

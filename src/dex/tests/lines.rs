@@ -36,6 +36,18 @@ proptest! {
 }
 
 #[test]
+fn unlisted_positions_show_their_addresses_however_far_the_first_entry_is() {
+    for first_listed in 4..100 {
+        let unlisted =
+            (0..first_listed).step_by(3).map(|address| Position { address, line: address });
+        let mut positions: Vec<_> = unlisted.collect();
+        positions.push(Position { address: first_listed, line: 200 });
+        let table = line_table(&positions, positions.len() - 1, 0);
+        assert!(Lines::new(Some(&table)).show(&positions), "{first_listed}: {table:x?}");
+    }
+}
+
+#[test]
 fn a_fresh_table_spends_as_few_bytes_as_it_can() {
     let steps = |positions: &[(u32, u32)]| table(positions).len() - 3;
     assert_eq!(steps(&[(500, 9), (503, 9)]), 1);
