@@ -58,3 +58,21 @@ impl<Id: Copy + Eq + Hash> Origins<Id> {
         self.0 = origins.filter(|&(new, origin)| origin != Some(new)).collect();
     }
 }
+
+/// Pairs of a definition and its name in the input.
+#[cfg(test)]
+type Pairs<Id> = Vec<(Id, Option<Id>)>;
+
+#[cfg(test)]
+impl Program<'_> {
+    pub fn set_lineage(
+        &mut self,
+        classes: Pairs<TypeId>,
+        fields: Pairs<FieldId>,
+        methods: Pairs<MethodId>,
+    ) {
+        self.lineage.classes.0.extend(classes);
+        self.lineage.fields.0.extend(fields);
+        self.lineage.methods.0.extend(methods);
+    }
+}

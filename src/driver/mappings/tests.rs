@@ -249,3 +249,59 @@ Old -> R8$$REMOVED$$CLASS$$4:
 "#;
     assert_eq!(composed(&mut program, input, 26), expected);
 }
+
+#[test]
+fn members_are_followed_through_renames_moves_and_new_signatures() {
+    let old = ["La;->a(La;)V", "Lb;->b(La;I)V", "Lb;->kept()V", "Lc;->made()V"];
+    let mut program = program("", &old.map(|name| (name, calls(&[1]))));
+    let Program { names, files, .. } = &mut program;
+    // `a` becomes `b`, and takes in all that `b` had. `c` stands for a class of Dexhone's.
+    let new = ["Lb;->x(Lb;)V", "Lb;->y(I)V", "Lb;->kept()V", "Lc;->made()V"];
+    let [old, new] = [old, new].map(|list| list.map(|name| names.parse_method(name).unwrap()));
+    let [a, b, c] = ["La;", "Lb;", "Lc;"].map(|name| names.parse_type(name).unwrap());
+    let [old_field, new_field] =
+        ["Lb;->f:La;", "Lb;->g:Lb;"].map(|it| names.parse_field(it).unwrap());
+    let merged = files[0].classes.remove(1);
+    let host = &mut files[0].classes[0];
+    host.ty = b;
+    host.methods.extend(merged.methods);
+    host.methods.iter_mut().zip(new).for_each(|(method, id)| method.id = id);
+    host.fields.push(dex::Field {
+        id: new_field,
+        access: Access::STATIC,
+        value: None,
+        annotations: None,
+    });
+    let methods = new.into_iter().zip([Some(old[0]), Some(old[1]), Some(old[2]), None]).collect();
+    program.set_lineage(vec![(b, Some(a)), (c, None)], vec![(new_field, Some(old_field))], methods);
+
+    let input = r#"Cart -> a:
+        1:1:void pay(Cart):5:5 -> a
+        Item -> b:
+        # {"id":"sourceFile","fileName":"Item.kt"}
+        Cart owner -> f
+        1:1:void check():8:8 -> b
+        1:1:void add(Cart,int):9 -> b"#;
+    let expected = r#"Cart -> b:
+Cart Item.owner -> g
+@residualsignature","signature":"Lb;"}
+0:0:void Item.kept():1:1 -> kept
+1:3:void Item.kept():1:1 -> kept
+0:0:void pay(Cart):5:5 -> x
+@residualsignature","signature":"(Lb;)V"}
+1:3:void pay(Cart):5:5 -> x
+0:0:void Item.check():8:8 -> y
+0:0:void Item.add(Cart,int):9 -> y
+@residualsignature","signature":"(I)V"}
+1:3:void Item.check():8:8 -> y
+1:3:void Item.add(Cart,int):9 -> y
+Item -> R8$$REMOVED$$CLASS$$0:
+# {"id":"sourceFile","fileName":"Item.kt"}
+c -> c:
+@synthesized"}
+0:0:void made():0:0 -> made
+@synthesized"}
+1:3:void made():0:0 -> made
+"#;
+    assert_eq!(composed(&mut program, input, 26), expected);
+}
