@@ -39,7 +39,7 @@ pub fn compile(program: &Program, build: Build) -> Result<Compiled> {
             }
         }
     }
-    Ok(Compiled { dex: dex(&program.name, &inputs, &class_path, build)?, libraries })
+    Ok(Compiled { dex: dex(&program.name, program.rules, &inputs, &class_path, build)?, libraries })
 }
 
 fn support_sources() -> [Source; 2] {
@@ -69,10 +69,16 @@ fn smali(sources: &[Source], build: Build) -> Result<PathBuf> {
 }
 
 fn dex_library(jar: &Path) -> Result<PathBuf> {
-    dex("", &[jar.to_owned()], &[], Build { compiler: Compiler::D8Release, min_api: 29 })
+    dex("", "", &[jar.to_owned()], &[], Build { compiler: Compiler::D8Release, min_api: 29 })
 }
 
-fn dex(entry: &str, inputs: &[PathBuf], class_path: &[PathBuf], build: Build) -> Result<PathBuf> {
+fn dex(
+    entry: &str,
+    more_rules: &str,
+    inputs: &[PathBuf],
+    class_path: &[PathBuf],
+    build: Build,
+) -> Result<PathBuf> {
     let min_api = build.min_api.to_string();
     let (inputs, class_path): (Vec<_>, Vec<_>) =
         (inputs.iter().map(text).collect(), class_path.iter().map(text).collect());
@@ -85,7 +91,7 @@ fn dex(entry: &str, inputs: &[PathBuf], class_path: &[PathBuf], build: Build) ->
             let text = format!(
                 "-keep class {entry} {{ public static <methods>; }}\n\
                  -keepclassmembers,allowshrinking,allowoptimization,allowobfuscation \
-                 class {entry} {{ !public <methods>; }}\n"
+                 class {entry} {{ !public <methods>; }}\n{more_rules}"
             );
             rules.push(Source { file_name: "keep.pro".into(), text });
             vec!["r8", "--pg-map-output", "{}/mapping.txt"]

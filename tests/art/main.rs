@@ -7,6 +7,7 @@ mod judge;
 mod judge_tests;
 mod optimize;
 mod program;
+mod retrace;
 mod tools;
 
 use libtest_mimic::{Arguments, Failed, Trial};
@@ -18,6 +19,7 @@ type Result<T = ()> = std::result::Result<T, Failed>;
 fn main() -> ExitCode {
     let arguments = Arguments::from_args();
     let mut trials = judge_tests::all();
+    trials.extend(retrace::all());
     for program in program::on_disk().into_iter().chain(generated::all()).map(Arc::new) {
         for &build in &program.builds {
             let program = Arc::clone(&program);

@@ -12,6 +12,8 @@ pub struct Program {
     pub builds: Vec<Build>,
     /// How many of its methods Dexhone may skip or revert.
     pub left_alone: u64,
+    /// For R8, beyond those that keep the methods to call.
+    pub rules: &'static str,
 }
 
 pub struct Source {
@@ -88,7 +90,7 @@ impl Program {
                 .collect(),
         };
         let left_alone = declared(&sources, "left-alone").map_or(0, |count| count[0].into());
-        Program { name: name.to_owned(), language, sources, builds, left_alone }
+        Program { name: name.to_owned(), language, sources, builds, left_alone, rules: "" }
     }
 
     pub fn single(file_name: &str, text: String) -> Program {

@@ -1,0 +1,123 @@
+//! A stack trace from ART must retrace to what the JVM prints, by R8's retracer and by Sentry's.
+
+use crate::compile::compile;
+use crate::program::{Build, Compiler, Program};
+use crate::{Result, tools};
+use libtest_mimic::Trial;
+use proguard::{ProguardMapper, StackTrace};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+const SOURCE: &str = "tests/art/java/Crashes.java";
+/// The first line of each trace ends so.
+const THROWN: &str = ": thrown";
+
+pub fn all() -> Vec<Trial> {
+    let builds = [Compiler::R8, Compiler::D8Release]
+        .into_iter()
+        .flat_map(|compiler| [21, 26].map(|min_api| Build { compiler, min_api }));
+    builds.map(|build| Trial::test(format!("retrace::{build}"), move || test(build))).collect()
+}
+
+/// A dex file, and the mapping that leads from it to the source.
+struct App {
+    dex: PathBuf,
+    mapping: Option<PathBuf>,
+}
+
+fn test(build: Build) -> Result {
+    let text = fs::read_to_string(tools::in_repository(SOURCE))?;
+    let rules = "-keepattributes SourceFile,LineNumberTable";
+    let dex = compile(&Program { rules, ..Program::single("Crashes.java", text) }, build)?.dex;
+    let mapping = (build.compiler == Compiler::R8).then(|| dex.with_file_name("mapping.txt"));
+    let input = App { dex, mapping };
+    let folder = tools::workspace(&format!("retrace-{build}"));
+    fs::create_dir_all(&folder)?;
+
+    if let Some(mapping) = &input.mapping {
+        let text = fs::read_to_string(mapping)?;
+        for feature in ["outlineCallsite", "rewriteFrame", "synthesized", "residualsignature"] {
+            if !text.contains(feature) {
+                return Err(format!("R8 no longer gives the program a {feature} record").into());
+            }
+        }
+        let same_lines = optimize(&input, &folder.join("same-lines"), &["--force-codegen"], false)?;
+        check(&same_lines, Some(&input))?;
+    }
+    check(&optimize(&input, &folder.join("default"), &[], true)?, None)?;
+    let forced = optimize(&input, &folder.join("forced"), &["--force-codegen"], true)?;
+    check(&forced, None)?;
+    check(&optimize(&forced, &folder.join("again"), &["--force-codegen"], true)?, None)?;
+    Ok(fs::remove_dir_all(&folder)?)
+}
+
+fn optimize(input: &App, folder: &Path, options: &[&str], writes_mapping: bool) -> Result<App> {
+    let mut command = tools::command(env!("CARGO_BIN_EXE_dexhone"));
+    command.arg("optimize").arg(&input.dex).arg("-o").arg(folder).args(options);
+    let mut mapping = input.mapping.clone();
+    if let Some(path) = &mapping {
+        command.arg("--mapping-in").arg(path);
+    }
+    if writes_mapping {
+        command.arg("--mapping-out").arg(mapping.insert(folder.with_extension("txt")));
+    }
+    tools::run(&mut command)?;
+    Ok(App { dex: folder.join("classes.dex"), mapping })
+}
+
+/// Sentry's retracer loses the line of address 0 in a mapping that R8 wrote. So an app that keeps
+/// the mapping of its `input` need only fare as that does.
+fn check(app: &App, input: Option<&App>) -> Result {
+    static ON_JVM: LazyLock<Result<String>> =
+        LazyLock::new(|| tools::run(tools::command("java").arg(tools::in_repository(SOURCE))));
+    let expected = own_frames(&ON_JVM.clone()?);
+    let mapping = app.mapping.as_ref().ok_or("the app has no mapping")?;
+    let (printed, text) = (on_art(app)?, fs::read_to_string(mapping)?);
+
+    let trace = app.dex.with_extension("trace");
+    fs::write(&trace, &printed)?;
+    let mut command = tools::command("java");
+    command.args(["-XX:TieredStopAtLevel=1", "-cp"]).arg(tools::r8()?);
+    command.arg("com.android.tools.r8.retrace.Retrace");
+    compare(app, "R8", &expected, &own_frames(&tools::run(command.arg(mapping).arg(trace))?))?;
+
+    let expected = match input {
+        Some(input) => by_sentry(&text, &on_art(input)?)?,
+        None => expected,
+    };
+    compare(app, "Sentry", &expected, &by_sentry(&text, &printed)?)
+}
+
+fn on_art(app: &App) -> Result<String> {
+    let mut command = tools::command(tools::art("bin/dalvikvm")?);
+    tools::run(command.arg("-cp").arg(&app.dex).arg("Crashes"))
+}
+
+fn by_sentry(mapping: &str, printed: &str) -> Result<String> {
+    let mapper = ProguardMapper::from(mapping);
+    let mut retraced = String::new();
+    for text in printed.replace("\njava.", "\n\0java.").split('\0') {
+        let trace = StackTrace::try_parse(text.as_bytes()).ok_or("Sentry cannot read the trace")?;
+        retraced += &format!("{}\n", trace.exception().ok_or("the trace has no exception")?);
+        let trace = mapper.remap_stacktrace_typed(&trace);
+        let frames = trace.frames().iter().filter(|frame| !frame.method_synthesized());
+        retraced.extend(frames.map(|frame| format!("{frame}\n")));
+    }
+    Ok(own_frames(&retraced))
+}
+
+/// The libraries of the two runtimes differ, and the JVM hides the classes of lambdas.
+fn own_frames(traces: &str) -> String {
+    let is_own = |line: &&str| line.starts_with("at Crashes") && !line.contains("$$External");
+    let lines = traces.lines().map(str::trim).filter(|line| line.ends_with(THROWN) || is_own(line));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn compare(app: &App, retracer: &str, expected: &str, found: &str) -> Result {
+    if expected.contains(THROWN) && expected == found {
+        return Ok(());
+    }
+    let dex = app.dex.display();
+    Err(format!("{retracer} retraces {dex} to\n{found}\n\nand not to\n{expected}").into())
+}
