@@ -81,7 +81,7 @@ fn a_malformed_mapping_or_that_of_another_build_is_refused() {
 
     compose(&sandbox, "first", "hello.dex");
     sandbox.write("other.map", "# pg_map_id: 1234567\n");
-    let args = "first -o out --mapping-in other.map --mapping-out out.txt";
+    let args = "first -o out --mapping-in other.map";
     sandbox.refuses(args, 1, &["other.map: its pg_map_id is 1234567", "the same build"]);
     sandbox.write("other.map", "");
     sandbox.refuses(args, 1, &["other.map: it is empty"]);

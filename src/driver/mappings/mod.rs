@@ -44,7 +44,6 @@ pub fn compose(
     devices: Devices,
     report: &mut Report,
 ) -> Result<Vec<u8>, Error> {
-    check_id(mapping, program)?;
     match mapping {
         Some(Mapping { place, newer_version: Some(version), .. }) => report.warn(format!(
             "{place}: format {version} is newer than Dexhone, which copies records that it does \
