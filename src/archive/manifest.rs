@@ -1,12 +1,6 @@
 //! Just enough of Android's binary XML to find `<uses-sdk android:minSdkVersion="...">`.
-//!
-//! A document is a chunk of chunks. Each starts with its type (u16), the size of its header (u16)
-//! and its whole size (u32).
 
-const DOCUMENT: usize = 0x0003;
-const STRING_POOL: usize = 0x0001;
-const RESOURCE_IDS: usize = 0x0180;
-const START_ELEMENT: usize = 0x0102;
+use super::chunk::{DOCUMENT, RESOURCE_IDS, START_ELEMENT, STRING_POOL, u16_at, u32_at};
 
 /// Android knows an attribute by its resource id. Shrinkers may blank its name.
 pub const MIN_SDK_VERSION: usize = 0x0101_020c;
@@ -60,14 +54,6 @@ fn is_string(pool: &[u8], index: usize, text: &str) -> Option<bool> {
         [length].into_iter().chain(text.bytes()).flat_map(|byte| [byte, 0]).collect()
     };
     Some(string.starts_with(&encoded))
-}
-
-fn u16_at(bytes: &[u8], at: usize) -> Option<usize> {
-    Some(u16::from_le_bytes(*bytes.get(at..)?.first_chunk()?).into())
-}
-
-fn u32_at(bytes: &[u8], at: usize) -> Option<usize> {
-    Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize)
 }
 
 #[cfg(test)]

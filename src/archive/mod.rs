@@ -3,6 +3,7 @@
 //! This layer moves bytes. It does not look inside a dex file, and it decides nothing.
 
 mod build_metadata;
+mod chunk;
 mod deflate;
 mod error;
 mod input;

@@ -4,9 +4,7 @@
 
 use std::borrow::Cow;
 
-const TABLE: usize = 0x0002;
-const DOCUMENT: usize = 0x0003;
-const STRING_POOL: usize = 0x0001;
+use super::chunk::{DOCUMENT, STRING_POOL, TABLE, u16_at, u32_at};
 
 /// The strings of a binary document or table, or `None` if it is neither.
 pub fn binary_strings(bytes: &[u8]) -> Option<Vec<Cow<'_, str>>> {
@@ -85,14 +83,6 @@ fn varint(bytes: &mut &[u8]) -> Option<u64> {
     let last = bytes.iter().take(10).position(|&byte| byte < 0x80)?;
     let groups = bytes.split_off(..=last)?;
     Some(groups.iter().rev().fold(0, |value, &byte| value << 7 | u64::from(byte & 0x7f)))
-}
-
-fn u16_at(bytes: &[u8], at: usize) -> Option<usize> {
-    Some(u16::from_le_bytes(*bytes.get(at..)?.first_chunk()?).into())
-}
-
-fn u32_at(bytes: &[u8], at: usize) -> Option<usize> {
-    Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize)
 }
 
 #[cfg(test)]
