@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Error, Options};
 use crate::codegen::Devices;
-use crate::passes::{Pass, STEPS, Step};
+use crate::passes::{PIPELINE, Pass, Step};
 
 /// What is done to the program and to each method.
 pub(super) struct Plan {
@@ -27,7 +27,7 @@ impl Plan {
         };
         Plan {
             devices: Devices::new(min_api),
-            steps: STEPS.iter().copied().filter(is_selected).collect(),
+            steps: PIPELINE.iter().copied().filter(is_selected).collect(),
             force: options.force_codegen,
             check: options.check_passes,
             writes_mapping: false,
@@ -55,9 +55,10 @@ impl Plan {
 
 /// The name and a summary of each pass, in the order in which they first run.
 pub fn passes() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let is_first =
-        |&(place, step): &(usize, &Step)| STEPS[..place].iter().all(|it| it.name() != step.name());
-    STEPS.iter().enumerate().filter(is_first).map(|(_, step)| (step.name(), step.summary()))
+    let is_first = |&(place, step): &(usize, &Step)| {
+        PIPELINE[..place].iter().all(|it| it.name() != step.name())
+    };
+    PIPELINE.iter().enumerate().filter(is_first).map(|(_, step)| (step.name(), step.summary()))
 }
 
 /// Refuses a name in `only` or `disable` that no pass has.

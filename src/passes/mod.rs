@@ -38,7 +38,7 @@ pub enum Step {
 }
 
 /// A pass may run more than once. A method is lifted once for each run of method passes.
-pub static STEPS: &[Step] = &[
+pub static PIPELINE: &[Step] = &[
     // What cannot run is not worth optimizing.
     Step::Program(&remove_unreachable::PASS),
     Step::Method(&constant_propagation::PASS),
@@ -56,12 +56,12 @@ pub static STEPS: &[Step] = &[
     Step::Program(&remove_unreachable::PASS),
 ];
 
-/// The method passes among the steps.
 #[cfg(test)]
-pub static PIPELINE: std::sync::LazyLock<Vec<&Pass>> = std::sync::LazyLock::new(|| {
-    let pass = |step: &Step| if let Step::Method(pass) = *step { Some(pass) } else { None };
-    STEPS.iter().filter_map(pass).collect()
-});
+pub fn method_passes() -> impl Iterator<Item = &'static Pass> {
+    PIPELINE
+        .iter()
+        .filter_map(|step| if let Step::Method(pass) = *step { Some(pass) } else { None })
+}
 
 impl Step {
     pub fn name(self) -> &'static str {

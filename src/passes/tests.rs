@@ -6,16 +6,17 @@ use crate::testing::{assert_same_behaviour, random_ssa};
 
 #[test]
 fn passes_in_any_order_keep_functions_valid_and_their_behaviour() {
-    let mut changes = vec![0; PIPELINE.len()];
+    let passes: Vec<&Pass> = method_passes().collect();
+    let mut changes = vec![0; passes.len()];
     for seed in 0..1500 {
         let (program, before) = random_ssa(seed, 1 + seed as usize % 3);
-        let mut order: Vec<usize> = (0..PIPELINE.len()).collect();
+        let mut order: Vec<usize> = (0..passes.len()).collect();
         if seed % 2 == 0 {
             fastrand::Rng::with_seed(seed).shuffle(&mut order);
         }
         let mut func = before.clone();
         for index in order {
-            let (pass, mut tally) = (PIPELINE[index], Tally::default());
+            let (pass, mut tally) = (passes[index], Tally::default());
             (pass.run)(&program, &mut func, &mut tally);
             let context = format!("seed {seed}, {}", pass.name);
             assert_eq!(verify(&program.names, &func), Ok(()), "{context}");

@@ -23,7 +23,7 @@ use std::{env, fs};
 use crate::codegen::{self, Devices, typecheck};
 use crate::dex::{Access, Code, Names, parse_body};
 use crate::ir::{self, Function, text};
-use crate::passes::{PIPELINE, Tally};
+use crate::passes::{Tally, method_passes};
 use crate::program::Program;
 
 #[test]
@@ -102,7 +102,7 @@ fn run_case(case: &str) -> Result<String, Box<dyn std::error::Error>> {
                 ir::update_ssa(&mut func, &cfg);
             }
             name => {
-                let pass = PIPELINE.iter().find(|pass| pass.name == name).expect("the pass exists");
+                let pass = method_passes().find(|pass| pass.name == name).expect("the pass exists");
                 let mut tally = Tally::default();
                 (pass.run)(&program, &mut func, &mut tally);
                 tally
