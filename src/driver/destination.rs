@@ -67,19 +67,13 @@ impl<'o> Destination<'o> {
         Ok(())
     }
 
-    fn check_paths(&self, sources: &Sources) -> Result<(), Error> {
+    /// Refuses to write over any of these inputs.
+    pub fn spare<'p>(&self, inputs: impl Iterator<Item = &'p Path>) -> Result<(), Error> {
         let output = Staged::resolve(self.output);
-        let is_dex_of_output = |path: &Path| {
-            let name = path.file_name().and_then(|name| name.to_str());
-            name.and_then(archive::dex_number).is_some()
-                && path
-                    .parent()
-                    .is_some_and(|parent| Staged::resolve(parent.join(".").as_path()) == output)
-        };
-        for path in self.options.input_paths().chain(sources.paths()) {
+        for path in inputs {
             let real = Staged::resolve(path);
             // A link is an input as much as the file that it leads to.
-            if real == output || is_dex_of_output(&real) || is_dex_of_output(path) {
+            if real == output || is_dex_in(&output, &real) || is_dex_in(&output, path) {
                 return Err(usage(path, "is an input, which the output would replace. Change -o"));
             }
             if let Some((flag, what, _)) =
@@ -89,13 +83,22 @@ impl<'o> Destination<'o> {
                 return Err(usage(path, &problem));
             }
         }
+        Ok(())
+    }
+
+    fn check_paths(&self, sources: &Sources) -> Result<(), Error> {
+        self.spare(self.options.input_paths().chain(sources.paths()))?;
+        let output = Staged::resolve(self.output);
         for (flag, what, path) in self.companions() {
             if path.as_os_str().is_empty() {
                 return Err(Error::Usage(format!("{flag} is empty. Name a file")));
             }
             let real = Staged::resolve(path);
-            let is_inside =
-                if self.is_archive() { real.starts_with(&output) } else { is_dex_of_output(&real) };
+            let is_inside = if self.is_archive() {
+                real.starts_with(&output)
+            } else {
+                is_dex_in(&output, &real)
+            };
             if is_inside || output.starts_with(&real) {
                 let problem = format!("is in the way of {what}. Change -o or {flag}");
                 return Err(usage(self.output, &problem));
@@ -172,6 +175,13 @@ impl<'o> Destination<'o> {
         }
         Ok(staged.into_iter().try_for_each(Staged::commit)?)
     }
+}
+
+/// Whether an output directory would replace or remove the file.
+fn is_dex_in(directory: &Path, path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str());
+    name.and_then(archive::dex_number).is_some()
+        && path.parent().is_some_and(|parent| Staged::resolve(&parent.join(".")) == directory)
 }
 
 fn usage(path: &Path, problem: &str) -> Error {

@@ -1,5 +1,6 @@
 //! The steps of an optimizing run, in order.
 
+use std::path::PathBuf;
 use std::time::Instant;
 
 use rayon::prelude::*;
@@ -42,6 +43,8 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     Meter::start(hook, Stage::Reading, 1);
     let sources = Sources::open(options)?;
     destination.prepare(&sources)?;
+    let keep_rules = world::read_rules(options)?;
+    destination.spare(keep_rules.iter().flat_map(|rules| &rules.files).map(PathBuf::as_path))?;
     let source = sources.archive();
     let files = sources.unpack()?;
     let inputs = &files.dex[..];
@@ -76,7 +79,9 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     let (old_rules, old_census) = (program.profile_rules(), Census::of(&program));
     program.set_budget(plan.devices.max_type_ids(), input_facts(inputs, bundle.as_ref()));
 
-    world::close(options, source, mapping.as_ref(), &mut program, &mut report)?;
+    if let Some(rules) = &keep_rules {
+        world::close(rules, source, mapping.as_ref(), &mut program, &mut report)?;
+    }
     let changed_methods = bodies::optimize(&mut program, &plan, hook, &mut report);
     let mut new_mapping = None;
     if plan.writes_mapping {

@@ -4,20 +4,24 @@ use super::{Error, Options, Report};
 use crate::archive::{self, Archive};
 use crate::mapping::Mapping;
 use crate::program::{Hold, Item, Program, Resources, Unclosed, When};
-use crate::rules;
+use crate::rules::{self, Rules};
 
-/// Does nothing without keep rules.
+/// `None` without keep rules.
+pub fn read_rules(options: &Options) -> Result<Option<Rules>, Error> {
+    let rules = (!options.keep_rules.is_empty()).then(|| rules::read(&options.keep_rules));
+    rules.transpose().map_err(|error| Error::Failed(error.to_string()))
+}
+
 pub fn close(
-    options: &Options,
+    rules: &Rules,
     source: Option<&Archive>,
     mapping: Option<&Mapping<'_>>,
     program: &mut Program<'_>,
     report: &mut Report,
 ) -> Result<(), Error> {
-    let Some(first) = options.keep_rules.first().map(|path| path.display()) else { return Ok(()) };
-    let rules = rules::read(&options.keep_rules).map_err(|it| Error::Failed(it.to_string()))?;
+    let first = rules.files[0].display();
     let resources = source.map(read_resources).transpose()?.unwrap_or_default();
-    let world = match program.close(&rules, mapping, &resources) {
+    let world = match program.close(rules, mapping, &resources) {
         Ok(world) => world,
         Err(Unclosed::NeedsMapping) => {
             return Err(Error::Failed(format!(

@@ -29,6 +29,16 @@ fn what_no_rule_reaches_is_removed() {
 }
 
 #[test]
+fn an_included_file_is_an_input_too() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keep.pro", "-include more.pro");
+    sandbox.write("more.pro", KEEP_MAIN);
+    let args = "hello.dex -o out --keep-rules keep.pro --mapping-out more.pro";
+    sandbox.refuses(args, 2, &["more.pro: is an input"]);
+    assert_eq!(sandbox.text("more.pro"), KEEP_MAIN);
+}
+
+#[test]
 fn dontshrink_and_disable_remove_nothing() {
     let (dex, report) = shrink("-keep class Main -dontshrink", "");
     assert!(contains(&dex, "Calculator"));
