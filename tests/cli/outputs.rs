@@ -200,8 +200,10 @@ fn files_that_only_work_together_fall_back_together_with_their_mapping_and_profi
     let sandbox = Sandbox::new();
     sandbox.optimize("hello.dex -o settled --only none --mapping-out first.txt");
     sandbox.write("profile.txt", "LMain;\n");
-    // A second file changes the mapping's id in both, and neither gets any smaller.
-    let second = edit(&sandbox.read("settled/classes.dex"), "LMain", "LM002");
+    // Both files grow by the mapping's id, and have nothing else to lose.
+    let first = edit(&sandbox.read("settled/classes.dex"), "pg-map-id", "unrelated");
+    let second = edit(&first, "LMain", "LM002");
+    sandbox.write("settled/classes.dex", &first);
     sandbox.write("settled/classes2.dex", &second);
     let flags = "--only none --mapping-in first.txt --mapping-out second.txt";
     let profiles = "--profile-in profile.txt --profile-out out.txt";
