@@ -32,11 +32,13 @@ fn test(program: &Program, build: Build) -> Result {
     let folder = tempfile::tempdir()?;
     let rules = folder.path().join("keep.pro");
     let name = &program.name;
+    // The entry points, and what the programs read by reflection.
     fs::write(
         &rules,
         format!(
             "-keep class {name} {{ public static <methods>; }}\n\
-             -keepattributes RuntimeVisibleAnnotations,Signature,InnerClasses"
+             -keepclassmembers class {name}$Constants {{ <fields>; }}\n\
+             -keepattributes RuntimeVisible*Annotations,Signature,InnerClasses,Exceptions"
         ),
     )?;
     let libraries = [compiled.libraries, vec![tools::art("framework/core.jar")?]].concat();
