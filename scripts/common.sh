@@ -23,6 +23,19 @@ install_packages() {
     apt-get -q -y --no-install-recommends --no-remove install "${missing[@]}"
 }
 
+# install_from_conda NAME PACKAGE=VERSION...: makes .cache/NAME hold these packages of conda-forge.
+install_from_conda() {
+  local prefix
+  prefix=$(readlink -m ".cache/$1")
+  shift
+  [ "$*" != "$(cat "$prefix/packages.txt" 2> /dev/null)" ] || return 0
+  command -v micromamba > /dev/null ||
+    die "micromamba is not on the PATH. Install it: it gets $* from conda-forge"
+  rm -rf "$prefix"
+  micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$prefix" "$@"
+  echo "$*" > "$prefix/packages.txt"
+}
+
 # Succeeds if the Rust on the path is as new as Cargo.toml asks, and has both of its linters.
 has_recent_rust() {
   local needed found
