@@ -129,7 +129,7 @@ impl<'m, 'a> EffectsModel<'m, 'a> {
     }
 
     fn can_name(&self, ty: TypeId) -> bool {
-        self.program.always_loads(ty) && self.program.can_access_class(self.host, ty)
+        self.program.can_name(self.host, ty)
     }
 
     /// A field of the program that links on every device, and is not volatile.
@@ -142,11 +142,9 @@ impl<'m, 'a> EffectsModel<'m, 'a> {
         })
     }
 
-    /// Initializing a class verifies it, which can fail. Only the running code's own class is known
-    /// to have passed.
     fn initialization(&self, class: TypeId) -> Effects {
-        let is_silent = class == self.host
-            && self.program.initialization_is_unobservable(class, class, !self.func.has_receiver);
+        let is_silent =
+            self.program.initialization_is_unobservable(class, self.host, !self.func.has_receiver);
         if is_silent { Effects::empty() } else { Effects::INITIALIZES }
     }
 }

@@ -33,6 +33,11 @@ impl Code<'_> {
         self.debug.as_ref().map_or(0, |debug| debug.bytes.len())
     }
 
+    /// Whether the code is not the input's.
+    pub fn is_generated(&self) -> bool {
+        matches!(self.item, Bytes::Generated(_))
+    }
+
     /// Whether other methods of the input use this code item, so that dropping it saves nothing.
     pub fn shares_item(&self) -> bool {
         self.origin.shared && matches!(self.item, Bytes::Input(_))

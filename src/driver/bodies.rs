@@ -1,20 +1,20 @@
 //! Running the plan: whole-program passes in turn, and the method passes between them in parallel,
 //! with the results applied in input order.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::time::Instant;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
-use super::method::{Outcome, optimize_method};
-use super::plan::Plan;
+use super::method::optimize_method;
 use super::progress::{Hook, Meter};
 use super::stats::{self, Stats};
 use super::{Reason, Report, Stage};
-use crate::dex::{DexFile, Method, MethodId};
-use crate::passes::{Step, Tally};
-use crate::program::{Hold, Item, Program};
+use crate::codegen::typecheck;
+use crate::dex::{Code, DexFile, Method, MethodId};
+use crate::passes::{Context, Failure, Plan, ProgramPass, Step, Tally};
+use crate::program::Program;
 
 /// Methods to a task: enough to make its bookkeeping free, few enough to keep all threads busy.
 const BATCH: usize = 64;
@@ -26,19 +26,17 @@ pub fn optimize(
     hook: Hook<'_>,
     report: &mut Report,
 ) -> Vec<usize> {
-    report.methods.total = program.files.iter().flat_map(with_code).count();
-    let mut run = Run { plan, hook, stats: Vec::new(), results: Results::default() };
+    report.methods.total = program.files.iter().flat_map(code_items).count();
+    if !plan.steps.is_empty() {
+        typecheck::find_rejected_classes(program);
+    }
+    let (skipped, reverted) = Default::default();
+    let mut run = Run { plan, hook, stats: Vec::new(), skipped, reverted };
     let mut has_generated = false;
-    for places in plan.rounds() {
+    for places in rounds(plan) {
         match plan.steps[places.start] {
             step if step.is_optimization() && !program.may_optimize() => {}
-            Step::Program(pass) => {
-                let (mut tally, start) = (Tally::default(), Instant::now());
-                (pass.run)(program, &mut tally);
-                let mut stats = Stats::new(plan);
-                stats.record(places.start, tally, start.elapsed());
-                run.stats.push(stats);
-            }
+            Step::Program(pass) => run.whole(program, pass, places.start),
             Step::Method(_) => {
                 run.methods(program, places);
                 has_generated = true;
@@ -49,49 +47,59 @@ pub fn optimize(
         run.methods(program, 0..0);
     }
 
-    report.passes = stats::summarize(plan, &run.stats);
-    let Results { changed, skipped, reverted } = run.results;
+    let Run { stats, skipped, reverted, .. } = run;
+    report.passes = stats::summarize(plan, &stats);
     (report.methods.skipped, report.methods.reverted) = (skipped.len(), reverted.len());
-    (report.skipped, report.reverted) = (Reason::group(skipped), Reason::group(reverted));
-    let is_changed = |method: &&Method<'_>| {
-        program.input_method(method.id).is_none_or(|it| changed.contains(&it))
-    };
-    program.files.iter().map(|file| with_code(file).filter(is_changed).count()).collect()
+    report.skipped = Reason::group(skipped.into_iter().collect());
+    report.reverted = Reason::group(reverted.into_iter().collect());
+    let changed = |file| code_items(file).filter(|code| code.is_generated()).count();
+    program.files.iter().map(changed).collect()
 }
 
-fn with_code<'f, 'a>(file: &'f DexFile<'a>) -> impl Iterator<Item = &'f Method<'a>> {
-    file.classes.iter().flat_map(|class| &class.methods).filter(|method| method.code.is_some())
+fn code_items<'f, 'a>(file: &'f DexFile<'a>) -> impl Iterator<Item = &'f Code<'a>> {
+    file.classes.iter().flat_map(|class| &class.methods).filter_map(|it| it.code.as_ref())
+}
+
+/// The places of each whole-program pass, and of each run of method passes.
+fn rounds(plan: &Plan) -> impl Iterator<Item = Range<usize>> {
+    let rounds = plan.steps.chunk_by(|a, b| matches!((a, b), (Step::Method(_), Step::Method(_))));
+    rounds.scan(0, |end, round| {
+        *end += round.len();
+        Some(*end - round.len()..*end)
+    })
 }
 
 struct Run<'r> {
     plan: &'r Plan,
     hook: Hook<'r>,
     stats: Vec<Stats>,
-    results: Results,
-}
-
-#[derive(Default)]
-struct Results {
-    /// By their names in the input.
-    changed: FxHashSet<MethodId>,
-    /// Each is a reason and a method.
-    skipped: Vec<(String, String)>,
-    reverted: Vec<(String, String)>,
+    /// Each is a reason and a method, however many rounds have met it.
+    skipped: BTreeSet<(String, String)>,
+    reverted: BTreeSet<(String, String)>,
 }
 
 impl Run<'_> {
+    fn whole(&mut self, program: &mut Program<'_>, pass: &ProgramPass, place: usize) {
+        Meter::start(self.hook, Stage::Optimizing, 0);
+        let (mut tally, start) = (Tally::default(), Instant::now());
+        (pass.run)(program, self.plan, &mut tally);
+        for (method, why) in std::mem::take(&mut tally.reverted) {
+            self.note(program, method, Failure::Reverted(format!("{}: {why}", pass.name)));
+        }
+        let mut stats = Stats::new(self.plan);
+        stats.record(place, tally, start.elapsed());
+        self.stats.push(stats);
+    }
+
     /// Takes every method through the passes at these places in the plan.
     fn methods<'a>(&mut self, program: &mut Program<'a>, places: Range<usize>) {
-        let plan = self.plan;
-        let methods: Vec<&Method<'a>> = program.files.iter().flat_map(with_code).collect();
+        let context = Context::new(program, self.plan);
+        let methods = context.methods();
         let meter = Meter::start(self.hook, Stage::Optimizing, methods.len());
         let optimize_batch = |batch: &[&Method<'a>]| {
-            let mut stats = Stats::new(plan);
+            let mut stats = Stats::new(context.plan);
             let optimize = |method: &&Method<'a>| {
-                if program.held(Item::Method(method.id)).contains(Hold::CODE) {
-                    return Outcome::NoBetter;
-                }
-                optimize_method(program, plan, places.clone(), method, &mut stats)
+                (method.id, optimize_method(&context, places.clone(), method, &mut stats))
             };
             let outcomes: Vec<_> = batch.iter().map(optimize).collect();
             meter.advance(batch.len());
@@ -100,32 +108,28 @@ impl Run<'_> {
         let (outcomes, stats): (Vec<_>, Vec<_>) =
             methods.par_chunks(BATCH).with_max_len(1).map(optimize_batch).unzip();
         self.stats.extend(stats);
-        self.results.apply(program, outcomes.into_iter().flatten());
-    }
-}
 
-impl Results {
-    /// `outcomes` has one item for each method with code.
-    fn apply<'a>(
-        &mut self,
-        program: &mut Program<'a>,
-        outcomes: impl Iterator<Item = Outcome<'a>>,
-    ) {
         let mut changed = Vec::new();
-        let classes = program.files.iter_mut().flat_map(|file| &mut file.classes);
-        let methods = classes.flat_map(|class| &mut class.methods);
-        for (method, outcome) in methods.filter(|method| method.code.is_some()).zip(outcomes) {
-            let name = program.names.show(method.id);
+        for (method, outcome) in outcomes.into_iter().flatten() {
             match outcome {
-                Outcome::Changed(code) => {
-                    method.code = Some(code);
-                    changed.push(method.id);
+                Ok(Some((code, donors))) => {
+                    donors.into_iter().for_each(|donor| program.share_flags(donor, method));
+                    changed.push((method, code));
                 }
-                Outcome::NoBetter => {}
-                Outcome::Skipped(why) => self.skipped.push((why, name.to_string())),
-                Outcome::Reverted(why) => self.reverted.push((why, name.to_string())),
+                Ok(None) => {}
+                Err(failure) => self.note(program, method, failure),
             }
         }
-        self.changed.extend(changed.into_iter().filter_map(|id| program.input_method(id)));
+        program.set_code(changed);
+    }
+
+    fn note(&mut self, program: &Program<'_>, method: MethodId, failure: Failure) {
+        let list = match failure {
+            Failure::Untouchable => return,
+            Failure::Skipped(_) => &mut self.skipped,
+            Failure::Unproven | Failure::Reverted(_) => &mut self.reverted,
+        };
+        let method = program.input_method(method).unwrap_or(method);
+        list.insert((failure.to_string(), program.names.show(method).to_string()));
     }
 }

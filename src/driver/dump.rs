@@ -5,10 +5,10 @@ use std::io::{self, Write};
 
 use super::load::Sources;
 use super::method::dump_ir;
-use super::plan::{self, Plan};
+use super::plan;
 use super::{Error, Options, Report, min_api};
 use crate::dex::{Access, Class, Method, Names};
-use crate::program::Program;
+use crate::passes::Context;
 
 /// Prints the selected classes of the inputs. It is an error if there are none.
 pub fn dump(options: &Options, selection: &Selection, out: &mut dyn Write) -> Result<(), Error> {
@@ -20,7 +20,8 @@ pub fn dump(options: &Options, selection: &Selection, out: &mut dyn Write) -> Re
     let choose = || {
         min_api::choose(options, sources.archive(), &files.dex, &program, &mut Report::default())
     };
-    let plan = selection.ir.then(choose).transpose()?.map(|min_api| Plan::new(options, min_api));
+    let plan = selection.ir.then(choose).transpose()?.map(|min_api| plan::plan(options, min_api));
+    let context = plan.as_ref().map(|plan| Context::new(&program, plan));
 
     let names = &program.names;
     let (mut found_class, mut found_method) = (false, false);
@@ -41,7 +42,7 @@ pub fn dump(options: &Options, selection: &Selection, out: &mut dyn Write) -> Re
                 writeln!(out, ".field {}{name}:{ty}", keywords(field.access, FIELD_FLAGS))?;
             }
             for method in methods {
-                write_method(out, &program, plan.as_ref(), method)?;
+                write_method(out, names, context.as_ref(), method)?;
             }
             writeln!(out)?;
         }
@@ -98,19 +99,18 @@ fn write_header(out: &mut dyn Write, names: &Names<'_>, class: &Class<'_>) -> io
     Ok(())
 }
 
-fn write_method<'a>(
+fn write_method<'p, 'a>(
     out: &mut dyn Write,
-    program: &Program<'a>,
-    plan: Option<&Plan>,
-    method: &Method<'a>,
+    names: &Names<'_>,
+    context: Option<&Context<'p, 'a>>,
+    method: &'p Method<'a>,
 ) -> io::Result<()> {
-    let names = &program.names;
     let id = names.method(method.id);
     let (name, proto) = (names.show(id.name), names.show(id.proto));
     writeln!(out, "\n.method {}{name}{proto}", keywords(method.access, METHOD_FLAGS))?;
-    let text = match (&method.code, plan) {
+    let text = match (&method.code, context) {
         (None, _) => String::new(),
-        (Some(_), Some(plan)) => dump_ir(program, plan, method),
+        (Some(_), Some(context)) => dump_ir(context, method),
         (Some(code), None) => match code.decode() {
             Ok(body) => body.show(names).to_string(),
             Err(fault) => format!("# The code cannot be decoded: {fault}"),

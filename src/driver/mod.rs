@@ -27,10 +27,11 @@ mod stats;
 mod verify;
 mod world;
 
+pub use crate::passes::Goal;
 pub use dump::{Selection, dump};
 pub use error::Error;
 pub use optimize::{optimize, optimize_with_progress};
-pub use options::{Goal, Options};
+pub use options::Options;
 pub use plan::passes;
 pub use progress::{Progress, Stage};
 pub use report::{Bytes, FileReport, MethodCounts, PassReport, Reason, Removed, Report, Size};

@@ -9,7 +9,7 @@ use super::bundle::Bundle;
 use super::census::Census;
 use super::destination::{Destination, Edits};
 use super::load::{self, Sources};
-use super::plan::{self, Plan};
+use super::plan;
 use super::profiles::Profiles;
 use super::progress::{Hook, Meter};
 use super::report::millis;
@@ -69,7 +69,7 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     if source.is_some() {
         warn_of_gap(inputs, &mut report);
     }
-    let mut plan = Plan::new(options, report.min_api);
+    let mut plan = plan::plan(options, report.min_api);
     plan.writes_mapping =
         options.mapping_out.is_some() || bundle.as_ref().is_some_and(Bundle::has_mapping);
     if bundle.is_some() && (plan.writes_mapping || !options.keep_rules.is_empty()) {

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Password};
+use super::{Error, Goal, Password};
 
 const MAX_THREADS: usize = 1024;
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
@@ -60,18 +60,6 @@ pub struct Options {
     /// The file that these options came from, which is an input like the others.
     #[serde(skip)]
     pub(super) config: Option<PathBuf>,
-}
-
-/// What to favour where size and speed conflict.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Goal {
-    Size,
-    #[default]
-    Balanced,
-    /// The only goal under which a dex file may grow.
-    Speed,
 }
 
 impl Options {

@@ -1,55 +1,19 @@
 //! From the options to the passes that run.
 
-use std::ops::Range;
-
 use super::{Error, Options};
-use crate::codegen::Devices;
-use crate::passes::{PIPELINE, Pass, Step};
+use crate::passes::{PIPELINE, Plan, Step};
 
-/// What is done to the program and to each method.
-pub(super) struct Plan {
-    pub devices: Devices,
-    pub steps: Vec<Step>,
-    /// Whether a method takes its new code even if that is no smaller.
-    pub force: bool,
-    /// Whether the IR is verified after every pass.
-    pub check: bool,
-    /// Whether a mapping is written, which takes the lines out of the dex.
-    pub writes_mapping: bool,
-}
-
-impl Plan {
-    pub fn new(options: &Options, min_api: u32) -> Plan {
-        let is_in = |names: &[String], step: Step| names.iter().any(|name| name == step.name());
-        let is_selected = |&step: &Step| {
-            options.only.as_deref().is_none_or(|only| is_in(only, step))
-                && !is_in(&options.disable, step)
-        };
-        Plan {
-            devices: Devices::new(min_api),
-            steps: PIPELINE.iter().copied().filter(is_selected).collect(),
-            force: options.force_codegen,
-            check: options.check_passes,
-            writes_mapping: false,
-        }
-    }
-
-    /// The places of each whole-program pass, and of each run of method passes.
-    pub fn rounds(&self) -> impl Iterator<Item = Range<usize>> {
-        let rounds =
-            self.steps.chunk_by(|a, b| matches!((a, b), (Step::Method(_), Step::Method(_))));
-        rounds.scan(0, |end, round| {
-            *end += round.len();
-            Some(*end - round.len()..*end)
-        })
-    }
-
-    /// The method passes at these places, each with its place.
-    pub fn method_passes(&self, places: Range<usize>) -> impl Iterator<Item = (usize, &Pass)> {
-        places.filter_map(|place| match self.steps[place] {
-            Step::Method(pass) => Some((place, pass)),
-            Step::Program(_) => None,
-        })
+pub(super) fn plan(options: &Options, min_api: u32) -> Plan {
+    let is_in = |names: &[String], pass: &str| names.iter().any(|name| name == pass);
+    let is_selected = |pass: &str| {
+        options.only.as_deref().is_none_or(|only| is_in(only, pass))
+            && !is_in(&options.disable, pass)
+    };
+    Plan {
+        goal: options.goal,
+        force: options.force_codegen,
+        check: options.check_passes,
+        ..Plan::new(min_api, is_selected)
     }
 }
 

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::PassReport;
-use super::plan::Plan;
 use super::report::millis;
-use crate::passes::{Decline, Tally};
+use crate::passes::{Decline, Plan, Tally};
 
 /// One row for each place in the plan.
 pub struct Stats(Vec<Row>);

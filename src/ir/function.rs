@@ -45,6 +45,8 @@ pub struct Function {
     pub params: Vec<Value>,
     /// Has no predecessors.
     pub entry: Block,
+    /// The other methods that some of its code has come from.
+    pub donors: Vec<MethodId>,
     pub keys: PrimaryMap<Keys, Vec<i32>>,
     pub data: PrimaryMap<Data, ArrayData>,
     /// A block that was removed stays in the table, empty.
@@ -117,6 +119,7 @@ impl Function {
             has_receiver,
             params: Vec::new(),
             entry: blocks.push(BlockData::default()),
+            donors: Vec::new(),
             keys: PrimaryMap::new(),
             data: PrimaryMap::new(),
             blocks,

@@ -22,12 +22,11 @@ use std::collections::BinaryHeap;
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::{Decline, Pass, Tally};
+use super::{Context, Decline, Pass, Tally};
 use crate::analysis::effects::EffectsModel;
 use crate::analysis::fold;
 use crate::dex::Condition;
 use crate::ir::{Block, Cfg, Function, Inst, Op, Substitution, Value};
-use crate::program::Program;
 
 pub static PASS: Pass = Pass {
     name: "constant-propagation",
@@ -35,7 +34,8 @@ pub static PASS: Pass = Pass {
     run,
 };
 
-fn run(program: &Program, func: &mut Function, tally: &mut Tally) {
+fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+    let program = context.program;
     let cfg = Cfg::new(func);
     let effects = EffectsModel::new(program, func, &cfg);
     let Solver { facts, exits, .. } = Solver::solve(func, &cfg, &effects);

@@ -11,9 +11,8 @@
 //! and through other such phis. It assumes that of every phi until two values meet in it, and so
 //! needs no reducible graph. That one value dominates the phi, since it reaches it on every path.
 
-use super::{Pass, Tally};
+use super::{Context, Pass, Tally};
 use crate::ir::{Cfg, Function, Substitution, Value, fold_copies};
-use crate::program::Program;
 
 pub static PASS: Pass = Pass {
     name: "copy-propagation",
@@ -24,7 +23,7 @@ pub static PASS: Pass = Pass {
 /// A loop needs a round for each level of nesting. Past this many, phis are left as they are.
 const MAX_ROUNDS: usize = 100;
 
-fn run(_: &Program, func: &mut Function, tally: &mut Tally) {
+fn run(_: &Context, func: &mut Function, tally: &mut Tally) {
     tally.changes += fold_copies(func);
     if func.phis().next().is_none() {
         return;

@@ -12,10 +12,9 @@
 //! It declines an instruction that may throw: an unused load may be the only null check. An unused
 //! static read may be there to initialize its class, as R8's often are, and becomes `init-class`.
 
-use super::{Decline, Pass, Tally};
+use super::{Context, Decline, Pass, Tally};
 use crate::analysis::effects::{Effects, EffectsModel};
 use crate::ir::{Cfg, Function, Inst, Op, Phi, Value};
-use crate::program::Program;
 
 pub static PASS: Pass = Pass {
     name: "dead-code",
@@ -29,7 +28,8 @@ enum Definition<'f> {
     Phi(&'f Phi),
 }
 
-fn run(program: &Program, func: &mut Function, tally: &mut Tally) {
+fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+    let program = context.program;
     let cfg = Cfg::new(func);
     let effects = EffectsModel::new(program, func, &cfg);
     let mut is_used = func.value_map(false);

@@ -24,11 +24,10 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Decline, Pass, Tally};
+use super::{Context, Decline, Pass, Tally};
 use crate::analysis::size::inst_units;
 use crate::dex::Names;
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Phi, RefType, Value, infer_classes};
-use crate::program::Program;
 
 pub static PASS: Pass = Pass {
     name: "merge-tails",
@@ -60,7 +59,8 @@ enum Slot {
 /// The slots of the first tail whose values differ from the second's, each with both values.
 type Differences = Vec<(Slot, Value, Value)>;
 
-fn run(program: &Program, func: &mut Function, tally: &mut Tally) {
+fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+    let program = context.program;
     if func[func.entry].succs.is_empty() {
         return;
     }

@@ -4,9 +4,11 @@
 //! pass asks [`Program::held`] what may change, and has [`Program::rewrite`] change it.
 
 mod constant_propagation;
+mod context;
 mod copy_propagation;
 mod dead_code;
 mod merge_tails;
+mod plan;
 mod remove_unreachable;
 mod simplify_branches;
 mod value_numbering;
@@ -14,13 +16,17 @@ mod value_numbering;
 #[cfg(test)]
 mod tests;
 
+pub use context::{Context, Failure, contain};
+pub use plan::{Goal, Plan};
+
+use crate::dex::MethodId;
 use crate::ir::Function;
 use crate::program::Program;
 
 pub struct Pass {
     pub name: &'static str,
     pub summary: &'static str,
-    pub run: fn(&Program, &mut Function, &mut Tally),
+    pub run: fn(&Context, &mut Function, &mut Tally),
 }
 
 pub struct ProgramPass {
@@ -28,7 +34,7 @@ pub struct ProgramPass {
     pub summary: &'static str,
     /// Whether `-dontoptimize` turns it off.
     pub is_optimization: bool,
-    pub run: fn(&mut Program, &mut Tally),
+    pub run: fn(&mut Program, &Plan, &mut Tally),
 }
 
 #[derive(Clone, Copy)]
@@ -54,6 +60,17 @@ pub static PIPELINE: &[Step] = &[
     Step::Method(&simplify_branches::PASS),
     // Folded branches may have held the last reference to something.
     Step::Program(&remove_unreachable::PASS),
+];
+
+/// What tidies a method after a whole-program pass has changed it.
+static CLEANUP: &[&Pass] = &[
+    &constant_propagation::PASS,
+    &simplify_branches::PASS,
+    &copy_propagation::PASS,
+    &value_numbering::PASS,
+    &dead_code::PASS,
+    &merge_tails::PASS,
+    &simplify_branches::PASS,
 ];
 
 #[cfg(test)]
@@ -88,6 +105,21 @@ impl Step {
 pub struct Tally {
     pub changes: usize,
     pub declined: Vec<Decline>,
+    /// The methods whose new code failed a check, and why. A whole-program pass withdraws those.
+    pub reverted: Vec<(MethodId, String)>,
+}
+
+impl Tally {
+    /// The result of work on one method, if there is one. Otherwise it records why not.
+    pub fn accept<T>(&mut self, method: MethodId, result: Result<T, Failure>) -> Option<T> {
+        match result {
+            Ok(value) => return Some(value),
+            Err(Failure::Untouchable | Failure::Skipped(_)) => self.declined.push(Decline::OddCode),
+            Err(Failure::Unproven) => self.declined.push(Decline::Unproven),
+            Err(Failure::Reverted(why)) => self.reverted.push((method, why)),
+        }
+        None
+    }
 }
 
 /// Why a pass left something that it had looked at.
@@ -109,4 +141,8 @@ pub enum Decline {
     UnmergeableOperands,
     #[error("it would not be smaller")]
     NoGain,
+    #[error("the method's code has to stay as it is")]
+    OddCode,
+    #[error("the new code might not verify on every device")]
+    Unproven,
 }

@@ -17,9 +17,8 @@
 
 use smallvec::SmallVec;
 
-use super::{Decline, Pass, Tally};
+use super::{Context, Decline, Pass, Tally};
 use crate::ir::{Block, Cfg, Function, Op, Substitution, Value, fold_copies, update_ssa};
-use crate::program::Program;
 
 pub static PASS: Pass = Pass {
     name: "simplify-branches",
@@ -30,7 +29,7 @@ pub static PASS: Pass = Pass {
 /// Each kind of change can uncover another, but seldom more than twice.
 const MAX_ROUNDS: usize = 6;
 
-fn run(_: &Program, func: &mut Function, tally: &mut Tally) {
+fn run(_: &Context, func: &mut Function, tally: &mut Tally) {
     if func[func.entry].succs.is_empty() {
         return;
     }

@@ -14,10 +14,12 @@ fn passes_in_any_order_keep_functions_valid_and_their_behaviour() {
         if seed % 2 == 0 {
             fastrand::Rng::with_seed(seed).shuffle(&mut order);
         }
+        let plan = Plan::new(21, |_| true);
+        let context = Context::new(&program, &plan);
         let mut func = before.clone();
         for index in order {
             let (pass, mut tally) = (passes[index], Tally::default());
-            (pass.run)(&program, &mut func, &mut tally);
+            (pass.run)(&context, &mut func, &mut tally);
             let context = format!("seed {seed}, {}", pass.name);
             assert_eq!(verify(&program.names, &func), Ok(()), "{context}");
             if tally.changes > 0 {

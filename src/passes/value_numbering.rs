@@ -19,11 +19,10 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Pass, Tally};
+use super::{Context, Pass, Tally};
 use crate::analysis::effects::EffectsModel;
 use crate::dex::{BinaryOp, Names, Number};
 use crate::ir::{Block, Cfg, Dominators, Function, Inst, Op, RefType, Substitution, Value};
-use crate::program::Program;
 
 pub static PASS: Pass = Pass {
     name: "value-numbering",
@@ -33,7 +32,8 @@ pub static PASS: Pass = Pass {
 
 type Args = SmallVec<[Value; 2]>;
 
-fn run(program: &Program, func: &mut Function, tally: &mut Tally) {
+fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+    let program = context.program;
     let cfg = Cfg::new(func);
     let dominators = Dominators::new(func, &cfg);
     let effects = EffectsModel::new(program, func, &cfg);

@@ -1,10 +1,83 @@
-//! Which classes and members a class may name without an `IllegalAccessError`.
+//! Which classes and members a class may name, without an `IllegalAccessError` or any other
+//! failure to link.
 
 use super::summary::Origin;
 use super::{Member, Program};
-use crate::dex::{Access, Names, TypeId};
+use crate::dex::{Access, Action, Dispatch, FieldId, MethodId, Names, Operand, StringId, TypeId};
 
 impl Program<'_> {
+    /// Whether an instruction links on every device in code of the class `from`, and means there
+    /// what it means anywhere. If so, it may move there.
+    pub fn always_links(&self, from: TypeId, action: Action, operand: &Operand) -> bool {
+        use Action::*;
+        match (action, operand) {
+            (NewInstance, &Operand::Type(ty)) => self.can_name(from, ty) && self.is_concrete(ty),
+            (_, &Operand::Type(ty)) => self.can_name(from, ty),
+            (_, &Operand::Field(field)) => {
+                let is_static = matches!(action, StaticGet(_) | StaticPut(_));
+                let is_write = matches!(action, StaticPut(_) | InstancePut(_));
+                self.always_accesses(from, field, is_static, is_write)
+            }
+            (Invoke(dispatch), &Operand::Method(method)) => {
+                self.always_calls(from, dispatch, method)
+            }
+            (_, Operand::Polymorphic(..) | Operand::CallSite(_)) => false,
+            (_, Operand::MethodHandle(_) | Operand::Proto(_)) => false,
+            _ => true,
+        }
+    }
+
+    /// Whether code in `from` finds the type and may name it, on every device.
+    pub fn can_name(&self, from: TypeId, ty: TypeId) -> bool {
+        self.always_loads(ty) && self.can_access_class(from, ty)
+    }
+
+    pub(super) fn always_calls(&self, from: TypeId, dispatch: Dispatch, method: MethodId) -> bool {
+        let named = self.names.method(method);
+        let is_interface = self.is_interface(named.class) == Some(true);
+        let member = self.resolve_method(method).filter(|it| !it.in_library);
+        let is_direct = named.name == StringId::INIT
+            || member.is_some_and(|it| it.access.contains(Access::PRIVATE));
+        let suits = match dispatch {
+            Dispatch::Static => true,
+            Dispatch::Direct => is_direct && member.is_none_or(|it| it.owner == named.class),
+            Dispatch::Virtual => !is_direct && !is_interface,
+            Dispatch::Interface => !is_direct && is_interface,
+            Dispatch::Super | Dispatch::Polymorphic | Dispatch::Custom => false,
+        };
+        suits
+            && self.can_name(from, named.class)
+            && match member {
+                Some(member) => self.can_use(from, &member, dispatch == Dispatch::Static),
+                None => self.is_lasting_method(method),
+            }
+    }
+
+    fn always_accesses(
+        &self,
+        from: TypeId,
+        field: FieldId,
+        is_static: bool,
+        is_write: bool,
+    ) -> bool {
+        let Some(member) = self.resolve_field(field) else { return false };
+        let is_locked = member.access.contains(Access::FINAL) && member.owner != from;
+        self.can_name(from, self.names.field(field).class)
+            && !member.in_library
+            && self.can_use(from, &member, is_static)
+            && !(is_write && is_locked)
+    }
+
+    fn can_use<Id>(&self, from: TypeId, member: &Member<Id>, is_static: bool) -> bool {
+        // A protected member of another package also asks something of the receiver.
+        let needs_own_receiver = !is_static
+            && !member.access.contains(Access::PUBLIC)
+            && !self.share_package(from, member.owner);
+        member.access.contains(Access::STATIC) == is_static
+            && self.can_access_member(from, member)
+            && !needs_own_receiver
+    }
+
     /// Whether code in `from` may name `ty` on every device. A library class other than a core one
     /// never qualifies: it may have been hidden in an earlier release.
     pub fn can_access_class(&self, from: TypeId, ty: TypeId) -> bool {

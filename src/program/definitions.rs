@@ -5,15 +5,17 @@
 
 use std::iter;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::access::same_package;
 use super::summary::{Origin, Summary};
+use super::targets::CachedTargets;
 use super::{Item, Program, platform};
 use crate::dex::{
-    Access, Class, Field, FieldId, FieldRef, Method, MethodId, MethodRef, ProtoId, StringId, TypeId,
+    Access, Class, Field, FieldId, FieldRef, IdKind, Method, MethodId, MethodRef, ProtoId,
+    StringId, TypeId,
 };
 
 /// A world is closed only if no class has more, since much is worked out for each pair.
@@ -26,6 +28,9 @@ pub struct Definitions<'p, 'a> {
     by_type: SecondaryMap<TypeId, Option<&'p Class<'a>>>,
     fields: FxHashMap<FieldRef, &'p Field>,
     methods: FxHashMap<MethodRef, &'p Method<'a>>,
+    subtypes: SecondaryMap<TypeId, Vec<&'p Class<'a>>>,
+    /// By the reference that a virtual call names.
+    targets: Vec<CachedTargets>,
 }
 
 /// What overriding goes by.
@@ -53,7 +58,22 @@ impl<'p, 'a> Definitions<'p, 'a> {
             || fields.map(|it| (program.names.field(it.id), it)).collect(),
             || methods.map(|it| (program.names.method(it.id), it)).collect(),
         );
-        Definitions { program, classes, by_type, fields, methods }
+        let mut subtypes = SecondaryMap::<TypeId, Vec<_>>::new();
+        for &class in &classes {
+            let supertypes = class.superclass.iter().chain(&class.interfaces);
+            supertypes.for_each(|&above| subtypes[above].push(class));
+        }
+        let targets = vec![CachedTargets::new(); program.names.count(IdKind::Method)];
+        Definitions { program, classes, by_type, fields, methods, subtypes, targets }
+    }
+
+    /// The classes that directly extend or implement the type.
+    pub fn subtypes(&self, ty: TypeId) -> &[&'p Class<'a>] {
+        &self.subtypes[ty]
+    }
+
+    pub(super) fn cached_targets(&self, method: MethodId) -> Option<&CachedTargets> {
+        self.targets.get(method.index())
     }
 
     pub fn class(&self, ty: TypeId) -> Option<&'p Class<'a>> {

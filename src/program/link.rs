@@ -2,6 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::access::same_package;
 use super::summary::{Origin, Summaries, Summary};
@@ -19,14 +20,22 @@ pub fn link(
     reject_duplicates(names, files)?;
     let mut classes = library.classes;
     add_core(names, &mut classes);
-    relink(names, files, &mut classes);
+    relink(names, files, &FxHashSet::default(), &mut classes);
     Ok(classes)
 }
 
 /// Replaces the program's classes in the table by those of `files`.
-pub fn relink(names: &Names<'_>, files: &[DexFile<'_>], classes: &mut Summaries) {
+pub fn relink(
+    names: &Names<'_>,
+    files: &[DexFile<'_>],
+    rejected: &FxHashSet<TypeId>,
+    classes: &mut Summaries,
+) {
     classes.drop_program();
     add_program(names, files, classes);
+    for &ty in rejected {
+        classes.get_mut(ty).into_iter().for_each(|class| class.has_initializer = true);
+    }
     let order = order_from_the_top(classes);
     let links: Vec<bool> = order.par_iter().map(|&ty| links(names, classes, ty)).collect();
     for (ty, links) in order.into_iter().zip(links) {

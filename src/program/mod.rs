@@ -4,8 +4,6 @@
 //! members. So there are two kinds of query. One that returns an `Option` describes the classes as
 //! given, and `None` means unknown. One that returns a `bool` says `true` only of what holds on
 //! every device from API 21, and is the kind that may justify a change in the code.
-//!
-//! Every query assumes that ART's verifier accepts the program's classes.
 
 mod access;
 mod budget;
@@ -13,6 +11,7 @@ mod declare;
 mod definitions;
 mod hierarchy;
 mod keep;
+mod lasting;
 mod library;
 mod lineage;
 mod link;
@@ -22,12 +21,16 @@ mod profile;
 mod resolve;
 mod rewrite;
 mod summary;
+mod targets;
 #[cfg(test)]
 mod testing;
 #[cfg(test)]
 mod tests;
 
-use crate::dex::{DexFile, Names};
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::dex::{Code, DexFile, MethodId, Names, TypeId};
 
 pub use budget::InputFacts;
 pub use definitions::{Definitions, Selector, members};
@@ -50,6 +53,8 @@ pub struct Program<'a> {
     profile: profile::Profile,
     classes: Summaries,
     lineage: Lineage,
+    /// The classes that ART's verifier may reject.
+    rejected: FxHashSet<TypeId>,
     /// `None` while the world is open.
     world: Option<World>,
     /// By file. Those past the end belong to the base.
@@ -78,13 +83,38 @@ impl<'a> Program<'a> {
             profile: Default::default(),
             classes,
             lineage: Lineage::default(),
+            rejected: FxHashSet::default(),
             modules: Vec::new(),
         })
     }
 
     /// Links again, after classes have changed or moved between files.
     pub fn refresh(&mut self) {
-        link::relink(&self.names, &self.files, &mut self.classes);
+        link::relink(&self.names, &self.files, &self.rejected, &mut self.classes);
+    }
+
+    /// Records the classes that may fail verification, and so cannot be initialized silently.
+    pub fn set_rejected(&mut self, classes: Vec<TypeId>) {
+        if !classes.is_empty() {
+            self.rejected = classes.into_iter().collect();
+            self.refresh();
+        }
+    }
+
+    /// Gives methods new code. A class that several feature modules define keeps what it has, since
+    /// an id does not say which of them is meant.
+    pub fn set_code(&mut self, changes: Vec<(MethodId, Code<'a>)>) {
+        let mut changes: FxHashMap<MethodId, Code<'a>> = changes.into_iter().collect();
+        let mut definitions = SecondaryMap::<TypeId, u32>::new();
+        self.files.iter().flat_map(|file| &file.classes).for_each(|it| definitions[it.ty] += 1);
+        let classes = self.files.iter_mut().flat_map(|file| &mut file.classes);
+        for method in
+            classes.filter(|it| definitions[it.ty] == 1).flat_map(|class| &mut class.methods)
+        {
+            if let Some(code) = changes.remove(&method.id) {
+                method.code = Some(code);
+            }
+        }
     }
 
     /// Records a change to `files` after which they only work together, such as a moved class.

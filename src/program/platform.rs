@@ -28,6 +28,11 @@ public final class Ljava/lang/String;
     implements Ljava/io/Serializable; Ljava/lang/Comparable; Ljava/lang/CharSequence;
 public final class Ljava/lang/StringBuilder;
     implements Ljava/io/Serializable; Ljava/lang/Appendable; Ljava/lang/CharSequence;
+public final class Ljava/lang/StringBuffer;
+    implements Ljava/io/Serializable; Ljava/lang/Appendable; Ljava/lang/CharSequence;
+public final class Ljava/lang/Math;
+public final class Ljava/lang/System;
+public class Ljava/lang/ThreadLocal;
 public abstract class Ljava/lang/Enum; implements Ljava/io/Serializable; Ljava/lang/Comparable; {
     public final name()Ljava/lang/String;, public final ordinal()I, public final hashCode()I,
     public final equals(Ljava/lang/Object;)Z, public final compareTo(Ljava/lang/Enum;)I,
@@ -60,10 +65,18 @@ public class Ljava/lang/ClassCastException; extends Ljava/lang/RuntimeException;
 public class Ljava/lang/IllegalArgumentException; extends Ljava/lang/RuntimeException;
 public class Ljava/lang/IllegalStateException; extends Ljava/lang/RuntimeException;
 public class Ljava/lang/IndexOutOfBoundsException; extends Ljava/lang/RuntimeException;
+public class Ljava/lang/ArrayIndexOutOfBoundsException;
+    extends Ljava/lang/IndexOutOfBoundsException;
+public class Ljava/lang/NumberFormatException; extends Ljava/lang/IllegalArgumentException;
+public class Ljava/util/ConcurrentModificationException; extends Ljava/lang/RuntimeException;
 public class Ljava/lang/NullPointerException; extends Ljava/lang/RuntimeException;
 public class Ljava/lang/UnsupportedOperationException; extends Ljava/lang/RuntimeException;
 public class Ljava/util/NoSuchElementException; extends Ljava/lang/RuntimeException;
 
+public class Ljava/util/Arrays;
+public class Ljava/util/Collections;
+public final class Ljava/util/Locale;
+public final class Ljava/util/Objects;
 public interface Ljava/util/Collection; implements Ljava/lang/Iterable;
 public interface Ljava/util/Comparator;
 public interface Ljava/util/Iterator;
@@ -89,6 +102,7 @@ public class Ljava/util/HashSet; extends Ljava/util/AbstractSet;
     implements Ljava/lang/Cloneable; Ljava/io/Serializable;
 public class Ljava/util/LinkedHashMap; extends Ljava/util/HashMap;
 public class Ljava/util/LinkedHashSet; extends Ljava/util/HashSet;
+public class Ljava/util/concurrent/ConcurrentHashMap; extends Ljava/util/AbstractMap;
 ";
 
 /// For the core classes that are simple enough to know without a library, the names of the methods

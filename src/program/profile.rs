@@ -59,7 +59,6 @@ impl Program<'_> {
 
     /// Records that code of `from` now runs in `to`, as after inlining or outlining. Both must be
     /// defined, and a method that Dexhone made must have its final name.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no pass moves code between methods yet"))]
     pub fn share_flags(&mut self, from: MethodId, to: MethodId) {
         let flags = self.method_flags(from);
         if !flags.is_empty() {

@@ -14,7 +14,8 @@
 //! The input is IR, or dex after a line `dex static METHOD` or `dex instance METHOD`, which is
 //! lifted. `run:` lists passes, `update-ssa` and `codegen`. `classes:` declares classes as
 //! [`Program::for_test`] reads them, and `min-api:` is 30 unless given. The IR is verified after
-//! every stage and must parse back, and generated code must pass the type checker.
+//! every stage and must parse back, and generated code must pass the type checker. The cases of
+//! `tests/files/program` have [a form of their own](super::programs).
 
 use std::fmt::Write;
 use std::path::Path;
@@ -23,25 +24,34 @@ use std::{env, fs};
 use crate::codegen::{self, Devices, typecheck};
 use crate::dex::{Access, Code, Names, parse_body};
 use crate::ir::{self, Function, text};
-use crate::passes::{Tally, method_passes};
+use crate::passes::{Context, Plan, Tally, method_passes};
 use crate::program::Program;
 
 #[test]
 fn ir() {
-    run_folder("ir");
+    run_folder("ir", run_function);
 }
 
 #[test]
 fn passes() {
-    run_folder("passes");
+    run_folder("passes", run_function);
 }
 
 #[test]
 fn codegen() {
-    run_folder("codegen");
+    run_folder("codegen", run_function);
 }
 
-fn run_folder(name: &str) {
+#[test]
+fn program() {
+    run_folder("program", super::programs::run_case);
+}
+
+fn run_function(case: &str) -> String {
+    run_case(case).unwrap_or_else(|error| format!("error: {error}\n"))
+}
+
+fn run_folder(name: &str, run: fn(&str) -> String) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files").join(name);
     let (mut cases, mut failures) = (0, String::new());
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
@@ -49,7 +59,7 @@ fn run_folder(name: &str) {
         for case in fs::read_to_string(&path).unwrap().split("=== ").skip(1) {
             let (input, expected) = case.split_once("---\n").expect("a case has a `---` line");
             let (title, source) = input.split_once('\n').unwrap();
-            let actual = run_case(source).unwrap_or_else(|error| format!("error: {error}\n"));
+            let actual = run(source);
             if actual.trim_end() != expected.trim_end() {
                 writeln!(
                     failures,
@@ -89,14 +99,11 @@ fn run_case(case: &str) -> Result<String, Box<dyn std::error::Error>> {
     if stages.first() != Some(&"update-ssa") {
         ir::verify(&program.names, &func)?;
     }
+    let plan = Plan::new(setting("min-api:").map_or(30, |level| level.parse().unwrap()), |_| true);
     let mut notes = String::new();
     for stage in stages {
         match stage {
-            "codegen" => {
-                let devices =
-                    Devices::new(setting("min-api:").map_or(30, |level| level.parse().unwrap()));
-                return Ok(notes + &generate(&program, devices, func)?);
-            }
+            "codegen" => return Ok(notes + &generate(&program, plan.devices, func)?),
             "update-ssa" => {
                 let cfg = func.remove_unreachable();
                 ir::update_ssa(&mut func, &cfg);
@@ -104,7 +111,7 @@ fn run_case(case: &str) -> Result<String, Box<dyn std::error::Error>> {
             name => {
                 let pass = method_passes().find(|pass| pass.name == name).expect("the pass exists");
                 let mut tally = Tally::default();
-                (pass.run)(&program, &mut func, &mut tally);
+                (pass.run)(&Context::new(&program, &plan), &mut func, &mut tally);
                 tally
                     .declined
                     .iter()

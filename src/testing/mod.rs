@@ -3,6 +3,7 @@
 mod files;
 mod generate;
 mod interpret;
+mod programs;
 
 pub use files::access;
 pub use generate::{random_function, random_ssa};

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::sets::Lineage;
-use crate::dex::{Access, Action, Dispatch, FieldId, Insn, MethodId, Operand, TypeId};
-use crate::program::{Member, Program};
+use crate::dex::{Action, Dispatch, FieldId, Insn, MethodId, Operand, TypeId};
+use crate::program::Program;
 
 /// The open questions of a method that passed the check.
 ///
@@ -51,7 +51,7 @@ pub enum Role {
 enum Link {
     Class(TypeId),
     Instance(TypeId),
-    Field { field: FieldId, is_static: bool, is_write: bool },
+    Field(Action, FieldId),
     Method(Dispatch, MethodId),
 }
 
@@ -61,6 +61,20 @@ impl<'p> Assumptions<'p> {
         let implied = |fact: &Fact| old.facts.iter().any(|known| self.implies(known, fact));
         self.facts.iter().all(|fact| old.facts.contains(fact) || implied(fact))
             && (self.links == old.links || self.links_follow_from(&old.links))
+    }
+
+    /// Those of a method that had no code before.
+    pub fn none(program: &'p Program<'p>, class: TypeId) -> Self {
+        Self::new(program, class, 0)
+    }
+
+    /// Adds those of a method whose code this one takes in. A class is verified as a whole, so only
+    /// what another method of the same class assumes is nothing new.
+    pub fn adopt(&mut self, other: Assumptions<'_>) {
+        if other.class == self.class {
+            self.facts.extend(other.facts);
+            self.links.extend(other.links);
+        }
     }
 
     pub(super) fn new(program: &'p Program<'p>, class: TypeId, insns: usize) -> Self {
@@ -77,11 +91,7 @@ impl<'p> Assumptions<'p> {
         self.links.push(match (insn.action(), &insn.operand) {
             (NewInstance, &Operand::Type(ty)) => Link::Instance(ty),
             (_, &Operand::Type(ty)) => Link::Class(ty),
-            (action, &Operand::Field(field)) => Link::Field {
-                field,
-                is_static: matches!(action, StaticGet(_) | StaticPut(_)),
-                is_write: matches!(action, StaticPut(_) | InstancePut(_)),
-            },
+            (action, &Operand::Field(field)) => Link::Field(action, field),
             (Invoke(dispatch), &Operand::Method(method) | &Operand::Polymorphic(method, _)) => {
                 Link::Method(dispatch, method)
             }
@@ -104,53 +114,26 @@ impl<'p> Assumptions<'p> {
         let is_named = |ty: TypeId| {
             old.iter().any(|&link| match link {
                 Link::Class(class) | Link::Instance(class) => class == ty,
-                Link::Field { field, .. } => names.field(field).class == ty,
+                Link::Field(_, field) => names.field(field).class == ty,
                 Link::Method(_, method) => names.method(method).class == ty,
             })
         };
-        self.links.iter().filter(|link| !known.contains(link)).all(|&link| match link {
-            Link::Class(ty) => self.can_name(ty) || is_named(ty),
-            Link::Instance(ty) => self.can_name(ty) && self.program.is_concrete(ty),
-            Link::Field { field, is_static, is_write } => {
-                self.field_links(field, is_static, is_write)
-            }
-            Link::Method(dispatch, method) => self.method_links(dispatch, method),
+        self.links.iter().filter(|link| !known.contains(link)).all(|&link| {
+            let (action, operand) = link.instruction();
+            self.program.always_links(self.class, action, &operand)
+                || matches!(link, Link::Class(ty) if is_named(ty))
         })
     }
+}
 
-    fn field_links(&self, field: FieldId, is_static: bool, is_write: bool) -> bool {
-        let Some(member) = self.program.resolve_field(field) else { return false };
-        let is_locked = member.access.contains(Access::FINAL) && member.owner != self.class;
-        self.can_name(self.program.names.field(field).class)
-            && !member.in_library
-            && self.can_use(&member, is_static)
-            && !(is_write && is_locked)
-    }
-
-    fn method_links(&self, dispatch: Dispatch, method: MethodId) -> bool {
-        let Some(member) = self.program.resolve_method(method) else { return false };
-        let class = self.program.names.method(method).class;
-        let is_interface = self.program.is_interface(class) == Some(true);
-        let is_direct = member.access.intersects(Access::PRIVATE | Access::CONSTRUCTOR);
-        let suits = match dispatch {
-            Dispatch::Static => true,
-            Dispatch::Direct => is_direct && member.owner == class,
-            Dispatch::Virtual => !is_direct && !is_interface,
-            Dispatch::Interface => !is_direct && is_interface,
-            Dispatch::Super | Dispatch::Polymorphic | Dispatch::Custom => false,
-        };
-        suits
-            && self.can_name(class)
-            && (!member.in_library || member.owner == TypeId::OBJECT)
-            && self.can_use(&member, dispatch == Dispatch::Static)
-    }
-
-    fn can_name(&self, ty: TypeId) -> bool {
-        self.program.always_loads(ty) && self.program.can_access_class(self.class, ty)
-    }
-
-    fn can_use<Id>(&self, member: &Member<Id>, is_static: bool) -> bool {
-        member.access.contains(Access::STATIC) == is_static
-            && self.program.can_access_member(self.class, member)
+impl Link {
+    /// An instruction that needs just this.
+    fn instruction(self) -> (Action, Operand) {
+        match self {
+            Link::Class(ty) => (Action::ConstClass, Operand::Type(ty)),
+            Link::Instance(ty) => (Action::NewInstance, Operand::Type(ty)),
+            Link::Field(action, field) => (action, Operand::Field(field)),
+            Link::Method(dispatch, method) => (Action::Invoke(dispatch), Operand::Method(method)),
+        }
     }
 }

@@ -28,7 +28,9 @@ mod structure;
 mod tests;
 mod worklist;
 
-use crate::dex::{Access, Body, MethodId};
+use rayon::prelude::*;
+
+use crate::dex::{Access, Body, Class, Method, MethodId};
 use crate::program::Program;
 
 pub use assumptions::Assumptions;
@@ -43,4 +45,18 @@ pub fn check<'p>(
 ) -> Result<Assumptions<'p>, TypeError> {
     let targets = structure::check(&program.names, body)?;
     flow::Checker::new(program, method, body, targets).run(access)
+}
+
+/// Whether ART may reject the method, and with it the class.
+pub fn may_reject(program: &Program<'_>, method: &Method<'_>) -> bool {
+    let passes = |body| check(program, method.id, method.access, &body).is_ok();
+    method.code.as_ref().is_some_and(|code| !code.decode().is_ok_and(passes))
+}
+
+/// Initializing a class verifies it, so that has an effect wherever ART may reject a method.
+pub fn find_rejected_classes(program: &mut Program<'_>) {
+    let is_rejected = |class: &&Class<'_>| class.methods.iter().any(|it| may_reject(program, it));
+    let classes = program.files.par_iter().flat_map(|file| &file.classes);
+    let rejected = classes.filter(is_rejected).map(|class| class.ty).collect();
+    program.set_rejected(rejected);
 }

@@ -21,7 +21,7 @@ mod trace;
 
 use rayon::prelude::*;
 
-use super::{ProgramPass, Tally};
+use super::{Plan, ProgramPass, Tally};
 use crate::dex::{
     Access, Action, Annotations, Body, Class, Code, Insn, Method, Names, Operand, StringId,
 };
@@ -38,7 +38,7 @@ pub static PASS: ProgramPass = ProgramPass {
 /// `synchronized` in both its forms, and `strictfp`, none of which an abstract method may be.
 const FLAGS_OF_CODE: Access = Access::from_bits_retain(0x2_0820);
 
-fn run(program: &mut Program<'_>, tally: &mut Tally) {
+fn run(program: &mut Program<'_>, _: &Plan, tally: &mut Tally) {
     let Some(world) = program.world().filter(|it| !it.everywhere.contains(Hold::EXISTENCE)) else {
         return;
     };

@@ -11,9 +11,9 @@ fn program(classes: &str, main: &str, bodies: &[&str]) -> Program<'static> {
 
 /// What is left besides `Main`. A method that has lost its code is in brackets.
 fn left(program: &mut Program<'_>) -> String {
-    run(program, &mut Tally::default());
+    run(program, &Plan::new(21, |_| true), &mut Tally::default());
     let mut again = Tally::default();
-    run(program, &mut again);
+    run(program, &Plan::new(21, |_| true), &mut again);
     assert_eq!(again.changes, 0, "one run leaves nothing for another");
     let definitions = Definitions::new(program);
     let show = |item| {

@@ -8,7 +8,7 @@ use crate::codegen::typecheck;
 use crate::dex::{
     Access, Action, Dispatch, FieldId, Method, MethodId, ProtoId, Reference, StringId, TypeId,
 };
-use crate::program::{Definitions, Hold, Item, Program, Selector, When, World, may_serialize};
+use crate::program::{Definitions, Hold, Item, Selector, When, World, may_serialize};
 
 /// The facts that hold of some run of the program.
 #[derive(Default)]
@@ -96,15 +96,11 @@ pub fn trace(definitions: &Definitions<'_, '_>, world: &World) -> Reached {
         let classes = classes.filter(|it| reached.classes.contains(it.ty) && checked.insert(it.ty));
         let idle = classes.flat_map(|it| &it.methods).filter(|it| !reached.runs(it.id));
         let idle = idle.collect::<Vec<_>>().into_par_iter();
-        let rejected: Vec<_> = idle.filter(|it| may_be_rejected(definitions.program, it)).collect();
+        let rejected: Vec<_> =
+            idle.filter(|it| typecheck::may_reject(definitions.program, it)).collect();
         rejected.iter().for_each(|method| tracer.learn(Fact::Runs(method.id)));
     }
     tracer.reached
-}
-
-fn may_be_rejected(program: &Program<'_>, method: &Method<'_>) -> bool {
-    let passes = |body| typecheck::check(program, method.id, method.access, &body).is_ok();
-    method.code.as_ref().is_some_and(|code| !code.decode().is_ok_and(passes))
 }
 
 struct Tracer<'d, 'p, 'a> {

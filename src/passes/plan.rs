@@ -1,0 +1,48 @@
+//! What a run has been asked for: which passes, to what end, and for which devices.
+
+use serde::{Deserialize, Serialize};
+
+use super::{PIPELINE, Step};
+use crate::codegen::Devices;
+
+/// What to favour where size and speed conflict.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Goal {
+    Size,
+    #[default]
+    Balanced,
+    /// The only goal under which a dex file may grow.
+    Speed,
+}
+
+pub struct Plan {
+    pub goal: Goal,
+    pub devices: Devices,
+    /// The selected rows of the pipeline.
+    pub steps: Vec<Step>,
+    /// Whether a method takes its new code even if that is no smaller.
+    pub force: bool,
+    /// Whether the IR is verified after every pass.
+    pub check: bool,
+    /// Whether a mapping is written, which takes the lines out of the dex and lets names change.
+    pub writes_mapping: bool,
+}
+
+impl Plan {
+    pub fn new(min_api: u32, is_selected: impl Fn(&str) -> bool) -> Plan {
+        Plan {
+            goal: Goal::default(),
+            devices: Devices::new(min_api),
+            steps: PIPELINE.iter().copied().filter(|step| is_selected(step.name())).collect(),
+            force: false,
+            check: false,
+            writes_mapping: false,
+        }
+    }
+
+    pub fn runs(&self, name: &str) -> bool {
+        self.steps.iter().any(|step| step.name() == name)
+    }
+}

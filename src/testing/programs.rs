@@ -1,0 +1,149 @@
+//! One case of `tests/files/program`: passes over several classes and methods.
+//!
+//! ```text
+//! === what the case shows
+//! run: inline
+//! classes: class LA; { static f()I, static g()I, static native opaque()V }
+//! rules: -keep class A { int f(); }
+//! static LA;->f()I
+//! b0:
+//!     v0:int = invoke-static LA;->g()I @3
+//!     return v0
+//! static LA;->g()I
+//! b0:
+//!     return 1
+//! ---
+//! what has changed: declarations, and the IR of new code
+//! ```
+//!
+//! `classes:` may come several times, and a method without a body throws. `rules:` closes the
+//! world. `goal:` is `size` and `min-api:` 30 unless given, `mapping: yes` has one written, and
+//! `profile:` is a line of a baseline profile. `run:` lists the passes, which clean up with all the
+//! local ones.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use crate::codegen::{self, typecheck};
+use crate::dex::{Access, Code};
+use crate::ir::{self, text};
+use crate::passes::{Context, Goal, PIPELINE, Pass, Plan, Step, Tally};
+use crate::profile;
+use crate::program::Program;
+
+const SETTINGS: &[&str] =
+    &["run:", "classes:", "rules:", "goal:", "min-api:", "mapping:", "profile:"];
+
+pub fn run_case(case: &str) -> String {
+    let setting = |key: &str| {
+        let values = case.lines().filter_map(|line| line.strip_prefix(key)).map(str::trim);
+        values.collect::<Vec<_>>().join("\n")
+    };
+    let plan = Plan {
+        goal: match &*setting("goal:") {
+            "" | "size" => Goal::Size,
+            "balanced" => Goal::Balanced,
+            "speed" => Goal::Speed,
+            other => panic!("there is no goal {other}"),
+        },
+        check: true,
+        writes_mapping: setting("mapping:") == "yes",
+        ..Plan::new(setting("min-api:").parse().unwrap_or(30), |_| true)
+    };
+    let mut program = Program::with_code(&setting("classes:"), &[]);
+    let is_setting = |line: &&str| SETTINGS.iter().any(|it| line.starts_with(it));
+    add_bodies(&mut program, &plan, case.lines().filter(|line| !is_setting(line)));
+    program.add_profile(&profile::parse(setting("profile:").as_bytes()).unwrap());
+    if !setting("rules:").is_empty() {
+        program = program.closed(&setting("rules:"));
+    }
+    typecheck::find_rejected_classes(&mut program);
+
+    let (before, mut output) = (describe(&program, &plan), String::new());
+    for name in setting("run:").split_whitespace() {
+        let mut tally = Tally::default();
+        match PIPELINE.iter().find(|step| step.name() == name).expect("the pass exists") {
+            Step::Program(pass) => (pass.run)(&mut program, &plan, &mut tally),
+            Step::Method(pass) => run_on_each_method(&mut program, &plan, pass, &mut tally),
+        }
+        assert_eq!(tally.reverted, [], "{name} made code that fails a check");
+        tally.declined.sort();
+        tally.declined.dedup();
+        for reason in tally.declined {
+            writeln!(output, "# {name} declined: {reason}").unwrap();
+        }
+    }
+    let after = describe(&program, &plan);
+    for name in before.keys().filter(|name| !after.contains_key(*name)) {
+        writeln!(output, "removed {name}").unwrap();
+    }
+    let changed = after.iter().filter(|&(name, text)| before.get(name) != Some(text));
+    output.extend(changed.map(|(_, text)| text.as_str()));
+    if output.is_empty() { "unchanged\n".into() } else { output }
+}
+
+fn add_bodies<'t>(program: &mut Program<'_>, plan: &Plan, lines: impl Iterator<Item = &'t str>) {
+    let mut sources: Vec<String> = Vec::new();
+    for line in lines {
+        if line.starts_with("static ") || line.starts_with("instance ") {
+            sources.push(String::new());
+        }
+        sources.last_mut().into_iter().for_each(|source| writeln!(source, "{line}").unwrap());
+    }
+    for source in sources {
+        let func = text::parse(&source, &mut program.names).unwrap();
+        ir::verify(&program.names, &func).unwrap();
+        let (method, name) = (func.method, program.names.show(func.method).to_string());
+        assert_eq!(program.definition(&name).access.contains(Access::STATIC), !func.has_receiver);
+        let body = codegen::generate(program, plan.devices, func).unwrap();
+        let code = Code::assemble(&body, &program.names, method, None).unwrap();
+        program.set_code(vec![(method, code)]);
+    }
+}
+
+fn run_on_each_method(program: &mut Program<'_>, plan: &Plan, pass: &Pass, tally: &mut Tally) {
+    let context = Context::new(program, plan);
+    let mut changes = Vec::new();
+    for method in context.methods() {
+        let Ok(mut draft) = context.lift(method) else { continue };
+        let own = context.run(pass, &mut draft.func).unwrap();
+        tally.declined.extend(own.declined);
+        if own.changes > 0 {
+            context.clean(&mut draft.func).unwrap();
+            changes
+                .extend(tally.accept(method.id, context.finish(draft)).map(|it| (method.id, it)));
+        }
+    }
+    program.set_code(changes);
+}
+
+/// The text of each definition, by its name.
+fn describe(program: &Program<'_>, plan: &Plan) -> BTreeMap<String, String> {
+    let (context, names) = (Context::new(program, plan), &program.names);
+    let flags = |access: Access| -> String {
+        access.iter_names().map(|(name, _)| name.to_lowercase() + " ").collect()
+    };
+    let mut all = BTreeMap::new();
+    for class in &context.definitions.classes {
+        let name = names.show(class.ty).to_string();
+        let above = class.superclass.iter().chain(&class.interfaces);
+        let above: String = above.map(|&ty| format!(" {}", names.show(ty))).collect();
+        all.insert(name.clone(), format!("{}class {name} :{above}\n", flags(class.access)));
+        for field in &class.fields {
+            let name = names.show(field.id).to_string();
+            let value = field.value.as_ref().map_or(String::new(), |it| format!(" = {it:?}"));
+            all.insert(name.clone(), format!("{}field {name}{value}\n", flags(field.access)));
+        }
+        for method in &class.methods {
+            let name = names.show(method.id).to_string();
+            let flags = flags(method.access - Access::STATIC - Access::CONSTRUCTOR);
+            let text = match method.code.as_ref().map(|_| context.lift(method)) {
+                None => format!("{flags}method {name}\n"),
+                Some(Ok(draft)) => format!("{flags}{}", draft.func.show(names)),
+                Some(Err(why)) => format!("invalid {name}: {why}\n"),
+            };
+            all.insert(name, text);
+        }
+    }
+    all
+}
