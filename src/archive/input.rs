@@ -48,6 +48,12 @@ impl MappedFile {
     }
 }
 
+impl Archive {
+    pub fn open(path: &Path) -> Result<Archive, Error> {
+        Archive::new(path, map(path)?)
+    }
+}
+
 impl Input {
     pub fn open(path: &Path) -> Result<Input, Error> {
         if path.is_dir() {

@@ -37,6 +37,9 @@ pub struct Optimize {
     /// ProGuard or R8 rules; whatever they do not keep may be removed (repeatable)
     #[arg(long, value_name = "FILE")]
     keep_rules: Vec<PathBuf>,
+    /// An archive of the app's other files; classes that they name are kept (repeatable)
+    #[arg(long, value_name = "FILE")]
+    resources: Vec<PathBuf>,
     /// The mapping that R8 or ProGuard wrote for the input [default: a bundle's own]
     #[arg(long, value_name = "FILE")]
     mapping_in: Option<PathBuf>,
@@ -49,6 +52,12 @@ pub struct Optimize {
     /// Write the profile as text, in the output's names
     #[arg(long, value_name = "FILE")]
     profile_out: Option<PathBuf>,
+    /// The r8.json or d8.json that describes the input
+    #[arg(long, value_name = "FILE")]
+    metadata_in: Option<PathBuf>,
+    /// Write that file as it describes the output
+    #[arg(long, value_name = "FILE")]
+    metadata_out: Option<PathBuf>,
     /// size, balanced (the default) or speed; only speed lets a dex file grow
     #[arg(long)]
     goal: Option<Goal>,
@@ -150,10 +159,13 @@ impl Optimize {
         override_list(&mut options.report, self.report);
         options.output = self.output.or(options.output.take());
         override_list(&mut options.keep_rules, self.keep_rules);
+        override_list(&mut options.resources, self.resources);
         options.mapping_in = self.mapping_in.or(options.mapping_in.take());
         options.mapping_out = self.mapping_out.or(options.mapping_out.take());
         options.profile_in = self.profile_in.or(options.profile_in.take());
         options.profile_out = self.profile_out.or(options.profile_out.take());
+        options.metadata_in = self.metadata_in.or(options.metadata_in.take());
+        options.metadata_out = self.metadata_out.or(options.metadata_out.take());
         options.goal = self.goal.unwrap_or(options.goal);
         options.force_codegen |= self.force_codegen;
         options.check_passes |= self.check_passes;

@@ -33,6 +33,7 @@ impl Console {
         self.bar.set_message(match progress.stage {
             Stage::Reading => "reading",
             Stage::Writing => "writing",
+            Stage::Saving => "saving",
             _ => "optimizing",
         });
     }

@@ -8,6 +8,7 @@ mod sdk;
 mod summary;
 
 use std::io::{self, BufWriter, Write};
+use std::ops::ControlFlow;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -35,7 +36,10 @@ fn execute(command: Command, console: &Console) -> Result<(), Error> {
     let mut out = BufWriter::new(io::stdout());
     match command {
         Command::Optimize(args) => {
-            let show = |progress| console.show_progress(progress);
+            let show = |progress| {
+                console.show_progress(progress);
+                ControlFlow::Continue(())
+            };
             let report = dexhone::optimize_with_progress(&args.into_options()?, show)?;
             console.clear_progress();
             summary::write(&mut out, &report)?;

@@ -97,6 +97,7 @@ impl Run<'_> {
         let methods = context.methods();
         let meter = Meter::start(self.hook, Stage::Optimizing, methods.len());
         let optimize_batch = |batch: &[&Method<'a>]| {
+            meter.stop_if_cancelled();
             let mut stats = Stats::new(context.plan);
             let optimize = |method: &&Method<'a>| {
                 (method.id, optimize_method(&context, places.clone(), method, &mut stats))

@@ -34,6 +34,9 @@ impl<'o> Destination<'o> {
         if let Some(report) = options.report.iter().find(|path| !is_json(path)) {
             return Err(usage(report, "a report is JSON. Give it a name that ends in .json"));
         }
+        if let (Some(path), None) = (&options.metadata_out, &options.metadata_in) {
+            return Err(usage(path, "there is no metadata to rewrite. Pass it with --metadata-in"));
+        }
         Ok(Destination { output, options, signer: None })
     }
 
@@ -117,11 +120,12 @@ impl<'o> Destination<'o> {
 
     /// The files that are written along with the output: the flag, a name for messages, the path.
     fn companions(&self) -> impl Iterator<Item = (&'static str, &'static str, &'o Path)> {
-        let Options { mapping_out, profile_out, report, .. } = self.options;
+        let Options { mapping_out, profile_out, metadata_out, report, .. } = self.options;
         let named =
             |flag, what, paths: &'o [PathBuf]| paths.iter().map(move |it| (flag, what, &**it));
         named("--mapping-out", "the mapping", mapping_out.as_slice())
             .chain(named("--profile-out", "the profile", profile_out.as_slice()))
+            .chain(named("--metadata-out", "the metadata", metadata_out.as_slice()))
             .chain(named("--report", "a report", report))
     }
 

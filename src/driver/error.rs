@@ -14,6 +14,9 @@ pub enum Error {
     /// An input is bad, or a file could not be read or written.
     #[error("{0}")]
     Failed(String),
+    /// The hook of [`optimize_with_progress`](crate::optimize_with_progress) stopped the run.
+    #[error("the run was cancelled")]
+    Cancelled,
     /// The stream given to [`dump`](crate::dump) took no more text.
     #[error("cannot print: {0}")]
     Print(#[from] io::Error),

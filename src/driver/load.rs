@@ -15,6 +15,7 @@ const CLASS_FILE_MAGIC: &[u8] = &[0xca, 0xfe, 0xba, 0xbe];
 pub struct Sources {
     inputs: Vec<Input>,
     libraries: Vec<Input>,
+    resources: Vec<Archive>,
 }
 
 /// The bytes that a [`Program`] borrows.
@@ -45,12 +46,19 @@ impl Sources {
                 archive.path().display()
             )));
         }
-        Ok(Sources { inputs, libraries: open(&options.lib)? })
+        let resources = options.resources.iter().map(|path| Archive::open(path));
+        let resources = resources.collect::<Result<_, _>>()?;
+        Ok(Sources { inputs, libraries: open(&options.lib)?, resources })
     }
 
     /// The input, if it is an archive.
     pub fn archive(&self) -> Option<&Archive> {
         self.inputs[0].archive()
+    }
+
+    /// The archives whose other entries may name classes.
+    pub fn resources(&self) -> impl Iterator<Item = &Archive> {
+        self.archive().into_iter().chain(&self.resources)
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {

@@ -4,6 +4,7 @@
 //! the passwords that the options name.
 
 mod bodies;
+mod builds;
 mod bundle;
 mod census;
 mod destination;

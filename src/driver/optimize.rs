@@ -1,17 +1,19 @@
 //! The steps of an optimizing run, in order.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use rayon::prelude::*;
 
+use super::builds::Builds;
 use super::bundle::Bundle;
 use super::census::Census;
 use super::destination::{Destination, Edits};
 use super::load::{self, Sources};
 use super::plan;
 use super::profiles::Profiles;
-use super::progress::{Hook, Meter};
+use super::progress::{Hook, Meter, Observer};
 use super::report::millis;
 use super::rewrite::Rewrite;
 use super::{
@@ -25,15 +27,17 @@ use crate::program::InputFacts;
 ///
 /// On an error, whatever was at their paths is still there.
 pub fn optimize(options: &Options) -> Result<Report, Error> {
-    optimize_with_progress(options, |_| {})
+    optimize_with_progress(options, |_| ControlFlow::Continue(()))
 }
 
 /// As [`optimize`], and tells `hook` how far it has come. The hook runs on the working threads.
+///
+/// Once it returns `Break`, the run writes nothing and ends with [`Error::Cancelled`].
 pub fn optimize_with_progress(
     options: &Options,
-    hook: impl Fn(Progress) + Sync,
+    hook: impl Fn(Progress) -> ControlFlow<()> + Sync,
 ) -> Result<Report, Error> {
-    options.thread_pool()?.install(|| run(options, &hook))
+    options.thread_pool()?.install(|| Observer::watch(&hook, |hook| run(options, hook)))
 }
 
 fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
@@ -50,6 +54,8 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     let inputs = &files.dex[..];
     let bundle =
         source.filter(|it| it.is_bundle()).map(|it| Bundle::read(it, inputs)).transpose()?;
+    let metadata_file = options.metadata_in.as_deref().map(MappedFile::open).transpose()?;
+    let builds = Builds::read(metadata_file.iter().map(MappedFile::content).collect(), inputs);
     let mapping_file = options.mapping_in.as_deref().map(MappedFile::open).transpose()?;
     let mapping_file = match (&mapping_file, &bundle) {
         (None, Some(bundle)) => bundle.mapping()?,
@@ -77,10 +83,10 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     }
     let profiles = Profiles::read(options, source, inputs, &mut program, &mut report)?;
     let (old_rules, old_census) = (program.profile_rules(), Census::of(&program));
-    program.set_budget(plan.devices.max_type_ids(), input_facts(inputs, bundle.as_ref()));
+    program.set_budget(plan.devices.max_type_ids(), input_facts(inputs, &builds, bundle.as_ref()));
 
     if let Some(rules) = &keep_rules {
-        world::close(rules, source, mapping.as_ref(), &mut program, &mut report)?;
+        world::close(rules, sources.resources(), mapping.as_ref(), &mut program, &mut report)?;
     }
     let changed_methods = bodies::optimize(&mut program, &plan, hook, &mut report);
     let mut new_mapping = None;
@@ -128,7 +134,12 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
             bundle.describe(&output.files, &mut edits, &mut report);
         }
     }
+    let metadata = options
+        .metadata_out
+        .as_ref()
+        .and_then(|path| Some((path, builds.describe(&output.files, &mut report).pop()?)));
 
+    Meter::start(hook, Stage::Saving, 1);
     // Freeing a large program takes about as long as writing it out.
     let (staged, ()) = rayon::join(
         || destination.stage(source, output.files, edits, &mut report),
@@ -141,15 +152,23 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     if let Some(path) = &options.profile_out {
         staged.push(Staged::file(path, profiles.text(&rules).as_bytes())?);
     }
+    if let Some((path, (_, bytes))) = metadata {
+        staged.push(Staged::file(path, &bytes)?);
+    }
     report.millis = millis(start.elapsed());
     destination.commit(staged, &report)?;
     Ok(report)
 }
 
-fn input_facts(inputs: &[InputFile<'_>], bundle: Option<&Bundle<'_>>) -> Vec<InputFacts> {
+fn input_facts(
+    inputs: &[InputFile<'_>],
+    builds: &Builds<'_>,
+    bundle: Option<&Bundle<'_>>,
+) -> Vec<InputFacts> {
     let facts = |(position, file): (usize, &InputFile<'_>)| InputFacts {
         type_count: IdView::new(&file.bytes).type_count(),
-        is_startup: bundle.is_some_and(|bundle| bundle.is_startup(position)),
+        is_startup: builds.is_startup(position)
+            || bundle.is_some_and(|bundle| bundle.builds.is_startup(position)),
     };
     inputs.iter().enumerate().map(facts).collect()
 }

@@ -25,6 +25,8 @@ pub struct Options {
     pub lib: Vec<PathBuf>,
     /// ProGuard or R8 rules. With them, Dexhone may change whatever they do not keep.
     pub keep_rules: Vec<PathBuf>,
+    /// Archives with the app's other files, such as `META-INF/services`. What they name is kept.
+    pub resources: Vec<PathBuf>,
     /// The mapping that R8 or ProGuard wrote for the input. By default a bundle's own.
     pub mapping_in: Option<PathBuf>,
     /// Where to write the mapping from the output to the source.
@@ -33,6 +35,10 @@ pub struct Options {
     pub profile_in: Option<PathBuf>,
     /// Where to write the profile as text, in the output's names.
     pub profile_out: Option<PathBuf>,
+    /// The `r8.json` or `d8.json` that describes the input.
+    pub metadata_in: Option<PathBuf>,
+    /// Where to write that file as it describes the output.
+    pub metadata_out: Option<PathBuf>,
     /// The keystore to sign the output with, which must be an APK.
     pub ks: Option<PathBuf>,
     /// The key, if the keystore has more than one.
@@ -83,14 +89,21 @@ impl Options {
         })?;
 
         let directory = path.parent().unwrap_or(Path::new(""));
-        let lists =
-            [&mut options.inputs, &mut options.lib, &mut options.keep_rules, &mut options.report];
+        let lists = [
+            &mut options.inputs,
+            &mut options.lib,
+            &mut options.keep_rules,
+            &mut options.resources,
+            &mut options.report,
+        ];
         let singles = [
             &mut options.output,
             &mut options.mapping_in,
             &mut options.mapping_out,
             &mut options.profile_in,
             &mut options.profile_out,
+            &mut options.metadata_in,
+            &mut options.metadata_out,
             &mut options.ks,
             &mut options.apksigner,
         ];
@@ -113,8 +126,16 @@ impl Options {
 
     /// Every path that the options name for reading.
     pub(super) fn input_paths(&self) -> impl Iterator<Item = &Path> {
-        let lists = [&self.inputs, &self.lib, &self.keep_rules].into_iter().flatten();
-        let singles = [&self.config, &self.mapping_in, &self.profile_in, &self.ks, &self.apksigner];
+        let lists =
+            [&self.inputs, &self.lib, &self.keep_rules, &self.resources].into_iter().flatten();
+        let singles = [
+            &self.config,
+            &self.mapping_in,
+            &self.profile_in,
+            &self.metadata_in,
+            &self.ks,
+            &self.apksigner,
+        ];
         let passwords = self.ks_pass.iter().chain(&self.key_pass).filter_map(Password::file);
         lists.chain(singles.into_iter().flatten()).chain(passwords).map(PathBuf::as_path)
     }

@@ -101,6 +101,7 @@ impl<'r> Rewrite<'r> {
         let meter = Meter::start(hook, Stage::Writing, slots.len());
         let forbidden = program.forbidden_references();
         let write = |slot: &Slot| {
+            meter.stop_if_cancelled();
             let place = slot.origin.map_or(&slot.name, |origin| &self.inputs[origin].place);
             let bytes = match forbidden.iter().find(|(file, _)| *file == slot.file) {
                 Some(&(_, class)) => Err(format!(

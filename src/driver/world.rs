@@ -12,15 +12,18 @@ pub fn read_rules(options: &Options) -> Result<Option<Rules>, Error> {
     rules.transpose().map_err(|error| Error::Failed(error.to_string()))
 }
 
-pub fn close(
+pub fn close<'s>(
     rules: &Rules,
-    source: Option<&Archive>,
+    archives: impl Iterator<Item = &'s Archive>,
     mapping: Option<&Mapping<'_>>,
     program: &mut Program<'_>,
     report: &mut Report,
 ) -> Result<(), Error> {
     let first = rules.files[0].display();
-    let resources = source.map(read_resources).transpose()?.unwrap_or_default();
+    let mut resources = Resources::default();
+    for archive in archives {
+        read_resources(archive, &mut resources)?;
+    }
     let world = match program.close(rules, mapping, &resources) {
         Ok(world) => world,
         Err(Unclosed::NeedsMapping) => {
@@ -68,9 +71,8 @@ enum Kind<'n> {
     NativeLibrary,
 }
 
-fn read_resources(archive: &Archive) -> Result<Resources, Error> {
+fn read_resources(archive: &Archive, resources: &mut Resources) -> Result<(), Error> {
     let is_bundle = !archive.modules().is_empty();
-    let mut resources = Resources::default();
     let is_small = |name: &str| kind(name, is_bundle).is_some_and(|it| it != Kind::NativeLibrary);
     for file in archive.read_all(is_small)? {
         let kind = kind(&file.name, is_bundle);
@@ -100,7 +102,7 @@ fn read_resources(archive: &Archive) -> Result<Resources, Error> {
             .iter()
             .for_each(|it| resources.add_native_library(&it.bytes));
     }
-    Ok(resources)
+    Ok(())
 }
 
 /// Resources may have been moved out of `res/` to shorten their paths.

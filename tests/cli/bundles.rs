@@ -116,6 +116,20 @@ fn what_vouches_for_the_old_dex_goes_with_a_warning() {
 }
 
 #[test]
+fn metadata_beside_loose_dex_is_rewritten_too() {
+    let sandbox = Sandbox::new();
+    sandbox.write("r8.json", build_metadata(&[HELLO], b"foreign").to_string());
+    sandbox.optimize("hello.dex -o out --metadata-in r8.json --metadata-out new.json");
+    let dex = sandbox.read("out/classes.dex");
+    assert_ne!(dex, HELLO);
+    assert_eq!(sandbox.json("new.json"), build_metadata(&[&dex], b"foreign"));
+
+    sandbox.refuses("hello.dex -o other --metadata-out other.json", 2, &["--metadata-in"]);
+    let args = "hello.dex -o other --metadata-in r8.json --metadata-out r8.json";
+    sandbox.refuses(args, 2, &["r8.json: is an input"]);
+}
+
+#[test]
 fn a_bundle_stays_a_bundle_and_must_be_one() {
     let sandbox = Sandbox::new();
     sandbox.write("app.zip", bundle(&[("base/dex/classes.dex", HELLO)]));

@@ -29,6 +29,21 @@ fn what_no_rule_reaches_is_removed() {
 }
 
 #[test]
+fn resources_beside_loose_dex_keep_what_they_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keep.pro", "-keep class Main { long fibonacci(int); }");
+    let service = ("META-INF/services/java.lang.Runnable", Stored, &b"Main$Calculator"[..]);
+    sandbox.write("services.jar", make::archive(&[service]));
+    sandbox.write("empty.jar", make::archive(&[]));
+    let args = "hello.dex -o out --keep-rules keep.pro --resources empty.jar";
+    sandbox.optimize(args);
+    assert!(!contains(&sandbox.read("out/classes.dex"), "Calculator"));
+    sandbox.optimize(&format!("{args} --resources services.jar"));
+    assert!(contains(&sandbox.read("out/classes.dex"), "Calculator"));
+    sandbox.refuses(&format!("{args} --resources keep.pro"), 1, &["keep.pro"]);
+}
+
+#[test]
 fn an_included_file_is_an_input_too() {
     let sandbox = Sandbox::new();
     sandbox.write("keep.pro", "-include more.pro");
