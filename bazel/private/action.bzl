@@ -1,0 +1,77 @@
+"""The one action that runs the command."""
+
+load(":toolchain.bzl", "TOOLCHAIN_TYPE", "get_command")
+
+visibility("//...")
+
+def optimize(ctx, stem, toggles, app, libs, keep_rules, min_api = None):
+    """Registers the action, if the toggles say so.
+
+    Args:
+      ctx: The rule's context.
+      stem: What the outputs' names start with.
+      toggles: The result of `read_toggles`.
+      app: The inputs, from `app_files`. A mapping or a profile among them is rewritten.
+      libs: The jars that the app runs against.
+      keep_rules: All of the app's rules. Without any, every class and member stays.
+      min_api: The oldest API level to run on, if not the one that the dex declares.
+
+    Returns:
+      The outputs, as from `app_files`, or `app` itself if Dexhone is off.
+    """
+    if not toggles.enabled:
+        return app
+
+    declare = ctx.actions.declare_file
+    out = app_files(
+        dex = declare(stem + ".zip"),
+        mapping = declare(stem + ".map") if app.mapping else None,
+        profile = declare(stem + "_profile.txt") if app.profile else None,
+        report = declare(stem + ".json"),
+    )
+
+    # A value is joined to its flag, so that none can be taken for another flag.
+    args = ctx.actions.args().add("optimize")
+    for flag, value in {
+        "--output=%s": out.dex,
+        "--report=%s": out.report,
+        "--mapping-in=%s": app.mapping,
+        "--mapping-out=%s": out.mapping,
+        "--profile-in=%s": app.profile,
+        "--profile-out=%s": out.profile,
+        "--min-api=%s": min_api,
+        "--goal=%s": toggles.goal,
+    }.items():
+        if value:
+            args.add(value, format = flag)
+    args.add_all(libs, format_each = "--lib=%s")
+    args.add_all(keep_rules, format_each = "--keep-rules=%s")
+    args.add_all(toggles.disable, format_each = "--disable=%s")
+    args.add_all(toggles.only, format_each = "--only=%s")
+    args.add("--", app.dex)
+
+    ctx.actions.run(
+        executable = get_command(ctx),
+        arguments = [args],
+        inputs = _present([app.dex, app.mapping, app.profile]) + libs + keep_rules,
+        outputs = _present([out.dex, out.mapping, out.profile, out.report]),
+        mnemonic = "Dexhone",
+        progress_message = "Optimizing the dex of %{label}",
+        toolchain = TOOLCHAIN_TYPE,
+    )
+    return out
+
+def app_files(dex, mapping = None, profile = None, report = None):
+    """Returns a struct of a zip of dex files, and of those files that describe it."""
+    return struct(dex = dex, mapping = mapping, profile = profile, report = report)
+
+def output_groups(app):
+    """Returns a dict of groups. All exist with Dexhone off too, so one command suits every variant."""
+    return {
+        "dexhone_mapping": depset(_present([app.mapping])),
+        "dexhone_profile": depset(_present([app.profile])),
+        "dexhone_report": depset(_present([app.report])),
+    }
+
+def _present(files):
+    return [file for file in files if file]

@@ -1,0 +1,48 @@
+"""The settings that all rules share. Each is an ordinary attribute, so select() works on it."""
+
+visibility("//...")
+
+_SwitchInfo = provider("The value of a flag.", fields = ["is_set"])
+
+def _switch_impl(ctx):
+    return [_SwitchInfo(is_set = ctx.build_setting_value)]
+
+switch = rule(
+    implementation = _switch_impl,
+    build_setting = config.bool(flag = True),
+)
+
+def toggle_attrs(prefix):
+    """Returns the attributes that `read_toggles` reads, with a prefix on their names."""
+    return {
+        prefix + "enabled": attr.bool(
+            doc = "Whether to run Dexhone.",
+            default = True,
+        ),
+        prefix + "goal": attr.string(
+            doc = "What to favour where size and speed conflict.",
+            default = "balanced",
+            values = ["size", "balanced", "speed"],
+        ),
+        prefix + "disable": attr.string_list(
+            doc = "Passes to leave out. `dexhone passes` lists them.",
+        ),
+        prefix + "only": attr.string_list(
+            doc = "The passes to run, if not all of them. `[\"none\"]` runs none.",
+        ),
+        prefix + "keep_rules": attr.label_list(
+            doc = "Files of ProGuard or R8 rules.",
+            allow_files = True,
+        ),
+        "_dexhone_off": attr.label(default = Label("//:off")),
+    }
+
+def read_toggles(ctx, prefix):
+    """Returns the values of the attributes of `toggle_attrs`, as a struct."""
+    return struct(
+        enabled = getattr(ctx.attr, prefix + "enabled") and not ctx.attr._dexhone_off[_SwitchInfo].is_set,
+        goal = getattr(ctx.attr, prefix + "goal"),
+        disable = getattr(ctx.attr, prefix + "disable"),
+        only = getattr(ctx.attr, prefix + "only"),
+        keep_rules = getattr(ctx.files, prefix + "keep_rules"),
+    )
