@@ -10,12 +10,15 @@ use crate::program::Program;
 
 /// Reads the inputs with all checks of their structure, and checks the types in every method.
 ///
-/// Only `inputs`, `lib` and `threads` matter. A file that cannot be read is an error.
+/// Only `inputs`, `lib` and `threads` matter. A file that cannot be read is an error. With the
+/// feature `art-verifier`, so is one that ART's own verifier of files refuses.
 pub fn verify(options: &Options) -> Result<Verification, Error> {
     options.thread_pool()?.install(|| {
         let sources = Sources::open(options)?;
         let files = sources.unpack()?;
         let program = files.load()?;
+        #[cfg(feature = "art-verifier")]
+        ask_art(&files.dex)?;
 
         let mut verification = Verification::default();
         for (file, input) in program.files.iter().zip(&files.dex) {
@@ -40,6 +43,16 @@ pub struct Verification {
     pub methods: usize,
     /// A line for each method that failed, in input order: its file, its name and the fault.
     pub failures: Vec<String>,
+}
+
+#[cfg(feature = "art-verifier")]
+fn ask_art(files: &[crate::archive::InputFile<'_>]) -> Result<(), Error> {
+    let art = dexhone_art_verifier::Verifier::load().map_err(Error::Failed)?;
+    files.iter().try_for_each(|file| {
+        art.verify(&file.bytes).map_err(|fault| {
+            Error::Failed(format!("{}: ART refuses it: {fault}. Build it again", file.place))
+        })
+    })
 }
 
 fn check(program: &Program<'_>, method: &Method<'_>, code: &Code<'_>) -> Result<(), String> {

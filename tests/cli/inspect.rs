@@ -43,6 +43,17 @@ fn verify_fails_on_a_damaged_file() {
     assert!(sandbox.run("verify short.dex", 1).err.starts_with("error: short.dex: "));
 }
 
+#[cfg(feature = "art-verifier")]
+#[test]
+fn verify_asks_art_when_its_verifier_is_built_in() {
+    let sandbox = Sandbox::new();
+    sandbox.write("misnamed.dex", edit(HELLO, "height", "hei'ht"));
+    sandbox.run("dump misnamed.dex", 0);
+    let error = sandbox.run("verify misnamed.dex", 1).err;
+    assert!(error.starts_with("error: misnamed.dex: ART refuses it: "), "{error}");
+    assert!(error.contains("Invalid field name"), "{error}");
+}
+
 #[test]
 fn a_closed_pipe_changes_no_exit_status() {
     let sandbox = Sandbox::new();
