@@ -36,6 +36,14 @@ install_from_conda() {
   echo "$*" > "$prefix/packages.txt"
 }
 
+# Gets R8 unless R8_JAR names one, and the files of scripts/tools.tsv whose names start so, into .cache/.
+fetch_tools() {
+  install_packages ca-certificates python3-venv openjdk-17-jdk-headless maven
+  [ -x .cache/venv/bin/pip ] || /usr/bin/python3 -m venv .cache/venv
+  [ -n "${R8_JAR:-}" ] || set -- "$@" r8.jar
+  .cache/venv/bin/python scripts/fetch.py scripts/tools.tsv .cache "$@"
+}
+
 # Succeeds if the Rust on the path is as new as Cargo.toml asks, and has both of its linters.
 has_recent_rust() {
   local needed found

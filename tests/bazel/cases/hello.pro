@@ -1,0 +1,1 @@
+-keep class com.example.Hello { long fibonacci(int); }

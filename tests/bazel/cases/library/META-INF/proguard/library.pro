@@ -1,0 +1,1 @@
+-keep class cases.Plugins$InLibraryRules

@@ -1,0 +1,1 @@
+-keep class cases.Plugins { public static void main(java.lang.String[]); }

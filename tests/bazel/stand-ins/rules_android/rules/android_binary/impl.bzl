@@ -1,0 +1,117 @@
+"""The steps of android_binary. As in rules_android:
+
+- `proguard_specs` chooses between two dexing steps, whose results have different fields.
+- R8 gets aapt2's rules, finds more inside the jar, and writes a mapping that no provider names.
+- R8's zip holds the Java resources. Adding the desugared library drops them, so they then go beside it.
+- The profile is compiled from what `bp_ctx` has, on the D8 path only.
+
+`--define=desugar=1` stands for `--desugar_java8_libs`.
+"""
+
+load("//providers:providers.bzl", "AndroidDexInfo")
+load("//rules:dex.bzl", "dex")
+load("//rules:processing_pipeline.bzl", "ProviderInfo")
+load("//rules:proguard.bzl", "proguard")
+load("//rules:utils.bzl", "get_android_toolchain", "shell")
+
+_JDK = "$(dirname $(dirname $(readlink -f /usr/bin/javac)))"
+_QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx512m"
+
+def _result(name, **fields):
+    return ProviderInfo(name = name, value = struct(**fields))
+
+def _declare(ctx, suffix):
+    return ctx.actions.declare_file(ctx.label.name + suffix)
+
+def _link_resources(ctx, **_steps):
+    apk, rules = _declare(ctx, ".ap_"), _declare(ctx, "_aapt.pro")
+    values = ctx.attr.manifest_values
+    script = """
+        for file in "${@:7}"; do aapt2 compile -o $work "$file"; done
+        aapt2 link -o "$1" --proguard "$2" --manifest "$3" --rename-manifest-package "$4" \\
+            --min-sdk-version "$5" --target-sdk-version "$6" \\
+            -I /usr/share/android-framework-res/framework-res.apk $(find $work -type f | sort)"""
+    arguments = [apk, rules, ctx.file.manifest, values["applicationId"], values["minSdkVersion"], values["targetSdkVersion"]]
+    shell(ctx, "Aapt2", [ctx.file.manifest] + ctx.files.resource_files, [apk, rules], script, arguments + ctx.files.resource_files)
+    return _result("packaged_resources_ctx", resources_apk = apk, resource_proguard_config = rules)
+
+def _compile(ctx, **_steps):
+    jar = _declare(ctx, "_deploy.jar")
+    libraries = [file for file in ctx.files.deps if file.extension == "jar"]
+    class_path = ":".join([file.path for file in [ctx.file._android_jar] + libraries])
+    script = """
+        javac -J-XX:TieredStopAtLevel=1 -g --release 11 -d $work -cp "$3" $4
+        "$1" "$2" $work "${@:5}" """
+    arguments = [ctx.file._zips, jar, class_path, " ".join([file.path for file in ctx.files.srcs])] + libraries
+    shell(ctx, "Javac", [ctx.file._zips, ctx.file._android_jar] + ctx.files.srcs + libraries, [jar], script, arguments)
+    return _result("deploy_ctx", deploy_jar = jar)
+
+def _collect_profile(ctx, **_steps):
+    if ctx.files.proguard_specs:
+        return _result("bp_ctx", baseline_profile_output = None)
+    profiles = [file for file in ctx.files.deps if file.extension == "txt"]
+    output = struct(baseline_profile = profiles[0] if profiles else None, startup_profile = None)
+    return _result("bp_ctx", baseline_profile_output = output)
+
+def _run_compiler(ctx, name, inputs, outputs, arguments):
+    script = 'java {} -cp "$1" com.android.tools.r8.{} --lib {} --lib "$2" "${{@:3}}"'.format(_QUICK_JVM, name, _JDK)
+    tools = [ctx.file._r8, ctx.file._android_jar]
+    shell(ctx, name, tools + inputs, outputs, script, tools + arguments)
+
+def _d8(ctx, deploy_ctx, **_steps):
+    if ctx.files.proguard_specs:
+        return _result("dex_ctx", providers = [])
+    jar, dexes = deploy_ctx.deploy_jar, _declare(ctx, "_classes.dex.zip")
+    _run_compiler(ctx, "D8", [jar], [dexes], ["--min-api", "23", "--output", dexes, jar])
+    dex_info = AndroidDexInfo(deploy_jar = jar, final_classes_dex_zip = dexes, java_resource_jar = jar)
+    return _result("dex_ctx", dex_info = dex_info, providers = [], implicit_outputs = [])
+
+def _compile_profile(_ctx, bp_ctx, **_steps):
+    # There is no profgen here, so the APK gets the text.
+    output = bp_ctx.baseline_profile_output
+    return _result("ap_ctx", profile = output and output.baseline_profile)
+
+def _r8(ctx, deploy_ctx, packaged_resources_ctx, **_steps):
+    if not ctx.files.proguard_specs:
+        return _result("r8_ctx", providers = [])
+    jar, dexes, mapping = deploy_ctx.deploy_jar, _declare(ctx, "_dexes.zip"), _declare(ctx, "_proguard.map")
+    specs = proguard.get_proguard_specs(ctx, packaged_resources_ctx.resource_proguard_config)
+    arguments = ["--release", "--min-api", ctx.attr.manifest_values["minSdkVersion"], "--map-diagnostics", "info", "none"]
+    for spec in specs:
+        arguments += ["--pg-conf", spec]
+    _run_compiler(ctx, "R8", [jar] + specs, [dexes, mapping], arguments + ["--output", dexes, "--pg-map-output", mapping, jar])
+
+    final, resources = dexes, None
+    if "desugar" in ctx.var:
+        final, resources = _declare(ctx, "_final_dexes.zip"), dexes
+        tools = get_android_toolchain(ctx)
+        dex.append_desugar_dexes(ctx, final, dexes, tools.java8_legacy_dex.files.to_list(), tools.dex_zips_merger.files_to_run)
+    dex_info = AndroidDexInfo(deploy_jar = jar, final_classes_dex_zip = final, java_resource_jar = resources)
+    return _result("r8_ctx", final_classes_dex_zip = final, dex_info = dex_info, providers = [dex_info])
+
+def _package(ctx, packaged_resources_ctx, dex_ctx, ap_ctx, r8_ctx, **_steps):
+    dex_info = (r8_ctx if ctx.files.proguard_specs else dex_ctx).dex_info
+    parts = [dex_info.final_classes_dex_zip, dex_info.java_resource_jar, packaged_resources_ctx.resources_apk, ap_ctx.profile]
+    parts = [part for part in parts if part]
+    unsigned, signed = ctx.outputs.unsigned_apk, ctx.outputs.signed_apk
+    stored = ["--store=" + suffix for suffix in ctx.attr.nocompress_extensions + [".arsc"]]
+    shell(ctx, "ApkBuilder", [ctx.file._zips] + parts, [unsigned], '"$@"', [ctx.file._zips, "--no-classes", unsigned] + parts + stored)
+    script = """
+        zipalign 4 "$1" $work/aligned.apk
+        apksigner -JXX:TieredStopAtLevel=1 sign --ks "$2" --ks-pass pass:android --v4-signing-enabled false \\
+            --out "$3" $work/aligned.apk"""
+    shell(ctx, "ApkSigner", [unsigned, ctx.file._keystore], [signed], script, [unsigned, ctx.file._keystore, signed])
+    return _result("apk_packaging_ctx", implicit_outputs = [unsigned, signed])
+
+PROCESSORS = dict(
+    ResourceProcessor = _link_resources,
+    DeployJarProcessor = _compile,
+    BaselineProfilesProcessor = _collect_profile,
+    DexProcessor = _d8,
+    ArtProfileProcessor = _compile_profile,
+    R8Processor = _r8,
+    ApkPackagingProcessor = _package,
+)
+
+def finalize(_ctx, providers, implicit_outputs, output_groups, **_steps):
+    return providers + [DefaultInfo(files = depset(implicit_outputs)), OutputGroupInfo(**output_groups)]

@@ -1,0 +1,2 @@
+.class public final Lj$/util/Optional;
+.super Ljava/lang/Object;

@@ -1,0 +1,67 @@
+//! `dexhone_optimize`, and how a build finds the command.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use crate::workspace::{DEXHONE, Workspace, contains, dex, entry, run_on_art};
+use crate::{Result, Test, tools};
+
+pub const TESTS: &[Test] = &[
+    ("zip_rule::it_shrinks_the_dex_and_carries_the_rest", shrinks_the_dex_and_carries_the_rest),
+    ("zip_rule::it_takes_rules_a_mapping_and_a_profile", takes_rules_a_mapping_and_a_profile),
+    ("zip_rule::off_passes_the_input_on", off_passes_the_input_on),
+    ("zip_rule::bad_input_fails_the_build", bad_input_fails_the_build),
+    ("zip_rule::the_command_comes_from_a_toolchain", command_comes_from_a_toolchain),
+];
+
+fn shrinks_the_dex_and_carries_the_rest(workspace: &Workspace) -> Result {
+    workspace.build("//cases:zip")?;
+    let (before, after) = (workspace.output("cases/hello.zip"), workspace.output("cases/zip.zip"));
+    assert!(dex(&after)?.len() < dex(&before)?.len());
+    assert_eq!(entry(&after, "profile.txt")?, entry(&before, "profile.txt")?);
+    assert_eq!(run_on_art(&after, "Main")?, run_on_art(&before, "Main")?);
+    Ok(())
+}
+
+fn takes_rules_a_mapping_and_a_profile(workspace: &Workspace) -> Result {
+    let groups = "--output_groups=+dexhone_mapping,+dexhone_profile,+dexhone_report";
+    workspace.build(&format!("{groups} //cases:zip_with_everything"))?;
+    let output = |suffix| workspace.output(&format!("cases/zip_with_everything{suffix}"));
+    let shrunk = dex(&output(".zip"))?;
+    assert!(contains(&shrunk, "fibonacci") && !contains(&shrunk, "Calculator"));
+    assert!(contains(&fs::read(output(".map"))?, "com.example.Hello -> Main:"));
+    assert!(contains(&fs::read(output("_profile.txt"))?, "HSPLMain;->fibonacci(I)J"));
+
+    let report: serde_json::Value = serde_json::from_slice(&fs::read(output(".json"))?)?;
+    assert_eq!(report["min_api"], 27);
+    let passes = report["passes"].as_array().ok_or("the report has no passes")?;
+    let names: Vec<_> = passes.iter().map(|pass| &pass["name"]).collect();
+    assert_eq!(names, ["remove-unreachable", "dead-code"]);
+    Ok(())
+}
+
+fn off_passes_the_input_on(workspace: &Workspace) -> Result {
+    let files = tools::run(&mut workspace.bazel("cquery --output=files //cases:zip_off"))?;
+    assert!(files.trim().ends_with("/cases/hello.zip"), "{files}");
+    Ok(())
+}
+
+fn bad_input_fails_the_build(workspace: &Workspace) -> Result {
+    workspace.refuse("//cases:zip_without_dex", "cases/library.jar: has no classes.dex at its root")
+}
+
+fn command_comes_from_a_toolchain(workspace: &Workspace) -> Result {
+    workspace
+        .refuse("--repo_env=DEXHONE=gone //cases:zip", "DEXHONE is gone, which is not a file")?;
+
+    fs::create_dir(workspace.source("bin"))?;
+    let on_path = "--repo_env=DEXHONE= --repo_env=PATH=bin";
+    workspace.refuse(&format!("{on_path} //cases:zip"), "there is no dexhone command")?;
+    workspace.build(&format!("{on_path} //cases:zip_off"))?;
+    symlink(DEXHONE, workspace.source("bin/dexhone"))?;
+    workspace.build(&format!("{on_path} //cases:zip"))?;
+
+    let line = workspace.command_line("--extra_toolchains=//cases:registered", "//cases:zip")?;
+    assert!(line.contains("exec cases/dexhone"), "{line}");
+    Ok(())
+}
