@@ -1,20 +1,45 @@
 //! The size model: what instructions and methods take once they are encoded.
 
-use crate::dex::{BYTE, Code, LOW, Reg, Width};
+use rustc_hash::FxHashSet;
+
+use crate::dex::{BYTE, Code, LOW, Number, Reg, Width};
 use crate::ir::{Function, Inst, Op};
 
 /// What it costs to have a debug item of one's own, beyond its bytes. Its offset takes the place of
 /// four bytes that many code items have in common, and so spoils the match around them as well.
 const OWN_DEBUG_ITEM: usize = 8;
 
-/// Whether a file gets smaller if a method takes new code. Where a mapping is written, lines move
-/// there and cost nothing.
+/// A method's id, and its index, flags and offset in the class.
+const METHOD_METADATA: usize = 8 + 4;
+
+/// ART's compiler inlines no longer method, and hardly optimizes one from the second length on.
+const INLINED_BY_ART: usize = 32;
+const HUGE_TO_ART: usize = 10_000;
+
+/// Whether a file gets smaller if a method takes new code.
 pub fn is_smaller(new: &Code, old: &Code, writes_mapping: bool) -> bool {
+    growth(new, old, writes_mapping) < 0
+}
+
+/// The bytes that a file gains if a method takes new code. Where a mapping is written, lines move
+/// there and cost nothing.
+pub fn growth(new: &Code, old: &Code, writes_mapping: bool) -> isize {
     if writes_mapping {
-        return own_item_bytes(new) < own_item_bytes(old);
+        return own_item_bytes(new) as isize - own_item_bytes(old) as isize;
     }
     let gains_debug_item = own_debug_bytes(old) == 0 && own_debug_bytes(new) > 0;
-    own_bytes(new) + if gains_debug_item { OWN_DEBUG_ITEM } else { 0 } < own_bytes(old)
+    (own_bytes(new) + if gains_debug_item { OWN_DEBUG_ITEM } else { 0 }) as isize
+        - own_bytes(old) as isize
+}
+
+/// The bytes that a file loses with the method that has this code, apart from its name.
+pub fn removal_bytes(code: &Code, writes_mapping: bool) -> usize {
+    METHOD_METADATA + if writes_mapping { own_item_bytes(code) } else { own_bytes(code) }
+}
+
+/// Whether a method that grows from `old` to `new` code units passes a limit of ART's compiler.
+pub fn slows_compiler(new: usize, old: usize, is_hot: bool) -> bool {
+    new > old && (new >= HUGE_TO_ART || (is_hot && old <= INLINED_BY_ART && new > INLINED_BY_ART))
 }
 
 /// The bytes that a file would lose with this code. What other methods share would stay.
@@ -43,6 +68,21 @@ pub fn inst_units(func: &Function, inst: Inst) -> u32 {
         Op::FillArrayData(_) | Op::Switch(_) => 3,
         _ => 2,
     }
+}
+
+/// About how many code units a function takes inside another, where its last return is nothing.
+pub fn inlined_units(func: &Function) -> u32 {
+    let mut constants = FxHashSet::default();
+    let mut units = func.phis().map(|phi| phi.inputs.len() as u32).sum::<u32>();
+    for inst in func.insts() {
+        let has_literal = matches!(func[inst].op, Op::If(_) | Op::Binary(_, Number::Int));
+        let loaded = &func.args(inst)[..if has_literal { 1 } else { func.args(inst).len() }];
+        let loads = loaded.iter().filter(|&&it| constants.insert(it));
+        let loads =
+            loads.filter_map(|&it| Some(constant_units(func.bits(it)?, func.kind(it).width(), 0)));
+        units += inst_units(func, inst) + loads.sum::<u32>();
+    }
+    units - u32::from(func.insts().any(|inst| func[inst].op == Op::Return))
 }
 
 /// The code units of the shortest load of a constant into a register up to v255.

@@ -49,6 +49,11 @@ impl Devices {
         (self.min_api < 26).then_some(1 << 15)
     }
 
+    /// Redex: on Android 5, a soft failure behind a test of `SDK_INT` can turn hard in the caller.
+    pub fn can_inline_version_checks(self) -> bool {
+        self.min_api >= 23
+    }
+
     /// `ThisJitCodeDebugging`.
     pub(super) fn can_reuse_receiver_register(self) -> bool {
         self.min_api >= 29

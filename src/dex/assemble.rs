@@ -31,7 +31,8 @@ impl<'a> Code<'a> {
         let parameters = names.parameter_count(method);
         let original_debug = original.and_then(|code| code.debug.as_ref());
         let debug = cheapest_debug(&encoded.positions(body), parameters, original_debug);
-        Ok(Code::generated(encoded, debug, original.map_or(Origin::NEW, |code| code.origin)))
+        let origin = original.map_or(Origin::NEW, |code| code.origin);
+        Ok(Code { frames: body.frames.clone(), ..Code::generated(encoded, debug, origin) })
     }
 
     pub(super) fn generated(
@@ -40,7 +41,13 @@ impl<'a> Code<'a> {
         origin: Origin,
     ) -> Self {
         let item = Bytes::Generated(encoded.item.into());
-        Code { ids: Arc::new(encoded.ids.finish()), item, debug, origin }
+        Code {
+            ids: Arc::new(encoded.ids.finish()),
+            item,
+            debug,
+            origin,
+            frames: Default::default(),
+        }
     }
 
     fn jumbo_strings(&self) -> FxHashSet<StringId> {

@@ -4,9 +4,9 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::IdKind;
 use super::code_item::{CodeItem, HandlerList};
 use super::id_table::IdTable;
+use super::{Frames, IdKind};
 
 /// A code item and its debug item, as the input has them or as [`Code::assemble`] made them.
 ///
@@ -19,6 +19,7 @@ pub struct Code<'a> {
     pub(super) item: Bytes<'a>,
     pub(super) debug: Option<DebugItem<'a>>,
     pub(super) origin: Origin,
+    pub(super) frames: Frames,
 }
 
 impl Code<'_> {
@@ -31,6 +32,10 @@ impl Code<'_> {
     /// The bytes of the debug item, whether it is shared or not.
     pub fn debug_bytes(&self) -> usize {
         self.debug.as_ref().map_or(0, |debug| debug.bytes.len())
+    }
+
+    pub fn frames(&self) -> &Frames {
+        &self.frames
     }
 
     /// Whether the code is not the input's.

@@ -74,7 +74,13 @@ impl Code<'_> {
                 linked.map_err(|flaw| MalformedCode { address, flaw })?;
         }
         let tries = decoder.tries(&self.handler_lists())?;
-        let body = Body { registers: item.registers, ins: item.ins, insns: decoder.insns, tries };
+        let body = Body {
+            registers: item.registers,
+            ins: item.ins,
+            insns: decoder.insns,
+            tries,
+            frames: self.frames.clone(),
+        };
         Ok((body, decoder.addresses))
     }
 }

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{
-    Action, CallSiteId, FieldId, Format, MethodHandleId, MethodId, Opcode, ProtoId, StringId,
-    TypeId,
+    Action, CallSiteId, FieldId, Format, Frames, MethodHandleId, MethodId, Opcode, ProtoId,
+    StringId, TypeId,
 };
 
 /// A register number.
@@ -24,6 +24,7 @@ pub struct Body {
     pub insns: Vec<Insn>,
     /// Sorted and disjoint.
     pub tries: Vec<Try>,
+    pub frames: Frames,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]

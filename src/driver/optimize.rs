@@ -88,6 +88,7 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     if let Some(rules) = &keep_rules {
         world::close(rules, sources.resources(), mapping.as_ref(), &mut program, &mut report)?;
     }
+    mappings::mark_outlines(mapping.as_ref(), &mut program);
     let changed_methods = bodies::optimize(&mut program, &plan, hook, &mut report);
     let mut new_mapping = None;
     if plan.writes_mapping {

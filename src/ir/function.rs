@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Kind, Op};
-use crate::dex::{ArrayData, MethodId, Names, TypeId};
+use crate::dex::{ArrayData, Frames, MethodId, Names, TypeId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
 pub struct Block(u32);
@@ -47,6 +47,8 @@ pub struct Function {
     pub entry: Block,
     /// The other methods that some of its code has come from.
     pub donors: Vec<MethodId>,
+    /// What the lines of inlined code stand for.
+    pub frames: Frames,
     pub keys: PrimaryMap<Keys, Vec<i32>>,
     pub data: PrimaryMap<Data, ArrayData>,
     /// A block that was removed stays in the table, empty.
@@ -120,6 +122,7 @@ impl Function {
             params: Vec::new(),
             entry: blocks.push(BlockData::default()),
             donors: Vec::new(),
+            frames: Frames::default(),
             keys: PrimaryMap::new(),
             data: PrimaryMap::new(),
             blocks,
@@ -254,6 +257,19 @@ impl Function {
     /// Whether exceptions, and nothing else, enter the block.
     pub fn is_landing(&self, block: Block) -> bool {
         matches!(self[self[block].insts[0]].op, Op::Catch(_))
+    }
+
+    /// The class that a landing block catches. `None` if it catches everything.
+    pub fn caught(&self, landing: Block) -> Option<TypeId> {
+        match self[self[landing].insts[0]].op {
+            Op::Catch(class) => class,
+            _ => None,
+        }
+    }
+
+    /// How many instructions the function has had, which bounds the work of a sweep over it.
+    pub fn size(&self) -> usize {
+        self.insts.len()
     }
 
     /// The instruction that defines each value; none for phis, parameters and constants.

@@ -7,6 +7,7 @@ mod constant_propagation;
 mod context;
 mod copy_propagation;
 mod dead_code;
+mod inline;
 mod merge_tails;
 mod plan;
 mod remove_unreachable;
@@ -47,6 +48,8 @@ pub enum Step {
 pub static PIPELINE: &[Step] = &[
     // What cannot run is not worth optimizing.
     Step::Program(&remove_unreachable::PASS),
+    // Accessors hide constants and equal expressions from all that follows.
+    Step::Method(&inline::PASS),
     Step::Method(&constant_propagation::PASS),
     // Folded branches leave chains of blocks, and phis with one input.
     Step::Method(&simplify_branches::PASS),
@@ -59,6 +62,9 @@ pub static PIPELINE: &[Step] = &[
     // Both leave empty blocks behind.
     Step::Method(&simplify_branches::PASS),
     // Folded branches may have held the last reference to something.
+    Step::Program(&remove_unreachable::PASS),
+    // It weighs methods by their sizes, and counts their callers, so both should be final.
+    Step::Program(&inline::WHOLE_METHODS),
     Step::Program(&remove_unreachable::PASS),
 ];
 
@@ -145,4 +151,22 @@ pub enum Decline {
     OddCode,
     #[error("the new code might not verify on every device")]
     Unproven,
+    #[error("the code names something that the other class may not, or that a device may lack")]
+    Inaccessible,
+    #[error("a stack trace would lose a frame")]
+    LosesFrame,
+    #[error("the method is an outline or a helper, or calls an outline")]
+    Helper,
+    #[error("the method is recursive")]
+    Recursive,
+    #[error("the method reads the stack")]
+    WalksStack,
+    #[error("the constructor's class has final fields")]
+    FinalFields,
+    #[error("a lock would meet a handler or another lock")]
+    Monitors,
+    #[error("the method would be too large")]
+    TooLarge,
+    #[error("the method is hot")]
+    Hot,
 }

@@ -6,7 +6,7 @@ use crate::testing::{assert_same_behaviour, random_ssa};
 
 #[test]
 fn passes_in_any_order_keep_functions_valid_and_their_behaviour() {
-    let passes: Vec<&Pass> = method_passes().collect();
+    let passes: Vec<&Pass> = CLEANUP.to_vec();
     let mut changes = vec![0; passes.len()];
     for seed in 0..1500 {
         let (program, before) = random_ssa(seed, 1 + seed as usize % 3);

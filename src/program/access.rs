@@ -29,7 +29,7 @@ impl Program<'_> {
 
     /// Whether code in `from` finds the type and may name it, on every device.
     pub fn can_name(&self, from: TypeId, ty: TypeId) -> bool {
-        self.always_loads(ty) && self.can_access_class(from, ty)
+        ty == from || (self.always_loads(ty) && self.can_access_class(from, ty))
     }
 
     pub(super) fn always_calls(&self, from: TypeId, dispatch: Dispatch, method: MethodId) -> bool {

@@ -4,6 +4,7 @@
 //! do: where devices may differ, they give every candidate.
 
 use std::iter;
+use std::sync::OnceLock;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,8 +15,8 @@ use super::summary::{Origin, Summary};
 use super::targets::CachedTargets;
 use super::{Item, Program, platform};
 use crate::dex::{
-    Access, Class, Field, FieldId, FieldRef, IdKind, Method, MethodId, MethodRef, ProtoId,
-    StringId, TypeId,
+    Access, Action, Class, Field, FieldId, FieldRef, IdKind, Method, MethodId, MethodRef, Operand,
+    ProtoId, Reference, Storage, StringId, TypeId,
 };
 
 /// A world is closed only if no class has more, since much is worked out for each pair.
@@ -31,6 +32,9 @@ pub struct Definitions<'p, 'a> {
     subtypes: SecondaryMap<TypeId, Vec<&'p Class<'a>>>,
     /// By the reference that a virtual call names.
     targets: Vec<CachedTargets>,
+    modules: SecondaryMap<TypeId, u16>,
+    /// By class.
+    stack_walkers: Vec<OnceLock<FxHashSet<MethodId>>>,
 }
 
 /// What overriding goes by.
@@ -64,7 +68,73 @@ impl<'p, 'a> Definitions<'p, 'a> {
             supertypes.for_each(|&above| subtypes[above].push(class));
         }
         let targets = vec![CachedTargets::new(); program.names.count(IdKind::Method)];
-        Definitions { program, classes, by_type, fields, methods, subtypes, targets }
+        let mut modules = SecondaryMap::new();
+        for (file, dex) in program.files.iter().enumerate().filter(|it| program.module(it.0) > 0) {
+            dex.classes.iter().for_each(|class| modules[class.ty] = program.module(file));
+        }
+        let stack_walkers = vec![OnceLock::new(); program.names.count(IdKind::Type)];
+        Definitions {
+            program,
+            classes,
+            by_type,
+            fields,
+            methods,
+            subtypes,
+            targets,
+            modules,
+            stack_walkers,
+        }
+    }
+
+    /// The module of a bundle that defines the class.
+    pub fn module(&self, class: TypeId) -> u16 {
+        self.modules[class]
+    }
+
+    /// Whether the method reads the stack, itself or through others of its class. It may then count
+    /// on how many frames those have.
+    pub fn walks_stack(&self, method: MethodId) -> bool {
+        let class = self.class(self.program.names.method(method).class);
+        class.is_some_and(|class| {
+            let find = || self.find_stack_walkers(class);
+            self.stack_walkers[class.ty.index()].get_or_init(find).contains(&method)
+        })
+    }
+
+    fn find_stack_walkers(&self, class: &Class<'_>) -> FxHashSet<MethodId> {
+        const READERS: [&[u8]; 4] =
+            [b"getStackTrace", b"getClassContext", b"getCallerClass", b"walk"];
+        let names = &self.program.names;
+        let (mut pending, mut callers) =
+            (Vec::new(), FxHashMap::<MethodId, Vec<MethodId>>::default());
+        for method in &class.methods {
+            let Some(code) = &method.code else { continue };
+            code.for_each_reference(|reference| {
+                let Reference::Method(_, id) = reference else { return };
+                let callee = names.method(id);
+                if callee.class == class.ty {
+                    callers.entry(id).or_default().push(method.id);
+                }
+                if READERS.contains(&names.string(callee.name)) {
+                    pending.push(method.id);
+                }
+            });
+        }
+        let mut walkers = FxHashSet::default();
+        while let Some(method) = pending.pop() {
+            walkers.insert(method);
+            pending.extend(callers.remove(&method).into_iter().flatten());
+        }
+        walkers
+    }
+
+    /// A field whose read initializes `class` from code in `host`, and does nothing else.
+    pub fn initializing_field(&self, host: TypeId, class: TypeId) -> Option<FieldId> {
+        let fields = self.class(class)?.fields.iter();
+        let plain =
+            fields.filter(|it| it.access & (Access::STATIC | Access::VOLATILE) == Access::STATIC);
+        let read = Action::StaticGet(Storage::Single);
+        plain.map(|it| it.id).find(|&id| self.program.always_links(host, read, &Operand::Field(id)))
     }
 
     /// The classes that directly extend or implement the type.
@@ -231,7 +301,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
         self.program.classes.get(ty).filter(|it| it.origin != Origin::Program)
     }
 
-    fn find(&self, class: TypeId, (name, proto): Selector) -> Option<&'p Method<'a>> {
+    pub(super) fn find(&self, class: TypeId, (name, proto): Selector) -> Option<&'p Method<'a>> {
         self.methods.get(&MethodRef { class, name, proto }).copied()
     }
 

@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Program;
 use crate::dex::{FieldId, MethodId, TypeId};
@@ -28,11 +28,22 @@ impl Program<'_> {
     pub fn input_method(&self, method: MethodId) -> Option<MethodId> {
         self.lineage.methods.origin(method)
     }
+
+    /// Whether the input's mapping calls the method an outline, whose lines mean what each caller
+    /// says they do.
+    pub fn is_outline(&self, method: MethodId) -> bool {
+        self.input_method(method).is_some_and(|it| self.lineage.outlines.contains(&it))
+    }
+
+    pub fn set_outlines(&mut self, methods: Vec<MethodId>) {
+        self.lineage.outlines = methods.into_iter().collect();
+    }
 }
 
 #[derive(Default)]
 pub struct Lineage {
     pub is_restructured: bool,
+    outlines: FxHashSet<MethodId>,
     pub classes: Origins<TypeId>,
     pub fields: Origins<FieldId>,
     pub methods: Origins<MethodId>,

@@ -88,6 +88,14 @@ impl Program<'_> {
         self.interface_method(start.ty, key)?
     }
 
+    /// `Object.getClass`, the shortest null check.
+    pub fn get_class(&self) -> MethodId {
+        let mut methods =
+            self.classes.get(TypeId::OBJECT).into_iter().flat_map(|it| it.methods.iter());
+        let found = methods.find(|it| self.names.string(it.key.0) == b"getClass");
+        found.expect("every Object has it").id
+    }
+
     /// Whether the program's own definition of `class` has this very field. That is what code in
     /// the class sees, even where the class is otherwise unknown for its name or its supertypes.
     pub fn declares(&self, class: TypeId, field: FieldId) -> bool {

@@ -67,6 +67,18 @@ impl<'p, 'a> Definitions<'p, 'a> {
         }
     }
 
+    /// Whether no class of the program has the method together with another that it overrides, or
+    /// that overrides it. A pin says whether one of the library may be such.
+    pub fn stands_alone(&self, method: &Method<'_>) -> bool {
+        let (owner, selector) =
+            (self.program.names.method(method.id).class, self.selector(method.id));
+        let has_rival = |class: &&Class<'_>| {
+            self.family(class.ty).any(|it| it.ty != owner && self.find(it.ty, selector).is_some())
+        };
+        let descendants = || self.descendants(self.class(owner)?, MAX_DESCENDANTS);
+        !self.is_virtual(method) || descendants().is_some_and(|all| !all.iter().any(has_rival))
+    }
+
     /// The class and all that are below it. `None` if they are more than `limit`.
     pub fn descendants(&self, class: &'p Class<'a>, limit: usize) -> Option<Vec<&'p Class<'a>>> {
         let (mut all, mut seen, mut next) = (vec![class], FxHashSet::from_iter([class.ty]), 0);

@@ -62,9 +62,16 @@ pub fn run_case(case: &str) -> String {
     let (before, mut output) = (describe(&program, &plan), String::new());
     for name in setting("run:").split_whitespace() {
         let mut tally = Tally::default();
-        match PIPELINE.iter().find(|step| step.name() == name).expect("the pass exists") {
-            Step::Program(pass) => (pass.run)(&mut program, &plan, &mut tally),
-            Step::Method(pass) => run_on_each_method(&mut program, &plan, pass, &mut tally),
+        // One name may stand for a method pass and a whole-program pass.
+        let steps = PIPELINE.iter().filter(|step| step.name() == name);
+        let mut steps: Vec<Step> = steps.copied().collect();
+        steps.dedup_by_key(|step| std::mem::discriminant(step));
+        assert!(!steps.is_empty(), "there is no pass {name}");
+        for step in steps.into_iter().take(2) {
+            match step {
+                Step::Program(pass) => (pass.run)(&mut program, &plan, &mut tally),
+                Step::Method(pass) => run_on_each_method(&mut program, &plan, pass, &mut tally),
+            }
         }
         assert_eq!(tally.reverted, [], "{name} made code that fails a check");
         tally.declined.sort();

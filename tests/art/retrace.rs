@@ -49,6 +49,17 @@ fn test(build: Build) -> Result {
     let forced = optimize(&input, &folder.join("forced"), &["--force-codegen"], true)?;
     check(&forced, None)?;
     check(&optimize(&forced, &folder.join("again"), &["--force-codegen"], true)?, None)?;
+
+    // In a closed world, methods go into their callers.
+    let rules = folder.join("keep.pro");
+    fs::write(&rules, "-keep class Crashes { void main(...); }")?;
+    let closing = ["--goal", "size", "--keep-rules", rules.to_str().ok_or("the path is not text")?];
+    let closed = optimize(&input, &folder.join("closed"), &closing, true)?;
+    let mapping = fs::read_to_string(closed.mapping.as_ref().ok_or("there is no mapping")?)?;
+    if !mapping.contains("removeInnerFrames") || mapping.contains("-> inner\n") {
+        return Err("the closed world no longer has inlined frames".into());
+    }
+    check(&closed, None)?;
     Ok(fs::remove_dir_all(&folder)?)
 }
 

@@ -65,7 +65,13 @@ pub fn arrange(code: &Selected, allocation: &Allocation) -> Result<Body, Codegen
     }
     let order = layout::order(&graph);
     let (insns, tries) = emit::emit(graph, &order, code.devices);
-    Ok(Body { registers: allocation.registers, ins: allocation.ins, insns, tries })
+    Ok(Body {
+        registers: allocation.registers,
+        ins: allocation.ins,
+        insns,
+        tries,
+        frames: code.func.frames.clone(),
+    })
 }
 
 impl Chunk {

@@ -122,7 +122,7 @@ proptest! {
         let opcodes = opcodes.filter(|it| !matches!(it.format(), Format::F20t | Format::F30t));
         let insns = opcodes.zip(0..).zip(random.into_iter().cycle());
         let insns = insns.map(|((opcode, index), random)| any_insn(names, opcode, index, random));
-        let body = Body { registers: u16::MAX, ins: 0, insns: insns.collect(), tries: Vec::new() };
+        let body = Body { registers: u16::MAX, ins: 0, insns: insns.collect(), ..Body::default() };
         assert_eq!(body.insns.len(), 222);
 
         let code = assemble(names, &body, None).unwrap();

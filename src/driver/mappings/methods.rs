@@ -62,9 +62,9 @@ impl<'w> MemberWriter<'w> {
                 Some(_) if depth == 0 => SourceLines::Span(frame.lines),
                 Some(_) => SourceLines::Call(frame.lines.first),
             };
-            let records = frame.records.iter().filter_map(|&record| match record {
+            let records = frame.records.iter().filter_map(|record| match record {
                 Record::OutlineCallsite { .. } => call,
-                _ => Some(record),
+                record => Some(record),
             });
             let mut records: Vec<_> = records.cloned().collect();
             if depth + 1 == frames.len()

@@ -7,12 +7,14 @@
 //! | Module | Job |
 //! |---|---|
 //! | `origin` | what a member was in the source, and the frames behind its old lines |
+//! | `inlined` | the frames behind the lines of code that a pass has moved |
 //! | `numbering` | the new lines, and the debug items that show them |
 //! | `methods`, `classes` | the text |
 //! | `id` | the header, and the id that ties the dex to its mapping |
 
 mod classes;
 mod id;
+mod inlined;
 mod methods;
 mod numbering;
 mod origin;
@@ -26,7 +28,7 @@ use super::{Error, Report};
 use crate::archive::InputFile;
 use crate::codegen::Devices;
 use crate::dex::{Class, DexFile, LineTable};
-use crate::mapping::Mapping;
+use crate::mapping::{Mapping, Record};
 use crate::program::Program;
 pub use id::check_id;
 use methods::Outlines;
@@ -35,6 +37,19 @@ use origin::{Origin, Sources};
 
 pub fn read<'a>(file: &'a InputFile<'_>) -> Result<Mapping<'a>, Error> {
     Mapping::read(&file.place, &file.bytes).map_err(|error| Error::Failed(error.to_string()))
+}
+
+/// Tells the program which of its methods the input's mapping calls outlines.
+pub fn mark_outlines(mapping: Option<&Mapping<'_>>, program: &mut Program<'_>) {
+    let sources = Sources { mapping, program };
+    let has_outline = |class: &&Class<'_>| {
+        let entries = sources.mapped_class(class.ty).into_iter().flat_map(|it| it.entries());
+        entries.flat_map(|entry| &entry.records).any(|record| *record == Record::Outline)
+    };
+    let classes = program.files.par_iter().flat_map(|file| &file.classes).filter(has_outline);
+    let methods = classes.flat_map_iter(|class| &class.methods).map(|method| method.id);
+    let outlines = methods.filter(|&it| sources.named_method(it, false).is_outline()).collect();
+    program.set_outlines(outlines);
 }
 
 /// The mapping from the output to the source. The program's lines become its keys.
@@ -72,7 +87,7 @@ fn renumber(sources: Sources<'_>, devices: Devices) -> (Vec<String>, Vec<Option<
     let Program { names, files, .. } = sources.program;
     let classes: Vec<&Class<'_>> = files.iter().flat_map(|file| &file.classes).collect();
     let origins: Vec<Vec<Origin<'_>>> = (classes.par_iter())
-        .map(|class| class.methods.iter().map(|method| sources.method(method.id)).collect())
+        .map(|class| class.methods.iter().map(|method| sources.method(method)).collect())
         .collect();
     let mut numbered: Vec<Vec<Numbered<'_>>> = (classes.par_iter().zip(&origins))
         .map(|(class, origins)| {

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::id::SOURCE_FILE_PREFIX;
-use crate::dex::{Class, FieldId, FieldRef, MethodId, MethodRef, Names, ProtoId, StringId, TypeId};
+use crate::dex::{
+    Class, FieldId, FieldRef, Frames, Method, MethodId, MethodRef, Names, ProtoId, StringId, TypeId,
+};
 use crate::mapping::{self, Entry, Mapping, Member, Record, Signature, Span, java_name, text};
 use crate::program::Program;
 
@@ -25,6 +27,9 @@ pub struct Origin<'s> {
     input_name: &'s [u8],
     /// The input's name, type and parameters, for a member that its mapping leaves out.
     unmapped: (String, String, Option<String>),
+    /// For a method with inlined code: what its lines stand for, and the methods that they name.
+    pub(super) frames: Frames,
+    pub(super) inlined: BTreeMap<MethodId, Origin<'s>>,
 }
 
 /// Innermost first. The stack of code that a pass has inlined is the callee's, then the caller's.
@@ -39,7 +44,7 @@ pub struct Frame<'o> {
     /// More than one line if the input's mapping leaves it open.
     pub lines: Span,
     /// Those that speak of this position, and not of the whole member.
-    pub records: Vec<&'o Record<'o>>,
+    pub records: Vec<Record<'o>>,
 }
 
 impl<'s> Sources<'s> {
@@ -84,12 +89,20 @@ impl<'s> Sources<'s> {
         self.origin(input.is_none(), class, name, self.names().descriptor(ty), ty, None)
     }
 
-    pub fn method(self, method: MethodId) -> Origin<'s> {
-        let input = self.program.input_method(method);
-        let MethodRef { class, name, proto } = self.names().method(input.unwrap_or(method));
+    pub fn method(self, method: &Method<'_>) -> Origin<'s> {
+        let input = self.program.input_method(method.id);
+        let frames = method.code.as_ref().map(|code| code.frames().clone()).unwrap_or_default();
+        let inlined: BTreeSet<MethodId> = frames.iter().map(|frame| frame.method).collect();
+        let inlined = inlined.into_iter().map(|it| (it, self.named_method(it, false))).collect();
+        Origin { frames, inlined, ..self.named_method(input.unwrap_or(method.id), input.is_none()) }
+    }
+
+    /// `method` is a name of the input, unless the method is new.
+    pub fn named_method(self, method: MethodId, is_new: bool) -> Origin<'s> {
+        let MethodRef { class, name, proto } = self.names().method(method);
         let descriptor = descriptor(self.names(), proto);
         let proto = self.names().proto(proto);
-        self.origin(input.is_none(), class, name, &descriptor, proto.returns, Some(&proto.params))
+        self.origin(is_new, class, name, &descriptor, proto.returns, Some(&proto.params))
     }
 
     fn origin(
@@ -115,7 +128,9 @@ impl<'s> Sources<'s> {
             let parameters = parameters.map(list).map(|list: Vec<String>| list.join(","));
             unmapped = (text(input_name).into_owned(), source_type(ty), parameters);
         }
-        Origin { class: source_type(class), member, is_new, mapped_class, input_name, unmapped }
+        let (frames, inlined) = Default::default();
+        let class = source_type(class);
+        Origin { class, member, is_new, mapped_class, input_name, unmapped, frames, inlined }
     }
 }
 
@@ -133,7 +148,7 @@ impl<'s> Origin<'s> {
         self.has(&Record::Outline)
     }
 
-    fn has(&self, wanted: &Record<'_>) -> bool {
+    pub(super) fn has(&self, wanted: &Record<'_>) -> bool {
         self.member.is_some_and(|member| member.records().any(|record| record == wanted))
     }
 
@@ -162,7 +177,10 @@ impl<'s> Origin<'s> {
     ///
     /// A retracer knows only the method's name, and takes the first range that has the line. Here
     /// the method's own ranges come before those of its overloads, which can only be more exact.
-    pub fn stacks(&self, lines: impl Iterator<Item = u32>) -> BTreeMap<u32, Stack<'_>> {
+    pub(super) fn input_stacks(
+        &self,
+        lines: impl Iterator<Item = u32>,
+    ) -> BTreeMap<u32, Stack<'_>> {
         let mut open: BTreeSet<u32> = lines.collect();
         let mut found = BTreeMap::new();
         let overloads = self.mapped_class.iter().flat_map(|it| it.overloads(self.input_name));
@@ -180,7 +198,7 @@ impl<'s> Origin<'s> {
                         entries.iter().map(|it| self.frame(it, line)).collect();
                     if let Some(last) = stack.last_mut().filter(|it| it.signature == member.source)
                     {
-                        last.records.extend(synthesized);
+                        last.records.extend(synthesized.cloned());
                     }
                     found.insert(line, stack);
                 }
@@ -202,14 +220,16 @@ impl<'s> Origin<'s> {
             Record::Unknown(_) => !self.first_entry().is_some_and(|it| std::ptr::eq(it, entry)),
             _ => true,
         };
-        let records = entry.records.iter().filter(is_about_position).collect();
+        let records = entry.records.iter().filter(is_about_position).cloned().collect();
         let lines = entry.source_lines_at(line);
         Frame { class: &self.class, signature: entry.source, lines, records }
     }
 }
 
 /// The positions and the outline of a stack that calls one.
-pub fn outline_call<'o>(stack: &Stack<'o>) -> Option<(&'o BTreeMap<u32, u32>, &'o Option<String>)> {
+pub fn outline_call<'s>(
+    stack: &'s Stack<'_>,
+) -> Option<(&'s BTreeMap<u32, u32>, &'s Option<String>)> {
     stack.iter().flat_map(|frame| &frame.records).find_map(|record| match record {
         Record::OutlineCallsite { positions, outline } => Some((positions, outline)),
         _ => None,

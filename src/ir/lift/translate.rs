@@ -34,6 +34,7 @@ pub fn translate(
         pending: Vec::new(),
     };
     translator.func.reserve(body.insns.len() + 4);
+    translator.func.frames = body.frames.clone();
     translator.declare_params()?;
     translator.translate_block(translator.func.entry, 0)?;
     while let Some((block, start)) = translator.pending.pop() {

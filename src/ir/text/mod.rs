@@ -18,7 +18,8 @@
 //! ```
 //!
 //! Operations have the names of dex instructions. Constants stand in line: `1`, `1L`, `1.0f`,
-//! `1.0d`, `null`, and a NaN as its bits, `0x7fc00000:float`. `@7` is a line. A switch lists its
+//! `1.0d`, `null`, and a NaN as its bits, `0x7fc00000:float`. `@7` is a line, and a comment after
+//! it lists the inlined frames above that, innermost first. A switch lists its
 //! keys, then its default and a block for each key. The printer numbers blocks and values afresh,
 //! so that equal functions print alike.
 

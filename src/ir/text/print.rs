@@ -97,8 +97,14 @@ impl<'p, 'a> Printer<'p, 'a> {
             other => other.show(self.names).to_string(),
         }));
         write_list(f, name, operands.into_iter())?;
-        if data.position.line != 0 {
-            write!(f, " @{}", data.position.line)?;
+        let (frames, line) = (&self.func.frames, data.position.line);
+        if let Some(own) = frames.own_line(line).filter(|&line| line != 0) {
+            write!(f, " @{own}")?;
+        }
+        for (depth, frame) in frames.stack(line).enumerate() {
+            let check = if frame.checks_receiver { " and its null check" } else { "" };
+            let separator = if depth == 0 { " #" } else { "," };
+            write!(f, "{separator} {}@{}{check}", self.names.show(frame.method), frame.line)?;
         }
         Ok(())
     }

@@ -112,7 +112,7 @@ fn empty(names: &Names<'_>, method: &mut Method<'_>, may_be_abstract: bool) -> b
         Some(Insn { line, ..Insn::shortest(action, &[0], operand)? })
     });
     let body =
-        Body { registers: ins.saturating_add(1), ins, insns: insns.collect(), tries: Vec::new() };
+        Body { registers: ins.saturating_add(1), ins, insns: insns.collect(), ..Body::default() };
     method.code =
         Some(Code::assemble(&body, names, method.id, None).expect("both instructions fit"));
     true

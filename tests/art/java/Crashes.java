@@ -12,6 +12,14 @@ public class Crashes {
         int get() {
             return value;
         }
+
+        int share(int[] parts) {
+            return twice() / parts.length;
+        }
+
+        int twice() {
+            return 2 * hashCode();
+        }
     }
 
     static class Shape {
@@ -46,6 +54,10 @@ public class Crashes {
 
     public static int nullCheck(Box box) {
         return box.get() + 1;
+    }
+
+    public static int share(Box box, int[] parts) {
+        return box.share(parts);
     }
 
     public static int overload(int[] values) {
@@ -107,6 +119,8 @@ public class Crashes {
         int zero = arguments.length;
         attempt(it -> inlined(it), zero);
         attempt(it -> nullCheck(it == 0 ? null : new Box()), zero);
+        attempt(it -> share(it == 0 ? null : new Box(), new int[1]), zero);
+        attempt(it -> share(new Box(), it == 0 ? null : new int[1]), zero);
         attempt(it -> overload(it), zero);
         attempt(it -> System.out.println(new Shape(it).size), zero);
         attempt(it -> System.out.println(new Shape(new int[it], it).size), zero);

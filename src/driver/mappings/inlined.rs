@@ -1,0 +1,92 @@
+//! The stack behind a line of code that a pass has inlined: the callee's, then the caller's.
+
+use std::collections::BTreeMap;
+
+use super::origin::{Origin, Stack};
+use crate::dex::MethodId;
+use crate::mapping::Record;
+
+const ON_NULL: &str = "throws(Ljava/lang/NullPointerException;)";
+
+impl Origin<'_> {
+    /// What each of these lines of the method's present code stands for.
+    pub fn stacks(&self, lines: impl Iterator<Item = u32> + Clone) -> BTreeMap<u32, Stack<'_>> {
+        let mut stacks = self.input_stacks(lines.clone().filter_map(|it| self.frames.own_line(it)));
+        let mut wanted = BTreeMap::<MethodId, Vec<u32>>::new();
+        for frame in self.frames.iter() {
+            wanted.entry(frame.method).or_default().push(frame.line);
+        }
+        let of_callee = |(method, lines): (_, Vec<_>)| {
+            (method, self.inlined[&method].input_stacks(lines.into_iter()))
+        };
+        let of_callees: BTreeMap<_, _> = wanted.into_iter().map(of_callee).collect();
+
+        for line in lines.filter(|&line| self.frames.get(line).is_some()) {
+            let mut joined = Joined::default();
+            for frame in self.frames.stack(line) {
+                let callee = &self.inlined[&frame.method];
+                let mut part = callee.or_own_frame(&of_callees[&frame.method][&frame.line]);
+                // A retracer hides a synthesized method's frame only where it is a real one.
+                let is_own =
+                    part.last().is_some_and(|it| it.signature == callee.own_frame(0).signature);
+                if is_own
+                    && callee.has(&Record::Synthesized)
+                    && (frame.call.is_some() || part.len() > 1)
+                {
+                    part.pop();
+                }
+                joined.add(part, frame.checks_receiver);
+            }
+            if let Some(own) = self.frames.own_line(line) {
+                joined.add(self.or_own_frame(&stacks[&own]), false);
+            }
+            stacks.insert(line, joined.finish());
+        }
+        stacks
+    }
+
+    /// A line that the input's mapping skips still has a frame in a stack.
+    fn or_own_frame<'o>(&'o self, stack: &Stack<'o>) -> Stack<'o> {
+        if stack.is_empty() { vec![self.own_frame(0)] } else { stack.clone() }
+    }
+}
+
+/// Joins stacks, innermost first, and works out which frames a null receiver had not entered.
+#[derive(Default)]
+struct Joined<'o> {
+    stack: Stack<'o>,
+    unentered: usize,
+    /// Whether a part has come that the instruction does not stand in for the null check of.
+    is_settled: bool,
+}
+
+impl<'o> Joined<'o> {
+    fn add(&mut self, mut part: Stack<'o>, checks_receiver: bool) {
+        let own = part.iter().flat_map(|frame| &frame.records).find_map(removed_on_null);
+        if !self.is_settled {
+            self.unentered += if checks_receiver { part.len() } else { own.unwrap_or(0) };
+        }
+        self.is_settled |= !checks_receiver;
+        for frame in &mut part {
+            frame.records.retain(|it| removed_on_null(it).is_none());
+        }
+        self.stack.extend(part);
+    }
+
+    fn finish(mut self) -> Stack<'o> {
+        if let Some(last) = self.stack.last_mut().filter(|_| self.unentered > 0) {
+            last.records.push(Record::RewriteFrame {
+                conditions: vec![ON_NULL.to_owned()],
+                actions: vec![format!("removeInnerFrames({})", self.unentered)],
+            });
+        }
+        self.stack
+    }
+}
+
+fn removed_on_null(record: &Record<'_>) -> Option<usize> {
+    let Record::RewriteFrame { conditions, actions } = record else { return None };
+    let ([condition], [action]) = (&conditions[..], &actions[..]) else { return None };
+    let count = action.strip_prefix("removeInnerFrames(")?.strip_suffix(')')?;
+    count.parse().ok().filter(|_| condition == ON_NULL)
+}

@@ -1,0 +1,420 @@
+//! Whether a call may be replaced by its callee's code, and what has to stand in for the call.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::analysis::effects::{Effects, EffectsModel};
+use crate::analysis::size;
+use crate::dex::{Access, Dispatch, Field, FieldId, Method, MethodId, Reference, StringId, TypeId};
+use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, RefType, Value, infer_classes};
+use crate::passes::{Context, Decline};
+
+/// Knows one caller, and keeps up with the calls that it splices into that.
+pub struct Inliner<'c, 'p, 'a> {
+    pub(super) context: &'c Context<'p, 'a>,
+    host: TypeId,
+    /// `None` until needed, and again after a splice.
+    values: Option<Values>,
+    pub(super) has_monitors: bool,
+    has_room_for_frames: bool,
+    /// Lets code in that uses fields which the caller may not, or a constructor's fence. That is for
+    /// a pass that then removes the object, or else drops the function.
+    pub is_trial: bool,
+}
+
+struct Values {
+    classes: SecondaryMap<Value, RefType>,
+    definitions: SecondaryMap<Value, Option<Inst>>,
+}
+
+/// The code of a callee that may stand in place of one call.
+pub struct Callee {
+    pub func: Function,
+    pub(super) prologue: Prologue,
+    /// The class that the receiver has, but that the verifier does not know of.
+    pub(super) receiver_cast: Option<TypeId>,
+}
+
+/// What is left of the call itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Prologue {
+    Nothing,
+    NullCheck,
+    Initialize(FieldId),
+    /// This instruction of the callee comes first, and fails just where the call would have.
+    Absorbed(Inst),
+    /// This call of the callee comes first, and has the same receiver.
+    Forwarded(Inst),
+}
+
+impl Callee {
+    /// About how many code units take the place of the call.
+    pub fn units(&self) -> u32 {
+        let prologue = match self.prologue {
+            Prologue::NullCheck => 3,
+            Prologue::Initialize(_) => 2,
+            _ => 0,
+        };
+        prologue + 2 * u32::from(self.receiver_cast.is_some()) + size::inlined_units(&self.func)
+    }
+}
+
+impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
+    pub fn new(context: &'c Context<'p, 'a>, func: &Function) -> Self {
+        Inliner {
+            context,
+            host: context.program.names.method(func.method).class,
+            values: None,
+            has_monitors: has_monitors(func),
+            has_room_for_frames: func
+                .insts()
+                .all(|inst| func.frames.has_room_beside(func[inst].position.line)),
+            is_trial: false,
+        }
+    }
+
+    /// The one method that the call runs. `exact` is the receiver's class, if the caller knows it.
+    pub fn target(
+        &mut self,
+        func: &Function,
+        call: Inst,
+        exact: Option<TypeId>,
+    ) -> Option<&'p Method<'a>> {
+        let Op::Invoke(dispatch, method) = func[call].op else { return None };
+        let is_dispatched = matches!(dispatch, Dispatch::Virtual | Dispatch::Interface);
+        let allocated = || match self.definition(func, func.args(call)[0])? {
+            Op::NewInstance(class) => Some(class),
+            _ => None,
+        };
+        let exact = if is_dispatched { exact.or_else(allocated) } else { None };
+        self.context.definitions.only_target(self.host, dispatch, method, exact)
+    }
+
+    /// The code of `target`, which is what `call` in `block` runs.
+    pub fn callee(
+        &mut self,
+        func: &Function,
+        block: Block,
+        call: Inst,
+        target: &'p Method<'a>,
+    ) -> Result<Callee, Decline> {
+        let (context, program) = (self.context, self.context.program);
+        self.check_declaration(func, target)?;
+        let mut callee = context.lift(target).map_err(|_| Decline::OddCode)?.func;
+        let owner = program.names.method(target.id).class;
+        if owner != self.host {
+            self.check_links(&callee)?;
+        }
+        if program.names.method(target.id).name == StringId::INIT {
+            self.prepare_constructor(&mut callee)?;
+        }
+        self.check_monitors(func, block, &callee)?;
+        let receiver_cast = self.receiver_cast(func, call, &callee)?;
+        self.check_types(func, call, &callee, receiver_cast.is_some())?;
+        let cfg = Cfg::new(&callee);
+        let effects = EffectsModel::new(program, &callee, &cfg);
+        if !self.can_keep_frames(owner) && can_show_in_trace(context, &callee, &effects) {
+            return Err(Decline::LosesFrame);
+        }
+        let prologue = self.prologue(func, call, &callee, &effects)?;
+        Ok(Callee { func: callee, prologue, receiver_cast })
+    }
+
+    pub(super) fn forget_values(&mut self) {
+        self.values = None;
+    }
+
+    fn values(&mut self, func: &Function) -> &Values {
+        self.values.get_or_insert_with(|| Values {
+            classes: infer_classes(&self.context.program.names, func, &Cfg::new(func)),
+            definitions: func.definitions(),
+        })
+    }
+
+    fn definition(&mut self, func: &Function, value: Value) -> Option<Op> {
+        self.values(func).definitions[value].map(|inst| func[inst].op)
+    }
+
+    /// What can be told without lifting the callee.
+    fn check_declaration(&self, func: &Function, target: &Method<'_>) -> Result<(), Decline> {
+        let (definitions, program) = (&self.context.definitions, self.context.program);
+        let names = &program.names;
+        let code = target.code.as_ref().ok_or(Decline::OddCode)?;
+        if program.input_method(target.id).is_none() || program.is_outline(target.id) {
+            return Err(Decline::Helper);
+        }
+        if program.is_outline(func.method) {
+            return Err(Decline::Helper);
+        }
+        if definitions.module(names.method(target.id).class) != definitions.module(self.host) {
+            return Err(Decline::Inaccessible);
+        }
+        let mut verdict = if target.id == func.method { Err(Decline::Recursive) } else { Ok(()) };
+        code.for_each_reference(|reference| match reference {
+            Reference::Method(_, id) if id == target.id || id == func.method => {
+                verdict = Err(Decline::Recursive);
+            }
+            // The mapping ties an outline's lines to those of the method that calls it.
+            Reference::Method(Dispatch::Static, id) if program.is_outline(id) => {
+                verdict = Err(Decline::Helper);
+            }
+            // Each call site links once, so a copy would link again.
+            Reference::CallSite(_) => verdict = Err(Decline::Inaccessible),
+            Reference::Field(_, id)
+                if names.string(names.field(id).name) == b"SDK_INT"
+                    && !self.context.plan.devices.can_inline_version_checks() =>
+            {
+                verdict = Err(Decline::Inaccessible);
+            }
+            _ => {}
+        });
+        verdict?;
+        if definitions.walks_stack(target.id) { Err(Decline::WalksStack) } else { Ok(()) }
+    }
+
+    /// All that the callee names must mean the same in the caller's class, on every device.
+    fn check_links(&self, callee: &Function) -> Result<(), Decline> {
+        let program = self.context.program;
+        let links = |inst: Inst| match callee[inst].op {
+            Op::Catch(class) => class.is_none_or(|class| program.can_name(self.host, class)),
+            Op::InstanceGet(field) | Op::InstancePut(field) if self.is_trial => {
+                let owner = program.names.method(callee.method).class;
+                let (action, operand) = callee
+                    .instruction(&program.names, callee[inst].op)
+                    .expect("a field access is an instruction");
+                program.resolve_field(field).is_some()
+                    && program.always_links(owner, action, &operand)
+            }
+            op => callee
+                .instruction(&program.names, op)
+                .is_none_or(|(action, operand)| program.always_links(self.host, action, &operand)),
+        };
+        if callee.insts().all(links) { Ok(()) } else { Err(Decline::Inaccessible) }
+    }
+
+    /// Outside a constructor, no field may be written before the object is initialized.
+    fn prepare_constructor(&self, callee: &mut Function) -> Result<(), Decline> {
+        let (context, names) = (self.context, &self.context.program.names);
+        let class = context.definitions.class(names.method(callee.method).class);
+        let is_fenced =
+            |field: &Field| field.access & (Access::FINAL | Access::STATIC) == Access::FINAL;
+        if !self.is_trial && class.is_none_or(|class| class.fields.iter().any(is_fenced)) {
+            return Err(Decline::FinalFields);
+        }
+        let (this, cfg) = (callee.params[0], Cfg::new(callee));
+        let in_order = cfg.order().iter().flat_map(|&block| &callee[block].insts).copied();
+        let uses: Vec<Inst> = in_order.filter(|&it| callee.args(it).contains(&this)).collect();
+        let mut calls = uses
+            .iter()
+            .filter(|&&it| callee[it].op.is_constructor_call(names) && callee.args(it)[0] == this);
+        let (Some(&chained), None) = (calls.next(), calls.next()) else {
+            return Err(Decline::OddCode);
+        };
+        if uses[0] == chained {
+            return Ok(());
+        }
+        // `Object`'s constructor does nothing, so it may as well come first.
+        let op = callee[chained].op;
+        if !matches!(op, Op::Invoke(_, method) if names.method(method).class == TypeId::OBJECT) {
+            return Err(Decline::OddCode);
+        }
+        let (early, entry) = (callee.add_inst(op, &[this], None), callee.entry);
+        callee[early].position = callee[chained].position;
+        callee[entry].insts.insert(0, early);
+        callee.remove_insts(vec![chained]);
+        Ok(())
+    }
+
+    /// While a lock is held, ART wants a catch-all for whatever stands in any try range.
+    fn check_monitors(
+        &self,
+        func: &Function,
+        block: Block,
+        callee: &Function,
+    ) -> Result<(), Decline> {
+        let handlers = &func[block].handlers;
+        let catches_all = handlers.last().is_some_and(|&it| func.caught(it).is_none());
+        let has_handlers = callee.blocks().any(|it| !callee[it].handlers.is_empty());
+        let is_safe = match has_monitors(callee) {
+            true => !self.has_monitors && handlers.is_empty(),
+            false => !self.has_monitors || !has_handlers || catches_all,
+        };
+        if is_safe { Ok(()) } else { Err(Decline::Monitors) }
+    }
+
+    fn receiver_cast(
+        &mut self,
+        func: &Function,
+        call: Inst,
+        callee: &Function,
+    ) -> Result<Option<TypeId>, Decline> {
+        let (Op::Invoke(dispatch, method), Some(this)) = (func[call].op, callee.receiver()) else {
+            return Ok(None);
+        };
+        let program = self.context.program;
+        let (named, owner) =
+            [method, callee.method].map(|it| program.names.method(it).class).into();
+        let receiver = func.args(call)[0];
+        let is_cast = matches!(self.definition(func, receiver), Some(Op::CheckCast(_)));
+        let declared = self.values(func).classes[receiver];
+        let is_a = |ty| match declared {
+            RefType::Class(declared) => {
+                (is_cast || program.is_interface(declared) == Some(false))
+                    && program.is_always_subtype(declared, ty)
+            }
+            _ => false,
+        };
+        // ART lets any object stand for an interface, and then it is this call that fails.
+        if dispatch == Dispatch::Interface && !is_a(named) {
+            return Err(Decline::Unproven);
+        }
+        let is_known = is_a(owner)
+            || program.is_interface(owner) == Some(true)
+            || program.is_always_subtype(named, owner);
+        match is_known || callee.use_counts()[this] == 0 {
+            true => Ok(None),
+            false if program.can_name(self.host, owner) => Ok(Some(owner)),
+            false => Err(Decline::Inaccessible),
+        }
+    }
+
+    /// Without the signature between them, the verifier sees each value with its own type at the
+    /// other side's uses. It must be able to tell on every device how that type relates to others.
+    fn check_types(
+        &mut self,
+        func: &Function,
+        call: Inst,
+        callee: &Function,
+        casts_receiver: bool,
+    ) -> Result<(), Decline> {
+        let (program, names) = (self.context.program, &self.context.program.names);
+        let tests =
+            |func: &Function| func.insts().any(|it| matches!(func[it].op, Op::InstanceOf(_)));
+        let fits = |actual: RefType, declared: TypeId, user: &Function| match actual {
+            RefType::Null => names.component(declared).is_none(),
+            RefType::Class(actual) if actual == declared => true,
+            // Old verifiers take a test for an unrelated class as a cast.
+            RefType::Class(actual) if !program.always_loads(actual) => {
+                declared == TypeId::OBJECT && !tests(user)
+            }
+            RefType::Class(actual) => {
+                program.is_always_subtype(actual, declared)
+                    || (program.is_interface(declared) == Some(true)
+                        && program.always_loads(declared))
+            }
+            RefType::Mixed => {
+                program.always_loads(declared)
+                    && names.component(declared).is_none()
+                    && !tests(user)
+            }
+        };
+        let classes = &self.values(func).classes;
+        let arguments = func.args(call).iter().zip(callee.param_types(names));
+        let mut arguments = arguments.skip(usize::from(casts_receiver));
+        let mut all_fit = arguments.all(|(&argument, declared)| {
+            func.kind(argument) != Kind::Ref || fits(classes[argument], declared, callee)
+        });
+        if func[call].result.is_some_and(|result| func.kind(result) == Kind::Ref) {
+            let declared = names.proto(names.method(callee.method).proto).returns;
+            let classes = infer_classes(names, callee, &Cfg::new(callee));
+            let mut returns = callee.insts().filter(|&inst| callee[inst].op == Op::Return);
+            all_fit &= returns.all(|inst| fits(classes[callee.args(inst)[0]], declared, func));
+        }
+        if all_fit { Ok(()) } else { Err(Decline::Unproven) }
+    }
+
+    /// ART leaves the methods of exception classes out of a trace that they start.
+    fn can_keep_frames(&self, owner: TypeId) -> bool {
+        let program = self.context.program;
+        let is_exception = |ty| program.is_subtype(ty, TypeId::THROWABLE) == Some(true);
+        self.context.plan.writes_mapping
+            && self.has_room_for_frames
+            && is_exception(owner) == is_exception(self.host)
+    }
+
+    fn prologue(
+        &mut self,
+        func: &Function,
+        call: Inst,
+        callee: &Function,
+        effects: &EffectsModel<'_, '_>,
+    ) -> Result<Prologue, Decline> {
+        let (context, program) = (self.context, self.context.program);
+        let owner = program.names.method(callee.method).class;
+        let entry = &callee[callee.entry];
+        let first = entry.insts.iter().copied().find(|&inst| {
+            matches!(callee[inst].op, Op::InstanceGet(_) | Op::StaticGet(_))
+                || !effects.of(inst).is_empty()
+        });
+        let first = first.filter(|&inst| callee.guarded(callee.entry) != Some(inst));
+        let first = first.map(|inst| (inst, callee[inst].op, callee.args(inst)));
+        let links = |op| {
+            let instruction = callee.instruction(&program.names, op);
+            instruction.is_some_and(|(action, it)| program.always_links(owner, action, &it))
+        };
+        let Some(this) = callee.receiver() else {
+            if program.initialization_is_unobservable(owner, self.host, !func.has_receiver) {
+                return Ok(Prologue::Nothing);
+            }
+            if let Some((inst, op @ (Op::StaticGet(field) | Op::StaticPut(field)), _)) = first
+                && program.declares(owner, field)
+                && links(op)
+            {
+                return Ok(Prologue::Absorbed(inst));
+            }
+            let field = context.definitions.initializing_field(self.host, owner);
+            return field.map(Prologue::Initialize).ok_or(Decline::MayInitialize);
+        };
+        let receiver = func.args(call)[0];
+        if func.receiver() == Some(receiver)
+            || self.definition(func, receiver).is_some_and(Op::gives_object)
+        {
+            return Ok(Prologue::Nothing);
+        }
+        Ok(match first {
+            Some((inst, op @ (Op::InstanceGet(_) | Op::InstancePut(_)), [.., object]))
+                if *object == this && links(op) =>
+            {
+                Prologue::Absorbed(inst)
+            }
+            Some((inst, op @ Op::Invoke(dispatch, _), [object, ..]))
+                if *object == this
+                    && dispatch.has_receiver()
+                    && links(op)
+                    && self.can_keep_frames(owner) =>
+            {
+                Prologue::Forwarded(inst)
+            }
+            _ if program.names.method(callee.method).name == StringId::INIT => Prologue::Nothing,
+            _ => Prologue::NullCheck,
+        })
+    }
+
+    /// The callee's name in the input, if its frames are to be kept.
+    pub(super) fn frame_owner(&self, callee: MethodId) -> Option<MethodId> {
+        let program = self.context.program;
+        program
+            .input_method(callee)
+            .filter(|_| self.can_keep_frames(program.names.method(callee).class))
+    }
+}
+
+pub(super) fn has_monitors(func: &Function) -> bool {
+    func.insts().any(|inst| matches!(func[inst].op, Op::MonitorEnter | Op::MonitorExit))
+}
+
+/// Whether any run can have the function's frame on the stack when a trace is taken.
+fn can_show_in_trace(
+    context: &Context<'_, '_>,
+    func: &Function,
+    effects: &EffectsModel<'_, '_>,
+) -> bool {
+    let names = &context.program.names;
+    func.insts().any(|inst| match func[inst].op {
+        Op::Throw => true,
+        Op::Invoke(_, method) if names.method(method).class == TypeId::OBJECT => {
+            names.method(method).name != StringId::INIT
+        }
+        op if op.callee(names).is_some() => !effects.of(inst).is_removable(),
+        _ => effects.of(inst).intersects(Effects::THROWS | Effects::INITIALIZES),
+    })
+}

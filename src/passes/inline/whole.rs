@@ -1,0 +1,282 @@
+//! Inlines a method into all its callers, and removes it.
+//!
+//! A method costs its id, its entry in the class and the header of its code, so one with a single
+//! caller nearly always pays. Estimates only pick the candidates: the callers are generated, and a
+//! callee stays if its share of their growth is more than its removal saves. Callees go before
+//! their callers, a layer of the call graph in each round.
+
+use indexmap::{IndexMap, IndexSet};
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::callee::Callee;
+use super::{Inliner, NAME, SUMMARY, calls};
+use crate::analysis::calls::CallGraph;
+use crate::analysis::size;
+use crate::dex::{Code, Method, MethodId, StringId};
+use crate::ir::{Block, Function, Inst, Op};
+use crate::passes::{Context, Decline, Failure, Plan, ProgramPass, Tally, contain};
+use crate::program::{Changes, Hold, Item, Program};
+
+pub static PASS: ProgramPass =
+    ProgramPass { name: NAME, summary: SUMMARY, is_optimization: true, run };
+
+const MAX_ROUNDS: usize = 5;
+/// After so many tries, all the callees that do not pay are dropped at once.
+const CAREFUL_TRIES: usize = 3;
+/// Bounds the work for one caller, since each splice takes time in proportion to that.
+const MAX_CALLS_IN_CALLER: usize = 256;
+
+type MethodSet = IndexSet<MethodId, FxBuildHasher>;
+
+fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
+    if program.world().is_none() {
+        return;
+    }
+    let (mut gone, mut declined) = (FxHashSet::default(), FxHashSet::default());
+    for _ in 0..MAX_ROUNDS {
+        let context = Context::new(program, plan);
+        let graph = CallGraph::new(&context.definitions, |method| !gone.contains(&method));
+        let chosen = candidates(&context, &graph, &declined);
+        if chosen.is_empty() {
+            break;
+        }
+        declined.extend(&chosen);
+        let mut round = Round { context: &context, graph: &graph, chosen, tally };
+        round.drop_illegal();
+        let attempts = round.settle();
+        tally.changes += attempts.values().flat_map(|it| it.callees.values()).sum::<usize>();
+        gone.extend(attempts.values().flat_map(|it| it.callees.keys()));
+        let mut changes = Vec::new();
+        for (caller, Attempt { code, callees, .. }) in attempts {
+            callees.keys().for_each(|&callee| program.share_flags(callee, caller));
+            changes.push((caller, code));
+        }
+        program.set_code(changes);
+    }
+    let mut changes = Changes::default();
+    gone.into_iter().for_each(|method| changes.remove(Item::Method(method)));
+    program.rewrite(changes).expect("no pin holds a candidate");
+}
+
+/// The methods that may pay, but for those that call such a method.
+fn candidates(context: &Context, graph: &CallGraph, declined: &FxHashSet<MethodId>) -> MethodSet {
+    let may_pay = |method: &&Method<'_>| {
+        let (Some(code), sites) = (&method.code, graph.callers(method.id).len()) else {
+            return false;
+        };
+        // The call, its result and the return go.
+        let growth = 2 * code.units().saturating_sub(5);
+        sites > 0
+            && !declined.contains(&method.id)
+            && growth * sites < size::removal_bytes(code, context.plan.writes_mapping)
+            && is_removable(context, method)
+    };
+    let all: Vec<MethodId> =
+        context.methods().into_par_iter().filter(may_pay).map(|method| method.id).collect();
+    let others = |&callee: &MethodId| graph.callers(callee).iter().filter(move |&&it| it != callee);
+    let waiting: FxHashSet<MethodId> = all.iter().flat_map(others).copied().collect();
+    all.into_iter().filter(|method| !waiting.contains(method)).collect()
+}
+
+/// Whether only the calls that name the method need it.
+fn is_removable(context: &Context, method: &Method<'_>) -> bool {
+    let held = context.program.held(Item::Method(method.id));
+    !held.intersects(Hold::EXISTENCE | Hold::SHAPE | Hold::CODE)
+        && context.program.names.method(method.id).name != StringId::CLINIT
+        && context.definitions.stands_alone(method)
+}
+
+struct Round<'r, 'p, 'a> {
+    context: &'r Context<'p, 'a>,
+    graph: &'r CallGraph,
+    chosen: MethodSet,
+    tally: &'r mut Tally,
+}
+
+/// A caller with all its chosen callees inlined.
+struct Attempt<'a> {
+    code: Code<'a>,
+    growth: isize,
+    /// With the number of their calls.
+    callees: Sites,
+}
+
+/// By caller.
+type Attempts<'a> = IndexMap<MethodId, Attempt<'a>, FxBuildHasher>;
+type Sites = IndexMap<MethodId, usize, FxBuildHasher>;
+
+/// Why a caller could not take in all its callees.
+enum Setback {
+    Declined(MethodId, Decline),
+    Failed(Failure),
+}
+
+impl<'p, 'a> Round<'_, 'p, 'a> {
+    fn callers_of<'m>(
+        &self,
+        callees: impl IntoIterator<Item = &'m MethodId>,
+    ) -> Vec<&'p Method<'a>> {
+        let callers = callees.into_iter().flat_map(|&callee| self.graph.callers(callee));
+        let callers: MethodSet = callers.copied().collect();
+        callers.into_iter().filter_map(|id| self.context.definitions.method(id)).collect()
+    }
+
+    fn chosen_callee(&self, func: &Function, call: Inst) -> Option<MethodId> {
+        let Op::Invoke(_, named) = func[call].op else { return None };
+        self.graph.resolved(named).iter().copied().find(|it| self.chosen.contains(it))
+    }
+
+    /// The chosen callees of a method's present code.
+    fn sites(&self, caller: &Method<'_>) -> Sites {
+        let mut sites = Sites::default();
+        for callee in self.graph.callees(caller).into_iter().filter(|it| self.chosen.contains(it)) {
+            *sites.entry(callee).or_default() += 1;
+        }
+        sites
+    }
+
+    fn decline(&mut self, callee: MethodId, reason: Decline) {
+        if self.chosen.swap_remove(&callee) {
+            self.tally.declined.push(reason);
+        }
+    }
+
+    /// Spares the generating of callers for a callee that one of them cannot take.
+    fn drop_illegal(&mut self) {
+        let refusals = |caller: &'p Method<'a>| {
+            let sites = self.sites(caller);
+            let all = |reason| sites.keys().map(|&callee| (callee, reason)).collect();
+            if sites.values().sum::<usize>() > MAX_CALLS_IN_CALLER {
+                return all(Decline::TooLarge);
+            }
+            let checked = contain(|| {
+                let func = self.context.lift(caller)?.func;
+                let mut inliner = Inliner::new(self.context, &func);
+                let refusals = calls(&func).into_iter().filter_map(|(block, call)| {
+                    let callee = self.chosen_callee(&func, call)?;
+                    Some((callee, self.prepare(&mut inliner, &func, (block, call), callee).err()?))
+                });
+                Ok(refusals.collect::<Vec<_>>())
+            });
+            checked.unwrap_or_else(|_| all(Decline::OddCode))
+        };
+        let callers = self.callers_of(&self.chosen).into_par_iter();
+        for (callee, reason) in callers.flat_map_iter(refusals).collect::<Vec<_>>() {
+            self.decline(callee, reason);
+        }
+    }
+
+    fn prepare(
+        &self,
+        inliner: &mut Inliner<'_, 'p, 'a>,
+        func: &Function,
+        (block, call): (Block, Inst),
+        callee: MethodId,
+    ) -> Result<Callee, Decline> {
+        let target = inliner.target(func, call, None).filter(|target| target.id == callee);
+        // ART compiles no class initializer, and a hot callee would make all of its caller hot.
+        let is_initializer =
+            self.context.program.names.method(func.method).name == StringId::CLINIT;
+        if self.context.is_hot(callee) && (is_initializer || !self.context.is_hot(func.method)) {
+            return Err(Decline::Hot);
+        }
+        inliner.callee(func, block, call, target.ok_or(Decline::Inaccessible)?)
+    }
+
+    /// Generates the callers, and drops callees until all that are left pay.
+    fn settle(&mut self) -> Attempts<'a> {
+        let mut attempts = IndexMap::default();
+        let mut pending = self.callers_of(&self.chosen);
+        for tries in 1.. {
+            let results: Vec<_> = pending.par_iter().map(|caller| self.attempt(caller)).collect();
+            let before = self.chosen.clone();
+            for (caller, result) in pending.iter().zip(results) {
+                attempts.swap_remove(&caller.id);
+                match result {
+                    Ok(attempt) => attempts.extend(attempt.map(|it| (caller.id, it))),
+                    Err(Setback::Declined(callee, reason)) => self.decline(callee, reason),
+                    Err(Setback::Failed(failure)) => {
+                        self.tally.accept::<()>(caller.id, Err(failure));
+                        for callee in self.suspects(self.sites(caller).into_keys(), tries) {
+                            self.chosen.swap_remove(&callee);
+                        }
+                    }
+                }
+            }
+            let balances = self.balances(&attempts);
+            for attempt in attempts.values() {
+                let losing = attempt.callees.keys().copied().filter(|it| balances[it] <= 0.0);
+                for callee in self.suspects(losing, tries) {
+                    self.decline(callee, Decline::NoGain);
+                }
+            }
+            pending = self.callers_of(before.iter().filter(|it| !self.chosen.contains(*it)));
+            if pending.is_empty() {
+                break;
+            }
+        }
+        attempts
+    }
+
+    /// Which of one caller's callees to go without: at first only the largest.
+    fn suspects(&self, callees: impl Iterator<Item = MethodId>, tries: usize) -> Vec<MethodId> {
+        if tries > CAREFUL_TRIES {
+            return callees.collect();
+        }
+        callees.max_by_key(|&callee| self.code(callee).units()).into_iter().collect()
+    }
+
+    fn code(&self, callee: MethodId) -> &'p Code<'a> {
+        let method = self.context.definitions.method(callee);
+        method.and_then(|it| it.code.as_ref()).expect("a candidate has code")
+    }
+
+    /// What removing each callee saves, less its share of its callers' growth.
+    fn balances(&self, attempts: &Attempts<'a>) -> FxHashMap<MethodId, f64> {
+        let mut balances = FxHashMap::default();
+        let saved =
+            |callee| size::removal_bytes(self.code(callee), self.context.plan.writes_mapping);
+        for attempt in attempts.values() {
+            let weight = |(&callee, &sites): (&MethodId, &usize)| sites * self.code(callee).units();
+            let total: usize = attempt.callees.iter().map(weight).sum();
+            for site in &attempt.callees {
+                *balances.entry(*site.0).or_insert_with(|| saved(*site.0) as f64) -=
+                    attempt.growth as f64 * weight(site) as f64 / total as f64;
+            }
+        }
+        balances
+    }
+
+    /// `None` if the caller has no chosen callee left.
+    fn attempt(&self, caller: &'p Method<'a>) -> Result<Option<Attempt<'a>>, Setback> {
+        let (context, callees) = (self.context, self.sites(caller));
+        let (Some(old), Some(&first)) = (&caller.code, callees.keys().next()) else {
+            return Ok(None);
+        };
+        let generated = contain(|| {
+            let mut draft = context.lift(caller)?;
+            let func = &mut draft.func;
+            let mut inliner = Inliner::new(context, func);
+            for (block, call) in calls(func) {
+                let callee = self.chosen_callee(func, call);
+                let Some(callee) = callee.filter(|_| func[block].insts.contains(&call)) else {
+                    continue;
+                };
+                match self.prepare(&mut inliner, func, (block, call), callee) {
+                    Ok(callee) => inliner.splice(func, block, call, callee),
+                    Err(reason) => return Ok(Err(Setback::Declined(callee, reason))),
+                };
+            }
+            context.clean(func)?;
+            context.finish(draft).map(Ok)
+        });
+        let code = generated.map_err(Setback::Failed)??;
+        if size::slows_compiler(code.units(), old.units(), context.is_hot(caller.id)) {
+            let largest = self.suspects(callees.into_keys(), 1).pop().unwrap_or(first);
+            return Err(Setback::Declined(largest, Decline::TooLarge));
+        }
+        let growth = size::growth(&code, old, context.plan.writes_mapping);
+        Ok(Some(Attempt { code, growth, callees }))
+    }
+}
