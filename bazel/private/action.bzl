@@ -4,7 +4,7 @@ load(":toolchain.bzl", "TOOLCHAIN_TYPE", "get_command")
 
 visibility("//...")
 
-def optimize(ctx, stem, toggles, app, libs, keep_rules, min_api = None):
+def optimize(ctx, stem, toggles, app, libs, keep_rules, resources = [], min_api = None):
     """Registers the action, if the toggles say so.
 
     Args:
@@ -14,6 +14,7 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, min_api = None):
       app: The inputs, from `app_files`. A mapping or a profile among them is rewritten.
       libs: The jars that the app runs against.
       keep_rules: All of the app's rules. Without any, every class and member stays.
+      resources: Archives of those files of the app that are not in its zip.
       min_api: The oldest API level to run on, if not the one that the dex declares.
 
     Returns:
@@ -46,6 +47,7 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, min_api = None):
             args.add(value, format = flag)
     args.add_all(libs, format_each = "--lib=%s")
     args.add_all(keep_rules, format_each = "--keep-rules=%s")
+    args.add_all(resources, format_each = "--resources=%s")
     args.add_all(toggles.disable, format_each = "--disable=%s")
     args.add_all(toggles.only, format_each = "--only=%s")
     args.add("--", app.dex)
@@ -53,7 +55,7 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, min_api = None):
     ctx.actions.run(
         executable = get_command(ctx),
         arguments = [args],
-        inputs = _present([app.dex, app.mapping, app.profile]) + libs + keep_rules,
+        inputs = _present([app.dex, app.mapping, app.profile]) + libs + keep_rules + resources,
         outputs = _present([out.dex, out.mapping, out.profile, out.report]),
         mnemonic = "Dexhone",
         progress_message = "Optimizing the dex of %{label}",

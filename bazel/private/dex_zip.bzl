@@ -15,6 +15,7 @@ def _dexhone_optimize_impl(ctx):
         app = app_files(ctx.file.src, ctx.file.mapping, ctx.file.profile),
         libs = ctx.files.libs,
         keep_rules = toggles.keep_rules,
+        resources = ctx.files.resources,
         min_api = ctx.attr.min_api,
     )
     return [DefaultInfo(files = depset([app.dex])), OutputGroupInfo(**output_groups(app))]
@@ -30,6 +31,10 @@ dexhone_optimize = rule(
         ),
         "libs": attr.label_list(
             doc = "android.jar, and any other archives that the app runs against.",
+            allow_files = True,
+        ),
+        "resources": attr.label_list(
+            doc = "Archives of the app's other files, such as META-INF/services. What they name stays.",
             allow_files = True,
         ),
         "mapping": attr.label(

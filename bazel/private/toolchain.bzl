@@ -35,6 +35,6 @@ def get_command(ctx):
     """
     toolchain = ctx.toolchains[TOOLCHAIN_TYPE]
     if not toolchain:
-        fail(("%s: there is no dexhone command for the execution platform. Put it on the PATH, " +
-              "pass --repo_env=DEXHONE=FILE, or register a dexhone_toolchain") % ctx.label)
+        fail(("%s: there is no dexhone command for the execution platform. Put it on the PATH and run " +
+              "`bazel shutdown`, pass --repo_env=DEXHONE=FILE, or register a dexhone_toolchain") % ctx.label)
     return toolchain.command

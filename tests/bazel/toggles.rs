@@ -90,7 +90,7 @@ fn mistakes_fail_the_build(workspace: &Workspace) -> Result {
     for (toggles, message) in [
         ("dexhone_disable = ['dead-cod']", "dead-code"),
         ("dexhone_only = ['--help']", "`--help`"),
-        ("dexhone_goal = 'small'", "'size', 'balanced' or 'speed'"),
+        ("dexhone_goal = 'small'", "one of 'size', 'balanced'"),
         ("dexhone_keep_rules = ['bad.pro']", "error: app/bad.pro:2:"),
     ] {
         workspace.set_toggles(toggles)?;

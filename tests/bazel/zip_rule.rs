@@ -1,7 +1,7 @@
 //! `dexhone_optimize`, and how a build finds the command.
 
 use std::fs;
-use std::os::unix::fs::symlink;
+use std::path::Path;
 
 use crate::workspace::{DEXHONE, Workspace, contains, dex, entry, run_on_art};
 use crate::{Result, Test, tools};
@@ -29,6 +29,7 @@ fn takes_rules_a_mapping_and_a_profile(workspace: &Workspace) -> Result {
     let output = |suffix| workspace.output(&format!("cases/zip_with_everything{suffix}"));
     let shrunk = dex(&output(".zip"))?;
     assert!(contains(&shrunk, "fibonacci") && !contains(&shrunk, "Calculator"));
+    assert!(contains(&shrunk, "Rectangle"), "the resources name it as a service");
     assert!(contains(&fs::read(output(".map"))?, "com.example.Hello -> Main:"));
     assert!(contains(&fs::read(output("_profile.txt"))?, "HSPLMain;->fibonacci(I)J"));
 
@@ -54,12 +55,12 @@ fn command_comes_from_a_toolchain(workspace: &Workspace) -> Result {
     workspace
         .refuse("--repo_env=DEXHONE=gone //cases:zip", "DEXHONE is gone, which is not a file")?;
 
-    fs::create_dir(workspace.source("bin"))?;
-    let on_path = "--repo_env=DEXHONE= --repo_env=PATH=bin";
-    workspace.refuse(&format!("{on_path} //cases:zip"), "there is no dexhone command")?;
-    workspace.build(&format!("{on_path} //cases:zip_off"))?;
-    symlink(DEXHONE, workspace.source("bin/dexhone"))?;
-    workspace.build(&format!("{on_path} //cases:zip"))?;
+    let nowhere = "--repo_env=DEXHONE= --repo_env=PATH=/nowhere";
+    workspace.refuse(&format!("{nowhere} //cases:zip"), "there is no dexhone command")?;
+    workspace.build(&format!("{nowhere} //cases:zip_off"))?;
+    let folder = Path::new(DEXHONE).parent().ok_or("the command is in no folder")?;
+    let mut build = workspace.bazel("build --repo_env=DEXHONE= //cases:zip");
+    tools::run(build.arg(format!("--repo_env=PATH={}", folder.display())))?;
 
     let line = workspace.command_line("--extra_toolchains=//cases:registered", "//cases:zip")?;
     assert!(line.contains("exec cases/dexhone"), "{line}");
