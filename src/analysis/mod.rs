@@ -2,5 +2,9 @@
 
 pub mod calls;
 pub mod effects;
+pub mod facts;
 pub mod fold;
+pub mod java_lang;
+pub mod needs;
+pub mod relations;
 pub mod size;

@@ -6,6 +6,7 @@
 
 mod devices;
 mod flow;
+mod narrowing;
 mod prepare;
 mod regalloc;
 mod select;
@@ -13,6 +14,7 @@ mod switches;
 pub mod typecheck;
 
 pub use devices::Devices;
+pub use narrowing::restore_casts;
 
 use crate::dex::Body;
 use crate::ir::Function;

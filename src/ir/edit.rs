@@ -30,6 +30,22 @@ impl Function {
         self[block].insts.insert(index, inst);
     }
 
+    /// Puts a new instruction where it runs as soon as `anchor`, which is no exit, has completed.
+    pub fn insert_after(&mut self, block: Block, anchor: Inst, inst: Inst) {
+        if self.guarded(block) == Some(anchor) {
+            self.prepend(self[block].succs[0], inst);
+        } else {
+            let index = self.position(block, anchor);
+            self[block].insts.insert(index + 1, inst);
+        }
+    }
+
+    /// Puts a new instruction first in a block, but for its `catch`.
+    pub fn prepend(&mut self, block: Block, inst: Inst) {
+        let index = usize::from(self.is_landing(block));
+        self[block].insts.insert(index, inst);
+    }
+
     /// Removes instructions whose results are unused. A block's handlers go with the instruction
     /// that they cover, and so do the blocks that only they led to.
     pub fn remove_insts(&mut self, mut insts: Vec<Inst>) {

@@ -23,6 +23,6 @@ pub use dominators::Dominators;
 pub use function::*;
 pub use lift::lift;
 pub use op::*;
-pub use ssa::update_ssa;
+pub use ssa::{SigmaEdge, place_sigmas, update_ssa};
 pub use substitution::{Substitution, fold_copies};
 pub use verify::verify;

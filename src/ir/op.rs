@@ -172,6 +172,19 @@ impl Op {
             || matches!(self, Op::Catch(_) | Op::ConstString(_) | Op::ConstClass(_))
     }
 
+    /// The index of the operand for which null throws a `NullPointerException`.
+    pub fn dereferences(self) -> Option<usize> {
+        match self {
+            Op::InstanceGet(_) | Op::ArrayGet(_) | Op::ArrayLength | Op::FillArrayData(_) => {
+                Some(0)
+            }
+            Op::MonitorEnter | Op::MonitorExit => Some(0),
+            Op::InstancePut(_) | Op::ArrayPut(_) => Some(1),
+            Op::Invoke(dispatch, _) => dispatch.has_receiver().then_some(0),
+            _ => None,
+        }
+    }
+
     /// For a call: the declared signature, and the class of the receiver that comes before it.
     pub fn callee(self, names: &Names) -> Option<(Option<TypeId>, ProtoId)> {
         match self {

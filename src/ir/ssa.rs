@@ -19,13 +19,23 @@
 //! Some definitions belong to an edge and not to a block. A guarded instruction's result reaches
 //! the normal successor but no handler, so handlers see the version from before it. Such an edge
 //! always leads to a block with no other predecessor, and the definition counts as that block's
-//! first. A sigma node fits the same place, as a phi with one input.
+//! first.
+//!
+//! A *sigma node* is such a definition too: a phi with one input, which gives an operand of a
+//! branch a new name on one edge. What the edge proves of the value is then true of that name
+//! everywhere, so an analysis needs one fact a name and not one a block.
+//!
+//! ```text
+//! b0: if-lt x, 0 -> b1, b2    b0: if-lt x, 0 -> b1, b2
+//! b1: return x                b1: x1 = phi b0: x
+//! b2: ...                         return x1
+//! ```
 //!
 //! A use that no definition reaches keeps the variable's own name, which then has no definition.
 //! Nothing here recurses, and nothing needs the graph to be reducible.
 
 use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Block, Cfg, Dominators, Function, Inst, Phi, Value};
 
@@ -48,6 +58,49 @@ pub fn update_ssa(func: &mut Function, cfg: &Cfg) -> SecondaryMap<Value, Option<
         renamer.rename(func, &dominators);
     }
     renamer.origins
+}
+
+/// An edge that has sigma nodes.
+#[derive(Clone, Copy)]
+pub struct SigmaEdge {
+    pub branch: Block,
+    /// Where the edge led before.
+    pub target: Block,
+    /// Its phis are the sigma nodes: the target, or a new block on the way there.
+    pub block: Block,
+}
+
+/// Gives the values that `select` names for a block's `if` or switch a sigma node on each of its
+/// edges. That makes them variables, so [`update_ssa`] comes next, with a new graph.
+pub fn place_sigmas(
+    func: &mut Function,
+    cfg: &Cfg,
+    mut select: impl FnMut(Block) -> SmallVec<[Value; 4]>,
+) -> Vec<SigmaEdge> {
+    let mut edges = Vec::new();
+    for &branch in cfg.order() {
+        if func[branch].succs.len() < 2 {
+            continue;
+        }
+        let mut values = select(branch);
+        values.retain(|value| func.bits(*value).is_none());
+        values.sort_unstable();
+        values.dedup();
+        if values.is_empty() {
+            continue;
+        }
+        let mut targets = func[branch].succs.clone();
+        targets.sort_unstable();
+        targets.dedup();
+        for target in targets {
+            let is_own = cfg.preds(target).len() == 1 && func[target].phis.is_empty();
+            let block = if is_own { target } else { func.split_edge(branch, target) };
+            let sigma = |&value: &Value| Phi { result: value, inputs: smallvec![(branch, value)] };
+            func[block].phis.extend(values.iter().map(sigma));
+            edges.push(SigmaEdge { branch, target, block });
+        }
+    }
+    edges
 }
 
 /// Maps each variable to itself, which is its version where no definition reaches.

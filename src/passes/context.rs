@@ -74,8 +74,9 @@ impl<'p, 'a> Context<'p, 'a> {
         let code = method.code.as_ref().filter(|_| !is_held).ok_or(Failure::Untouchable)?;
         let (body, assumed) =
             self.check(method.id, method.access, code).map_err(Failure::Skipped)?;
-        let func = ir::lift(&self.program.names, method.id, method.access, &body)
+        let mut func = ir::lift(&self.program.names, method.id, method.access, &body)
             .map_err(|error| Failure::Skipped(error.to_string()))?;
+        codegen::restore_casts(self.program, &mut func);
         self.verify(&func, "lifting")?;
         Ok(Draft { func, access: method.access, old: Some(code), assumed })
     }

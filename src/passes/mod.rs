@@ -10,6 +10,7 @@ mod dead_code;
 mod inline;
 mod merge_tails;
 mod plan;
+mod redundant_checks;
 mod remove_unreachable;
 mod simplify_branches;
 mod value_numbering;
@@ -56,6 +57,8 @@ pub static PIPELINE: &[Step] = &[
     Step::Method(&copy_propagation::PASS),
     // With the copies gone, equal operands have equal names.
     Step::Method(&value_numbering::PASS),
+    // So have the operands of equal tests.
+    Step::Method(&redundant_checks::PASS),
     Step::Method(&dead_code::PASS),
     // Dead instructions would make equal tails look different.
     Step::Method(&merge_tails::PASS),
@@ -74,6 +77,7 @@ static CLEANUP: &[&Pass] = &[
     &simplify_branches::PASS,
     &copy_propagation::PASS,
     &value_numbering::PASS,
+    &redundant_checks::PASS,
     &dead_code::PASS,
     &merge_tails::PASS,
     &simplify_branches::PASS,
@@ -145,6 +149,8 @@ pub enum Decline {
     DifferentHandlers,
     #[error("the verifier cannot merge the operands")]
     UnmergeableOperands,
+    #[error("the verifier needs the type that the instruction gives")]
+    VerifierNeedsType,
     #[error("it would not be smaller")]
     NoGain,
     #[error("the method's code has to stay as it is")]

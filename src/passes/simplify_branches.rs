@@ -45,14 +45,12 @@ fn run(_: &Context, func: &mut Function, tally: &mut Tally) {
             cfg = Cfg::new(func);
         }
         let threaded;
-        (threaded, loop_headers) = thread_jumps(func, &cfg);
+        (threaded, loop_headers) = thread_jumps(func, &cfg, outcome);
         tally.changes += skipped + joined + threaded;
         if threaded == 0 {
             break;
         }
-        cfg = func.remove_unreachable();
-        update_ssa(func, &cfg);
-        fold_copies(func);
+        cfg = Cfg::new(func);
     }
     tally.declined.extend(std::iter::repeat_n(Decline::LoopHeader, loop_headers));
 }
@@ -113,15 +111,22 @@ fn join_blocks(func: &mut Function, cfg: &Cfg) -> usize {
     changes
 }
 
-/// Returns how many edges it threaded, and how many loop headers it left. If it threaded any, the
-/// function is out of SSA form.
-fn thread_jumps(func: &mut Function, cfg: &Cfg) -> (usize, usize) {
+/// Sends each edge into a block that only branches to the successor that `outcome` gives for the
+/// predecessor and the block. Returns how many edges it threaded, and how many loop headers it left.
+pub(super) fn thread_jumps(
+    func: &mut Function,
+    cfg: &Cfg,
+    outcome: impl Fn(&Function, Block, Block) -> Option<Block>,
+) -> (usize, usize) {
     let (mut changes, mut loop_headers) = (0, 0);
     // A phi that was given a second definition no longer names one value, so blocks that such an
     // edge leads to wait for the next round.
     let mut is_stale = func.block_map(false);
     for &block in cfg.order() {
-        if func[block].phis.is_empty() || func[block].insts.len() > 1 || is_stale[block] {
+        if cfg.preds(block).len() < 2 && func[block].phis.is_empty() {
+            continue;
+        }
+        if func[block].insts.len() > 1 || is_stale[block] {
             continue;
         }
         for &pred in cfg.preds(block) {
@@ -135,11 +140,17 @@ fn thread_jumps(func: &mut Function, cfg: &Cfg) -> (usize, usize) {
             changes += 1;
         }
     }
+    if changes > 0 {
+        let cfg = func.remove_unreachable();
+        update_ssa(func, &cfg);
+        fold_copies(func);
+    }
     (changes, loop_headers)
 }
 
 /// Where a block that only branches sends control that comes from `pred`, if that is certain.
 fn outcome(func: &Function, pred: Block, block: Block) -> Option<Block> {
+    func[block].phis.first()?;
     let known = |value: Value| {
         let phi = func[block].phis.iter().find(|phi| phi.result == value);
         func.bits(phi.map_or(value, |phi| phi.input(pred)))

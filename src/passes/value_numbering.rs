@@ -13,8 +13,8 @@
 //! zero or a cast that cannot fail.
 //!
 //! It leaves field and array reads alone, since it does not follow memory. It also leaves what tells
-//! ART's verifier of a type that it cannot work out again: a type test that its branch follows, and
-//! a cast to a wider array type.
+//! ART's verifier of a type that it cannot work out again: a cast to a wider array type, and a test
+//! for a class that a device may lack, if its branch follows.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -23,6 +23,7 @@ use super::{Context, Pass, Tally};
 use crate::analysis::effects::EffectsModel;
 use crate::dex::{BinaryOp, Names, Number};
 use crate::ir::{Block, Cfg, Dominators, Function, Inst, Op, RefType, Substitution, Value};
+use crate::program::Program;
 
 pub static PASS: Pass = Pass {
     name: "value-numbering",
@@ -55,7 +56,11 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
             }
             let equal = match identity(&program.names, func, &effects, inst, &args) {
                 Some(operand) => Some(operand),
-                None if !effects.of(inst).is_idempotent() || narrows(func, block, inst) => continue,
+                None if !effects.of(inst).is_idempotent()
+                    || narrows(program, func, block, inst) =>
+                {
+                    continue;
+                }
                 None => {
                     let from = if func.guarded(block) == Some(inst) {
                         func[block].succs[0]
@@ -84,12 +89,13 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     func.remove_insts(redundant);
 }
 
-/// Whether the instruction is a type test that a branch on its result directly follows.
-fn narrows(func: &Function, block: Block, inst: Inst) -> bool {
+/// Whether the instruction is a type test that the code may need in place of a cast. For a class
+/// that always loads, lifting has put that cast back.
+fn narrows(program: &Program, func: &Function, block: Block, inst: Inst) -> bool {
     let next =
         func.guarded(block).map_or(block, |_| func[block].succs.first().copied().unwrap_or(block));
     let exit = func.exit(next);
-    matches!((func[inst].op, func[exit].op), (Op::InstanceOf(_), Op::If(_)))
+    matches!((func[inst].op, func[exit].op), (Op::InstanceOf(ty), Op::If(_)) if !program.always_loads(ty))
         && func[inst].result.is_some_and(|result| func.args(exit).contains(&result))
 }
 

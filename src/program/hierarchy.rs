@@ -97,6 +97,12 @@ impl Program<'_> {
             || (are_classes && self.is_never_subtype(a, b) && self.is_never_subtype(b, a))
     }
 
+    /// Whether an object of exactly this class is no instance of `ty`, on any device.
+    pub fn is_never_instance(&self, class: TypeId, ty: TypeId) -> bool {
+        let known = self.classes.get(class).zip(self.classes.get(ty));
+        known.is_some_and(|(class, ty)| self.is_never_subtype(class, ty))
+    }
+
     /// Whether code in the class `from` can initialize `ty` without running an initializer, failing
     /// or waiting for another thread.
     ///

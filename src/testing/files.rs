@@ -12,7 +12,8 @@
 //! ```
 //!
 //! The input is IR, or dex after a line `dex static METHOD` or `dex instance METHOD`, which is
-//! lifted. `run:` lists passes, `update-ssa` and `codegen`. `classes:` declares classes as
+//! lifted. `run:` lists passes, `update-ssa`, `restore-casts` and `codegen`. `classes:` declares
+//! classes as
 //! [`Program::for_test`] reads them, and `min-api:` is 30 unless given. The IR is verified after
 //! every stage and must parse back, and generated code must pass the type checker. The cases of
 //! `tests/files/program` have [a form of their own](super::programs).
@@ -104,6 +105,7 @@ fn run_case(case: &str) -> Result<String, Box<dyn std::error::Error>> {
     for stage in stages {
         match stage {
             "codegen" => return Ok(notes + &generate(&program, plan.devices, func)?),
+            "restore-casts" => codegen::restore_casts(&program, &mut func),
             "update-ssa" => {
                 let cfg = func.remove_unreachable();
                 ir::update_ssa(&mut func, &cfg);

@@ -1,7 +1,7 @@
 use super::*;
 use crate::dex::Names;
 use crate::ir::{Op, text, verify};
-use crate::testing::{assert_same_behaviour, random_function};
+use crate::testing::{assert_same_behaviour, random_function, random_ssa};
 
 #[test]
 fn random_functions_keep_their_behaviour_and_get_no_unused_phi() {
@@ -22,6 +22,31 @@ fn random_functions_keep_their_behaviour_and_get_no_unused_phi() {
         }
         assert!(func.phis().all(|phi| is_used[phi.result]), "seed {seed}");
     }
+}
+
+#[test]
+fn with_sigmas_no_edge_of_a_branch_leads_to_a_use_of_its_operands() {
+    let mut sigmas = 0;
+    for seed in 0..300 {
+        let (program, before) = random_ssa(seed, 2);
+        let mut func = before.clone();
+        let operands = |block| before.args(before.exit(block)).into();
+        let edges = place_sigmas(&mut func, &Cfg::new(&before), operands);
+        let cfg = Cfg::new(&func);
+        update_ssa(&mut func, &cfg);
+        assert_eq!(verify(&program.names, &func), Ok(()), "seed {seed}");
+        assert_same_behaviour(&program.names, &before, &func, &format!("seed {seed}"));
+
+        let dominators = Dominators::new(&func, &cfg);
+        for SigmaEdge { branch, block, .. } in edges {
+            let tested = func.args(func.exit(branch));
+            let below = func.blocks().filter(|&it| dominators.dominates(block, it));
+            let mut uses = below.flat_map(|it| &func[it].insts).flat_map(|&it| func.args(it));
+            assert!(uses.all(|it| func.bits(*it).is_some() || !tested.contains(it)), "seed {seed}");
+            sigmas += func[block].phis.len();
+        }
+    }
+    assert!(sigmas > 500, "{sigmas}");
 }
 
 #[test]

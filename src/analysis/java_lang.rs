@@ -1,0 +1,118 @@
+//! What some methods of `java.lang` do on every device. None of them can be overridden.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::dex::{Dispatch, Names, TypeId};
+use crate::ir::Op;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    pub struct Traits: u8 {
+        /// It throws only for a null receiver, and runs no code of the program.
+        const TOTAL = 1;
+        /// It is total, and changes nothing.
+        const PURE = 1 | 2;
+        const NEVER_NULL = 4;
+        const NOT_NEGATIVE = 8;
+    }
+}
+
+/// Each method is its dispatch, class, name, parameters and result.
+const METHODS: &[(Traits, &str)] = &[
+    (
+        Traits::PURE.union(Traits::NEVER_NULL),
+        "virtual Object getClass Class, virtual Class getName String,
+        virtual String toString String, virtual StringBuilder toString String,
+        static String valueOf int String, static String valueOf long String,
+        static String valueOf char String, static String valueOf boolean String,
+        static Integer toString int String, static Integer toHexString int String,
+        static Boolean valueOf boolean Boolean, static Byte valueOf byte Byte,
+        static Short valueOf short Short, static Character valueOf char Character,
+        static Integer valueOf int Integer, static Long valueOf long Long,
+        static Float valueOf float Float, static Double valueOf double Double",
+    ),
+    (
+        Traits::PURE.union(Traits::NOT_NEGATIVE),
+        "virtual String length int, virtual StringBuilder length int",
+    ),
+    (
+        Traits::PURE,
+        "virtual String equals Object boolean, virtual String hashCode int,
+        virtual String isEmpty boolean, virtual Enum ordinal int,
+        virtual Boolean booleanValue boolean, virtual Character charValue char,
+        virtual Integer intValue int, virtual Long longValue long,
+        virtual Float floatValue float, virtual Double doubleValue double,
+        static Math min int int int, static Math max int int int, static Math abs int int,
+        static Math min long long long, static Math max long long long",
+    ),
+    (
+        Traits::TOTAL.union(Traits::NEVER_NULL),
+        "virtual StringBuilder append String StringBuilder,
+        virtual StringBuilder append char StringBuilder,
+        virtual StringBuilder append int StringBuilder,
+        virtual StringBuilder append long StringBuilder,
+        virtual StringBuilder append boolean StringBuilder",
+    ),
+    (
+        Traits::NEVER_NULL,
+        "virtual StringBuilder append Object StringBuilder, virtual String concat String String,
+        virtual String substring int String, virtual String substring int int String,
+        virtual String trim String, virtual Class getSimpleName String",
+    ),
+];
+
+static TRAITS: LazyLock<FxHashMap<Vec<&str>, Traits>> = LazyLock::new(|| {
+    let methods = METHODS.iter().flat_map(|&(traits, list)| {
+        list.split(',').map(move |method| (method.split_whitespace().collect(), traits))
+    });
+    methods.collect()
+});
+
+/// Empty for any operation but a call of a listed method.
+pub fn traits(names: &Names, op: Op) -> Traits {
+    let traits = signature(names, op).and_then(|it| TRAITS.get(&it[..]).copied());
+    traits.unwrap_or(Traits::empty())
+}
+
+/// A call of a method of `java.lang`, in the words of the table above.
+pub fn signature<'n>(names: &'n Names, op: Op) -> Option<SmallVec<[&'n str; 8]>> {
+    let (dispatch, method) = match op {
+        Op::Invoke(Dispatch::Static, method) => ("static", names.method(method)),
+        Op::Invoke(Dispatch::Virtual, method) => ("virtual", names.method(method)),
+        _ => return None,
+    };
+    let class = simple_name(names, method.class)?;
+    let name = str::from_utf8(names.string(method.name)).ok();
+    let proto = names.proto(method.proto);
+    let types = proto.params.iter().chain([&proto.returns]).map(|&ty| simple_name(names, ty));
+    [Some(dispatch), Some(class), name].into_iter().chain(types).collect()
+}
+
+/// Whether the call is `Objects.requireNonNull`, which gives back its first argument if it is not
+/// null, and does nothing else.
+pub fn requires_non_null(names: &Names, op: Op) -> bool {
+    let Op::Invoke(Dispatch::Static, method) = op else { return false };
+    let method = names.method(method);
+    let proto = names.proto(method.proto);
+    names.string(method.name) == b"requireNonNull"
+        && names.descriptor(method.class) == b"Ljava/util/Objects;"
+        && matches!(proto.params[..], [TypeId::OBJECT] | [TypeId::OBJECT, TypeId::STRING])
+        && proto.returns == TypeId::OBJECT
+}
+
+fn simple_name<'n>(names: &'n Names, ty: TypeId) -> Option<&'n str> {
+    Some(match names.descriptor(ty) {
+        b"Z" => "boolean",
+        b"B" => "byte",
+        b"S" => "short",
+        b"C" => "char",
+        b"I" => "int",
+        b"J" => "long",
+        b"F" => "float",
+        b"D" => "double",
+        class => str::from_utf8(class.strip_prefix(b"Ljava/lang/")?.strip_suffix(b";")?).ok()?,
+    })
+}
