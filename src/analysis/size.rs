@@ -2,15 +2,21 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::dex::{BYTE, Code, LOW, Number, Reg, Width};
+use crate::dex::{BYTE, Code, IdKind, IdSet, LOW, Names, Number, Reg, Width};
 use crate::ir::{Function, Inst, Op};
 
 /// What it costs to have a debug item of one's own, beyond its bytes. Its offset takes the place of
 /// four bytes that many code items have in common, and so spoils the match around them as well.
 const OWN_DEBUG_ITEM: usize = 8;
 
-/// A method's id, and its index, flags and offset in the class.
-const METHOD_METADATA: usize = 8 + 4;
+/// A method's entry in its class: the step to its index, its flags and the offset of its code.
+pub const METHOD_ENTRY_BYTES: usize = 5;
+/// The header of a code item, and the mean of its padding.
+pub const CODE_ITEM_BYTES: usize = 17;
+/// The id of a field or a method.
+pub const MEMBER_ID_BYTES: usize = 8;
+/// A class's definition, and the counts of its members.
+pub const CLASS_BYTES: usize = 36;
 
 /// ART's compiler inlines no longer method, and hardly optimizes one from the second length on.
 const INLINED_BY_ART: usize = 32;
@@ -34,7 +40,9 @@ pub fn growth(new: &Code, old: &Code, writes_mapping: bool) -> isize {
 
 /// The bytes that a file loses with the method that has this code, apart from its name.
 pub fn removal_bytes(code: &Code, writes_mapping: bool) -> usize {
-    METHOD_METADATA + if writes_mapping { own_item_bytes(code) } else { own_bytes(code) }
+    MEMBER_ID_BYTES
+        + METHOD_ENTRY_BYTES
+        + if writes_mapping { own_item_bytes(code) } else { own_bytes(code) }
 }
 
 /// Whether a method that grows from `old` to `new` code units passes a limit of ART's compiler.
@@ -55,10 +63,37 @@ fn own_debug_bytes(code: &Code) -> usize {
     if code.shares_debug() { 0 } else { code.debug_bytes() }
 }
 
+/// A string's offset, length, text and terminator.
+pub fn string_bytes(length: usize) -> usize {
+    4 + 1 + length + 1
+}
+
+/// A type's id and its descriptor.
+pub fn type_bytes(length: usize) -> usize {
+    4 + string_bytes(length)
+}
+
+/// A prototype's id and its list of parameters.
+pub fn proto_bytes(parameters: usize) -> usize {
+    12 + if parameters == 0 { 0 } else { (4 + 2 * parameters).next_multiple_of(4) }
+}
+
+/// What it takes to add these ids to a file, but for the names of members.
+pub fn id_bytes(names: &Names, ids: &IdSet) -> usize {
+    let types = ids.types().map(|ty| type_bytes(names.descriptor(ty).len()));
+    let protos = ids.protos().map(|proto| proto_bytes(names.proto(proto).params.len()));
+    let members = ids.count(IdKind::Field) + ids.count(IdKind::Method);
+    types.chain(protos).sum::<usize>() + members * MEMBER_ID_BYTES
+}
+
 /// The code units of an instruction whose operands are all in low registers.
 pub fn inst_units(func: &Function, inst: Inst) -> u32 {
-    let result = u32::from(func[inst].result.is_some());
-    match func[inst].op {
+    op_units(func[inst].op, func[inst].result.is_some())
+}
+
+pub fn op_units(op: Op, has_result: bool) -> u32 {
+    let result = u32::from(has_result);
+    match op {
         Op::Copy | Op::Goto => 0,
         Op::Catch(_) => result,
         Op::MonitorEnter | Op::MonitorExit | Op::ArrayLength | Op::Unary(_) => 1,

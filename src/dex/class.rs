@@ -96,6 +96,8 @@ bitflags::bitflags! {
         const NATIVE = 0x100;
         const INTERFACE = 0x200;
         const ABSTRACT = 0x400;
+        const SYNTHETIC = 0x1000;
+        const ENUM = 0x4000;
         const CONSTRUCTOR = 0x1_0000;
         // Flags that Dexhone does not read are kept all the same.
         const _ = !0;

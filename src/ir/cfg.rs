@@ -94,6 +94,25 @@ impl Cfg {
         self.preds(block).last().is_some_and(|&pred| self.index(pred) >= self.index(block))
     }
 
+    /// For each block, whether it lies on a cycle. This is the second half of Kosaraju's algorithm.
+    pub fn cyclic_blocks(&self, func: &Function) -> SecondaryMap<Block, bool> {
+        let (mut is_cyclic, mut roots) = (func.block_map(false), func.block_map(None));
+        for &root in self.order() {
+            let mut pending: SmallVec<[Block; 8]> = smallvec![root];
+            while let Some(block) = pending.pop() {
+                if roots[block].is_none() {
+                    roots[block] = Some(root);
+                    let is_open = |pred: &&Block| roots[**pred].is_none_or(|it| it == root);
+                    for &pred in self.preds(block).iter().filter(is_open) {
+                        is_cyclic[pred] = true;
+                        pending.push(pred);
+                    }
+                }
+            }
+        }
+        is_cyclic
+    }
+
     pub(super) fn preorder(&self) -> &[(Block, Block)] {
         &self.preorder
     }

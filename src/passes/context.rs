@@ -32,6 +32,13 @@ pub struct Draft<'p, 'a> {
     assumed: Assumptions<'p>,
 }
 
+impl Draft<'_, '_> {
+    /// Whether the old code verifies only if the device's classes extend each other as it expects.
+    pub fn relies_on_hierarchy(&self) -> bool {
+        self.assumed.has_facts()
+    }
+}
+
 /// Why a method has no new code.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {

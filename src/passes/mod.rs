@@ -7,8 +7,10 @@ mod constant_propagation;
 mod context;
 mod copy_propagation;
 mod dead_code;
+mod helpers;
 mod inline;
 mod merge_tails;
+mod partial_application;
 mod plan;
 mod redundant_checks;
 mod remove_unreachable;
@@ -69,6 +71,8 @@ pub static PIPELINE: &[Step] = &[
     // It weighs methods by their sizes, and counts their callers, so both should be final.
     Step::Program(&inline::WHOLE_METHODS),
     Step::Program(&remove_unreachable::PASS),
+    // Helpers hide code from every other pass, and nothing after them inlines them back.
+    Step::Program(&partial_application::PASS),
 ];
 
 /// What tidies a method after a whole-program pass has changed it.
@@ -175,4 +179,12 @@ pub enum Decline {
     TooLarge,
     #[error("the method is hot")]
     Hot,
+    #[error("the code is in a loop")]
+    InLoop,
+    #[error("the instruction would not mean the same in a helper")]
+    Immovable,
+    #[error("a frame on the stack would be noticed")]
+    FrameObserved,
+    #[error("the file has no room for more ids")]
+    NoRoom,
 }

@@ -33,24 +33,33 @@ impl Program<'_> {
     }
 
     pub(super) fn always_calls(&self, from: TypeId, dispatch: Dispatch, method: MethodId) -> bool {
+        let member = self.resolve_method(method).filter(|it| !it.in_library);
+        self.suits(dispatch, method, member)
+            && self.can_name(from, self.names.method(method).class)
+            && match member {
+                Some(member) => self.can_use(from, &member, dispatch == Dispatch::Static),
+                None => self.is_lasting_method(method),
+            }
+    }
+
+    /// Whether this is the kind of call that the method takes. `member` is the program's definition.
+    pub(super) fn suits(
+        &self,
+        dispatch: Dispatch,
+        method: MethodId,
+        member: Option<Member<MethodId>>,
+    ) -> bool {
         let named = self.names.method(method);
         let is_interface = self.is_interface(named.class) == Some(true);
-        let member = self.resolve_method(method).filter(|it| !it.in_library);
         let is_direct = named.name == StringId::INIT
             || member.is_some_and(|it| it.access.contains(Access::PRIVATE));
-        let suits = match dispatch {
+        match dispatch {
             Dispatch::Static => true,
             Dispatch::Direct => is_direct && member.is_none_or(|it| it.owner == named.class),
             Dispatch::Virtual => !is_direct && !is_interface,
             Dispatch::Interface => !is_direct && is_interface,
             Dispatch::Super | Dispatch::Polymorphic | Dispatch::Custom => false,
-        };
-        suits
-            && self.can_name(from, named.class)
-            && match member {
-                Some(member) => self.can_use(from, &member, dispatch == Dispatch::Static),
-                None => self.is_lasting_method(method),
-            }
+        }
     }
 
     fn always_accesses(
@@ -68,7 +77,7 @@ impl Program<'_> {
             && !(is_write && is_locked)
     }
 
-    fn can_use<Id>(&self, from: TypeId, member: &Member<Id>, is_static: bool) -> bool {
+    pub(super) fn can_use<Id>(&self, from: TypeId, member: &Member<Id>, is_static: bool) -> bool {
         // A protected member of another package also asks something of the receiver.
         let needs_own_receiver = !is_static
             && !member.access.contains(Access::PUBLIC)
@@ -109,9 +118,8 @@ impl Program<'_> {
     }
 
     /// A package at run time is a name and a class loader, and the library has another loader.
-    fn share_package(&self, a: TypeId, b: TypeId) -> bool {
-        let is_ours = |ty| self.classes.get(ty).is_some_and(|it| it.origin == Origin::Program);
-        is_ours(a) && is_ours(b) && same_package(&self.names, a, b)
+    pub(super) fn share_package(&self, a: TypeId, b: TypeId) -> bool {
+        self.is_own_class(a) && self.is_own_class(b) && same_package(&self.names, a, b)
     }
 }
 

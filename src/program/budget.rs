@@ -40,7 +40,6 @@ pub struct Room {
     forbidden: FxHashSet<TypeId>,
 }
 
-#[cfg_attr(not(test), expect(dead_code, reason = "no pass adds references yet"))]
 impl Room {
     /// Walks the whole file.
     pub fn of(program: &Program<'_>, file: usize) -> Room {
@@ -48,10 +47,15 @@ impl Room {
         Room { file, references, forbidden: program.forbidden_classes(program.module(file)) }
     }
 
+    /// The ids that `wanted` would add to the file.
+    pub fn lacks(&self, program: &Program<'_>, wanted: &[Mention]) -> IdSet {
+        self.references.missing(&program.names, wanted)
+    }
+
     /// Takes room for all of `wanted` and the ids that these are made of, or for nothing.
     pub fn take(&mut self, program: &Program<'_>, wanted: &[Mention]) -> bool {
         let Program { names, budget, .. } = program;
-        let new = self.references.missing(names, wanted);
+        let new = self.lacks(program, wanted);
         let fits = |kind| {
             let count = new.count(kind);
             count == 0 || self.references.count(kind) + count <= budget.limit(self.file, kind)

@@ -101,9 +101,18 @@ impl<'p, 'a> Definitions<'p, 'a> {
         })
     }
 
+    /// Whether the reference names one of the library's ways to look at the stack.
+    pub fn reads_stack(&self, callee: MethodId) -> bool {
+        let (names, callee) = (&self.program.names, self.program.names.method(callee));
+        match names.string(callee.name) {
+            b"getStackTrace" | b"getAllStackTraces" | b"getClassContext" => true,
+            b"getCallerClass" | b"getStackClass2" | b"getCallingClassLoader" => true,
+            b"walk" | b"forEach" => names.descriptor(callee.class) == b"Ljava/lang/StackWalker;",
+            _ => false,
+        }
+    }
+
     fn find_stack_walkers(&self, class: &Class<'_>) -> FxHashSet<MethodId> {
-        const READERS: [&[u8]; 4] =
-            [b"getStackTrace", b"getClassContext", b"getCallerClass", b"walk"];
         let names = &self.program.names;
         let (mut pending, mut callers) =
             (Vec::new(), FxHashMap::<MethodId, Vec<MethodId>>::default());
@@ -115,7 +124,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
                 if callee.class == class.ty {
                     callers.entry(id).or_default().push(method.id);
                 }
-                if READERS.contains(&names.string(callee.name)) {
+                if self.reads_stack(id) {
                     pending.push(method.id);
                 }
             });
@@ -290,7 +299,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
 
     /// Whether every device takes this class from the program.
     pub(super) fn is_ours(&self, ty: TypeId) -> bool {
-        self.program.classes.get(ty).is_some_and(|it| it.origin == Origin::Program)
+        self.program.is_own_class(ty)
     }
 
     pub fn is_virtual(&self, method: &Method<'_>) -> bool {

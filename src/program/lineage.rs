@@ -59,8 +59,17 @@ impl<Id> Default for Origins<Id> {
 }
 
 impl<Id: Copy + Eq + Hash> Origins<Id> {
-    fn origin(&self, id: Id) -> Option<Id> {
+    pub fn origin(&self, id: Id) -> Option<Id> {
         self.0.get(&id).copied().unwrap_or(Some(id))
+    }
+
+    /// Records a definition that Dexhone has made.
+    pub fn add(&mut self, id: Id) {
+        self.0.insert(id, None);
+    }
+
+    pub fn forget(&mut self, id: Id) {
+        self.0.remove(&id);
     }
 
     /// `renames` has the old and the new name of every definition, so names may be swapped.

@@ -6,6 +6,7 @@
 //! every device from API 21, and is the kind that may justify a change in the code.
 
 mod access;
+mod additions;
 mod budget;
 mod declare;
 mod definitions;
@@ -18,6 +19,7 @@ mod link;
 mod pins;
 mod platform;
 mod profile;
+mod reach;
 mod resolve;
 mod rewrite;
 mod summary;
@@ -32,12 +34,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dex::{Code, DexFile, MethodId, Names, TypeId};
 
-pub use budget::InputFacts;
+pub use budget::{InputFacts, Room};
 pub use definitions::{Definitions, Selector, members};
 pub use keep::{Resources, SystemAnnotation, Unclosed, may_serialize};
 pub use library::Library;
 use lineage::Lineage;
 pub use pins::{Hold, Item, When, Why, World};
+pub use reach::{Reach, Scope};
 pub use resolve::Member;
 pub use rewrite::Changes;
 use summary::Summaries;

@@ -20,9 +20,14 @@
 //! world. `goal:` is `size` and `min-api:` 30 unless given, `mapping: yes` has one written, and
 //! `profile:` is a line of a baseline profile. `run:` lists the passes, which clean up with all the
 //! local ones.
+//!
+//! A method with `#` in its name stands for as many as `copies:` says, in `classes:` and as a body.
+//! Copies that end up alike are shown once.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+
+use indexmap::IndexSet;
 
 use crate::codegen::{self, typecheck};
 use crate::dex::{Access, Code};
@@ -32,7 +37,7 @@ use crate::profile;
 use crate::program::Program;
 
 const SETTINGS: &[&str] =
-    &["run:", "classes:", "rules:", "goal:", "min-api:", "mapping:", "profile:"];
+    &["run:", "classes:", "rules:", "goal:", "min-api:", "mapping:", "profile:", "copies:"];
 
 pub fn run_case(case: &str) -> String {
     let setting = |key: &str| {
@@ -50,9 +55,12 @@ pub fn run_case(case: &str) -> String {
         writes_mapping: setting("mapping:") == "yes",
         ..Plan::new(setting("min-api:").parse().unwrap_or(30), |_| true)
     };
-    let mut program = Program::with_code(&setting("classes:"), &[]);
+    let copies = setting("copies:").parse().unwrap_or(1);
+    let classes = setting("classes:");
+    let declarations = classes.split_inclusive([',', '{']).flat_map(|it| expand(it, copies));
+    let mut program = Program::with_code(&declarations.collect::<String>(), &[]);
     let is_setting = |line: &&str| SETTINGS.iter().any(|it| line.starts_with(it));
-    add_bodies(&mut program, &plan, case.lines().filter(|line| !is_setting(line)));
+    add_bodies(&mut program, &plan, copies, case.lines().filter(|line| !is_setting(line)));
     program.add_profile(&profile::parse(setting("profile:").as_bytes()).unwrap());
     if !setting("rules:").is_empty() {
         program = program.closed(&setting("rules:"));
@@ -85,11 +93,24 @@ pub fn run_case(case: &str) -> String {
         writeln!(output, "removed {name}").unwrap();
     }
     let changed = after.iter().filter(|&(name, text)| before.get(name) != Some(text));
-    output.extend(changed.map(|(_, text)| text.as_str()));
+    let as_any_copy = |text: &String| {
+        (0..copies).fold(text.clone(), |text, copy| text.replacen(&format!("_{copy}("), "#(", 1))
+    };
+    output.extend(changed.map(|(_, text)| as_any_copy(text)).collect::<IndexSet<_>>());
     if output.is_empty() { "unchanged\n".into() } else { output }
 }
 
-fn add_bodies<'t>(program: &mut Program<'_>, plan: &Plan, lines: impl Iterator<Item = &'t str>) {
+fn expand(text: &str, copies: usize) -> impl Iterator<Item = String> {
+    let copies = if text.contains("#(") { copies } else { 1 };
+    (0..copies).map(move |copy| text.replace("#(", &format!("_{copy}(")))
+}
+
+fn add_bodies<'t>(
+    program: &mut Program<'_>,
+    plan: &Plan,
+    copies: usize,
+    lines: impl Iterator<Item = &'t str>,
+) {
     let mut sources: Vec<String> = Vec::new();
     for line in lines {
         if line.starts_with("static ") || line.starts_with("instance ") {
@@ -97,7 +118,7 @@ fn add_bodies<'t>(program: &mut Program<'_>, plan: &Plan, lines: impl Iterator<I
         }
         sources.last_mut().into_iter().for_each(|source| writeln!(source, "{line}").unwrap());
     }
-    for source in sources {
+    for source in sources.iter().flat_map(|source| expand(source, copies)) {
         let func = text::parse(&source, &mut program.names).unwrap();
         ir::verify(&program.names, &func).unwrap();
         let (method, name) = (func.method, program.names.show(func.method).to_string());

@@ -88,6 +88,12 @@ impl Test<'_> {
             require(count("changed")? > 0, "the code generator has changed no method")?;
         }
 
+        if let Some(pass) = self.program.changed_by().filter(|_| mode.options.is_empty()) {
+            let mut rows = report["passes"].as_array().into_iter().flatten();
+            let has_changes = rows.any(|row| row["name"] == pass && row["changes"] != 0);
+            require(has_changes || input != self.original, format!("{pass} has changed nothing"))?;
+        }
+
         let (serial, _) = self.optimize(mode, input, &folder.with_extension("serial"), 1)?;
         require(fs::read(serial)? == after, "1 and 2 threads give different bytes")?;
         Ok(output)

@@ -61,7 +61,7 @@ pub fn on_disk() -> Vec<Program> {
     };
     let read = |path: &Path| Source {
         file_name: path.file_name().unwrap().to_str().unwrap().to_owned(),
-        text: fs::read_to_string(path).unwrap(),
+        text: expand(&fs::read_to_string(path).unwrap()),
     };
     entries(&tools::in_repository("tests/programs"))
         .into_iter()
@@ -71,6 +71,18 @@ pub fn on_disk() -> Vec<Program> {
             Program::new(name, files.iter().map(|file| read(file)).collect())
         })
         .collect()
+}
+
+/// Repeats each paragraph that has a comment such as `// test repeat: 12`, with a number for `NTH`.
+pub fn expand(text: &str) -> String {
+    let copies = |paragraph: &str| match paragraph.split_once(" test repeat: ") {
+        Some((_, rest)) => {
+            let count: u32 = rest.lines().next().unwrap().parse().unwrap();
+            (0..count).map(|copy| paragraph.replace("NTH", &copy.to_string())).collect()
+        }
+        None => paragraph.to_owned(),
+    };
+    text.split_inclusive("\n\n").map(copies).collect()
 }
 
 impl Program {
@@ -91,6 +103,12 @@ impl Program {
         };
         let left_alone = declared(&sources, "left-alone").map_or(0, |count| count[0].into());
         Program { name: name.to_owned(), language, sources, builds, left_alone, rules: "" }
+    }
+
+    /// The pass that the program is there to test, from a comment such as `// test changed-by: inline`.
+    pub fn changed_by(&self) -> Option<&str> {
+        let comment = self.sources.iter().find_map(|it| it.text.split_once(" test changed-by: "));
+        comment?.1.lines().next()
     }
 
     pub fn single(file_name: &str, text: String) -> Program {

@@ -70,11 +70,27 @@ impl<'p> Assumptions<'p> {
 
     /// Adds those of a method whose code this one takes in. A class is verified as a whole, so only
     /// what another method of the same class assumes is nothing new.
+    ///
+    /// A class that Dexhone made holds only helpers, and may be slow to verify. So it also takes
+    /// the links that fare there as in the other class. It takes no fact, since a wrong one would
+    /// reject it, and with it the helpers of code that never relied on that fact.
     pub fn adopt(&mut self, other: Assumptions<'_>) {
         if other.class == self.class {
             self.facts.extend(other.facts);
             self.links.extend(other.links);
+        } else if self.program.input_class(self.class).is_none() {
+            let (program, class) = (self.program, self.class);
+            self.links.extend(other.links.into_iter().filter(|link| {
+                let (action, operand) = link.instruction();
+                let reach = program.reach(other.class, action, &operand);
+                reach.is_some_and(|it| program.is_within(class, it.scope))
+            }));
         }
+    }
+
+    /// Whether some device's classes could make its verifier reject the method.
+    pub fn has_facts(&self) -> bool {
+        !self.facts.is_empty()
     }
 
     pub(super) fn new(program: &'p Program<'p>, class: TypeId, insns: usize) -> Self {

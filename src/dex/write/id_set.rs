@@ -16,7 +16,6 @@ pub struct IdSet(PerKind<FxHashSet<usize>>);
 
 /// What new code may come to name.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-#[cfg_attr(not(test), expect(dead_code, reason = "no pass adds references yet"))]
 pub enum Mention {
     Type(TypeId),
     Field(FieldId),
@@ -48,6 +47,11 @@ impl IdSet {
     /// In no particular order.
     pub fn types(&self) -> impl Iterator<Item = TypeId> {
         self.0[IdKind::Type].iter().map(|&id| TypeId::new(id))
+    }
+
+    /// In no particular order.
+    pub fn protos(&self) -> impl Iterator<Item = ProtoId> {
+        self.0[IdKind::Proto].iter().map(|&id| ProtoId::new(id))
     }
 
     /// The ids that `references` need and this set lacks.

@@ -4,7 +4,6 @@ use crate::dex::{Access, Class, Method, StringId};
 use crate::program::pins::Found;
 use crate::program::{Definitions, Hold, Item, When, Why, members};
 
-pub const ENUM: Access = Access::from_bits_retain(0x4000);
 pub const ANNOTATION: Access = Access::from_bits_retain(0x2000);
 
 pub(super) fn find(
@@ -42,7 +41,7 @@ pub(super) fn find(
             pin_signature(definitions, method, found);
         } else if class.access.contains(ANNOTATION) && !is_static {
             found.add(item, Hold::USED, When::Always, Why::Annotation);
-        } else if class.access.contains(ENUM)
+        } else if class.access.contains(Access::ENUM)
             && is_static
             && names.string(name) == b"values"
             && names.proto(proto).params.is_empty()
@@ -57,7 +56,7 @@ pub(super) fn find(
         if names.string(names.field(field.id).name) == b"CREATOR" {
             found.add(Item::Field(field.id), Hold::USED, When::Always, Why::Parcelable);
             found.add(this, Hold::FORM, When::Always, Why::Parcelable);
-        } else if field.access.contains(ENUM) {
+        } else if field.access.contains(Access::ENUM) {
             found.add(Item::Field(field.id), Hold::FORM, When::Always, Why::Enum);
         }
     }

@@ -1,6 +1,6 @@
 //! What Java's serialization reads, calls and hashes.
 
-use super::declarations::{ENUM, default_constructor};
+use super::declarations::default_constructor;
 use crate::dex::{Access, Class, MethodId, StringId, TypeId};
 use crate::program::definitions::Unseen;
 use crate::program::pins::Found;
@@ -71,7 +71,7 @@ pub(super) fn find(
     let is_stable = !is_renamed && !GENERATED.iter().any(|it| is_below(it));
     let form = if is_stable { Hold::FORM } else { Hold::empty() };
     pin(Item::Class(class.ty), form | Hold::INSTANCES, Why::Serialization);
-    if class.access.contains(ENUM) {
+    if class.access.contains(Access::ENUM) {
         return;
     }
 

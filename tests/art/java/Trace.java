@@ -105,6 +105,10 @@ public final class Trace {
             if (frame.getClassName().equals("java.lang.reflect.Method")) {
                 break;
             }
+            // Dexhone may add the frame of a helper, and must leave all others as they were.
+            if (frame.getMethodName().matches("h\\$[0-9a-v]{6}")) {
+                continue;
+            }
             out.append(" at ").append(frame.getClassName()).append('.').append(frame.getMethodName());
             out.append(':').append(frame.getLineNumber());
         }

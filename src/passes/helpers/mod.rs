@@ -1,0 +1,67 @@
+//! Helpers: static methods that take over some straight code from many places.
+//!
+//! A pass looks at each [`Donor`], proposes a [`Recipe`] with the [`Site`]s that could call it, and
+//! leaves the rest to [`install`].
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `donor` | which methods and instructions may give way to a call |
+//! | `observers` | which code would notice a new frame or a new method |
+//! | `recipe` | a helper's code, and its price |
+//! | `placement` | its class, file and name |
+//! | `install` | rewriting the sites, and withdrawing what does not pay once it is encoded |
+
+mod donor;
+mod install;
+mod observers;
+mod placement;
+mod recipe;
+
+pub use donor::{Donor, Place, Survey};
+pub use install::install;
+pub use recipe::{Input, Recipe};
+
+use smallvec::SmallVec;
+
+use crate::dex::MethodId;
+use crate::ir::{Inst, Value};
+use crate::program::Reach;
+
+/// An amount of dex. A site's share of an instruction may be less than a byte.
+pub type Bits = i64;
+
+pub const BYTE: Bits = 8;
+pub const UNIT: Bits = 16;
+
+/// The most words that a call takes in registers of its choice. More need a range.
+pub const MAX_FREE_WORDS: usize = 5;
+
+/// Whether a helper makes the dex smaller, both raw and deflated.
+///
+/// The repeated code that goes had deflated far better than a helper's header and ids do.
+pub fn pays(saved: Bits, cost: Bits) -> bool {
+    saved > 2 * cost
+}
+
+/// A helper that might pay. Its sites are all in one module.
+pub struct Proposal {
+    pub recipe: Recipe,
+    /// That of all its instructions and types together.
+    pub reach: Reach,
+    pub sites: Vec<Site>,
+}
+
+/// A place that could call a helper. Lifting its method again gives the same ids.
+pub struct Site {
+    pub method: MethodId,
+    /// An instruction that can throw, whose place, line and handlers the call takes.
+    pub call: Inst,
+    pub args: SmallVec<[Value; 4]>,
+    pub result: Option<Value>,
+    /// The other instructions that the helper stands for.
+    pub replaced: SmallVec<[Inst; 4]>,
+    /// Instructions that go too, if no use of their results is left.
+    pub spare: SmallVec<[Inst; 4]>,
+    /// An estimate, above zero.
+    pub saving: Bits,
+}

@@ -1,0 +1,197 @@
+//! To which other classes an instruction may move, and mean there what it means where it is.
+//!
+//! [`Program::always_links`] speaks of instructions that link on every device. One that names a
+//! class or a member that some device lacks can move too, if it then fails alike in both places.
+//! That takes access that owes nothing to the class that it leaves, and a callee that does not look
+//! at its caller.
+
+use super::summary::Origin;
+use super::{Member, Program, platform};
+use crate::dex::{Access, Action, Dispatch, FieldId, MethodId, Operand, TypeId};
+
+/// Library classes, by how they begin, whose methods may check the access of their caller, use its
+/// class loader or name it in a log.
+const SENSITIVE_CLASSES: &[&str] = &[
+    "Ldalvik/",
+    "Ljava/io/ObjectInput",
+    "Ljava/io/ObjectStream",
+    "Ljava/lang/Class",
+    "Ljava/lang/Package",
+    "Ljava/lang/Runtime;",
+    "Ljava/lang/SecurityManager",
+    "Ljava/lang/StackWalker",
+    "Ljava/lang/invoke/",
+    "Ljava/lang/reflect/",
+    "Ljava/security/AccessController",
+    "Ljava/sql/DriverManager",
+    "Ljava/util/ResourceBundle",
+    "Ljava/util/ServiceLoader",
+    "Ljava/util/logging/",
+    "Ljdk/",
+    "Llibcore/",
+    "Lsun/",
+];
+
+/// More such methods, in whatever class, and the two that `Object` grants to each class by itself.
+const SENSITIVE_METHODS: &[&str] = &[
+    "clone",
+    "dumpStack",
+    "fillInStackTrace",
+    "finalize",
+    "findClass",
+    "getAllStackTraces",
+    "getStackTrace",
+    "load",
+    "loadClass",
+    "loadLibrary",
+    "newUpdater",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Reach {
+    pub scope: Scope,
+    /// Whether it links on every device. If not, it slows down the class that holds it on some.
+    pub is_certain: bool,
+}
+
+/// The classes of one module that have access.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Scope {
+    Anywhere,
+    /// Those in the package of this class.
+    Package(TypeId),
+    Class(TypeId),
+}
+
+impl Reach {
+    pub const ANYWHERE: Reach = Reach { scope: Scope::Anywhere, is_certain: true };
+    const UNCERTAIN: Reach = Reach { scope: Scope::Anywhere, is_certain: false };
+
+    /// The reach of two instructions of one class, when they move together.
+    pub fn meet(self, other: Reach) -> Reach {
+        let scope = match (self.scope, other.scope) {
+            (Scope::Anywhere, scope) | (_, scope @ Scope::Class(_)) | (scope, _) => scope,
+        };
+        Reach { scope, is_certain: self.is_certain && other.is_certain }
+    }
+}
+
+impl Program<'_> {
+    /// How far an instruction of the class `from` may move. `None` if it stays in its method.
+    pub fn reach(&self, from: TypeId, action: Action, operand: &Operand) -> Option<Reach> {
+        if !self.is_own_class(from) {
+            return None;
+        }
+        match (action, operand) {
+            (Action::NewInstance, &Operand::Type(ty)) => {
+                let reach = self.type_reach(from, ty)?;
+                (self.is_concrete(ty) || !reach.is_certain).then_some(reach)
+            }
+            (_, &Operand::Type(ty)) => self.type_reach(from, ty),
+            (_, &Operand::Field(field)) => self.field_reach(from, action, field),
+            (Action::Invoke(dispatch), &Operand::Method(method)) => {
+                self.call_reach(from, dispatch, method)
+            }
+            _ => self.always_links(from, action, operand).then_some(Reach::ANYWHERE),
+        }
+    }
+
+    pub fn is_within(&self, class: TypeId, scope: Scope) -> bool {
+        match scope {
+            Scope::Anywhere => true,
+            Scope::Package(member) => self.share_package(class, member),
+            Scope::Class(only) => class == only,
+        }
+    }
+
+    /// How far a mention of the type may move from the class `from`.
+    pub fn type_reach(&self, from: TypeId, ty: TypeId) -> Option<Reach> {
+        let ty = self.element(ty);
+        if self.names.letter(ty) != b'L' {
+            return Some(Reach::ANYWHERE);
+        }
+        let Some(class) = self.classes.get(ty) else {
+            // Any other unknown class may be in a part of the app that shares a package with ours.
+            return platform::may_define(self.names.descriptor(ty)).then_some(Reach::UNCERTAIN);
+        };
+        let scope = match class.access.contains(Access::PUBLIC) {
+            true => Scope::Anywhere,
+            false => self.share_package(from, ty).then_some(Scope::Package(ty))?,
+        };
+        Some(Reach { scope, is_certain: class.always_loads })
+    }
+
+    fn field_reach(&self, from: TypeId, action: Action, field: FieldId) -> Option<Reach> {
+        let named = self.names.field(field).class;
+        let is_static = matches!(action, Action::StaticGet(_) | Action::StaticPut(_));
+        let is_write = matches!(action, Action::StaticPut(_) | Action::InstancePut(_));
+        let reach = match self.resolve_field(field) {
+            // A constructor ends in a fence for the final fields that it writes itself.
+            Some(member) if is_write && member.access.contains(Access::FINAL) => None,
+            Some(member) if !member.in_library => self.member_reach(from, &member, is_static),
+            member => self.is_public_to(from, named, member).then_some(Reach::UNCERTAIN),
+        };
+        Some(reach?.meet(self.type_reach(from, named)?))
+    }
+
+    fn call_reach(&self, from: TypeId, dispatch: Dispatch, method: MethodId) -> Option<Reach> {
+        let named = self.names.method(method).class;
+        let reach = match self.resolve_method(method) {
+            _ if dispatch == Dispatch::Super => None,
+            Some(member) if !member.in_library => self
+                .member_reach(from, &member, dispatch == Dispatch::Static)
+                .filter(|_| self.suits(dispatch, method, Some(member))),
+            _ if self.always_calls(from, dispatch, method) => Some(Reach::ANYWHERE),
+            _ if self.is_caller_sensitive(method) => None,
+            _ if dispatch == Dispatch::Interface && !self.is_own_class(named) => {
+                Some(Reach::UNCERTAIN)
+            }
+            member => self.is_public_to(from, named, member).then_some(Reach::UNCERTAIN),
+        };
+        Some(reach?.meet(self.type_reach(from, named)?))
+    }
+
+    fn member_reach<Id>(
+        &self,
+        from: TypeId,
+        member: &Member<Id>,
+        is_static: bool,
+    ) -> Option<Reach> {
+        let scope = match member.access {
+            _ if !self.can_use(from, member, is_static) => return None,
+            access if access.contains(Access::PUBLIC) => Scope::Anywhere,
+            access if access.contains(Access::PRIVATE) => Scope::Class(from),
+            _ => self.share_package(from, member.owner).then_some(Scope::Package(member.owner))?,
+        };
+        Some(self.type_reach(from, member.owner)?.meet(Reach { scope, is_certain: true }))
+    }
+
+    /// Whether `from` can use a member of the library only where that is public. Some release may
+    /// have it protected, so `from` must not inherit it.
+    fn is_public_to<Id>(&self, from: TypeId, named: TypeId, member: Option<Member<Id>>) -> bool {
+        let own = self.classes.chain(from).take_while(|class| class.origin == Origin::Program);
+        let inherits_nothing = own.last().is_some_and(|it| it.superclass == Some(TypeId::OBJECT));
+        match member {
+            Some(member) => {
+                member.access.contains(Access::PUBLIC)
+                    && (inherits_nothing || self.is_subtype(from, member.owner) == Some(false))
+            }
+            None => inherits_nothing && platform::may_define(self.names.descriptor(named)),
+        }
+    }
+
+    fn is_caller_sensitive(&self, method: MethodId) -> bool {
+        let name = self.names.string(self.names.method(method).name);
+        let is_sensitive = |(class, _)| {
+            let descriptor = self.names.descriptor(class);
+            SENSITIVE_CLASSES.iter().any(|it| descriptor.starts_with(it.as_bytes()))
+        };
+        SENSITIVE_METHODS.iter().any(|it| it.as_bytes() == name)
+            || self.ancestors(self.names.method(method).class, true).any(is_sensitive)
+    }
+
+    /// Whether every device takes this class from the program.
+    pub fn is_own_class(&self, class: TypeId) -> bool {
+        self.classes.get(class).is_some_and(|it| it.origin == Origin::Program)
+    }
+}
