@@ -2,6 +2,7 @@
 """Measures and checks Dexhone on real apps, which it fetches by pinned hash into .cache/apps."""
 
 import argparse
+import re
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 import check
 import compare
 import corpus
+import screens
 
 
 def main() -> None:
@@ -19,6 +21,8 @@ def main() -> None:
         cases += corpus.programs(arguments.programs, arguments.select)
     if arguments.art_tests:
         cases += corpus.art_tests(arguments.art_tests, arguments.select)
+    if re.search(arguments.select, screens.NAME):
+        cases.append(screens.case())
     if not cases:
         sys.exit("--select matches nothing")
     if not arguments.dexhone:
@@ -60,7 +64,7 @@ def parse_arguments() -> argparse.Namespace:
         "--select",
         metavar="REGEX",
         default="",
-        help="search in names such as apps/apidemos, programs/rhino-r8 and art-tests/015-switch",
+        help="search in names such as apps/apidemos, programs/rhino-r8, generated/screens and art-tests/015-switch",
     )
     add("--mode", action="append", choices=corpus.MODES, help="check only this mode (repeatable)")
     add("--lib", action="store_true", help="give Dexhone the host ART's libraries")
