@@ -81,7 +81,7 @@ impl World {
             Why::DefaultSerialVersion => "a default serialVersionUID",
             Why::Parcelable => "Parcelable",
             Why::Enum => "the runtime's use of enums",
-            Why::Override => "a library method that it may override",
+            Why::Override => "a kept or library method that it may override",
             Why::MethodHandle => "a method handle",
             Why::CallSite => "a call site",
             Why::Annotation => "an annotation",
@@ -188,7 +188,7 @@ pub enum Why {
     DefaultSerialVersion,
     Parcelable,
     Enum,
-    /// It overrides a method of the library, or may.
+    /// It overrides a pinned method or one of the library, or may.
     Override,
     MethodHandle,
     CallSite,

@@ -205,8 +205,8 @@ fn pin_named(names: &Names<'_>, class: &Class<'_>, annotation: &Annotation, find
         Some(kind) if kind.is_weak_list() => {}
         // These need the class to load, and no more. The method may go.
         Some(EnclosingClass | EnclosingMethod | Throws) => leaves.for_each(|value| match *value {
-            EncodedValue::Type(ty) => finder.class(ty, why),
-            EncodedValue::Method(method) => finder.class(names.method(method).class, why),
+            EncodedValue::Type(ty) => finder.loaded_class(ty, why),
+            EncodedValue::Method(method) => finder.loaded_class(names.method(method).class, why),
             _ => {}
         }),
         Some(Signature) => pin_described(names, &strings.collect::<Vec<_>>().concat(), why, finder),

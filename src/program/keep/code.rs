@@ -146,6 +146,13 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
         }
     }
 
+    /// Pins a class that only has to load, and may gain members or change its flags.
+    pub fn loaded_class(&mut self, ty: TypeId, why: Why) {
+        if let Some(class) = self.definitions.class(ty) {
+            self.found.add(Item::Class(class.ty), Hold::EXISTENCE | Hold::NAME, self.when, why);
+        }
+    }
+
     fn pin(&mut self, item: Item, why: Why) {
         self.found.add(item, Hold::USED, self.when, why);
     }
@@ -166,6 +173,9 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
         code.for_each_reference(|reference| match reference {
             Reference::Type(Action::ConstClass, ty) => self.class_literal(ty, Why::ClassLiteral),
             Reference::MethodHandle(handle) => self.handle(handle),
+            Reference::Proto(proto) => {
+                self.value(&EncodedValue::MethodType(proto), Why::MethodHandle)
+            }
             Reference::CallSite(site) => self.call_site(site, names.method(method.id).class),
             Reference::Method(_, id) => reflects |= lookup(names, id).is_some(),
             _ => {}

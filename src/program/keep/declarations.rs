@@ -1,8 +1,11 @@
 //! What the runtime and the platform look up in a class, by convention.
 
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
 use crate::dex::{Access, Class, Method, StringId};
 use crate::program::pins::Found;
-use crate::program::{Definitions, Hold, Item, When, Why, members};
+use crate::program::{Definitions, Hold, Item, When, Why, World, members};
 
 pub const ANNOTATION: Access = Access::from_bits_retain(0x2000);
 
@@ -60,6 +63,37 @@ pub(super) fn find(
             found.add(Item::Field(field.id), Hold::FORM, When::Always, Why::Enum);
         }
     }
+}
+
+/// Unseen code that calls a virtual method also calls whatever overrides it.
+pub(super) fn overrides_of_pinned(definitions: &Definitions<'_, '_>, world: &World) -> Found {
+    let mut pinned = FxHashMap::<_, Vec<_>>::default();
+    for (item, pin) in world.pins().filter(|(_, pin)| pin.hold.intersects(Hold::FORM)) {
+        if let Item::Method(id) = item
+            && pin.why != Why::Override
+            && definitions.method(id).is_some_and(|it| definitions.is_virtual(it))
+        {
+            pinned.entry(item.class(&definitions.program.names)).or_default().push((id, pin));
+        }
+    }
+    let in_class = |class: &&Class<'_>| {
+        let mut found = Found::default();
+        let above = definitions.ancestors(class.ty).into_iter().skip(1);
+        for &(id, pin) in above.filter_map(|ty| pinned.get(&ty)).flatten() {
+            let hold = pin.hold & Hold::FORM;
+            for method in definitions.dispatch(class.ty, definitions.selector(id)) {
+                let own = world.pins_of(Item::Method(method.id));
+                let is_covered = own.iter().any(|it| {
+                    it.hold.contains(hold) && [When::Always, pin.when].contains(&it.when)
+                });
+                if !is_covered {
+                    found.add(Item::Method(method.id), hold, pin.when, Why::Override);
+                }
+            }
+        }
+        found.0
+    };
+    Found(definitions.classes.par_iter().flat_map_iter(in_class).collect())
 }
 
 /// Native code names these classes in its signatures, and may make what it returns.

@@ -84,6 +84,7 @@ impl Program<'_> {
         world.annotations = AnnotationPolicy::new(definitions, rules, &world);
         let found = annotations::find(definitions, &world);
         world.add(found.0);
+        world.add(declarations::overrides_of_pinned(definitions, &world).0);
         Ok(self.world.insert(world))
     }
 

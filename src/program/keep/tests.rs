@@ -313,3 +313,11 @@ fn only_annotations_that_stay_pin_what_they_name() {
     let program = close("-keepattributes *Annotation* -keep class A, kotlin.Metadata");
     assert_eq!(because(&program, Why::KotlinMetadata), "A A.f A.m Described");
 }
+
+#[test]
+fn what_overrides_a_kept_method_is_pinned_too() {
+    let classes = "interface LI; { public abstract run()V } class LA; { public run()V, public own()V }
+        class LB; extends LA; implements LI; { public own()V } class LC; extends LB; { public run()V }";
+    let program = Program::with_code(classes, &[]).closed("-keep interface I { *; }");
+    assert_eq!(because(&program, Why::Override), "A.run C.run");
+}
