@@ -56,8 +56,8 @@ impl Code<'_> {
 #[derive(Default)]
 pub struct Renumbering {
     ids: IdTable,
-    /// Each old table, held so that its address stays its own, and the new one.
-    tables: FxHashMap<*const IdTable, [Arc<IdTable>; 2]>,
+    /// By its address, each old table, held so that the address stays its own, and the new one.
+    tables: FxHashMap<usize, [Arc<IdTable>; 2]>,
 }
 
 impl Renumbering {
@@ -71,7 +71,7 @@ impl Renumbering {
     }
 
     pub fn apply(&mut self, code: &mut Code<'_>) {
-        let key = Arc::as_ptr(&code.ids);
+        let key = Arc::as_ptr(&code.ids).addr();
         if !self.tables.contains_key(&key) {
             let mut new = IdTable::default();
             self.copy::<StringId>(&code.ids, &mut new);

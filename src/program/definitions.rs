@@ -269,20 +269,42 @@ impl<'p, 'a> Definitions<'p, 'a> {
         let lasting: Vec<_> = lasting.flatten().map(|name| name.as_bytes()).collect();
         let overrides = |method: &&Method<'_>| {
             let selector = self.selector(method.id);
-            let proto = names.proto(selector.1);
-            let mut types = proto.params.iter().chain([&proto.returns]);
             let mut declared = library.iter().filter_map(|it| it.methods.find(selector));
             let may_be_hidden =
                 unseen != Unseen::Nothing || lasting.contains(&names.string(selector.0));
             unseen == Unseen::Anything
                 || declared.any(|it| !it.access.intersects(Access::STATIC | Access::PRIVATE))
-                // The platform cannot name a class of the app.
-                || (may_be_hidden
-                    && is_visible(method)
-                    && !types.any(|&ty| self.is_ours(self.program.element(ty))))
+                || (may_be_hidden && is_visible(method) && !self.names_app_class(selector.1))
         };
         let methods = ancestors.iter().filter_map(|&ty| self.class(ty)).flat_map(|it| &it.methods);
         methods.filter(|it| self.is_virtual(it)).filter(overrides).collect()
+    }
+
+    /// Whether a class with these ancestors may inherit such a method from outside the program.
+    /// What the library hides can be overridden, but the program cannot have named it.
+    pub(super) fn may_meet_library(
+        &self,
+        ancestors: &[TypeId],
+        selector: Selector,
+        is_virtual: bool,
+    ) -> bool {
+        let (names, unseen) = (&self.program.names, self.unseen(ancestors));
+        let mut library = ancestors.iter().filter_map(|&ty| self.outside(ty));
+        let may_hide = |class: &Summary| match platform::overridable(names.descriptor(class.ty)) {
+            Some(listed) => listed.iter().any(|it| it.as_bytes() == names.string(selector.0)),
+            None => is_virtual,
+        };
+        let may_be_hidden = unseen != Unseen::Nothing || library.clone().any(may_hide);
+        unseen == Unseen::Anything
+            || library.any(|class| class.methods.find(selector).is_some())
+            || (may_be_hidden && !self.names_app_class(selector.1))
+    }
+
+    /// The platform cannot have a method of such a signature.
+    fn names_app_class(&self, proto: ProtoId) -> bool {
+        let proto = self.program.names.proto(proto);
+        let mut types = proto.params.iter().chain([&proto.returns]);
+        types.any(|&ty| self.is_ours(self.program.element(ty)))
     }
 
     pub(super) fn unseen(&self, ancestors: &[TypeId]) -> Unseen {
@@ -306,7 +328,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
         !method.is_direct(&self.program.names)
     }
 
-    fn outside(&self, ty: TypeId) -> Option<&'p Summary> {
+    pub(super) fn outside(&self, ty: TypeId) -> Option<&'p Summary> {
         self.program.classes.get(ty).filter(|it| it.origin != Origin::Program)
     }
 

@@ -40,7 +40,7 @@ impl Program<'_> {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Lineage {
     pub is_restructured: bool,
     outlines: FxHashSet<MethodId>,
@@ -50,6 +50,7 @@ pub struct Lineage {
 }
 
 /// Lists only the definitions whose name is not the input's.
+#[derive(Clone)]
 pub struct Origins<Id>(FxHashMap<Id, Option<Id>>);
 
 impl<Id> Default for Origins<Id> {

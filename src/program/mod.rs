@@ -42,7 +42,7 @@ use lineage::Lineage;
 pub use pins::{Hold, Item, When, Why, World};
 pub use reach::{Reach, Scope};
 pub use resolve::Member;
-pub use rewrite::Changes;
+pub use rewrite::{Changes, Namer, Refusal, Signature};
 use summary::Summaries;
 
 /// The classes to optimize, and what is known of all others.
@@ -102,6 +102,11 @@ impl<'a> Program<'a> {
             self.rejected = classes.into_iter().collect();
             self.refresh();
         }
+    }
+
+    /// Whether ART's verifier may reject the class.
+    pub fn is_rejected(&self, class: TypeId) -> bool {
+        self.rejected.contains(&class)
     }
 
     /// Gives methods new code. A class that several feature modules define keeps what it has, since

@@ -41,6 +41,7 @@ impl Program<'_> {
 }
 
 /// What is known once the program is all there is.
+#[derive(Clone)]
 pub struct World {
     /// In the order of finding, which is the same on every run.
     pub(super) pins: IndexMap<Item, SmallVec<[Pin; 1]>, FxBuildHasher>,

@@ -7,10 +7,10 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Program;
-use crate::dex::{Class, MethodId, Names, TypeId};
+use crate::dex::{Class, MethodId, Names, Renumbering, TypeId};
 use crate::profile::{Flags, Matcher, Rule};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Profile {
     startup_classes: FxHashSet<TypeId>,
     methods: FxHashMap<Identity, Flags>,
@@ -21,6 +21,17 @@ pub struct Profile {
 enum Identity {
     Input(MethodId),
     Made(MethodId),
+}
+
+impl Profile {
+    /// The lineage leads nowhere from a method that Dexhone made, so its flags follow its name.
+    pub fn renumber(&mut self, new: &Renumbering) {
+        let renamed = self.methods.drain().map(|(identity, flags)| match identity {
+            Identity::Made(method) => (Identity::Made(new.get(method)), flags),
+            Identity::Input(_) => (identity, flags),
+        });
+        self.methods = renamed.collect();
+    }
 }
 
 impl Program<'_> {
@@ -58,7 +69,7 @@ impl Program<'_> {
     }
 
     /// Records that code of `from` now runs in `to`, as after inlining or outlining. Both must be
-    /// defined, and a method that Dexhone made must have its final name.
+    /// defined.
     pub fn share_flags(&mut self, from: MethodId, to: MethodId) {
         let flags = self.method_flags(from);
         if !flags.is_empty() {

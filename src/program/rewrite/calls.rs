@@ -1,68 +1,108 @@
 //! Gives each call of a method with a new signature its new arguments.
 
+use rayon::iter::Either;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::checks::argument_types;
 use super::renaming::Targets;
-use super::{Changes, Refusal};
-use crate::dex::{Access, Action, Code, Dispatch, Insn, MethodId, Operand, Reference};
-use crate::program::Definitions;
+use super::{Changes, Refusal, Signature};
+use crate::dex::{Access, Action, Code, Dispatch, Insn, Method, MethodId, Operand, Reference};
+use crate::program::{Definitions, Hold, Item};
 
 /// The new code of each method that needs any. It still has the old names.
 pub fn rewrite<'a>(
     definitions: &Definitions<'_, 'a>,
     changes: &Changes<'a>,
     targets: &Targets,
-) -> Result<FxHashMap<MethodId, Option<Code<'a>>>, Refusal> {
-    let names = &definitions.program.names;
-    let mut rewritten = FxHashMap::default();
-    let signature =
-        |id| targets.methods.get(&id).and_then(|it| changes.signatures.get_key_value(it));
-    let methods = definitions.classes.iter().flat_map(|class| &class.methods);
-    for method in methods.filter(|_| !changes.signatures.is_empty()) {
-        let replaced = changes.signatures.get(&method.id).map(|it| &it.code);
-        rewritten.extend(replaced.map(|code| (method.id, code.clone())));
-        let Some(code) = replaced.unwrap_or(&method.code) else { continue };
-        let mut calls = false;
-        code.for_each_reference(|it| {
-            calls |= matches!(it, Reference::Method(_, id) if signature(id).is_some());
-        });
-        if !calls {
-            continue;
+) -> Result<FxHashMap<MethodId, Option<Code<'a>>>, Vec<Refusal>> {
+    let calls = Calls { definitions, changes, targets };
+    let new_code = |method: &Method<'a>| {
+        if changes.removes(&definitions.program.names, Item::Method(method.id)) {
+            return None;
         }
-        let refusal = Refusal::Caller(method.id);
-        let mut body = code.decode().map_err(|_| refusal)?;
-        for insn in &mut body.insns {
+        if changes.withheld.contains(&method.id) {
+            return Some(Either::Left((method.id, None)));
+        }
+        let replaced = changes.signatures.get(&method.id).map(|it| &it.code);
+        let code = replaced.unwrap_or(&method.code).as_ref();
+        match code.filter(|code| calls.are_in(code)).map(|code| calls.mend(method.id, code)) {
+            None => replaced.map(|code| Either::Left((method.id, code.clone()))),
+            Some(None) => Some(Either::Right(Refusal::Caller(method.id))),
+            Some(mended) => Some(Either::Left((method.id, mended))),
+        }
+    };
+    let methods = definitions.classes.par_iter().flat_map_iter(|class| &class.methods);
+    let (rewritten, refusals): (_, Vec<_>) = methods.filter_map(new_code).partition_map(|it| it);
+    if refusals.is_empty() { Ok(rewritten) } else { Err(refusals) }
+}
+
+struct Calls<'c, 'p, 'a> {
+    definitions: &'c Definitions<'p, 'a>,
+    changes: &'c Changes<'a>,
+    targets: &'c Targets,
+}
+
+impl<'a> Calls<'_, '_, 'a> {
+    /// The method that a reference leads to, if that has a new signature.
+    fn callee(&self, id: MethodId) -> Option<(&MethodId, &Signature<'a>)> {
+        self.changes.signatures.get_key_value(self.targets.methods.get(&id)?)
+    }
+
+    fn are_in(&self, code: &Code<'_>) -> bool {
+        let mut is_found = false;
+        if !self.changes.signatures.is_empty() {
+            code.for_each_reference(|it| {
+                is_found |= matches!(it, Reference::Method(_, id) if self.callee(id).is_some());
+            });
+        }
+        is_found
+    }
+
+    fn mend(&self, caller: MethodId, code: &Code<'a>) -> Option<Code<'a>> {
+        let (program, names) = (self.definitions.program, &self.definitions.program.names);
+        // A dropped argument may be the very reason why ART rejects the class.
+        if program.is_rejected(names.method(caller).class)
+            || program.held(Item::Method(caller)).contains(Hold::CODE)
+        {
+            return None;
+        }
+        let mut body = code.decode().ok()?;
+        for index in 0..body.insns.len() {
+            let insn = &body.insns[index];
             let (Action::Invoke(dispatch), &Operand::Method(id)) = (insn.action(), &insn.operand)
             else {
                 continue;
             };
-            let Some((&callee, new)) = signature(id) else { continue };
-            let access = definitions.method(callee).ok_or(refusal)?.access;
+            let Some((&callee, signature)) = self.callee(id) else { continue };
+            let new = names.method(self.changes.new_method(callee));
+            let next = body.insns.get(index + 1).map(Insn::action);
+            if names.letter(names.proto(new.proto).returns) == b'V'
+                && matches!(next, Some(Action::MoveResult(_)))
+            {
+                return None;
+            }
             let mut words = &insn.regs[..];
-            let old = argument_types(names, callee, access)
+            let old = argument_types(names, callee, self.definitions.method(callee)?.access)
                 .into_iter()
                 .map(|ty| words.split_off(..usize::from(names.storage(ty)?.width().words())));
-            let old: Vec<_> = old.collect::<Option<_>>().ok_or(refusal)?;
-            let regs: Vec<_> = new.arguments.iter().flat_map(|&it| old[it]).copied().collect();
+            let old: Vec<_> = old.collect::<Option<_>>()?;
+            let regs: Vec<_> =
+                signature.arguments.iter().flat_map(|&it| old[it]).copied().collect();
             let dispatch = match dispatch {
-                _ if new.access.contains(Access::STATIC) => Dispatch::Static,
-                _ if new.access.intersects(Access::PRIVATE | Access::CONSTRUCTOR) => {
+                _ if signature.access.contains(Access::STATIC) => Dispatch::Static,
+                _ if signature.access.intersects(Access::PRIVATE | Access::CONSTRUCTOR) => {
                     Dispatch::Direct
                 }
-                Dispatch::Static | Dispatch::Direct => {
-                    let holder = names.method(changes.methods[&callee]).class;
-                    let is_interface = definitions.program.is_interface(holder) == Some(true);
-                    if is_interface { Dispatch::Interface } else { Dispatch::Virtual }
-                }
+                Dispatch::Static | Dispatch::Direct => match program.is_interface(new.class) {
+                    Some(true) => Dispatch::Interface,
+                    _ => Dispatch::Virtual,
+                },
                 same => same,
             };
-            let call = Insn::shortest(Action::Invoke(dispatch), &regs, Operand::Method(id));
-            *insn = Insn { line: insn.line, ..call.ok_or(refusal)? };
+            let call = Insn::shortest(Action::Invoke(dispatch), &regs, Operand::Method(id))?;
+            body.insns[index] = Insn { line: insn.line, ..call };
         }
-        let id = changes.methods.get(&method.id).copied().unwrap_or(method.id);
-        let new = Code::assemble(&body, names, id, Some(code)).map_err(|_| refusal)?;
-        rewritten.insert(method.id, Some(new));
+        Code::assemble(&body, names, self.changes.new_method(caller), Some(code)).ok()
     }
-    Ok(rewritten)
 }

@@ -6,7 +6,10 @@
 //! accessible, and that a dropped argument needed no null check, is for the pass to prove.
 
 mod calls;
+mod checkpoint;
 mod checks;
+mod naming;
+mod relatives;
 mod removal;
 mod renaming;
 #[cfg(test)]
@@ -17,7 +20,8 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::keep::MARKER;
 use super::{Definitions, Item, Program};
-use crate::dex::{Access, Code, FieldId, MethodId, TypeId};
+use crate::dex::{Access, Code, FieldId, Method, MethodId, Names, Renumbering, TypeId};
+pub use naming::Namer;
 
 /// Changes that are made together. All ids are in the names that classes have beforehand.
 #[derive(Default)]
@@ -27,9 +31,10 @@ pub struct Changes<'a> {
     fields: IndexMap<FieldId, FieldId, FxBuildHasher>,
     methods: IndexMap<MethodId, MethodId, FxBuildHasher>,
     signatures: IndexMap<MethodId, Signature<'a>, FxBuildHasher>,
+    withheld: FxHashSet<MethodId>,
 }
 
-/// A new way to call a method.
+/// A new way to call a method. It may also lose its result, if no call moves that to a register.
 pub struct Signature<'a> {
     pub access: Access,
     /// For each argument, its place among the old ones. A receiver counts as the first.
@@ -48,21 +53,29 @@ pub enum Refusal {
     Collision(Item),
     /// The method would no longer override, or be overridden by, what it does now.
     Overrides(MethodId),
-    /// The new arguments or result are not of the old ones' kinds.
-    Mismatch(MethodId),
-    /// A call in this method cannot be encoded with its new arguments.
+    /// The new type, arguments or result are not of the old ones' kinds.
+    Mismatch(Item),
+    /// A call in this method cannot be encoded with its new arguments, or the code has to stay.
     Caller(MethodId),
 }
 
-impl Changes<'_> {
-    /// A class takes its members with it.
-    pub fn remove(&mut self, item: Item) {
-        self.removed.insert(item);
+impl Refusal {
+    pub fn item(self) -> Item {
+        use Refusal::*;
+        match self {
+            Pinned(item) | Undefined(item) | Collision(item) | Mismatch(item) => item,
+            Overrides(method) | Caller(method) => Item::Method(method),
+        }
     }
 }
 
-#[cfg_attr(not(test), expect(dead_code, reason = "no pass renames or moves anything yet"))]
 impl<'a> Changes<'a> {
+    /// A class takes those of its members with it that do not move.
+    pub fn remove(&mut self, item: Item) {
+        self.removed.insert(item);
+    }
+
+    #[cfg_attr(not(test), expect(dead_code, reason = "no pass renames a class yet"))]
     pub fn rename_class(&mut self, from: TypeId, to: TypeId) {
         self.classes.insert(from, to);
     }
@@ -83,32 +96,79 @@ impl<'a> Changes<'a> {
         self.methods.insert(from, to);
         self.signatures.extend(signature.map(|it| (from, it)));
     }
+
+    /// Leaves the method without code, for the pass to supply once the changes are made.
+    pub fn withhold_code(&mut self, method: MethodId) {
+        self.withheld.insert(method);
+    }
+
+    /// Whether the item goes, by itself or with its class.
+    pub fn removes(&self, names: &Names<'_>, item: Item) -> bool {
+        let home = Item::Class(self.new_home(names, item));
+        self.removed.contains(&item) || self.removed.contains(&home)
+    }
+
+    fn renames(&self, item: Item) -> bool {
+        match item {
+            Item::Class(id) => self.classes.contains_key(&id),
+            Item::Field(id) => self.fields.contains_key(&id),
+            Item::Method(id) => self.methods.contains_key(&id),
+        }
+    }
+
+    fn new_method(&self, method: MethodId) -> MethodId {
+        self.methods.get(&method).copied().unwrap_or(method)
+    }
+
+    fn new_access(&self, method: &Method<'_>) -> Access {
+        self.signatures.get(&method.id).map_or(method.access, |it| it.access)
+    }
+
+    /// The class that has the item afterwards, by its present name.
+    fn new_home(&self, names: &Names<'_>, item: Item) -> TypeId {
+        match item {
+            Item::Class(id) => id,
+            Item::Field(id) => names.field(self.fields.get(&id).copied().unwrap_or(id)).class,
+            Item::Method(id) => names.method(self.new_method(id)).class,
+        }
+    }
 }
 
 impl<'a> Program<'a> {
     /// Makes all the changes or none, and links again.
     pub fn rewrite(&mut self, changes: Changes<'a>) -> Result<(), Refusal> {
-        let renames = !(changes.classes.is_empty()
+        self.try_rewrite(changes).map(drop).map_err(|refusals| refusals[0])
+    }
+
+    /// As [`Program::rewrite`], and gives the new id for each old one, or else every objection.
+    pub fn try_rewrite(&mut self, changes: Changes<'a>) -> Result<Renumbering, Vec<Refusal>> {
+        let only_removes = changes.classes.is_empty()
             && changes.fields.is_empty()
-            && changes.methods.is_empty());
-        if !renames && changes.removed.is_empty() {
-            return Ok(());
+            && changes.methods.is_empty()
+            && changes.withheld.is_empty();
+        if only_removes && changes.removed.is_empty() {
+            return Ok(Renumbering::default());
         }
-        checks::removals(self, &changes)?;
-        let mut prepared = None;
-        if renames {
+        let unless = |refusals: Vec<_>| if refusals.is_empty() { Ok(()) } else { Err(refusals) };
+        let mut refusals = checks::removals(self, &changes);
+        let mut new = Renumbering::default();
+        if only_removes {
+            unless(refusals)?;
+            removal::apply(self, &changes);
+        } else {
             let definitions = Definitions::new(self);
-            checks::renames(&definitions, &changes)?;
+            refusals.extend(checks::renames(&definitions, &changes));
+            refusals.extend(relatives::check(&definitions, &changes));
+            unless(refusals)?;
             let targets = renaming::Targets::new(&definitions, &changes);
-            prepared = Some((calls::rewrite(&definitions, &changes, &targets)?, targets));
-        }
-        removal::apply(self, &changes.removed);
-        if let Some((callers, targets)) = prepared {
-            renaming::apply(self, &changes, &targets, callers);
+            let new_code = calls::rewrite(&definitions, &changes, &targets)?;
+            renaming::relocate(self, &changes);
+            removal::apply(self, &changes);
+            new = renaming::apply(self, &changes, &targets, new_code);
         }
         self.note_removal();
         self.refresh();
-        Ok(())
+        Ok(new)
     }
 
     /// Records that the program has lost something that its input had.

@@ -1,17 +1,16 @@
 //! Takes definitions out, with their pins and the annotations that only list them.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
+use super::Changes;
 use crate::dex::{Annotation, EncodedValue, Names, TypeId};
 use crate::program::{Item, Program, SystemAnnotation, When};
 
-pub fn apply(program: &mut Program<'_>, removed: &FxHashSet<Item>) {
+pub fn apply(program: &mut Program<'_>, changes: &Changes<'_>) {
     let enclosing_class =
         program.names.intern_descriptor(&b"Ldalvik/annotation/EnclosingClass;"[..]);
-    let names = &program.names;
-    let is_gone =
-        |item: Item| removed.contains(&item) || removed.contains(&Item::Class(item.class(names)));
+    let (names, removed) = (&program.names, &changes.removed);
+    let is_gone = |item: Item| changes.removes(names, item);
     for file in &mut program.files {
         file.classes.retain(|class| !removed.contains(&Item::Class(class.ty)));
         file.classes.par_iter_mut().for_each(|class| {

@@ -1,7 +1,7 @@
 //! Works out the new id for every old one, and puts it wherever the old one stood.
 
 use cranelift_entity::EntityRef;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Changes;
 use crate::dex::{
@@ -15,20 +15,53 @@ use crate::program::{Definitions, Item, Program, SystemAnnotation, When, members
 pub struct Targets {
     pub fields: FxHashMap<FieldId, FieldId>,
     pub methods: FxHashMap<MethodId, MethodId>,
+    /// The methods that a reference through a subtype will no longer find.
+    uninherited: FxHashSet<MethodId>,
 }
 
 impl Targets {
     pub fn new(definitions: &Definitions<'_, '_>, changes: &Changes<'_>) -> Targets {
         let names = &definitions.program.names;
-        let fields = ids(names, IdKind::Field).filter_map(|id| {
+        let of_fields = changes.fields.keys().map(|&id| names.field(id).name);
+        let of_methods = changes.methods.keys().map(|&id| names.method(id).name);
+        let changed: FxHashSet<_> = of_fields.chain(of_methods).collect();
+        let fields =
+            ids(names, IdKind::Field).filter(|&id| changed.contains(&names.field(id).name));
+        let fields = fields.filter_map(|id| {
             let mut found = definitions.resolve_field(id).into_iter().map(|it| it.id);
             Some((id, found.find(|it| changes.fields.contains_key(it))?))
         });
-        let methods = ids(names, IdKind::Method).filter_map(|id| {
+        let methods =
+            ids(names, IdKind::Method).filter(|&id| changed.contains(&names.method(id).name));
+        let methods = methods.filter_map(|id| {
             let mut found = definitions.resolve_method(id).into_iter().map(|it| it.id);
             Some((id, found.find(|it| changes.methods.contains_key(it))?))
         });
-        Targets { fields: fields.collect(), methods: methods.collect() }
+        let uninherited = changes.signatures.iter().filter(|&(&id, signature)| {
+            let is_interface = definitions.program.is_interface(names.method(id).class);
+            signature.access.contains(Access::PRIVATE)
+                || (signature.access.contains(Access::STATIC) && is_interface != Some(false))
+        });
+        let uninherited = uninherited.map(|(&id, _)| id).collect();
+        Targets { fields: fields.collect(), methods: methods.collect(), uninherited }
+    }
+}
+
+/// Puts each member that moves into its new class, still under its old id.
+pub fn relocate(program: &mut Program<'_>, changes: &Changes<'_>) {
+    let home = |item| changes.new_home(&program.names, item);
+    let (mut fields, mut methods) = (FxHashMap::default(), FxHashMap::default());
+    for class in program.files.iter_mut().flat_map(|file| &mut file.classes) {
+        for field in class.fields.extract_if(.., |it| home(Item::Field(it.id)) != class.ty) {
+            fields.entry(home(Item::Field(field.id))).or_insert_with(Vec::new).push(field);
+        }
+        for method in class.methods.extract_if(.., |it| home(Item::Method(it.id)) != class.ty) {
+            methods.entry(home(Item::Method(method.id))).or_insert_with(Vec::new).push(method);
+        }
+    }
+    for class in program.files.iter_mut().flat_map(|file| &mut file.classes) {
+        class.fields.extend(fields.remove(&class.ty).into_iter().flatten());
+        class.methods.extend(methods.remove(&class.ty).into_iter().flatten());
     }
 }
 
@@ -37,10 +70,9 @@ pub fn apply<'a>(
     changes: &Changes<'a>,
     targets: &Targets,
     mut new_code: FxHashMap<MethodId, Option<Code<'a>>>,
-) {
+) -> Renumbering {
     let mut new = renumber(&mut program.names, changes, targets);
     record(program, &new);
-    let (mut fields, mut methods) = (FxHashMap::default(), FxHashMap::default());
     let names = &mut program.names;
     for class in program.files.iter_mut().flat_map(|file| &mut file.classes) {
         for method in &mut class.methods {
@@ -56,9 +88,7 @@ pub fn apply<'a>(
                 method.access = signature.access;
             }
             // These describe the old parameters.
-            if names.method(changes.methods.get(&method.id).copied().unwrap_or(method.id)).proto
-                != names.method(method.id).proto
-            {
+            if names.method(changes.new_method(method.id)).proto != names.method(method.id).proto {
                 edit(&mut method.annotations, |all| {
                     use SystemAnnotation::{MethodParameters, Signature};
                     let kind = |it: &Annotation| SystemAnnotation::of(names, it.value.ty);
@@ -70,17 +100,8 @@ pub fn apply<'a>(
             rename_inner_class(names, &mut class.annotations, renamed);
         }
         rename_in(class, &mut new);
-        for field in class.fields.extract_if(.., |it| names.field(it.id).class != class.ty) {
-            fields.entry(names.field(field.id).class).or_insert_with(Vec::new).push(field);
-        }
-        for method in class.methods.extract_if(.., |it| names.method(it.id).class != class.ty) {
-            methods.entry(names.method(method.id).class).or_insert_with(Vec::new).push(method);
-        }
     }
-    for class in program.files.iter_mut().flat_map(|file| &mut file.classes) {
-        class.fields.extend(fields.remove(&class.ty).into_iter().flatten());
-        class.methods.extend(methods.remove(&class.ty).into_iter().flatten());
-    }
+    new
 }
 
 fn ids<Id: EntityRef>(names: &Names<'_>, kind: IdKind) -> impl Iterator<Item = Id> + use<Id> {
@@ -124,10 +145,8 @@ fn renumber(names: &mut Names<'_>, changes: &Changes<'_>, targets: &Targets) -> 
         let mut named = names.method(id);
         if let Some(&from) = targets.methods.get(&id) {
             let to = names.method(changes.methods[&from]);
-            let is_direct =
-                |it: &super::Signature| it.access.intersects(Access::STATIC | Access::PRIVATE);
-            let stays = to.class == names.method(from).class
-                && !changes.signatures.get(&from).is_some_and(is_direct);
+            let stays =
+                to.class == names.method(from).class && !targets.uninherited.contains(&from);
             named = MethodRef { class: if stays { named.class } else { to.class }, ..to };
         }
         let (class, proto) = (new.get(named.class), new.get(named.proto));
@@ -156,7 +175,7 @@ fn renumber(names: &mut Names<'_>, changes: &Changes<'_>, targets: &Targets) -> 
     new
 }
 
-/// Carries the lineage and the pins over to the new names.
+/// Carries the lineage, the profile and the pins over to the new names.
 fn record(program: &mut Program<'_>, new: &Renumbering) {
     let rename = |item| match item {
         Item::Class(id) => Item::Class(new.get(id)),
@@ -175,6 +194,8 @@ fn record(program: &mut Program<'_>, new: &Renumbering) {
     program.lineage.classes.rename(classes);
     program.lineage.fields.rename(fields);
     program.lineage.methods.rename(methods);
+    program.profile.renumber(new);
+    program.rejected = program.rejected.iter().map(|&ty| new.get(ty)).collect();
     let Some(world) = &mut program.world else { return };
     world.pins = world.pins.drain(..).map(|(item, pins)| (rename(item), pins)).collect();
     for pin in world.pins.values_mut().flatten() {

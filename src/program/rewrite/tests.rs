@@ -128,9 +128,12 @@ fn staticize(program: &mut Program<'_>, to: &str, arguments: &[usize]) -> Result
 fn a_new_signature_changes_the_registers_and_the_kind_of_each_call() {
     let mut program = closed("invoke-virtual {v0, v1, v2, v3}, LB;->only(JI)V");
     let method = program.names.parse_method("LA;->only(JI)V").unwrap();
-    assert_eq!(staticize(&mut program, "LA;->only(IJ)V", &[1, 2]), Err(Refusal::Mismatch(method)));
+    assert_eq!(
+        staticize(&mut program, "LA;->only(IJ)V", &[1, 2]),
+        Err(Refusal::Mismatch(Item::Method(method)))
+    );
     staticize(&mut program, "LA;->only(IJ)V", &[2, 1]).unwrap();
-    assert_main(&program, "invoke-static {v3, v1, v2}, LA;->only(IJ)V");
+    assert_main(&program, "invoke-static {v3, v1, v2}, LB;->only(IJ)V");
     assert_eq!(program.definition("LA;->only(IJ)V").access, Access::STATIC);
 }
 
@@ -176,4 +179,70 @@ fn refuses_what_is_pinned_taken_or_would_change_an_override() {
 fn an_open_world_refuses_everything() {
     let mut program = program("nop");
     assert_eq!(rename(&mut program, &[("LB;", "LZ;")]), Err(Refusal::Pinned(program.item("LB;"))));
+}
+
+#[test]
+fn a_result_goes_unless_a_call_moves_it() {
+    let drop_result = |main: &str| {
+        let classes = "class LMain; { static main()V } class LA; { static get()I }";
+        let mut program = Program::with_code(classes, &[&format!("LMain;->main()V | {main}")])
+            .closed("-keep class Main { *; }");
+        let code = program.definition("LA;->get()I").code.clone();
+        let [from, to] = ["LA;->get()I", "LA;->get()V"].map(|it| program.names.parse_method(it));
+        let signature = Signature { access: Access::STATIC, arguments: Vec::new(), code };
+        let mut changes = Changes::default();
+        changes.change_method(from.unwrap(), to.unwrap(), Some(signature));
+        program.rewrite(changes).map(|()| program)
+    };
+    let program = drop_result("invoke-static {}, LA;->get()I").unwrap();
+    assert_main(&program, "invoke-static {}, LA;->get()V");
+    let refused = drop_result("invoke-static {}, LA;->get()I | move-result v0");
+    assert!(matches!(refused, Err(Refusal::Caller(_))));
+}
+
+#[test]
+fn a_member_outlives_the_class_that_it_leaves() {
+    let mut program = closed("invoke-virtual {v0}, LB;->own()V");
+    let [from, to] =
+        ["LB;->own()V", "LA;->own()V"].map(|it| program.names.parse_method(it).unwrap());
+    let mut changes = Changes::default();
+    changes.change_method(from, to, None);
+    changes.remove(program.item("LB;"));
+    program.rewrite(changes).unwrap();
+    assert_eq!(program.definition("LA;->own()V").id, to);
+    assert_eq!(program.input_method(to), Some(from));
+}
+
+#[test]
+fn a_member_does_not_move_to_where_it_would_hide_or_be_hidden() {
+    let classes = "class LMain; {} class LA; { static up()V, static f:I }
+        class LB; extends LA; {} class LC; extends LB; { static down()V }
+        class LD; { static up()V, static down()V, static notify()V, static f:I }";
+    let mut program = Program::with_code(classes, &[]).closed("-keep class Main");
+    for member in ["up()V", "down()V", "notify()V", "f:I"] {
+        let (from, to) = (format!("LD;->{member}"), format!("LB;->{member}"));
+        let refusal = Refusal::Collision(program.item(&from));
+        assert_eq!(rename(&mut program, &[(&from, &to)]), Err(refusal));
+    }
+}
+
+#[test]
+fn a_virtual_method_takes_no_name_that_the_platform_may_have() {
+    let classes =
+        "class LMain; {} class LA; extends Landroid/app/Activity; { public finish(LA;)V }";
+    let mut program = Program::with_code(classes, &[]).closed("-keep class Main");
+    let (from, to) = ("LA;->finish(LA;)V", "LA;->finish(Ljava/lang/Object;)V");
+    assert_eq!(rename(&mut program, &[(from, to)]), Err(Refusal::Collision(program.item(from))));
+}
+
+#[test]
+fn a_checkpoint_undoes_a_rewrite() {
+    let call = "invoke-virtual {v0}, LB;->n()V";
+    let mut program = closed(call);
+    let checkpoint = program.checkpoint();
+    rename(&mut program, &[("LA;", "LZ;"), ("LA;->n()V", "LA;->y()V")]).unwrap();
+    program.restore(checkpoint);
+    assert_main(&program, call);
+    let class = program.item("LA;");
+    assert!(!program.is_restructured() && program.held(class).contains(Hold::EXISTENCE));
 }

@@ -1,0 +1,41 @@
+//! Going back, for changes that can be checked only once they are made.
+
+use rustc_hash::FxHashSet;
+
+use crate::dex::{DexFile, TypeId};
+use crate::program::lineage::Lineage;
+use crate::program::profile::Profile;
+use crate::program::{Program, World};
+
+/// The declarations of a program at one moment. It shares their code.
+pub struct Checkpoint<'a> {
+    files: Vec<DexFile<'a>>,
+    profile: Profile,
+    lineage: Lineage,
+    rejected: FxHashSet<TypeId>,
+    world: Option<World>,
+}
+
+impl<'a> Program<'a> {
+    pub fn checkpoint(&self) -> Checkpoint<'a> {
+        Checkpoint {
+            files: self.files.clone(),
+            profile: self.profile.clone(),
+            lineage: self.lineage.clone(),
+            rejected: self.rejected.clone(),
+            world: self.world.clone(),
+        }
+    }
+
+    /// Names that were interned since stay, which does no harm.
+    pub fn restore(&mut self, checkpoint: Checkpoint<'a>) {
+        Checkpoint {
+            files: self.files,
+            profile: self.profile,
+            lineage: self.lineage,
+            rejected: self.rejected,
+            world: self.world,
+        } = checkpoint;
+        self.refresh();
+    }
+}

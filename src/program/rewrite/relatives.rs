@@ -1,0 +1,132 @@
+//! The members that one class has, declared or inherited, share a name afterwards if they did before.
+//! Otherwise a reference would resolve to another member, or a call would run another override.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Changes, Refusal};
+use crate::dex::{Access, FieldId, Method, TypeId};
+use crate::program::{Definitions, Item};
+
+pub fn check(definitions: &Definitions<'_, '_>, changes: &Changes<'_>) -> Vec<Refusal> {
+    let names = &definitions.program.names;
+    let fields = changes.fields.iter().map(|(&from, &to)| (Item::Field(from), Item::Field(to)));
+    let methods = changes.methods.iter().map(|(&from, &to)| (Item::Method(from), Item::Method(to)));
+    let (mut touched, mut arrivals) = (FxHashSet::default(), FxHashMap::<_, Vec<_>>::default());
+    for (from, to) in fields.chain(methods) {
+        touched.extend([from.class(names), to.class(names)]);
+        if from.class(names) != to.class(names) {
+            arrivals.entry(to.class(names)).or_default().push(from);
+        }
+    }
+    let of_class = |ty: TypeId| {
+        let ancestors = definitions.ancestors(ty);
+        if !ancestors.iter().any(|it| touched.contains(it)) {
+            return Vec::new();
+        }
+        let arrivals = ancestors.iter().filter_map(|it| arrivals.get(it)).flatten();
+        let family =
+            Family { definitions, changes, arrivals: arrivals.copied().collect(), ancestors };
+        [family.methods(), family.overrides(), family.fields()].concat()
+    };
+    let classes = definitions.classes.par_iter().map(|class| class.ty);
+    classes
+        .filter(|&ty| !changes.removed.contains(&Item::Class(ty)))
+        .flat_map_iter(of_class)
+        .collect()
+}
+
+/// A class and all that is above it.
+struct Family<'f, 'p, 'a> {
+    definitions: &'f Definitions<'p, 'a>,
+    changes: &'f Changes<'f>,
+    ancestors: Vec<TypeId>,
+    /// The members that move into one of these classes.
+    arrivals: Vec<Item>,
+}
+
+impl<'p, 'a> Family<'_, 'p, 'a> {
+    fn methods(&self) -> Vec<Refusal> {
+        let (definitions, changes) = (self.definitions, self.changes);
+        let arrivals = self.arrivals.iter().filter_map(|&item| match item {
+            Item::Method(id) => definitions.method(id),
+            _ => None,
+        });
+        let staying = self.old_methods().filter(|it| !self.moves(Item::Method(it.id)));
+        let (mut by_name, mut refusals) = (FxHashMap::default(), Vec::new());
+        for method in staying.chain(arrivals) {
+            let (item, to) = (Item::Method(method.id), changes.new_method(method.id));
+            let new = definitions.selector(to);
+            if definitions.program.names.string(new.0).starts_with(b"<") {
+                continue;
+            }
+            // What has moved shared its name with nothing here.
+            let old = (!self.moves(item)).then(|| definitions.selector(method.id));
+            let (first_old, first) = *by_name.entry(new).or_insert((old, item));
+            if first != item && (old != first_old || old.is_none()) {
+                refusals.push(Refusal::Collision(if old == Some(new) { first } else { item }));
+            }
+            let is_virtual =
+                !changes.new_access(method).intersects(Access::STATIC | Access::PRIVATE);
+            if old != Some(new) && definitions.may_meet_library(&self.ancestors, new, is_virtual) {
+                refusals.push(Refusal::Collision(item));
+            }
+        }
+        refusals
+    }
+
+    fn overrides(&self) -> Vec<Refusal> {
+        let (definitions, changes) = (self.definitions, self.changes);
+        let (mut by_name, mut refusals) = (FxHashMap::default(), Vec::new());
+        for method in self.old_methods().filter(|it| definitions.is_virtual(it)) {
+            let is_direct = changes.new_access(method).intersects(Access::STATIC | Access::PRIVATE);
+            let arguments = changes.signatures.get(&method.id).map(|it| &it.arguments);
+            let new = (definitions.selector(changes.new_method(method.id)), arguments);
+            let new = (!is_direct && !self.moves(Item::Method(method.id))).then_some(new);
+            let (first_new, first) =
+                *by_name.entry(definitions.selector(method.id)).or_insert((new, method.id));
+            if first != method.id && (new != first_new || new.is_none()) {
+                let changed = [method.id, first].into_iter();
+                let changed = changed.filter(|it| changes.methods.contains_key(it));
+                refusals.extend(changed.map(Refusal::Overrides));
+            }
+        }
+        refusals
+    }
+
+    fn fields(&self) -> Vec<Refusal> {
+        let (definitions, changes) = (self.definitions, self.changes);
+        let program = definitions.program;
+        let key = |id: FieldId| (program.names.field(id).name, program.names.field(id).ty);
+        let classes = self.ancestors.iter().filter_map(|&ty| definitions.class(ty));
+        let staying = classes.flat_map(|it| &it.fields).map(|it| Item::Field(it.id));
+        let staying = staying.filter(|item| !changes.removed.contains(item) && !self.moves(*item));
+        let (mut by_name, mut refusals) = (FxHashMap::default(), Vec::new());
+        for item in staying.chain(self.arrivals.iter().copied()) {
+            let Item::Field(id) = item else { continue };
+            let new = key(changes.fields.get(&id).copied().unwrap_or(id));
+            let old = (!self.moves(item)).then(|| key(id));
+            let (first_old, first) = *by_name.entry(new).or_insert((old, item));
+            if first != item && (old != first_old || old.is_none()) {
+                refusals.push(Refusal::Collision(if old == Some(new) { first } else { item }));
+            }
+            let mut library = self.ancestors.iter().filter_map(|&ty| definitions.outside(ty));
+            if old != Some(new) && library.any(|class| class.fields.find(new).is_some()) {
+                refusals.push(Refusal::Collision(item));
+            }
+        }
+        refusals
+    }
+
+    /// Those that the classes have now, and that are not removed.
+    fn old_methods(&self) -> impl Iterator<Item = &'p Method<'a>> {
+        let classes = self.ancestors.iter().filter_map(|&ty| self.definitions.class(ty));
+        let methods = classes.flat_map(|class| &class.methods);
+        methods.filter(|it| !self.changes.removed.contains(&Item::Method(it.id)))
+    }
+
+    fn moves(&self, item: Item) -> bool {
+        let names = &self.definitions.program.names;
+        self.changes.new_home(names, item) != item.class(names)
+    }
+}
