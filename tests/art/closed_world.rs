@@ -1,15 +1,19 @@
 //! Programs behave as before once all that their rules do not reach is removed.
 
 use crate::compile::compile;
+use crate::frames::Retracer;
 use crate::judge::Judge;
 use crate::program::{self, Build, Compiler, Program};
 use crate::{Result, tools};
 use libtest_mimic::Trial;
 use std::fs;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// Programs put this in the strings of code that has to go.
 const UNREACHABLE: &[u8] = b"unreachable ";
+/// The names of classes that have to go, once a mapping lets their code move, end so.
+const GONE: &[u8] = b"Gone;";
 
 pub fn all() -> Vec<Trial> {
     let mut own = Program::single("ClosedWorld.java", include_str!("java/ClosedWorld.java").into());
@@ -42,23 +46,45 @@ fn test(program: &Program, build: Build) -> Result {
         ),
     )?;
     let libraries = [compiled.libraries, vec![tools::art("framework/core.jar")?]].concat();
+    let mapping =
+        (build.compiler == Compiler::R8).then(|| compiled.dex.with_file_name("mapping.txt"));
+    let command = |input: &Path, output: &Path, libraries: &[PathBuf]| {
+        let mut command = tools::command(env!("CARGO_BIN_EXE_dexhone"));
+        command.arg("optimize").arg(input).arg("-o").arg(output).arg("--keep-rules").arg(&rules);
+        command.arg(format!("--min-api={}", build.min_api));
+        command.args(mapping.iter().flat_map(|path| ["--mapping-in".as_ref(), path.as_os_str()]));
+        command.args(libraries.iter().flat_map(|library| ["--lib".as_ref(), library.as_os_str()]));
+        command
+    };
     // The second run takes the first one's output.
     let mut input = compiled.dex.clone();
     for (output, libraries) in [("alone", &[][..]), ("with-libraries", &libraries)] {
         let output = folder.path().join(output);
-        let mut command = tools::command(env!("CARGO_BIN_EXE_dexhone"));
-        command.arg("optimize").arg(&input).arg("-o").arg(&output).arg("--keep-rules").arg(&rules);
-        command.arg(format!("--min-api={}", build.min_api));
-        if build.compiler == Compiler::R8 {
-            command.arg("--mapping-in").arg(compiled.dex.with_file_name("mapping.txt"));
-        }
-        command.args(libraries.iter().flat_map(|library| ["--lib".as_ref(), library.as_os_str()]));
-        tools::run(&mut command)?;
+        tools::run(&mut command(&input, &output, libraries))?;
         input = output.join("classes.dex");
         judge.accept(&input)?;
-        if fs::read(&input)?.windows(UNREACHABLE.len()).any(|it| it == UNREACHABLE) {
+        if contains(&input, UNREACHABLE)? {
             return Err("code that cannot run is still there".into());
         }
     }
+    if build.compiler == Compiler::D8Debug {
+        return Ok(());
+    }
+
+    let (output, new_mapping) = (folder.path().join("mapped"), folder.path().join("mapping.txt"));
+    let mut command = command(&compiled.dex, &output, &libraries);
+    tools::run(command.args(["--goal=size", "--check-passes", "--mapping-out"]).arg(&new_mapping))?;
+    let old_text = mapping.as_ref().map(fs::read_to_string).transpose()?.unwrap_or_default();
+    let new_text = fs::read_to_string(new_mapping)?;
+    let (before, after) = (Retracer::new(&old_text, true), Retracer::new(&new_text, false));
+    let output = output.join("classes.dex");
+    judge.accept_retraced(&output, &before, &after)?;
+    if contains(&output, GONE)? {
+        return Err("a class that has to go is still there".into());
+    }
     Ok(())
+}
+
+fn contains(file: &Path, text: &[u8]) -> Result<bool> {
+    Ok(fs::read(file)?.windows(text.len()).any(|it| it == text))
 }

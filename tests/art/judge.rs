@@ -1,6 +1,7 @@
 //! Asks dexdump and ART whether a dex file is as good as the original.
 
 use crate::compile::Compiled;
+use crate::frames::Retracer;
 use crate::{Result, tools};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -38,13 +39,22 @@ impl Judge {
         if self.accepted.contains(&bytes) {
             return Ok(());
         }
+        compare(&self.printed, &self.verify_and_run(dex)?)?;
+        self.accepted.push(bytes);
+        Ok(())
+    }
+
+    /// For a file whose frames have new names and lines: each side's output is retraced first.
+    pub fn accept_retraced(&self, dex: &Path, before: &Retracer, after: &Retracer) -> Result {
+        compare(&before.retrace(&self.printed), &after.retrace(&self.verify_and_run(dex)?))
+    }
+
+    fn verify_and_run(&self, dex: &Path) -> Result<String> {
         tools::run(tools::command("dexdump").arg("-c").arg(dex))?;
         if let Some(finding) = verify(dex, &self.libraries)?.difference(&self.findings).next() {
             return Err(format!("art-verify has a new finding: {finding}").into());
         }
-        compare(&self.printed, &run(&self.class, dex, &self.libraries)?)?;
-        self.accepted.push(bytes);
-        Ok(())
+        run(&self.class, dex, &self.libraries)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod closed_world;
 mod compile;
+mod frames;
 mod generated;
 mod judge;
 mod judge_tests;
