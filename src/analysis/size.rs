@@ -50,6 +50,15 @@ pub fn slows_compiler(new: usize, old: usize, is_hot: bool) -> bool {
     new > old && (new >= HUGE_TO_ART || (is_hot && old <= INLINED_BY_ART && new > INLINED_BY_ART))
 }
 
+/// About what it costs to generate a method again, whatever its new instructions: it can no longer
+/// share its debug item, or do without one.
+pub fn cost_of_change(code: &Code, writes_mapping: bool) -> usize {
+    if writes_mapping || own_debug_bytes(code) > 0 {
+        return 0;
+    }
+    OWN_DEBUG_ITEM + code.throw_sites().len()
+}
+
 /// The bytes that a file would lose with this code. What other methods share would stay.
 fn own_bytes(code: &Code) -> usize {
     own_item_bytes(code) + own_debug_bytes(code)

@@ -1,8 +1,9 @@
 //! Changes to the graph that keep phis and handlers in step with it.
 
+use cranelift_entity::EntityList;
 use smallvec::SmallVec;
 
-use super::{Block, BlockData, Cfg, Function, Inst, Op, Value};
+use super::{Block, BlockData, Cfg, Function, Inst, InstData, Op, Value};
 
 impl Function {
     /// Ends a block that has no exit yet.
@@ -44,6 +45,29 @@ impl Function {
     pub fn prepend(&mut self, block: Block, inst: Inst) {
         let index = usize::from(self.is_landing(block));
         self[block].insts.insert(index, inst);
+    }
+
+    /// Puts a new instruction ahead of one that can throw, on its line and under its handlers. If
+    /// it has any, the anchor moves to a new block.
+    pub fn insert_alongside(&mut self, block: Block, anchor: Inst, inst: Inst) {
+        self[inst].position = self[anchor].position;
+        if self.guarded(block) != Some(anchor) {
+            return self.insert_before(block, anchor, inst);
+        }
+        let tail = self.split_block(block, anchor);
+        self.insert_before(block, self.exit(block), inst);
+        self[block].handlers = self[tail].handlers.clone();
+        for handler in self[tail].handlers.clone() {
+            for phi in &mut self[handler].phis {
+                phi.inputs.push((block, phi.input(tail)));
+            }
+        }
+    }
+
+    /// Makes an instruction another, which keeps its place and its line.
+    pub fn replace_inst(&mut self, inst: Inst, op: Op, args: &[Value], result: Option<Value>) {
+        let args = EntityList::from_slice(args, &mut self.pool);
+        self[inst] = InstData { op, args, result, ..self[inst] };
     }
 
     /// Removes instructions whose results are unused. A block's handlers go with the instruction

@@ -12,6 +12,7 @@ mod function;
 mod instruction;
 mod lift;
 mod op;
+mod renumber;
 mod ssa;
 mod substitution;
 pub mod text;

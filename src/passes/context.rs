@@ -29,7 +29,7 @@ pub struct Draft<'p, 'a> {
     /// `None` for a new method.
     pub old: Option<&'p Code<'a>>,
     /// What the old code needed of a device. The new code may need no more.
-    assumed: Assumptions<'p>,
+    pub(super) assumed: Assumptions<'p>,
 }
 
 impl Draft<'_, '_> {
@@ -150,7 +150,7 @@ impl<'p, 'a> Context<'p, 'a> {
         codegen::generate(self.program, self.plan.devices, func).map_err(failure)
     }
 
-    fn check(
+    pub(super) fn check(
         &self,
         method: MethodId,
         access: Access,

@@ -14,7 +14,9 @@ mod partial_application;
 mod plan;
 mod redundant_checks;
 mod remove_unreachable;
+mod restructure;
 mod simplify_branches;
+mod staticize;
 mod value_numbering;
 
 #[cfg(test)]
@@ -51,6 +53,8 @@ pub enum Step {
 pub static PIPELINE: &[Step] = &[
     // What cannot run is not worth optimizing.
     Step::Program(&remove_unreachable::PASS),
+    // Unreachable uses would hold it back, and what it makes static inlines without a null check.
+    Step::Program(&staticize::PASS),
     // Accessors hide constants and equal expressions from all that follows.
     Step::Method(&inline::PASS),
     Step::Method(&constant_propagation::PASS),
@@ -145,6 +149,22 @@ pub enum Decline {
     MayThrow,
     #[error("the read may initialize a class")]
     MayInitialize,
+    #[error("something that would change is pinned")]
+    Pinned,
+    #[error("the new name is taken")]
+    NameTaken,
+    #[error("the method overrides another, or is overridden")]
+    Overrides,
+    #[error("the class has a supertype or a subclass")]
+    Inheritance,
+    #[error("the class has instance fields")]
+    HasState,
+    #[error("the constructor does something")]
+    BusyConstructor,
+    #[error("the instance is used as a value")]
+    UsedAsValue,
+    #[error("the instance may be null")]
+    MayBeNull,
     #[error("the branch heads a loop")]
     LoopHeader,
     #[error("the instructions are on different lines")]

@@ -118,7 +118,7 @@ impl Program<'_> {
     }
 
     /// A package at run time is a name and a class loader, and the library has another loader.
-    pub(super) fn share_package(&self, a: TypeId, b: TypeId) -> bool {
+    pub fn share_package(&self, a: TypeId, b: TypeId) -> bool {
         self.is_own_class(a) && self.is_own_class(b) && same_package(&self.names, a, b)
     }
 }

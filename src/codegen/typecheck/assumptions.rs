@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::sets::Lineage;
-use crate::dex::{Action, Dispatch, FieldId, Insn, MethodId, Operand, TypeId};
+use crate::dex::{Action, Dispatch, FieldId, Insn, MethodId, Operand, Renumbering, TypeId};
 use crate::program::Program;
 
 /// The open questions of a method that passed the check.
@@ -17,6 +17,18 @@ pub struct Assumptions<'p> {
     facts: FxHashSet<Fact>,
     /// All links, certain or not. Few are ever new, and only those are worth resolving.
     links: Vec<Link>,
+}
+
+/// The assumptions that some device may not bear out. They outlast a rewrite of the program.
+pub struct Doubts {
+    facts: FxHashSet<Fact>,
+    links: Vec<Link>,
+}
+
+impl Doubts {
+    pub fn is_empty(&self) -> bool {
+        self.facts.is_empty() && self.links.is_empty()
+    }
 }
 
 /// A reference of one type is accepted as another.
@@ -91,6 +103,32 @@ impl<'p> Assumptions<'p> {
     /// Whether some device's classes could make its verifier reject the method.
     pub fn has_facts(&self) -> bool {
         !self.facts.is_empty()
+    }
+
+    pub fn into_doubts(self) -> Doubts {
+        let Assumptions { program, class, facts, mut links } = self;
+        links.retain(|link| {
+            let (action, operand) = link.instruction();
+            !program.always_links(class, action, &operand)
+        });
+        Doubts { facts, links }
+    }
+
+    /// Adds what code had to assume before a rewrite, in the ids that this has given out.
+    pub fn allow(&mut self, doubts: &Doubts, new: &Renumbering) {
+        self.facts.extend(doubts.facts.iter().map(|fact| {
+            let mut from: Lineage = fact.from.iter().map(|&ty| new.get(ty)).collect();
+            if fact.role == Role::Join {
+                from.sort();
+            }
+            Fact { role: fact.role, from, to: new.get(fact.to) }
+        }));
+        self.links.extend(doubts.links.iter().map(|&link| match link {
+            Link::Class(ty) => Link::Class(new.get(ty)),
+            Link::Instance(ty) => Link::Instance(new.get(ty)),
+            Link::Field(action, field) => Link::Field(action, new.get(field)),
+            Link::Method(dispatch, method) => Link::Method(dispatch, new.get(method)),
+        }));
     }
 
     pub(super) fn new(program: &'p Program<'p>, class: TypeId, insns: usize) -> Self {
