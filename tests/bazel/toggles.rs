@@ -80,7 +80,7 @@ fn goal_reaches_the_command(workspace: &Workspace) -> Result {
     workspace.set_toggles(&format!("dexhone_enabled = True, dexhone_goal = {goal}"))?;
     for (build_type, flag) in [("debug", "--goal=speed"), ("release", "--goal=size")] {
         let line = workspace.command_line(&format!("--config={build_type}"), "//app:paid")?;
-        assert!(line.contains(flag), "{line}");
+        assert!(line.contains(flag) && line.contains("--lib=external/jars"), "{line}");
     }
     Ok(())
 }

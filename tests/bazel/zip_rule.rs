@@ -38,6 +38,9 @@ fn takes_rules_a_mapping_and_a_profile(workspace: &Workspace) -> Result {
     let passes = report["passes"].as_array().ok_or("the report has no passes")?;
     let names: Vec<_> = passes.iter().map(|pass| &pass["name"]).collect();
     assert_eq!(names, ["remove-unreachable", "dead-code"]);
+
+    let line = workspace.command_line("", "//cases:zip_with_everything")?;
+    assert!(line.contains("--goal=size") && line.contains("--lib="), "{line}");
     Ok(())
 }
 

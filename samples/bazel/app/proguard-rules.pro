@@ -7,4 +7,5 @@
     <fields>;
 }
 
+# Only compilers read these annotations on Gson's classes.
 -dontwarn com.google.errorprone.annotations.**
