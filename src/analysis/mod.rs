@@ -3,7 +3,9 @@
 pub mod calls;
 pub mod effects;
 pub mod facts;
+pub mod flow;
 pub mod fold;
+pub mod guards;
 pub mod java_lang;
 pub mod needs;
 pub mod relations;

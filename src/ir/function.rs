@@ -267,6 +267,10 @@ impl Function {
         }
     }
 
+    pub fn has_monitors(&self) -> bool {
+        self.insts().any(|inst| matches!(self[inst].op, Op::MonitorEnter | Op::MonitorExit))
+    }
+
     /// How many instructions the function has had, which bounds the work of a sweep over it.
     pub fn size(&self) -> usize {
         self.insts.len()

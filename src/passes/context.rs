@@ -8,6 +8,7 @@
 //! parallel, drops the context, interns names or declares members, and makes another to rewrite.
 
 use super::{CLEANUP, Goal, Pass, Plan, Tally};
+use crate::analysis::guards::{GuardCache, Guards};
 use crate::codegen::typecheck::{self, Assumptions};
 use crate::codegen::{self, CodegenError};
 use crate::dex::{Access, Body, Code, Method, MethodId};
@@ -19,9 +20,11 @@ pub struct Context<'p, 'a> {
     pub program: &'p Program<'a>,
     pub definitions: Definitions<'p, 'a>,
     pub plan: &'p Plan,
+    guard_cache: GuardCache,
 }
 
 /// A method on its way to new code.
+#[derive(Clone)]
 pub struct Draft<'p, 'a> {
     pub func: Function,
     /// The flags that the new code is checked under.
@@ -57,7 +60,16 @@ pub enum Failure {
 
 impl<'p, 'a> Context<'p, 'a> {
     pub fn new(program: &'p Program<'a>, plan: &'p Plan) -> Self {
-        Context { program, definitions: Definitions::new(program), plan }
+        Context {
+            program,
+            definitions: Definitions::new(program),
+            plan,
+            guard_cache: GuardCache::new(program),
+        }
+    }
+
+    pub fn guards(&self) -> Guards<'_, 'a> {
+        Guards { definitions: &self.definitions, cache: &self.guard_cache }
     }
 
     /// Every method that has code, in the program's order.

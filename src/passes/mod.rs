@@ -12,17 +12,19 @@ mod inline;
 mod merge_tails;
 mod partial_application;
 mod plan;
+mod propagate_values;
 mod redundant_checks;
 mod remove_unreachable;
 mod restructure;
 mod simplify_branches;
 mod staticize;
+mod unused_fields;
 mod value_numbering;
 
 #[cfg(test)]
 mod tests;
 
-pub use context::{Context, Failure, contain};
+pub use context::{Context, Draft, Failure, contain};
 pub use plan::{Goal, Plan};
 
 use crate::dex::MethodId;
@@ -71,6 +73,10 @@ pub static PIPELINE: &[Step] = &[
     // Both leave empty blocks behind.
     Step::Method(&simplify_branches::PASS),
     // Folded branches may have held the last reference to something.
+    Step::Program(&remove_unreachable::PASS),
+    Step::Program(&propagate_values::PASS),
+    // It has replaced the reads of fields that are constant.
+    Step::Program(&unused_fields::PASS),
     Step::Program(&remove_unreachable::PASS),
     // It weighs methods by their sizes, and counts their callers, so both should be final.
     Step::Program(&inline::WHOLE_METHODS),
@@ -207,4 +213,6 @@ pub enum Decline {
     FrameObserved,
     #[error("the file has no room for more ids")]
     NoRoom,
+    #[error("the field may be all that keeps an object alive")]
+    KeepsAlive,
 }

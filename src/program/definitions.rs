@@ -320,7 +320,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
     }
 
     /// Whether every device takes this class from the program.
-    pub(super) fn is_ours(&self, ty: TypeId) -> bool {
+    pub fn is_ours(&self, ty: TypeId) -> bool {
         self.program.is_own_class(ty)
     }
 

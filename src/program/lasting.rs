@@ -112,7 +112,25 @@ static LASTING: LazyLock<FxHashSet<Key>> = LazyLock::new(|| {
     all
 });
 
+/// Their constructors at most set their own fields.
+const INERT: &[&str] = &[
+    "Ljava/lang/Object;",
+    "Ljava/lang/Enum;",
+    "Ljava/lang/Number;",
+    "Ljava/util/AbstractCollection;",
+    "Ljava/util/AbstractList;",
+    "Ljava/util/AbstractMap;",
+    "Ljava/util/AbstractSet;",
+];
+
 impl Program<'_> {
+    /// Whether the method is a library constructor that lets no other code see the object.
+    pub fn is_inert_constructor(&self, method: MethodId) -> bool {
+        let method = self.names.method(method);
+        let descriptor = self.names.descriptor(method.class);
+        method.name == StringId::INIT && INERT.iter().any(|it| it.as_bytes() == descriptor)
+    }
+
     /// Whether a reference that resolves to none of the program's methods names a lasting one.
     pub(super) fn is_lasting_method(&self, method: MethodId) -> bool {
         let method = self.names.method(method);

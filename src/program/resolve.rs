@@ -1,8 +1,8 @@
 //! Finds the definition that a reference to a member names, in ART's order.
 
-use super::Program;
 use super::access::same_package;
 use super::summary::{Declaration, Origin, Summary};
+use super::{Program, Selector};
 use crate::dex::{Access, FieldId, MethodId, ProtoId, StringId, TypeId};
 
 /// A field or a method, as its class defines it.
@@ -86,6 +86,10 @@ impl Program<'_> {
             }
         }
         self.interface_method(start.ty, key)?
+    }
+
+    pub fn object_declares(&self, selector: Selector) -> bool {
+        self.classes.get(TypeId::OBJECT).is_some_and(|it| it.methods.find(selector).is_some())
     }
 
     /// `Object.getClass`, the shortest null check.

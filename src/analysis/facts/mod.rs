@@ -24,6 +24,7 @@ pub use self::fact::Fact;
 use self::paths::Paths;
 pub use self::range::Range;
 use self::solver::{Exit, Solution};
+use super::guards::Guards;
 use crate::ir::{Block, Cfg, Function, Inst, Value};
 use crate::program::Program;
 
@@ -43,13 +44,9 @@ impl<'f> Facts<'f> {
 
     /// Also what tests, casts and uses that throw on null prove of the `subjects`, and of the values
     /// that those are computed from.
-    pub fn on_paths(
-        program: &Program,
-        func: &'f Function,
-        cfg: &Cfg,
-        subjects: Vec<Value>,
-    ) -> Self {
-        let Some(paths) = Paths::new(func, cfg, subjects) else {
+    pub fn on_paths(guards: Guards, func: &'f Function, cfg: &Cfg, subjects: Vec<Value>) -> Self {
+        let program = guards.definitions.program;
+        let Some(paths) = Paths::new(guards, func, cfg, subjects) else {
             return Facts::of_definitions(program, func, cfg);
         };
         let solution = solver::solve(program, &paths.func, &paths.cfg, Some(&paths));

@@ -5,6 +5,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::analysis::guards::Guards;
 use crate::dex::Comparison;
 use crate::ir::{
     Block, Cfg, Function, Inst, Op, SigmaEdge, Substitution, Value, place_sigmas, update_ssa,
@@ -27,7 +28,12 @@ pub struct Paths {
 
 impl Paths {
     /// `None` if no path says anything of the subjects.
-    pub fn new(original: &Function, cfg: &Cfg, subjects: Vec<Value>) -> Option<Paths> {
+    pub fn new(
+        guards: Guards,
+        original: &Function,
+        cfg: &Cfg,
+        subjects: Vec<Value>,
+    ) -> Option<Paths> {
         let definitions = original.definitions();
         let mut roots = cast_roots(original, cfg);
         let is_followed = followed(original, &definitions, &mut roots, subjects)?;
@@ -43,7 +49,7 @@ impl Paths {
                 if matches!(op, Op::CheckCast(_)) && original.bits(args[0]).is_none() {
                     func[inst].result = Some(roots.resolve(args[0]));
                 }
-                let object = op.dereferences().map(|index| roots.resolve(args[index]));
+                let object = guards.proves_object(op).map(|index| roots.resolve(args[index]));
                 let may_be_null = |&it: &Value| {
                     original.receiver() != Some(it)
                         && !definitions[it].is_some_and(|inst| original[inst].op.gives_object())

@@ -10,6 +10,7 @@ use crate::program::Program;
 ///
 /// A wrong answer to one gives a soft failure, which slows the method, or rejects its class.
 /// Code that asks nothing new fares no worse on any device than the code that it replaces.
+#[derive(Clone)]
 pub struct Assumptions<'p> {
     program: &'p Program<'p>,
     /// The class that holds the method.

@@ -64,7 +64,7 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
             context,
             host: context.program.names.method(func.method).class,
             values: None,
-            has_monitors: has_monitors(func),
+            has_monitors: func.has_monitors(),
             has_room_for_frames: func
                 .insts()
                 .all(|inst| func.frames.has_room_beside(func[inst].position.line)),
@@ -234,7 +234,7 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         let handlers = &func[block].handlers;
         let catches_all = handlers.last().is_some_and(|&it| func.caught(it).is_none());
         let has_handlers = callee.blocks().any(|it| !callee[it].handlers.is_empty());
-        let is_safe = match has_monitors(callee) {
+        let is_safe = match callee.has_monitors() {
             true => !self.has_monitors && handlers.is_empty(),
             false => !self.has_monitors || !has_handlers || catches_all,
         };
@@ -396,10 +396,6 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
             .input_method(callee)
             .filter(|_| self.can_keep_frames(program.names.method(callee).class))
     }
-}
-
-pub(super) fn has_monitors(func: &Function) -> bool {
-    func.insts().any(|inst| matches!(func[inst].op, Op::MonitorEnter | Op::MonitorExit))
 }
 
 /// Whether any run can have the function's frame on the stack when a trace is taken.

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::callee::{Callee, Inliner, Prologue, has_monitors};
+use super::callee::{Callee, Inliner, Prologue};
 use crate::dex::{Dispatch, Frame, TypeId};
 use crate::ir::{Block, Function, Inst, Kind, Op, Phi, Position, Substitution, Value};
 
@@ -19,7 +19,7 @@ impl Inliner<'_, '_, '_> {
         let Callee { func: mut body, prologue, receiver_cast } = callee;
         self.place(func, func[call].position, &mut body, prologue);
         self.add_prologue(&mut body, func[call].position, prologue, receiver_cast);
-        self.has_monitors |= has_monitors(&body);
+        self.has_monitors |= body.has_monitors();
         self.forget_values();
         if !func.donors.contains(&body.method) {
             func.donors.push(body.method);

@@ -22,7 +22,9 @@ pub static PASS: ProgramPass =
     ProgramPass { name: NAME, summary: SUMMARY, is_optimization: true, run };
 
 const MAX_ROUNDS: usize = 5;
-/// After so many tries, all the callees that do not pay are dropped at once.
+/// A caller is generated again without one more callee until its tries have taken this many code
+/// units, or are this many. Then all the callees that do not pay are dropped at once.
+const CAREFUL_UNITS: usize = 600;
 const CAREFUL_TRIES: usize = 3;
 /// Bounds the work for one caller, since each splice takes time in proportion to that.
 const MAX_CALLS_IN_CALLER: usize = 256;
@@ -109,6 +111,7 @@ type Sites = IndexMap<MethodId, usize, FxBuildHasher>;
 /// Why a caller could not take in all its callees.
 enum Setback {
     Declined(MethodId, Decline),
+    TooLarge,
     Failed(Failure),
 }
 
@@ -196,18 +199,24 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
                 match result {
                     Ok(attempt) => attempts.extend(attempt.map(|it| (caller.id, it))),
                     Err(Setback::Declined(callee, reason)) => self.decline(callee, reason),
+                    Err(Setback::TooLarge) => {
+                        let callees = self.sites(caller).into_keys();
+                        callees.for_each(|callee| self.decline(callee, Decline::TooLarge));
+                    }
                     Err(Setback::Failed(failure)) => {
                         self.tally.accept::<()>(caller.id, Err(failure));
-                        for callee in self.suspects(self.sites(caller).into_keys(), tries) {
+                        for callee in
+                            self.suspects(caller.id, self.sites(caller).into_keys(), tries)
+                        {
                             self.chosen.swap_remove(&callee);
                         }
                     }
                 }
             }
             let balances = self.balances(&attempts);
-            for attempt in attempts.values() {
+            for (&caller, attempt) in &attempts {
                 let losing = attempt.callees.keys().copied().filter(|it| balances[it] <= 0.0);
-                for callee in self.suspects(losing, tries) {
+                for callee in self.suspects(caller, losing, tries) {
                     self.decline(callee, Decline::NoGain);
                 }
             }
@@ -220,16 +229,21 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
     }
 
     /// Which of one caller's callees to go without: at first only the largest.
-    fn suspects(&self, callees: impl Iterator<Item = MethodId>, tries: usize) -> Vec<MethodId> {
-        if tries > CAREFUL_TRIES {
+    fn suspects(
+        &self,
+        caller: MethodId,
+        callees: impl Iterator<Item = MethodId>,
+        tries: usize,
+    ) -> Vec<MethodId> {
+        if tries > CAREFUL_TRIES || tries * self.code(caller).units() > CAREFUL_UNITS {
             return callees.collect();
         }
         callees.max_by_key(|&callee| self.code(callee).units()).into_iter().collect()
     }
 
-    fn code(&self, callee: MethodId) -> &'p Code<'a> {
-        let method = self.context.definitions.method(callee);
-        method.and_then(|it| it.code.as_ref()).expect("a candidate has code")
+    fn code(&self, id: MethodId) -> &'p Code<'a> {
+        let method = self.context.definitions.method(id);
+        method.and_then(|it| it.code.as_ref()).expect("callers and candidates have code")
     }
 
     /// What removing each callee saves, less its share of its callers' growth.
@@ -251,7 +265,7 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
     /// `None` if the caller has no chosen callee left.
     fn attempt(&self, caller: &'p Method<'a>) -> Result<Option<Attempt<'a>>, Setback> {
         let (context, callees) = (self.context, self.sites(caller));
-        let (Some(old), Some(&first)) = (&caller.code, callees.keys().next()) else {
+        let Some(old) = caller.code.as_ref().filter(|_| !callees.is_empty()) else {
             return Ok(None);
         };
         let generated = contain(|| {
@@ -273,8 +287,7 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
         });
         let code = generated.map_err(Setback::Failed)??;
         if size::slows_compiler(code.units(), old.units(), context.is_hot(caller.id)) {
-            let largest = self.suspects(callees.into_keys(), 1).pop().unwrap_or(first);
-            return Err(Setback::Declined(largest, Decline::TooLarge));
+            return Err(Setback::TooLarge);
         }
         let growth = size::growth(&code, old, context.plan.writes_mapping);
         Ok(Some(Attempt { code, growth, callees }))

@@ -32,6 +32,7 @@ use super::simplify_branches::thread_jumps;
 use super::{Context, Decline, Pass, Tally};
 use crate::analysis::effects::{Effects, EffectsModel};
 use crate::analysis::facts::{Fact, Facts, Range};
+use crate::analysis::guards::Guards;
 use crate::analysis::java_lang::{self, Traits};
 use crate::analysis::needs::Needs;
 use crate::analysis::relations::Relations;
@@ -51,8 +52,9 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     let is_unused = |inst: Inst| func[inst].result.is_none_or(|result| use_counts[result] == 0);
     let cfg = Cfg::new(func);
     let insts = cfg.order().iter().flat_map(|&block| &func[block].insts);
-    let checks: Vec<(Inst, Check)> =
-        insts.filter_map(|&it| Some((it, Check::of(program, func, it, is_unused(it))?))).collect();
+    let checks: Vec<(Inst, Check)> = insts
+        .filter_map(|&it| Some((it, Check::of(context.guards(), func, it, is_unused(it))?)))
+        .collect();
     let is_test =
         |&inst: &Inst| matches!(func[inst].op, Op::If(_) | Op::Switch(_) | Op::InstanceOf(_));
     let asking = func.insts().filter(is_test).chain(checks.iter().map(|check| check.0));
@@ -61,7 +63,7 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
         return;
     }
 
-    let facts = Facts::on_paths(program, func, &cfg, subjects);
+    let facts = Facts::on_paths(context.guards(), func, &cfg, subjects);
     let (removed, operands) = passed_checks(program, func, &cfg, &facts, &checks, tally);
     let Branches { jumps, shortcuts, switches } = Branches::decide(func, &cfg, &facts);
     // A phi would only trade its moves for a load, and null has no type that the verifier could use.
@@ -95,6 +97,8 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
 enum Check {
     Cast(TypeId),
     RequireNonNull,
+    /// A call of one of the program's [guards](crate::analysis::guards), which tests this operand.
+    Guard(usize),
     /// For a string, it is a null check.
     ToString,
     /// A load, a division or a pure call, whose result nothing reads.
@@ -102,12 +106,13 @@ enum Check {
 }
 
 impl Check {
-    fn of(program: &Program, func: &Function, inst: Inst, is_unused: bool) -> Option<Check> {
-        let (names, op) = (&program.names, func[inst].op);
+    fn of(guards: Guards, func: &Function, inst: Inst, is_unused: bool) -> Option<Check> {
+        let (names, op) = (&guards.definitions.program.names, func[inst].op);
         match op {
             Op::CheckCast(ty) => Some(Check::Cast(ty)),
             Op::InstanceGet(_) | Op::ArrayLength => is_unused.then_some(Check::Unused),
             Op::Binary(..) => (is_unused && op.can_throw()).then_some(Check::Unused),
+            _ if guards.is_silent_call(func, inst) => guards.proves_object(op).map(Check::Guard),
             _ if java_lang::requires_non_null(names, op) => Some(Check::RequireNonNull),
             _ if is_unused && java_lang::traits(names, op).contains(Traits::PURE) => {
                 Some(Check::Unused)
@@ -136,6 +141,7 @@ fn passed_checks(
         match (check, func[inst].op) {
             (Check::Cast(ty), _) => first().passes_cast(program, ty) && program.can_name(host, ty),
             (Check::RequireNonNull, _) => first().is_never_null(),
+            (Check::Guard(index), _) => facts.operand(inst, index).is_never_null(),
             (Check::ToString, _) => first().is_instance(program, TypeId::STRING) == Some(true),
             (_, Op::Binary(..)) => facts.operand(inst, 1).range().is_some_and(|it| !it.contains(0)),
             (_, op @ Op::Invoke(..)) => op.dereferences().is_none() || first().is_never_null(),

@@ -92,8 +92,8 @@ fn trim(program: &Program<'_>, reached: &Reached, class: &mut Class<'_>) -> usiz
     count + strip(names, world, class)
 }
 
-/// Returns whether the method has changed.
-fn empty(names: &Names<'_>, method: &mut Method<'_>, may_be_abstract: bool) -> bool {
+/// Takes the code from a method that never runs. Returns whether the method has changed.
+pub fn empty(names: &Names<'_>, method: &mut Method<'_>, may_be_abstract: bool) -> bool {
     let Some(code) = &method.code else { return false };
     if may_be_abstract && !method.is_direct(names) {
         method.access = method.access.difference(FLAGS_OF_CODE | Access::FINAL) | Access::ABSTRACT;

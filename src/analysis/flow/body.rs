@@ -1,0 +1,316 @@
+//! Works out one method's values and branches from the cells as they are now.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
+
+use super::fact::{Fact, Objects};
+use super::solver::Solver;
+use crate::analysis::facts::Facts;
+use crate::analysis::fold;
+use crate::analysis::guards::Guards;
+use crate::dex::{BinaryOp, Condition, MethodId, TypeId};
+use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Value};
+
+/// A function, and what its own paths prove.
+pub struct Body<'f> {
+    pub func: &'f Function,
+    cfg: Cfg,
+    /// Each is an instruction, and the index of an operand that is not null there.
+    objects: FxHashSet<(Inst, usize)>,
+}
+
+impl<'f> Body<'f> {
+    pub fn new(guards: Guards<'_, '_>, func: &'f Function) -> Body<'f> {
+        let cfg = Cfg::new(func);
+        let operands = |inst| (0..func.args(inst).len()).map(move |index| (inst, index));
+        let value = |(inst, index): (Inst, usize)| func.args(inst)[index];
+        let references =
+            || func.insts().flat_map(operands).filter(|&it| func.kind(value(it)) == Kind::Ref);
+        let facts = Facts::on_paths(guards, func, &cfg, references().map(value).collect());
+        let objects =
+            references().filter(|&(inst, index)| facts.operand(inst, index).is_never_null());
+        Body { func, objects: objects.collect(), cfg }
+    }
+
+    fn operands(&self, inst: Inst, outcome: &Outcome) -> SmallVec<[Fact; 4]> {
+        let refine = |(index, &value): (usize, &Value)| match outcome.fact(self.func, value) {
+            fact if fact.may_be_null() && self.objects.contains(&(inst, index)) => {
+                Fact::object(fact.objects())
+            }
+            fact => fact,
+        };
+        self.func.args(inst).iter().enumerate().map(refine).collect()
+    }
+}
+
+/// What holds in every run of one method.
+#[derive(Clone)]
+pub struct Outcome {
+    facts: SecondaryMap<Value, Fact>,
+    blocks: SecondaryMap<Block, Reach>,
+}
+
+/// How far control gets in a block, and where it goes from there.
+#[derive(Clone, Default, PartialEq)]
+pub struct Reach {
+    pub is_entered: bool,
+    /// The instruction that never completes. A `catch` never completes if nothing is thrown to it.
+    pub stop: Option<Inst>,
+    /// Normal and exceptional.
+    pub edges: SmallVec<[Block; 2]>,
+}
+
+impl Outcome {
+    pub fn fact(&self, func: &Function, value: Value) -> Fact {
+        func.bits(value).map_or(self.facts[value], |bits| Fact::of_bits(func.kind(value), bits))
+    }
+
+    pub fn reach(&self, block: Block) -> &Reach {
+        &self.blocks[block]
+    }
+}
+
+impl Solver<'_, '_, '_> {
+    /// `None` once the budget is spent.
+    pub fn evaluate(&mut self, body: &Body<'_>) -> Option<Outcome> {
+        let Body { func, cfg, .. } = body;
+        let mut outcome = Outcome {
+            facts: func.value_map(Fact::Nothing),
+            blocks: func.block_map(Reach::default()),
+        };
+        let port = self.enter(self.definitions.method(func.method)?);
+        for (index, &parameter) in func.params.iter().enumerate() {
+            outcome.facts[parameter] = self.cells.read(port.argument(index), func.method);
+        }
+        outcome.blocks[func.entry].is_entered = true;
+        loop {
+            self.budget = self.budget.checked_sub(func.size())?;
+            for &block in cfg.order() {
+                self.visit(body, block, &mut outcome);
+            }
+            // Only what a back edge brings can have come too late.
+            let mut headers = cfg.order().iter().filter(|&&block| cfg.is_loop_header(block));
+            if !headers.any(|&block| self.is_behind(func, block, &outcome)) {
+                return Some(outcome);
+            }
+        }
+    }
+
+    fn is_behind(&mut self, func: &Function, block: Block, outcome: &Outcome) -> bool {
+        let reach = &outcome.blocks[block];
+        let is_unvisited = reach.is_entered && reach.stop.is_none() && reach.edges.is_empty();
+        let mut phis = func[block].phis.iter();
+        is_unvisited
+            || phis.any(|phi| {
+                self.merge(func, block, phi.result, &phi.inputs, outcome)
+                    != outcome.facts[phi.result]
+            })
+    }
+
+    fn merge(
+        &mut self,
+        func: &Function,
+        block: Block,
+        result: Value,
+        inputs: &[(Block, Value)],
+        outcome: &Outcome,
+    ) -> Fact {
+        let arriving = inputs.iter().filter(|input| outcome.blocks[input.0].edges.contains(&block));
+        arriving.fold(outcome.facts[result], |fact, input| {
+            self.cells.classes.join(fact, outcome.fact(func, input.1))
+        })
+    }
+
+    fn visit(&mut self, body: &Body<'_>, block: Block, outcome: &mut Outcome) {
+        let func = body.func;
+        if !outcome.blocks[block].is_entered {
+            return;
+        }
+        for phi in &func[block].phis {
+            outcome.facts[phi.result] = self.merge(func, block, phi.result, &phi.inputs, outcome);
+        }
+        let mut reach = Reach { is_entered: true, ..Reach::default() };
+        let guarded = func.guarded(block);
+        for &inst in &func[block].insts {
+            if guarded == Some(inst) {
+                reach.edges.extend_from_slice(&func[block].handlers);
+            }
+            let mut arguments = body.operands(inst, outcome);
+            let fact = match arguments.contains(&Fact::Nothing) {
+                true => Fact::Nothing,
+                false => self.execute(func, inst, &mut arguments),
+            };
+            if let Some(result) = func[inst].result {
+                outcome.facts[result] = self.cells.classes.join(outcome.facts[result], fact);
+            }
+            if fact == Fact::Nothing {
+                reach.stop = Some(inst);
+                break;
+            }
+            if func[inst].op.is_exit() {
+                let taken = self.successors(func, inst, &arguments);
+                reach.edges.extend(taken.into_iter().map(|index| func[block].succs[index]));
+            }
+        }
+        reach.edges.iter().for_each(|&next| outcome.blocks[next].is_entered = true);
+        outcome.blocks[block] = reach;
+    }
+
+    /// The result, or [`Fact::YES`] for an instruction that has none and can complete.
+    fn execute(&mut self, func: &Function, inst: Inst, arguments: &mut [Fact]) -> Fact {
+        let (op, method, names) = (func[inst].op, func.method, &self.definitions.program.names);
+        if let Some(index) = op.dereferences() {
+            arguments[index] = Fact::object(arguments[index].objects());
+            if arguments[index] == Fact::Nothing {
+                return Fact::Nothing;
+            }
+        }
+        // A guard looks no further than null, and all the program's objects would meet in it.
+        if let Some(index) = self.guards.proves_object(op).filter(|_| op.dereferences().is_none())
+            && arguments[index] != Fact::NULL
+        {
+            let stand_in = self.cells.classes.set(&[TypeId::OBJECT]);
+            arguments[index] = Fact::reference(arguments[index].may_be_null(), stand_in);
+        }
+        let any = Fact::any(func[inst].result.map(|result| func.kind(result)));
+        match (op, &mut *arguments) {
+            (Op::Copy, &mut [fact]) => fact,
+            (Op::Catch(Some(class)), _) if !self.may_be_shared(class, method) => Fact::Nothing,
+            (Op::ConstString(_), _) => Fact::object(self.cells.classes.set(&[TypeId::STRING])),
+            (Op::Catch(_) | Op::ConstClass(_), _) => Fact::object(Objects::Shared),
+            (Op::NewInstance(class), _) => {
+                if let Some(assigned) = self.assignments.at_new_site(func, inst) {
+                    self.allocate(class, &assigned);
+                }
+                Fact::object(self.cells.classes.set(&[class]))
+            }
+            (Op::NewArray(ty) | Op::FilledNewArray(ty), elements) => {
+                elements.iter().for_each(|it| self.cells.classes.share(it.objects()));
+                Fact::object(self.cells.classes.set(&[ty]))
+            }
+            (Op::CheckCast(ty), &mut [fact]) => {
+                Fact::reference(fact.may_be_null(), self.instances(fact.objects(), ty, method))
+            }
+            (Op::InstanceOf(ty), &mut [fact]) => self.test_type(fact, ty, method),
+            (Op::InstanceGet(field) | Op::StaticGet(field), _) => {
+                self.touch_field(field);
+                self.read_field(field, method)
+            }
+            (Op::InstancePut(field) | Op::StaticPut(field), &mut [value, ..]) => {
+                self.touch_field(field);
+                self.write_field(field, value);
+                Fact::YES
+            }
+            (Op::InitClass(field), _) => {
+                self.touch_field(field);
+                Fact::YES
+            }
+            (Op::Invoke(_, callee), _)
+                if func[inst].result.is_none()
+                    && callee == self.definitions.program.get_class() =>
+            {
+                Fact::YES
+            }
+            (Op::Invoke(dispatch, callee), arguments) => {
+                self.call(method, dispatch, callee, arguments)
+            }
+            (Op::Return, result) => {
+                let returns = names.proto(names.method(method).proto).returns;
+                let result = result.first().map_or(Fact::YES, |it| it.stored_as(names, returns));
+                self.give_result(method, result);
+                Fact::YES
+            }
+            (Op::Unary(op), &mut [Fact::Constant(bits)]) => {
+                fold::unary(op, bits).map_or(any, Fact::Constant)
+            }
+            (Op::Compare(comparison), &mut [Fact::Constant(a), Fact::Constant(b)]) => {
+                Fact::Constant(fold::compare(comparison, a, b))
+            }
+            (Op::Binary(op, number), &mut [left, Fact::Constant(right)]) => {
+                // Counting through all of a small set would take as many rounds.
+                let is_bounded =
+                    left.bits().is_some() || matches!(op, BinaryOp::And | BinaryOp::Xor);
+                let Some(numbers) = left.numbers().filter(|_| is_bounded) else { return any };
+                numbers.fold(Fact::Nothing, |all, left| {
+                    let one = fold::binary(op, number, left, right).map_or(any, Fact::Constant);
+                    self.cells.classes.join(all, one)
+                })
+            }
+            (Op::If(_) | Op::MonitorEnter | Op::MonitorExit | Op::ArrayLength, _) => any,
+            (_, arguments) => {
+                arguments.iter().for_each(|it| self.cells.classes.share(it.objects()));
+                any
+            }
+        }
+    }
+
+    /// Those of the objects that may be of the type.
+    fn instances(&mut self, objects: Objects, ty: TypeId, reader: MethodId) -> Objects {
+        if objects == Objects::Shared {
+            return if self.may_be_shared(ty, reader) { objects } else { Objects::NONE };
+        }
+        let (program, mut classes) =
+            (self.definitions.program, self.cells.classes.members(objects).to_vec());
+        classes.retain(|&class| !program.is_never_instance(class, ty));
+        self.cells.classes.set(&classes)
+    }
+
+    fn test_type(&mut self, fact: Fact, ty: TypeId, reader: MethodId) -> Fact {
+        let (objects, program) = (fact.objects(), self.definitions.program);
+        if self.instances(objects, ty, reader) == Objects::NONE {
+            return Fact::Constant(0);
+        }
+        let mut classes = self.cells.classes.members(objects).iter();
+        let always_passes = objects != Objects::Shared
+            && !fact.may_be_null()
+            && classes.all(|&class| program.is_always_subtype(class, ty));
+        self.cells.classes.join(Fact::Constant(1), Fact::Constant(always_passes.into()))
+    }
+
+    /// The indexes of the successors that an exit can take.
+    fn successors(&self, func: &Function, exit: Inst, arguments: &[Fact]) -> SmallVec<[usize; 2]> {
+        match (func[exit].op, arguments) {
+            (Op::If(condition), &[left, right]) => {
+                let outcomes = self.comparisons(condition, left, right);
+                (0..2).filter(|&index| outcomes[index]).collect()
+            }
+            (Op::Switch(keys), &[subject]) => {
+                let case =
+                    |it: i64| func.keys[keys].binary_search(&(it as i32)).map_or(0, |it| it + 1);
+                match subject.numbers() {
+                    Some(numbers) => numbers.map(case).collect(),
+                    None => (0..=func.keys[keys].len()).collect(),
+                }
+            }
+            (Op::Goto, _) => smallvec![0],
+            _ => SmallVec::new(),
+        }
+    }
+
+    /// Whether the condition can hold, and whether it can fail.
+    fn comparisons(&self, condition: Condition, left: Fact, right: Fact) -> [bool; 2] {
+        if let (Some(left), Some(right)) = (left.numbers(), right.numbers()) {
+            let pairs = left.flat_map(|left| right.clone().map(move |right| (left, right)));
+            return [true, false].map(|it| pairs.clone().any(|(a, b)| condition.holds(a, b) == it));
+        }
+        if !matches!(left, Fact::Reference { .. }) {
+            return [true; 2];
+        }
+        let may_meet = match (left.objects(), right.objects()) {
+            (Objects::NONE, _) | (_, Objects::NONE) => false,
+            (Objects::Shared, _) | (_, Objects::Shared) => true,
+            (left, right) => {
+                let right = self.cells.classes.members(right);
+                self.cells.classes.members(left).iter().any(|class| right.contains(class))
+            }
+        };
+        let may_be_equal = may_meet || (left.may_be_null() && right.may_be_null());
+        let may_differ = (left, right) != (Fact::NULL, Fact::NULL);
+        if condition == Condition::Eq {
+            [may_be_equal, may_differ]
+        } else {
+            [may_differ, may_be_equal]
+        }
+    }
+}

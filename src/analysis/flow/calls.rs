@@ -1,0 +1,259 @@
+//! Takes a call's arguments to its targets, and their results back.
+//!
+//! All the calls of one method on shared objects meet in a *hub*, which has the cells of a method
+//! and passes them on. That keeps many sites with many targets from costing their product.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::cells::Port;
+use super::fact::{Fact, Objects};
+use super::solver::Solver;
+use crate::dex::{Access, Dispatch, Method, MethodId, TypeId};
+use crate::ir::Kind;
+use crate::program::{Item, Selector};
+
+#[derive(Default)]
+pub struct Calls<'p, 'a> {
+    ports: SecondaryMap<MethodId, Option<Port>>,
+    /// By the reference that the calls name.
+    hubs: SecondaryMap<MethodId, Option<Port>>,
+    /// For each type, the references with a hub, and the shared classes at or below it.
+    hubs_of: SecondaryMap<TypeId, Vec<MethodId>>,
+    receivers_of: SecondaryMap<TypeId, Vec<TypeId>>,
+    /// Each is a hub and a target that it passes on to.
+    connected: FxHashSet<(MethodId, MethodId)>,
+    dispatched: FxHashMap<(TypeId, Selector), Targets<'p, 'a>>,
+    resolved: FxHashMap<MethodId, Targets<'p, 'a>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Targets<'p, 'a> {
+    pub methods: SmallVec<[&'p Method<'a>; 2]>,
+    /// Whether unseen code may run instead.
+    is_open: bool,
+}
+
+impl<'p, 'a> Solver<'_, 'p, 'a> {
+    /// What the call gives back. A receiver is not null here.
+    pub fn call(
+        &mut self,
+        caller: MethodId,
+        dispatch: Dispatch,
+        callee: MethodId,
+        arguments: &mut [Fact],
+    ) -> Fact {
+        if !matches!(dispatch, Dispatch::Virtual | Dispatch::Interface) {
+            let host = self.definitions.program.names.method(caller).class;
+            let targets = self.fixed_targets(host, dispatch, callee);
+            return self.call_targets(caller, callee, &targets, arguments);
+        }
+        let objects = arguments[0].objects();
+        if objects == Objects::Shared {
+            let hub = self.hub(callee);
+            return self.pass(caller, callee, hub, arguments);
+        }
+        let mut result = Fact::Nothing;
+        for class in self.cells.classes.members(objects).to_vec() {
+            arguments[0] = Fact::object(self.cells.classes.set(&[class]));
+            let targets = self.virtual_targets(class, self.definitions.selector(callee));
+            let own = self.call_targets(caller, callee, &targets, arguments);
+            result = self.cells.classes.join(result, own);
+        }
+        result
+    }
+
+    fn call_targets(
+        &mut self,
+        caller: MethodId,
+        callee: MethodId,
+        targets: &Targets<'p, 'a>,
+        arguments: &[Fact],
+    ) -> Fact {
+        let mut result = Fact::Nothing;
+        if targets.is_open {
+            let kept = usize::from(self.definitions.program.is_inert_constructor(callee));
+            arguments[kept..].iter().for_each(|it| self.cells.classes.share(it.objects()));
+            result = self.any_result(callee);
+        }
+        for method in &targets.methods {
+            let port = self.enter(method);
+            // A call of the wrong kind throws.
+            if port.arguments == arguments.len() {
+                let own = self.pass(caller, callee, port, arguments);
+                result = self.cells.classes.join(result, own);
+            }
+        }
+        result
+    }
+
+    fn pass(&mut self, caller: MethodId, callee: MethodId, port: Port, arguments: &[Fact]) -> Fact {
+        let names = &self.definitions.program.names;
+        let declared = &names.proto(names.method(callee).proto).params;
+        let receivers = arguments.len() - declared.len();
+        for (index, &argument) in arguments.iter().enumerate() {
+            let ty = index.checked_sub(receivers).map_or(TypeId::OBJECT, |it| declared[it]);
+            self.cells.write(port.argument(index), argument.stored_as(names, ty));
+        }
+        self.cells.read(port.result, caller)
+    }
+
+    /// The cells of a method, which runs from now on.
+    pub fn enter(&mut self, method: &Method<'_>) -> Port {
+        if let Some(port) = self.calls.ports[method.id] {
+            return port;
+        }
+        let names = &self.definitions.program.names;
+        let is_static = method.access.contains(Access::STATIC);
+        let port = self.cells.add_port(names.parameter_count(method.id) + usize::from(!is_static));
+        self.calls.ports[method.id] = Some(port);
+        self.cells.schedule(method.id);
+        if is_static {
+            self.initialize(names.method(method.id).class);
+        }
+        if self.is_pinned(Item::Method(method.id)) {
+            self.open(port, method.id, Fact::object(Objects::Shared));
+        }
+        port
+    }
+
+    /// Unseen code calls the method, and takes its result.
+    pub fn call_blindly(&mut self, method: &Method<'_>, receiver: Fact) {
+        let port = self.enter(method);
+        self.open(port, method.id, receiver);
+    }
+
+    /// Unseen code makes a virtual call on a shared object.
+    pub fn dispatch_blindly(&mut self, reference: MethodId) {
+        let hub = self.hub(reference);
+        self.open(hub, reference, Fact::object(Objects::Shared));
+    }
+
+    /// From now on, objects that go through the port are shared.
+    fn open(&mut self, port: Port, signature: MethodId, receiver: Fact) {
+        let names = &self.definitions.program.names;
+        let declared = &names.proto(names.method(signature).proto).params;
+        let receiver = (port.arguments > declared.len()).then_some(receiver);
+        let arguments = declared.iter().map(|&ty| Fact::any(Kind::of(names, ty)));
+        for (index, argument) in receiver.into_iter().chain(arguments).enumerate() {
+            self.cells.write(port.argument(index), argument);
+        }
+        self.cells.write(port.result, self.any_result(signature));
+    }
+
+    pub fn give_result(&mut self, method: MethodId, result: Fact) {
+        let port = self.calls.ports[method].expect("a method is entered before it returns");
+        self.cells.write(port.result, result);
+    }
+
+    fn any_result(&self, method: MethodId) -> Fact {
+        let names = &self.definitions.program.names;
+        Fact::any(Kind::of(names, names.proto(names.method(method).proto).returns))
+    }
+
+    fn hub(&mut self, reference: MethodId) -> Port {
+        if let Some(hub) = self.calls.hubs[reference] {
+            return hub;
+        }
+        let names = &self.definitions.program.names;
+        let (class, hub) = (
+            names.method(reference).class,
+            self.cells.add_port(names.parameter_count(reference) + 1),
+        );
+        self.calls.hubs[reference] = Some(hub);
+        self.calls.hubs_of[class].push(reference);
+        if !self.definitions.is_ours(class) || self.extended.contains(class) {
+            self.open(hub, reference, Fact::object(Objects::Shared));
+        }
+        for receiver in self.calls.receivers_of[class].clone() {
+            self.connect(reference, hub, receiver);
+        }
+        hub
+    }
+
+    /// `class` has become shared, and is at or below `ty`.
+    pub fn add_shared_receiver(&mut self, ty: TypeId, class: TypeId) {
+        self.calls.receivers_of[ty].push(class);
+        for reference in self.calls.hubs_of[ty].clone() {
+            let hub = self.hub(reference);
+            self.connect(reference, hub, class);
+        }
+    }
+
+    fn connect(&mut self, reference: MethodId, hub: Port, class: TypeId) {
+        let targets = self.virtual_targets(class, self.definitions.selector(reference));
+        let receiver = self.shared_instance(class);
+        if targets.is_open {
+            self.open(hub, reference, receiver);
+        }
+        for method in targets.methods {
+            let port = self.enter(method);
+            self.cells.write(port.argument(0), receiver);
+            if self.calls.connected.insert((reference, method.id)) {
+                (1..hub.arguments)
+                    .for_each(|it| self.cells.connect(hub.argument(it), port.argument(it)));
+                self.cells.connect(port.result, hub.result);
+            }
+        }
+    }
+
+    fn virtual_targets(&mut self, class: TypeId, selector: Selector) -> Targets<'p, 'a> {
+        let definitions = self.definitions;
+        let find = || {
+            let (methods, program) = (definitions.dispatch(class, selector), definitions.program);
+            let is_ours = |&ty: &TypeId| ty == TypeId::OBJECT || definitions.is_ours(ty);
+            let extends_object = definitions
+                .chain(class)
+                .last()
+                .is_some_and(|it| it.superclass == Some(TypeId::OBJECT));
+            // The library comes after the program's classes, and may come before its interfaces.
+            let is_closed = match methods.first() {
+                Some(first)
+                    if program.is_interface(program.names.method(first.id).class)
+                        == Some(false) =>
+                {
+                    true
+                }
+                Some(first) if first.code.is_some() => extends_object,
+                _ => {
+                    definitions.is_ours(class)
+                        && definitions.ancestors(class).iter().all(is_ours)
+                        && !program.object_declares(selector)
+                }
+            };
+            let is_open = !is_closed || !definitions.chain(class).all(|it| is_ours(&it.ty));
+            Targets { methods, is_open }
+        };
+        self.calls.dispatched.entry((class, selector)).or_insert_with(find).clone()
+    }
+
+    /// Of a call that does not go by its receiver.
+    pub fn fixed_targets(
+        &mut self,
+        host: TypeId,
+        dispatch: Dispatch,
+        callee: MethodId,
+    ) -> Targets<'p, 'a> {
+        let (definitions, program) = (self.definitions, self.definitions.program);
+        let named = program.names.method(callee);
+        if dispatch != Dispatch::Super {
+            let find = || {
+                let is_open = program.resolve_method(callee).is_none_or(|it| it.in_library);
+                Targets { methods: definitions.resolve_method(callee), is_open }
+            };
+            return self.calls.resolved.entry(callee).or_insert_with(find).clone();
+        }
+        // The target is in the named interface, or else above the caller.
+        let is_interface = program.is_interface(named.class);
+        let above = definitions.class(host).and_then(|it| it.superclass);
+        let starts = [above.filter(|_| is_interface != Some(true)), Some(named.class)];
+        let mut all = Targets::default();
+        for start in starts.into_iter().flatten() {
+            let own = self.virtual_targets(start, (named.name, named.proto));
+            all.methods.extend(own.methods);
+            all.is_open |= own.is_open;
+        }
+        all
+    }
+}
