@@ -24,7 +24,7 @@ fn round_trip(seeds: u64, variables: usize) -> Reg {
         }
         let lifted = ir::lift(names, func.method, access, &body).unwrap();
         assert_eq!(ir::verify(names, &lifted), Ok(()), "seed {seed}");
-        assert_same_behaviour(names, &func, &lifted, &format!("seed {seed}"));
+        assert_same_behaviour(&program, &func, &lifted, &format!("seed {seed}"));
         most = most.max(body.registers);
     }
     most

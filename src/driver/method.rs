@@ -8,29 +8,63 @@ use super::stats::Stats;
 use crate::analysis::size;
 use crate::dex::{Code, Method, MethodId};
 use crate::ir::Function;
-use crate::passes::{Context, Failure, Step, Tally, contain};
+use crate::passes::{Context, Draft, Failure, Step, Tally, contain};
 
 /// New code, and the methods that some of it came from.
 pub type Change<'a> = (Code<'a>, Vec<MethodId>);
 
 /// Runs the passes at `places` in the plan. `None` if the old code is no worse.
+///
+/// A trade-off saves work but may cost bytes. A hot method takes that at any size. Any other is
+/// also generated without it, and takes the smaller code.
 pub fn optimize_method<'p, 'a>(
     context: &Context<'p, 'a>,
     places: Range<usize>,
     method: &'p Method<'a>,
     stats: &mut Stats,
 ) -> Result<Option<Change<'a>>, Failure> {
+    let plan = context.plan;
+    let is_smaller =
+        |new: &Code<'_>, old: &Code<'_>| size::is_smaller(new, old, plan.writes_mapping);
+    let gains =
+        |new: &Code<'_>| plan.force || method.code.as_ref().is_none_or(|old| is_smaller(new, old));
     contain(|| {
-        let mut draft = context.lift(method)?;
-        run_passes(context, places, &mut draft.func, |place, _, tally, start| {
+        let (mut draft, mut has_traded) = (context.lift(method)?, false);
+        run_passes(context, places.clone(), &mut draft.func, |place, _, tally, start| {
+            has_traded |= tally.changes > 0 && plan.steps[place].is_trade_off();
             stats.record(place, tally, start.elapsed())
         })?;
-        let (plan, old, donors) = (context.plan, draft.old, draft.func.donors.clone());
-        let is_wanted = |new: &Code<'_>| {
-            plan.force || old.is_none_or(|old| size::is_smaller(new, old, plan.writes_mapping))
+        if !has_traded {
+            return finish(context, draft, gains);
+        }
+        let may_grow = plan.force || context.is_hot(method.id);
+        let traded = match finish(context, draft, |new| may_grow || gains(new)) {
+            Ok(Some(change)) if may_grow => return Ok(Some(change)),
+            Err(Failure::Unproven | Failure::Skipped(_)) => None,
+            result => result?,
         };
-        Ok(context.finish_if(draft, is_wanted)?.map(|code| (code, donors)))
+
+        let mut draft = context.lift(method)?;
+        let others = places.filter(|&place| !plan.steps[place].is_trade_off());
+        run_passes(context, others, &mut draft.func, |_, _, _, _| {})?;
+        let is_best = |new: &Code<'_>| match &traded {
+            Some((rival, _)) => is_smaller(new, rival),
+            None => gains(new),
+        };
+        match finish(context, draft, is_best) {
+            Err(Failure::Unproven | Failure::Skipped(_)) if traded.is_some() => Ok(traded),
+            result => Ok(result?.or(traded)),
+        }
     })
+}
+
+fn finish<'p, 'a>(
+    context: &Context<'p, 'a>,
+    draft: Draft<'p, 'a>,
+    is_wanted: impl FnOnce(&Code<'a>) -> bool,
+) -> Result<Option<Change<'a>>, Failure> {
+    let donors = draft.func.donors.clone();
+    Ok(context.finish_if(draft, is_wanted)?.map(|code| (code, donors)))
 }
 
 /// The method after lifting and after each method pass that changes it, and then as dex.
@@ -59,7 +93,7 @@ pub fn dump_ir<'p, 'a>(context: &Context<'p, 'a>, method: &'p Method<'a>) -> Str
 /// `observe` gets the place of each pass in the plan, what it made, and when it started.
 fn run_passes(
     context: &Context<'_, '_>,
-    places: Range<usize>,
+    places: impl Iterator<Item = usize>,
     func: &mut Function,
     mut observe: impl FnMut(usize, &Function, Tally, Instant),
 ) -> Result<(), Failure> {

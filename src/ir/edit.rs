@@ -70,6 +70,15 @@ impl Function {
         self[inst] = InstData { op, args, result, ..self[inst] };
     }
 
+    /// Makes an instruction give a value, and do nothing else. Its handlers go, and the blocks that
+    /// only they led to are the caller's to remove.
+    pub fn replace_by_copy(&mut self, block: Block, inst: Inst, source: Value) {
+        if self.guarded(block) == Some(inst) {
+            self.drop_handlers(block);
+        }
+        self.replace_inst(inst, Op::Copy, &[source], self[inst].result);
+    }
+
     /// Removes instructions whose results are unused. A block's handlers go with the instruction
     /// that they cover, and so do the blocks that only they led to.
     pub fn remove_insts(&mut self, mut insts: Vec<Inst>) {

@@ -8,11 +8,13 @@
 //! parallel, drops the context, interns names or declares members, and makes another to rewrite.
 
 use super::{CLEANUP, Goal, Pass, Plan, Tally};
+use crate::analysis::effects::EffectsModel;
 use crate::analysis::guards::{GuardCache, Guards};
+use crate::analysis::summaries::{Summaries, SummaryCache};
 use crate::codegen::typecheck::{self, Assumptions};
 use crate::codegen::{self, CodegenError};
 use crate::dex::{Access, Body, Code, Method, MethodId};
-use crate::ir::{self, Function};
+use crate::ir::{self, Cfg, Function};
 use crate::profile::Flags;
 use crate::program::{Definitions, Hold, Item, Program};
 
@@ -21,6 +23,7 @@ pub struct Context<'p, 'a> {
     pub definitions: Definitions<'p, 'a>,
     pub plan: &'p Plan,
     guard_cache: GuardCache,
+    summaries: SummaryCache,
 }
 
 /// A method on its way to new code.
@@ -65,11 +68,21 @@ impl<'p, 'a> Context<'p, 'a> {
             definitions: Definitions::new(program),
             plan,
             guard_cache: GuardCache::new(program),
+            summaries: SummaryCache::new(program),
         }
     }
 
     pub fn guards(&self) -> Guards<'_, 'a> {
         Guards { definitions: &self.definitions, cache: &self.guard_cache }
+    }
+
+    pub fn summaries(&self) -> Summaries<'_, 'a> {
+        Summaries::new(&self.definitions, &self.summaries)
+    }
+
+    /// The effects model that looks into callees.
+    pub fn effects<'m>(&'m self, func: &'m Function, cfg: &'m Cfg) -> EffectsModel<'m, 'a> {
+        EffectsModel::with_summaries(self.summaries(), func, cfg)
     }
 
     /// Every method that has code, in the program's order.

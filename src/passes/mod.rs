@@ -9,6 +9,7 @@ mod copy_propagation;
 mod dead_code;
 mod helpers;
 mod inline;
+mod load_store;
 mod merge_tails;
 mod partial_application;
 mod plan;
@@ -65,7 +66,9 @@ pub static PIPELINE: &[Step] = &[
     Step::Method(&copy_propagation::PASS),
     // With the copies gone, equal operands have equal names.
     Step::Method(&value_numbering::PASS),
-    // So have the operands of equal tests.
+    // So have equal places in memory.
+    Step::Method(&load_store::PASS),
+    // And the operands of equal tests.
     Step::Method(&redundant_checks::PASS),
     Step::Method(&dead_code::PASS),
     // Dead instructions would make equal tails look different.
@@ -97,6 +100,9 @@ static CLEANUP: &[&Pass] = &[
     &simplify_branches::PASS,
 ];
 
+/// The passes that save work at run time with each change, but may cost bytes.
+static TRADE_OFFS: &[&Pass] = &[&load_store::PASS];
+
 #[cfg(test)]
 pub fn method_passes() -> impl Iterator<Item = &'static Pass> {
     PIPELINE
@@ -117,6 +123,10 @@ impl Step {
             Step::Method(pass) => pass.summary,
             Step::Program(pass) => pass.summary,
         }
+    }
+
+    pub fn is_trade_off(self) -> bool {
+        TRADE_OFFS.iter().any(|pass| pass.name == self.name())
     }
 
     pub fn is_optimization(self) -> bool {
@@ -171,6 +181,8 @@ pub enum Decline {
     UsedAsValue,
     #[error("the instance may be null")]
     MayBeNull,
+    #[error("the call may never return")]
+    MayLoop,
     #[error("the branch heads a loop")]
     LoopHeader,
     #[error("the instructions are on different lines")]

@@ -1,8 +1,9 @@
 //! What holds of every pass. Each has its own cases in `tests/files/passes`.
 
 use super::*;
+use crate::codegen::typecheck;
 use crate::ir::verify;
-use crate::testing::{assert_same_behaviour, random_ssa};
+use crate::testing::{access, assert_same_behaviour, random_ssa, random_ssa_with_objects};
 
 #[test]
 fn passes_in_any_order_keep_functions_valid_and_their_behaviour() {
@@ -23,10 +24,39 @@ fn passes_in_any_order_keep_functions_valid_and_their_behaviour() {
             let context = format!("seed {seed}, {}", pass.name);
             assert_eq!(verify(&program.names, &func), Ok(()), "{context}");
             if tally.changes > 0 {
-                assert_same_behaviour(&program.names, &before, &func, &context);
+                assert_same_behaviour(&program, &before, &func, &context);
                 changes[index] += 1;
             }
         }
     }
     assert!(changes.iter().all(|&functions| functions >= 50), "{changes:?}");
+}
+
+#[test]
+fn passes_that_follow_memory_keep_behaviour_and_make_code_that_verifies() {
+    let passes: Vec<&Pass> = [TRADE_OFFS, &[&dead_code::PASS]].concat();
+    let mut changes = vec![0; passes.len()];
+    for seed in 0..600 {
+        let (program, before) = random_ssa_with_objects(seed);
+        let goal = if seed % 4 == 0 { Goal::Size } else { Goal::Speed };
+        let plan = Plan { goal, check: true, ..Plan::new(30, |_| true) };
+        let (context, mut func) = (Context::new(&program, &plan), before.clone());
+        let mut order: Vec<usize> = (0..passes.len()).collect();
+        fastrand::Rng::with_seed(seed).shuffle(&mut order);
+        for index in order {
+            let place = format!("seed {seed}, {}", passes[index].name);
+            let tally = context.run(passes[index], &mut func).expect(&place);
+            if tally.changes > 0 {
+                assert_same_behaviour(&program, &before, &func, &place);
+                changes[index] += 1;
+            }
+        }
+        let (method, flags) = (func.method, access(func.has_receiver));
+        let body = context.generate(func).unwrap();
+        let assumed = typecheck::check(&program, method, flags, &body);
+        let old = typecheck::check(&program, method, flags, &context.generate(before).unwrap());
+        let is_sound = assumed.is_ok_and(|new| new.follow_from(&old.unwrap()));
+        assert!(is_sound, "seed {seed}\n{}", body.show(&program.names));
+    }
+    assert!(changes.iter().all(|&functions| functions >= 150), "{changes:?}");
 }

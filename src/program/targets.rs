@@ -79,6 +79,18 @@ impl<'p, 'a> Definitions<'p, 'a> {
         !self.is_virtual(method) || descendants().is_some_and(|all| !all.iter().any(has_rival))
     }
 
+    /// Whether an instance of exactly this class has no finalizer, and nothing of the library in it
+    /// but `Object`. So it is no `Throwable` and no `Reference`.
+    pub fn has_plain_instances(&self, class: TypeId) -> bool {
+        let names = &self.program.names;
+        let finalizes = |it: &Method<'_>| names.string(names.method(it.id).name) == b"finalize";
+        let top = self.chain(class).last().map_or(Some(class), |it| it.superclass);
+        top == Some(TypeId::OBJECT)
+            && self.program.always_loads(class)
+            && self.program.is_concrete(class)
+            && !self.chain(class).flat_map(|it| &it.methods).any(finalizes)
+    }
+
     /// The class and all that are below it. `None` if they are more than `limit`.
     pub fn descendants(&self, class: &'p Class<'a>, limit: usize) -> Option<Vec<&'p Class<'a>>> {
         let (mut all, mut seen, mut next) = (vec![class], FxHashSet::from_iter([class.ty]), 0);

@@ -2,9 +2,11 @@
 
 mod files;
 mod generate;
+mod heap;
 mod interpret;
+mod objects;
 mod programs;
 
 pub use files::access;
-pub use generate::{random_function, random_ssa};
+pub use generate::{random_function, random_ssa, random_ssa_with_objects};
 pub use interpret::assert_same_behaviour;

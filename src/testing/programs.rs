@@ -105,7 +105,7 @@ fn expand(text: &str, copies: usize) -> impl Iterator<Item = String> {
     (0..copies).map(move |copy| text.replace("#(", &format!("_{copy}(")))
 }
 
-fn add_bodies<'t>(
+pub fn add_bodies<'t>(
     program: &mut Program<'_>,
     plan: &Plan,
     copies: usize,

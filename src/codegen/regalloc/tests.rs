@@ -38,7 +38,7 @@ fn a_corrupted_allocation_is_refused_or_still_right() {
             let names = &program.names;
             let body = Code::assemble(&body, names, before.method, None).unwrap().decode().unwrap();
             let after = ir::lift(names, before.method, access(before.has_receiver), &body).unwrap();
-            assert_same_behaviour(names, &before, &after, &format!("seed {seed}"));
+            assert_same_behaviour(&program, &before, &after, &format!("seed {seed}"));
             accepted += 1;
         }
     }

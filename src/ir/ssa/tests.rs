@@ -10,7 +10,7 @@ fn random_functions_keep_their_behaviour_and_get_no_unused_phi() {
         let mut func = before.clone();
         update_ssa(&mut func, &Cfg::new(&before));
         assert_eq!(verify(&program.names, &func), Ok(()), "seed {seed}");
-        assert_same_behaviour(&program.names, &before, &func, &format!("seed {seed}"));
+        assert_same_behaviour(&program, &before, &func, &format!("seed {seed}"));
 
         let mut is_used = func.value_map(false);
         let mut work: Vec<Value> = func.insts().flat_map(|inst| func.args(inst)).copied().collect();
@@ -35,7 +35,7 @@ fn with_sigmas_no_edge_of_a_branch_leads_to_a_use_of_its_operands() {
         let cfg = Cfg::new(&func);
         update_ssa(&mut func, &cfg);
         assert_eq!(verify(&program.names, &func), Ok(()), "seed {seed}");
-        assert_same_behaviour(&program.names, &before, &func, &format!("seed {seed}"));
+        assert_same_behaviour(&program, &before, &func, &format!("seed {seed}"));
 
         let dominators = Dominators::new(&func, &cfg);
         for SigmaEdge { branch, block, .. } in edges {
@@ -77,7 +77,7 @@ fn random_functions_parse_back_from_their_text() {
         let printed = func.show(&program.names).to_string();
         let parsed = text::parse(&printed, &mut program.names).unwrap();
         assert_eq!(parsed.show(&program.names).to_string(), printed);
-        assert_same_behaviour(&program.names, &func, &parsed, &format!("seed {seed}"));
+        assert_same_behaviour(&program, &func, &parsed, &format!("seed {seed}"));
     }
 }
 

@@ -47,7 +47,7 @@ fn random_functions_keep_their_behaviour() {
         let mut func = before.clone();
         let tally = context.run(&PASS, &mut func).unwrap();
         assert_eq!(verify(&program.names, &func), Ok(()), "seed {seed}");
-        assert_same_behaviour(&program.names, &before, &func, &format!("seed {seed}"));
+        assert_same_behaviour(&program, &before, &func, &format!("seed {seed}"));
         changed += usize::from(tally.changes > 0);
     }
     assert!(changed > 300, "{changed}");

@@ -1,0 +1,289 @@
+//! What a call does, as far as its callee's code tells: its effects, the arguments that it lets
+//! escape, and for a constructor what it stores.
+//!
+//! A summary is made when it is first asked for, from the callee's code and the summaries of what
+//! that calls, down to a fixed depth. It is a function of the method and the depth left, and is
+//! cached under both. So recursion needs no fixed point, threads never wait for each other in a
+//! circle, and it does not matter which of them asks first.
+
+use std::sync::{Arc, OnceLock};
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+
+use super::effects::{Effects, EffectsModel, Region};
+use super::escape::{Exposure, exposure};
+use super::intrinsics::Intrinsic;
+use super::java_lang::{self, Traits};
+use crate::dex::{Dispatch, FieldId, IdKind, Method, Names, Reference, StringId, TypeId};
+use crate::ir::{self, Cfg, Function, Op, Value};
+use crate::program::{Definitions, Hold, Item, Program};
+
+/// How many calls deep a summary looks.
+const DEPTH: usize = 5;
+/// Longer methods nearly all call something unknown.
+const MAX_UNITS: usize = 96;
+const MAX_TARGETS: usize = 4;
+const MAX_REGIONS: usize = 16;
+
+#[derive(Clone)]
+pub struct Summary {
+    /// Provided that no `dereferenced` argument is null. Filling in new objects is no write.
+    pub effects: Effects,
+    pub dereferenced: Operands,
+    /// The arguments that may be kept, returned or thrown.
+    pub escaping: Operands,
+    /// All that it may write. `None` if that is unknown, or if it may synchronize.
+    pub written: Option<SmallVec<[Region; 4]>>,
+    /// Whether it may return an object that it has made, and that escape analysis could remove.
+    pub is_factory: bool,
+    /// For a *trivial* constructor, which only copies arguments and constants into fields of its
+    /// object: the last source of each such field.
+    pub stores: Option<Arc<[(FieldId, Source)]>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Source {
+    /// By its place among the operands, where the receiver is 0.
+    Operand(usize),
+    Constant(i64),
+}
+
+/// A set of a call's operands. A method with too many for it has no summary.
+#[derive(Clone, Copy, Default)]
+pub struct Operands(u64);
+
+impl Operands {
+    pub fn contains(self, index: usize) -> bool {
+        (self.0 >> index) & 1 == 1
+    }
+
+    pub(super) fn insert(&mut self, index: usize) {
+        self.0 |= 1 << index;
+    }
+}
+
+/// For each depth. `None` if the method is beyond a summary.
+type Slots = [OnceLock<Option<Box<Summary>>>; DEPTH];
+
+/// Good for as long as the program does not change.
+pub struct SummaryCache(Vec<OnceLock<Box<Slots>>>);
+
+impl SummaryCache {
+    pub fn new(program: &Program<'_>) -> SummaryCache {
+        SummaryCache(vec![OnceLock::new(); program.names.count(IdKind::Method)])
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Summaries<'s, 'a> {
+    pub definitions: &'s Definitions<'s, 'a>,
+    cache: &'s SummaryCache,
+    depth: usize,
+}
+
+impl<'s, 'a> Summaries<'s, 'a> {
+    pub fn new(definitions: &'s Definitions<'s, 'a>, cache: &'s SummaryCache) -> Self {
+        Summaries { definitions, cache, depth: DEPTH }
+    }
+
+    /// What the methods that a call in `host` can run do, without what the call itself does.
+    /// `exact` is the receiver's class, if that is known.
+    pub fn of_call(self, host: TypeId, op: Op, exact: Option<TypeId>) -> Option<Summary> {
+        let Op::Invoke(dispatch, method) = op else { return None };
+        let (definitions, program) = (self.definitions, self.definitions.program);
+        if definitions.class(program.names.method(method).class).is_none() {
+            return Summary::of_library(&program.names, op);
+        }
+        if exact.is_some() || matches!(dispatch, Dispatch::Static | Dispatch::Direct) {
+            return self.of(definitions.only_target(host, dispatch, method, exact)?).cloned();
+        }
+        let targets = definitions.targets(host, dispatch, method)?;
+        let (first, others) = targets.split_first().filter(|_| targets.len() <= MAX_TARGETS)?;
+        let mut summary = self.of(first)?.clone();
+        for other in others {
+            summary.include(self.of(other)?);
+        }
+        Some(summary)
+    }
+
+    fn of(self, method: &Method<'a>) -> Option<&'s Summary> {
+        let code = method.code.as_ref().filter(|code| code.units() <= MAX_UNITS)?;
+        let below = Summaries { depth: self.depth.checked_sub(1)?, ..self };
+        let slots = self.cache.0[method.id.index()].get_or_init(Box::default);
+        let make = || {
+            let (names, mut calls_program) = (&self.definitions.program.names, false);
+            code.for_each_reference(|it| {
+                calls_program |= matches!(it, Reference::Method(_, id)
+                    if self.definitions.class(names.method(id).class).is_some());
+            });
+            match calls_program || below.depth == 0 {
+                true => below.summarize(method).map(Box::new),
+                // Every depth gives the same, so the method need be lifted only once.
+                false => Summaries { depth: 1, ..self }.of(method).cloned().map(Box::new),
+            }
+        };
+        slots[below.depth].get_or_init(make).as_deref()
+    }
+
+    fn summarize(self, method: &Method<'a>) -> Option<Summary> {
+        let program = self.definitions.program;
+        // The code of every other class has passed the type checker, as lifting demands.
+        if program.is_rejected(program.names.method(method.id).class)
+            || program.held(Item::Method(method.id)).contains(Hold::CODE)
+        {
+            return None;
+        }
+        let body = method.code.as_ref()?.decode().ok()?;
+        let func = ir::lift(&program.names, method.id, method.access, &body).ok()?;
+        if func.params.len() > u64::BITS as usize {
+            return None;
+        }
+        let cfg = Cfg::new(&func);
+        let effects = EffectsModel::with_summaries(self, &func, &cfg);
+        let mut summary = Summary::of_code(&func, &cfg, &effects);
+        if program.names.method(method.id).name == StringId::INIT {
+            summary.stores = trivial_stores(&func, &effects);
+        }
+        Some(summary)
+    }
+}
+
+impl Summary {
+    fn of_nothing() -> Summary {
+        Summary {
+            effects: Effects::empty(),
+            dereferenced: Operands::default(),
+            escaping: Operands::default(),
+            written: Some(SmallVec::new()),
+            is_factory: false,
+            stores: None,
+        }
+    }
+
+    fn of_library(names: &Names<'_>, op: Op) -> Option<Summary> {
+        let (mut summary, traits) = (Summary::of_nothing(), java_lang::traits(names, op));
+        summary.effects = match Intrinsic::of(names, op) {
+            Some(Intrinsic::ObjectConstructor) => {
+                summary.stores = Some(Arc::default());
+                Effects::empty()
+            }
+            Some(Intrinsic::RequireNonNull) => {
+                summary.dereferenced.insert(0);
+                Effects::empty()
+            }
+            Some(Intrinsic::Box(_)) => {
+                summary.is_factory = true;
+                Effects::ALLOCATES
+            }
+            _ if traits.contains(Traits::PURE) => Effects::READS | Effects::ALLOCATES,
+            // What it writes is the library's own, and in no region.
+            _ if traits.contains(Traits::TOTAL) => Effects::READS | Effects::WRITES,
+            _ => return None,
+        };
+        Some(summary)
+    }
+
+    fn of_code(func: &Function, cfg: &Cfg, effects: &EffectsModel<'_, '_>) -> Summary {
+        let mut summary = Summary::of_nothing();
+        let parameter = |value| func.params.iter().position(|&it| it == effects.origin(value));
+        for inst in func.insts() {
+            let conduct = effects.conduct(inst);
+            let mut own = conduct.effects;
+            for &value in conduct.dereferenced.iter().filter(|&&it| !effects.is_never_null(it)) {
+                match parameter(value) {
+                    Some(index) => summary.dereferenced.insert(index),
+                    None => own |= Effects::THROWS,
+                }
+            }
+            if effects.filled_object(inst, &conduct).is_some() {
+                own -= Effects::WRITES;
+            } else {
+                summary.add_written(conduct.written());
+            }
+            summary.effects |= own;
+            for (operand, &value) in func.args(inst).iter().enumerate() {
+                if exposure(effects, inst, &conduct, operand) == Exposure::Escapes {
+                    parameter(value).inspect(|&index| summary.escaping.insert(index));
+                }
+            }
+        }
+        for input in func.phis().flat_map(|phi| &phi.inputs) {
+            parameter(input.1).inspect(|&index| summary.escaping.insert(index));
+        }
+        if cfg.order().iter().any(|&block| cfg.is_loop_header(block)) {
+            summary.effects |= Effects::LOOPS;
+        }
+        summary.is_factory = returns_new_object(func, effects);
+        summary
+    }
+
+    fn include(&mut self, other: &Summary) {
+        self.effects |= other.effects;
+        self.dereferenced.0 |= other.dereferenced.0;
+        self.escaping.0 |= other.escaping.0;
+        self.is_factory |= other.is_factory;
+        self.add_written(other.written.as_deref());
+    }
+
+    fn add_written(&mut self, regions: Option<&[Region]>) {
+        self.written = self.written.take().zip(regions).and_then(|(mut all, regions)| {
+            all.retain(|region| !regions.contains(region));
+            all.extend_from_slice(regions);
+            (all.len() <= MAX_REGIONS).then_some(all)
+        });
+    }
+}
+
+fn returns_new_object(func: &Function, effects: &EffectsModel<'_, '_>) -> bool {
+    let is_new = |value: Value| {
+        effects.defining_inst(effects.origin(value)).is_some_and(|inst| {
+            effects.allocates_plain_object(inst)
+                || effects.conduct(inst).callee.is_some_and(|callee| callee.is_factory)
+        })
+    };
+    let returns = func.insts().filter(|&inst| func[inst].op == Op::Return);
+    returns.flat_map(|inst| func.args(inst)).any(|&value| {
+        let phi = func.phis().find(|phi| phi.result == value);
+        is_new(value) || phi.is_some_and(|phi| phi.inputs.iter().any(|input| is_new(input.1)))
+    })
+}
+
+/// `None` unless the constructor is trivial.
+fn trivial_stores(
+    func: &Function,
+    effects: &EffectsModel<'_, '_>,
+) -> Option<Arc<[(FieldId, Source)]>> {
+    let this = func.receiver()?;
+    let source = |value: Value| match func.bits(value) {
+        Some(bits) => Some(Source::Constant(bits)),
+        None => func.params.iter().position(|&it| it == value && it != this).map(Source::Operand),
+    };
+    let mut stores: Vec<(FieldId, Source)> = Vec::new();
+    let mut store = |field, source| {
+        stores.retain(|it| it.0 != field);
+        stores.push((field, source));
+    };
+    for &inst in &func[func.entry].insts {
+        let conduct = effects.conduct(inst);
+        match (func[inst].op, func.args(inst), conduct.region) {
+            _ if conduct.effects.contains(Effects::THROWS) => return None,
+            (Op::Return, ..) => return Some(stores.into()),
+            (Op::InstancePut(_), &[value, object], Some(Region::Field(field)))
+                if object == this =>
+            {
+                store(field, source(value)?);
+            }
+            (Op::Invoke(..), args @ &[object, ..], _) if object == this => {
+                for &(field, inner) in conduct.callee?.stores?.iter() {
+                    match inner {
+                        Source::Operand(index) => store(field, source(args[index])?),
+                        constant => store(field, constant),
+                    }
+                }
+            }
+            _ => return None,
+        }
+    }
+    None
+}
