@@ -32,7 +32,7 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, resources = [], min_api 
     )
 
     # A value is joined to its flag, so that none can be taken for another flag.
-    args = ctx.actions.args().add("optimize")
+    args = ctx.actions.args().add("optimize").add("--no-times")
     for flag, value in {
         "--output=%s": out.dex,
         "--report=%s": out.report,

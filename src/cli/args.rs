@@ -67,6 +67,9 @@ pub struct Optimize {
     /// Write a report (repeatable)
     #[arg(long, value_name = "FILE.json")]
     report: Vec<PathBuf>,
+    /// Report every time as 0, so that the report is the same on every run
+    #[arg(long)]
+    no_times: bool,
     #[command(flatten)]
     signing: Signing,
     /// Give every method newly generated code, even if that is larger
@@ -167,6 +170,7 @@ impl Optimize {
         options.metadata_in = self.metadata_in.or(options.metadata_in.take());
         options.metadata_out = self.metadata_out.or(options.metadata_out.take());
         options.goal = self.goal.unwrap_or(options.goal);
+        options.no_times |= self.no_times;
         options.force_codegen |= self.force_codegen;
         options.check_passes |= self.check_passes;
         self.common.apply(&mut options);

@@ -156,7 +156,11 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     if let Some((path, (_, bytes))) = metadata {
         staged.push(Staged::file(path, &bytes)?);
     }
-    report.millis = millis(start.elapsed());
+    if options.no_times {
+        report.passes.iter_mut().for_each(|pass| pass.millis = 0);
+    } else {
+        report.millis = millis(start.elapsed());
+    }
     destination.commit(staged, &report)?;
     Ok(report)
 }

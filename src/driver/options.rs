@@ -59,6 +59,8 @@ pub struct Options {
     pub threads: Option<usize>,
     /// Files to write the [`Report`](crate::Report) to.
     pub report: Vec<PathBuf>,
+    /// Reports every time as 0, for build systems that want the same outputs from every run.
+    pub no_times: bool,
     /// For testing: every method takes the code generator's code, and files may grow.
     pub force_codegen: bool,
     /// For testing: verifies the IR after every pass.

@@ -19,6 +19,7 @@ mod remove_unreachable;
 mod restructure;
 mod simplify_branches;
 mod staticize;
+mod unused_arguments;
 mod unused_fields;
 mod value_numbering;
 
@@ -81,6 +82,8 @@ pub static PIPELINE: &[Step] = &[
     // It has replaced the reads of fields that are constant.
     Step::Program(&unused_fields::PASS),
     Step::Program(&remove_unreachable::PASS),
+    // Constants and unread fields leave parameters without a use.
+    Step::Program(&unused_arguments::PASS),
     // It weighs methods by their sizes, and counts their callers, so both should be final.
     Step::Program(&inline::WHOLE_METHODS),
     Step::Program(&remove_unreachable::PASS),

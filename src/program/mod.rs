@@ -10,6 +10,7 @@ mod additions;
 mod budget;
 mod declare;
 mod definitions;
+mod families;
 mod hierarchy;
 mod keep;
 mod lasting;

@@ -93,3 +93,11 @@ fn dump_shows_the_ir_after_each_pass_that_changes_it() {
     }
     assert!(!sandbox.run("dump hello.dex --ir --only none", 0).out.contains("# after"));
 }
+
+#[test]
+fn a_report_without_times_is_the_same_on_every_run() {
+    let sandbox = Sandbox::new();
+    let report = sandbox.optimize("hello.dex -o out --no-times --threads 1");
+    assert_eq!(report["millis"], 0);
+    assert_eq!(report, sandbox.optimize("hello.dex -o out --no-times --threads 2"));
+}
