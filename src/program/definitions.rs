@@ -274,7 +274,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
                 unseen != Unseen::Nothing || lasting.contains(&names.string(selector.0));
             unseen == Unseen::Anything
                 || declared.any(|it| !it.access.intersects(Access::STATIC | Access::PRIVATE))
-                || (may_be_hidden && is_visible(method) && !self.names_app_class(selector.1))
+                || (may_be_hidden && is_visible(method) && self.suits_platform(selector))
         };
         let methods = ancestors.iter().filter_map(|&ty| self.class(ty)).flat_map(|it| &it.methods);
         methods.filter(|it| self.is_virtual(it)).filter(overrides).collect()
@@ -297,14 +297,15 @@ impl<'p, 'a> Definitions<'p, 'a> {
         let may_be_hidden = unseen != Unseen::Nothing || library.clone().any(may_hide);
         unseen == Unseen::Anything
             || library.any(|class| class.methods.find(selector).is_some())
-            || (may_be_hidden && !self.names_app_class(selector.1))
+            || (may_be_hidden && self.suits_platform(selector))
     }
 
-    /// The platform cannot have a method of such a signature.
-    fn names_app_class(&self, proto: ProtoId) -> bool {
+    /// The platform has no method that names a class of the app, or whose name R8 made up.
+    fn suits_platform(&self, (name, proto): Selector) -> bool {
         let proto = self.program.names.proto(proto);
         let mut types = proto.params.iter().chain([&proto.returns]);
-        types.any(|&ty| self.is_ours(self.program.element(ty)))
+        !self.program.minified_names.contains(&name)
+            && !types.any(|&ty| self.is_ours(self.program.element(ty)))
     }
 
     pub(super) fn unseen(&self, ancestors: &[TypeId]) -> Unseen {

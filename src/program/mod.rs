@@ -33,7 +33,7 @@ mod tests;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::dex::{Code, DexFile, MethodId, Names, TypeId};
+use crate::dex::{Code, DexFile, MethodId, Names, StringId, TypeId};
 
 pub use budget::{InputFacts, Room};
 pub use definitions::{Definitions, Selector, members};
@@ -59,6 +59,8 @@ pub struct Program<'a> {
     lineage: Lineage,
     /// The classes that ART's verifier may reject.
     rejected: FxHashSet<TypeId>,
+    /// The names of virtual methods that only R8 has given out.
+    minified_names: FxHashSet<StringId>,
     /// `None` while the world is open.
     world: Option<World>,
     /// By file. Those past the end belong to the base.
@@ -88,6 +90,7 @@ impl<'a> Program<'a> {
             classes,
             lineage: Lineage::default(),
             rejected: FxHashSet::default(),
+            minified_names: FxHashSet::default(),
             modules: Vec::new(),
         })
     }

@@ -4,6 +4,7 @@ mod annotations;
 mod code;
 mod declarations;
 mod matcher;
+mod minified;
 mod resources;
 mod serialization;
 mod source;
@@ -64,6 +65,8 @@ impl Program<'_> {
             needs_marker: !is_shrunk && rules.keeps.iter().any(depends_on_what_may_go),
         };
 
+        let minified = mapping.map(|mapping| minified::method_names(self, mapping));
+        self.minified_names = minified.into_iter().flatten().collect();
         let definitions = &Definitions::new(self);
         let is_too_deep = |ty| definitions.ancestors(ty).len() > MAX_ANCESTORS;
         if let Some(class) = definitions.classes.par_iter().find_first(|it| is_too_deep(it.ty)) {

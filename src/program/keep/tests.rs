@@ -321,3 +321,14 @@ fn what_overrides_a_kept_method_is_pinned_too() {
     let program = Program::with_code(classes, &[]).closed("-keep interface I { *; }");
     assert_eq!(because(&program, Why::Override), "A.run C.run");
 }
+
+#[test]
+fn a_name_that_r8_made_up_overrides_nothing() {
+    let classes =
+        "class La; extends Landroid/view/View; { public a()V, public x()V, public run()V }";
+    let mapping = b"Mine -> a:\n  void refresh() -> a\n  void x() -> x\n  void lambda() -> run\n";
+    let mapping = Mapping::read("mapping.txt", mapping).unwrap();
+    let mut program = Program::with_code(classes, &[]);
+    program.close(&Rules::parse("").unwrap(), Some(&mapping), &Resources::default()).unwrap();
+    assert_eq!(because(&program, Why::Override), "a.x a.run");
+}
