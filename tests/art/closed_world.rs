@@ -1,7 +1,7 @@
 //! Programs behave as before once all that their rules do not reach is removed.
 
 use crate::compile::compile;
-use crate::frames::Retracer;
+use crate::frames::{Retracer, with_address_zero};
 use crate::judge::Judge;
 use crate::program::{self, Build, Compiler, Program};
 use crate::{Result, tools};
@@ -76,7 +76,8 @@ fn test(program: &Program, build: Build) -> Result {
     tools::run(command.args(["--goal=size", "--check-passes", "--mapping-out"]).arg(&new_mapping))?;
     let old_text = mapping.as_ref().map(fs::read_to_string).transpose()?.unwrap_or_default();
     let new_text = fs::read_to_string(new_mapping)?;
-    let (before, after) = (Retracer::new(&old_text, true), Retracer::new(&new_text, false));
+    let texts = [old_text, new_text].map(|it| with_address_zero(&it));
+    let [before, after] = texts.each_ref().map(|it| Retracer::new(it));
     let output = output.join("classes.dex");
     judge.accept_retraced(&output, &before, &after)?;
     if contains(&output, GONE)? {

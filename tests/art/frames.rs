@@ -3,14 +3,37 @@
 use proguard::{ProguardMapper, StackFrame, StackTrace, Throwable};
 use std::fmt::Write;
 
+/// Sentry takes line 0 for no line, where R8 means address 0. So that is looked up as this line.
+const ZERO: usize = 1_000_000;
+
+/// The mapping, with a copy at [`ZERO`] of each range that starts at 0.
+pub fn with_address_zero(mapping: &str) -> String {
+    let (mut out, mut copies, mut is_copied) = (String::new(), String::new(), false);
+    for line in mapping.lines() {
+        if let Some((last, rest)) = line.strip_prefix("    0:").and_then(|it| it.split_once(':')) {
+            writeln!(copies, "    {ZERO}:{}:{rest}", ZERO + last.parse::<usize>().unwrap())
+                .unwrap();
+            is_copied = true;
+        } else if !line.trim_start().starts_with('#') {
+            is_copied = false;
+            if !line.starts_with(' ') {
+                out += &std::mem::take(&mut copies);
+            }
+        } else if is_copied {
+            writeln!(copies, "{line}").unwrap();
+        }
+        writeln!(out, "{line}").unwrap();
+    }
+    out + &copies
+}
+
 pub struct Retracer<'m> {
     mapper: ProguardMapper<'m>,
-    is_from_r8: bool,
 }
 
 impl<'m> Retracer<'m> {
-    pub fn new(mapping: &'m str, is_from_r8: bool) -> Self {
-        Retracer { mapper: ProguardMapper::from(mapping), is_from_r8 }
+    pub fn new(mapping: &'m str) -> Self {
+        Retracer { mapper: ProguardMapper::from(mapping) }
     }
 
     pub fn retrace(&self, printed: &str) -> String {
@@ -48,11 +71,9 @@ impl<'m> Retracer<'m> {
         let (class, method) = name.rsplit_once('.')?;
         // The line of a native method is negative.
         let line = line.parse::<isize>().ok()?.max(0).unsigned_abs();
-        // Sentry loses address 0 in a longer range of R8's. Address 1 is in that range too.
-        let frame = StackFrame::new(class, method, line);
-        let has_no_line = |it: StackFrame<'_>| it.line().unwrap_or(0) == 0;
-        let is_lost =
-            line == 0 && self.is_from_r8 && self.mapper.remap_frame(&frame).all(has_no_line);
-        Some(if is_lost { StackFrame::new(class, method, 1) } else { frame })
+        let copy = StackFrame::new(class, method, ZERO);
+        let has_copy = line == 0
+            && self.mapper.remap_frame(&copy).any(|it| it.line().is_some_and(|it| it < ZERO));
+        Some(if has_copy { copy } else { StackFrame::new(class, method, line) })
     }
 }
