@@ -282,7 +282,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
 
     /// Whether a class with these ancestors may inherit such a method from outside the program.
     /// What the library hides can be overridden, but the program cannot have named it.
-    pub(super) fn may_meet_library(
+    pub fn may_meet_library(
         &self,
         ancestors: &[TypeId],
         selector: Selector,
@@ -325,6 +325,11 @@ impl<'p, 'a> Definitions<'p, 'a> {
         self.program.is_own_class(ty)
     }
 
+    /// Whether initializing the class runs code of its own, or resolves a value.
+    pub fn has_own_initializer(&self, class: &Class<'_>) -> bool {
+        Summary::new(&self.program.names, class, Origin::Program).has_initializer
+    }
+
     pub fn is_virtual(&self, method: &Method<'_>) -> bool {
         !method.is_direct(&self.program.names)
     }
@@ -333,7 +338,8 @@ impl<'p, 'a> Definitions<'p, 'a> {
         self.program.classes.get(ty).filter(|it| it.origin != Origin::Program)
     }
 
-    pub(super) fn find(&self, class: TypeId, (name, proto): Selector) -> Option<&'p Method<'a>> {
+    /// The method that the class itself declares.
+    pub fn find(&self, class: TypeId, (name, proto): Selector) -> Option<&'p Method<'a>> {
         self.methods.get(&MethodRef { class, name, proto }).copied()
     }
 

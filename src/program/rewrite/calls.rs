@@ -1,4 +1,5 @@
-//! Gives each call of a method with a new signature its new arguments.
+//! Gives each call of a method with a new signature its new arguments, and each call on an interface
+//! that becomes a class its new kind.
 
 use rayon::iter::Either;
 use rayon::prelude::*;
@@ -7,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::checks::argument_types;
 use super::renaming::Targets;
 use super::{Changes, Refusal, Signature};
-use crate::dex::{Access, Action, Code, Dispatch, Insn, Method, MethodId, Operand, Reference};
+use crate::dex::{Access, Action, Code, Dispatch, Insn, Method, MethodId, Operand, Reference, Reg};
 use crate::program::{Definitions, Hold, Item};
 
 /// The new code of each method that needs any. It still has the old names.
@@ -49,11 +50,20 @@ impl<'a> Calls<'_, '_, 'a> {
         self.changes.signatures.get_key_value(self.targets.methods.get(&id)?)
     }
 
+    fn becomes_virtual(&self, dispatch: Dispatch, id: MethodId) -> bool {
+        let program = self.definitions.program;
+        let into = self.changes.merges.get(&program.names.method(id).class);
+        dispatch == Dispatch::Interface
+            && into.is_some_and(|&it| program.is_interface(it) == Some(false))
+    }
+
     fn are_in(&self, code: &Code<'_>) -> bool {
         let mut is_found = false;
-        if !self.changes.signatures.is_empty() {
-            code.for_each_reference(|it| {
-                is_found |= matches!(it, Reference::Method(_, id) if self.callee(id).is_some());
+        if !self.changes.signatures.is_empty() || !self.changes.merges.is_empty() {
+            code.for_each_reference(|reference| {
+                if let Reference::Method(dispatch, id) = reference {
+                    is_found |= self.callee(id).is_some() || self.becomes_virtual(dispatch, id);
+                }
             });
         }
         is_found
@@ -74,7 +84,14 @@ impl<'a> Calls<'_, '_, 'a> {
             else {
                 continue;
             };
-            let Some((&callee, signature)) = self.callee(id) else { continue };
+            let becomes_virtual = self.becomes_virtual(dispatch, id);
+            let dispatch = if becomes_virtual { Dispatch::Virtual } else { dispatch };
+            let Some((&callee, signature)) = self.callee(id) else {
+                if becomes_virtual {
+                    body.insns[index] = call(insn, dispatch, &insn.regs)?;
+                }
+                continue;
+            };
             let new = names.method(self.changes.new_method(callee));
             let next = body.insns.get(index + 1).map(Insn::action);
             if names.letter(names.proto(new.proto).returns) == b'V'
@@ -100,9 +117,14 @@ impl<'a> Calls<'_, '_, 'a> {
                 },
                 same => same,
             };
-            let call = Insn::shortest(Action::Invoke(dispatch), &regs, Operand::Method(id))?;
-            body.insns[index] = Insn { line: insn.line, ..call };
+            body.insns[index] = call(insn, dispatch, &regs)?;
         }
         Code::assemble(&body, names, self.changes.new_method(caller), Some(code)).ok()
     }
+}
+
+/// A call of the same method on the same line.
+fn call(old: &Insn, dispatch: Dispatch, regs: &[Reg]) -> Option<Insn> {
+    let new = Insn::shortest(Action::Invoke(dispatch), regs, old.operand.clone())?;
+    Some(Insn { line: old.line, ..new })
 }

@@ -9,7 +9,8 @@ use crate::program::{Definitions, Hold, Item, Program, members};
 pub fn removals(program: &Program<'_>, changes: &Changes<'_>) -> Vec<Refusal> {
     let classes = program.files.iter().flat_map(|file| &file.classes);
     let items = classes.flat_map(|class| {
-        let stays = !changes.removed.contains(&Item::Class(class.ty));
+        let stays = !changes.removed.contains(&Item::Class(class.ty))
+            || changes.merges.contains_key(&class.ty);
         members(class).filter(move |_| stays).chain([Item::Class(class.ty)])
     });
     let removed = items.filter(|item| changes.removed.contains(item));
@@ -77,7 +78,8 @@ impl Checker<'_, '_, '_> {
     }
 
     fn has_home(&self, item: Item, class: TypeId) -> Result<(), Refusal> {
-        let stays = !self.changes.removed.contains(&Item::Class(class));
+        let stays = !self.changes.removed.contains(&Item::Class(class))
+            || self.changes.merges.contains_key(&class);
         let is_there = stays && self.definitions.class(class).is_some();
         if is_there { Ok(()) } else { Err(Refusal::Undefined(item)) }
     }

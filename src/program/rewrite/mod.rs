@@ -8,6 +8,7 @@
 mod calls;
 mod checkpoint;
 mod checks;
+mod merging;
 mod naming;
 mod relatives;
 mod removal;
@@ -28,6 +29,7 @@ pub use naming::Namer;
 pub struct Changes<'a> {
     removed: FxHashSet<Item>,
     classes: IndexMap<TypeId, TypeId, FxBuildHasher>,
+    merges: IndexMap<TypeId, TypeId, FxBuildHasher>,
     fields: IndexMap<FieldId, FieldId, FxBuildHasher>,
     methods: IndexMap<MethodId, MethodId, FxBuildHasher>,
     signatures: IndexMap<MethodId, Signature<'a>, FxBuildHasher>,
@@ -80,6 +82,14 @@ impl<'a> Changes<'a> {
         self.classes.insert(from, to);
     }
 
+    /// Makes `from` a part of `into`, which takes its members and stands for it everywhere. That is
+    /// its only subtype, which also takes its supertypes; or, if it has no subtype, a class with the
+    /// same supertypes; or `Object`, for an interface without members. `into` itself has to stay.
+    pub fn merge_class(&mut self, from: TypeId, into: TypeId) {
+        self.merges.insert(from, into);
+        self.remove(Item::Class(from));
+    }
+
     /// Renames the field, moves it to another class, or both.
     pub fn change_field(&mut self, from: FieldId, to: FieldId) {
         self.fields.insert(from, to);
@@ -116,6 +126,10 @@ impl<'a> Changes<'a> {
         }
     }
 
+    fn new_field(&self, field: FieldId) -> FieldId {
+        self.fields.get(&field).copied().unwrap_or(field)
+    }
+
     fn new_method(&self, method: MethodId) -> MethodId {
         self.methods.get(&method).copied().unwrap_or(method)
     }
@@ -126,9 +140,16 @@ impl<'a> Changes<'a> {
 
     /// The class that has the item afterwards, by its present name.
     fn new_home(&self, names: &Names<'_>, item: Item) -> TypeId {
+        let class = self.destination(names, item);
+        let merged = self.merges.get(&class).filter(|_| !matches!(item, Item::Class(_)));
+        merged.copied().unwrap_or(class)
+    }
+
+    /// As [`Changes::new_home`], before classes are merged.
+    fn destination(&self, names: &Names<'_>, item: Item) -> TypeId {
         match item {
             Item::Class(id) => id,
-            Item::Field(id) => names.field(self.fields.get(&id).copied().unwrap_or(id)).class,
+            Item::Field(id) => names.field(self.new_field(id)).class,
             Item::Method(id) => names.method(self.new_method(id)).class,
         }
     }
@@ -143,6 +164,7 @@ impl<'a> Program<'a> {
     /// As [`Program::rewrite`], and gives the new id for each old one, or else every objection.
     pub fn try_rewrite(&mut self, changes: Changes<'a>) -> Result<Renumbering, Vec<Refusal>> {
         let only_removes = changes.classes.is_empty()
+            && changes.merges.is_empty()
             && changes.fields.is_empty()
             && changes.methods.is_empty()
             && changes.withheld.is_empty();
@@ -156,12 +178,16 @@ impl<'a> Program<'a> {
             unless(refusals)?;
             removal::apply(self, &changes);
         } else {
+            let merged =
+                renaming::substitute(&mut self.names, |ty| changes.merges.get(&ty).copied());
             let definitions = Definitions::new(self);
             refusals.extend(checks::renames(&definitions, &changes));
-            refusals.extend(relatives::check(&definitions, &changes));
+            refusals.extend(relatives::check(&definitions, &changes, &merged));
+            refusals.extend(merging::check(&definitions, &changes, &merged));
             unless(refusals)?;
             let targets = renaming::Targets::new(&definitions, &changes);
             let new_code = calls::rewrite(&definitions, &changes, &targets)?;
+            merging::splice(self, &changes);
             renaming::relocate(self, &changes);
             removal::apply(self, &changes);
             new = renaming::apply(self, &changes, &targets, new_code);

@@ -4,11 +4,17 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::merging::is_retyped;
 use super::{Changes, Refusal};
-use crate::dex::{Access, FieldId, Method, TypeId};
-use crate::program::{Definitions, Item};
+use crate::dex::{Access, FieldId, Method, Renumbering, TypeId};
+use crate::program::{Definitions, Item, members};
 
-pub fn check(definitions: &Definitions<'_, '_>, changes: &Changes<'_>) -> Vec<Refusal> {
+/// `merged` has the types and prototypes as merging classes leaves them.
+pub fn check(
+    definitions: &Definitions<'_, '_>,
+    changes: &Changes<'_>,
+    merged: &Renumbering,
+) -> Vec<Refusal> {
     let names = &definitions.program.names;
     let fields = changes.fields.iter().map(|(&from, &to)| (Item::Field(from), Item::Field(to)));
     let methods = changes.methods.iter().map(|(&from, &to)| (Item::Method(from), Item::Method(to)));
@@ -19,19 +25,31 @@ pub fn check(definitions: &Definitions<'_, '_>, changes: &Changes<'_>) -> Vec<Re
             arrivals.entry(to.class(names)).or_default().push(from);
         }
     }
+    for class in definitions.classes.iter().filter(|_| !changes.merges.is_empty()) {
+        if members(class).any(|item| is_retyped(names, item, merged)) {
+            touched.insert(class.ty);
+        }
+    }
     let of_class = |ty: TypeId| {
         let ancestors = definitions.ancestors(ty);
         if !ancestors.iter().any(|it| touched.contains(it)) {
             return Vec::new();
         }
         let arrivals = ancestors.iter().filter_map(|it| arrivals.get(it)).flatten();
-        let family =
-            Family { definitions, changes, arrivals: arrivals.copied().collect(), ancestors };
+        let family = Family {
+            definitions,
+            changes,
+            merged,
+            arrivals: arrivals.copied().collect(),
+            ancestors,
+        };
         [family.methods(), family.overrides(), family.fields()].concat()
     };
     let classes = definitions.classes.par_iter().map(|class| class.ty);
     classes
-        .filter(|&ty| !changes.removed.contains(&Item::Class(ty)))
+        .filter(|&ty| {
+            !changes.removed.contains(&Item::Class(ty)) || changes.merges.contains_key(&ty)
+        })
         .flat_map_iter(of_class)
         .collect()
 }
@@ -40,6 +58,7 @@ pub fn check(definitions: &Definitions<'_, '_>, changes: &Changes<'_>) -> Vec<Re
 struct Family<'f, 'p, 'a> {
     definitions: &'f Definitions<'p, 'a>,
     changes: &'f Changes<'f>,
+    merged: &'f Renumbering,
     ancestors: Vec<TypeId>,
     /// The members that move into one of these classes.
     arrivals: Vec<Item>,
@@ -56,7 +75,8 @@ impl<'p, 'a> Family<'_, 'p, 'a> {
         let (mut by_name, mut refusals) = (FxHashMap::default(), Vec::new());
         for method in staying.chain(arrivals) {
             let (item, to) = (Item::Method(method.id), changes.new_method(method.id));
-            let new = definitions.selector(to);
+            let (name, proto) = definitions.selector(to);
+            let new = (name, self.merged.get(proto));
             if definitions.program.names.string(new.0).starts_with(b"<") {
                 continue;
             }
@@ -104,7 +124,8 @@ impl<'p, 'a> Family<'_, 'p, 'a> {
         let (mut by_name, mut refusals) = (FxHashMap::default(), Vec::new());
         for item in staying.chain(self.arrivals.iter().copied()) {
             let Item::Field(id) = item else { continue };
-            let new = key(changes.fields.get(&id).copied().unwrap_or(id));
+            let (name, ty) = key(changes.new_field(id));
+            let new = (name, self.merged.get(ty));
             let old = (!self.moves(item)).then(|| key(id));
             let (first_old, first) = *by_name.entry(new).or_insert((old, item));
             if first != item && (old != first_old || old.is_none()) {
@@ -127,6 +148,6 @@ impl<'p, 'a> Family<'_, 'p, 'a> {
 
     fn moves(&self, item: Item) -> bool {
         let names = &self.definitions.program.names;
-        self.changes.new_home(names, item) != item.class(names)
+        self.changes.destination(names, item) != item.class(names)
     }
 }

@@ -108,12 +108,15 @@ fn ids<Id: EntityRef>(names: &Names<'_>, kind: IdKind) -> impl Iterator<Item = I
     (0..names.count(kind)).map(Id::new)
 }
 
-/// Each kind of id is made only of those before it here.
-fn renumber(names: &mut Names<'_>, changes: &Changes<'_>, targets: &Targets) -> Renumbering {
+/// The new types and prototypes, if some classes stand for others.
+pub fn substitute(
+    names: &mut Names<'_>,
+    replacement: impl Fn(TypeId) -> Option<TypeId>,
+) -> Renumbering {
     let mut new = Renumbering::default();
     let types = ids(names, IdKind::Type).map(|ty: TypeId| {
         let mut elements = std::iter::successors(Some(ty), |&ty| names.component(ty)).enumerate();
-        match elements.find_map(|(depth, ty)| Some((depth, *changes.classes.get(&ty)?))) {
+        match elements.find_map(|(depth, ty)| Some((depth, replacement(ty)?))) {
             Some((depth, to)) => {
                 names.intern_descriptor([&b"[".repeat(depth), names.descriptor(to)].concat())
             }
@@ -123,11 +126,23 @@ fn renumber(names: &mut Names<'_>, changes: &Changes<'_>, targets: &Targets) -> 
     new.set(types.collect());
     let protos = ids(names, IdKind::Proto).map(|id| {
         let Proto { returns, params } = names.proto(id);
+        if params.iter().chain([returns]).all(|&ty| new.get(ty) == ty) {
+            return id;
+        }
         let params = params.iter().map(|&ty| new.get(ty)).collect();
         names.intern_proto(Proto { returns: new.get(*returns), params })
     });
     let protos = protos.collect();
     new.set(protos);
+    new
+}
+
+/// Each kind of id is made only of those before it here.
+fn renumber(names: &mut Names<'_>, changes: &Changes<'_>, targets: &Targets) -> Renumbering {
+    let mut new = substitute(names, |ty| {
+        let merged = changes.merges.get(&ty).copied();
+        changes.classes.get(&merged.unwrap_or(ty)).copied().or(merged)
+    });
     // A reference through a subclass stays one unless the member has moved, since access may hang
     // on the class that it names.
     let fields = ids(names, IdKind::Field).map(|id| {

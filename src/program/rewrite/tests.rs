@@ -246,3 +246,24 @@ fn a_checkpoint_undoes_a_rewrite() {
     let class = program.item("LA;");
     assert!(!program.is_restructured() && program.held(class).contains(Hold::EXISTENCE));
 }
+
+fn merge(program: &mut Program<'_>, from: &str, into: &str) -> Result<(), Refusal> {
+    let [from, into] = [from, into].map(|it| program.names.parse_type(it).unwrap());
+    let mut changes = Changes::default();
+    changes.merge_class(from, into);
+    program.rewrite(changes)
+}
+
+#[test]
+fn a_merge_is_refused_if_it_makes_two_members_one_or_retypes_a_pinned_one() {
+    let classes =
+        |members| format!("class LMain; {{ {members} }} class LA; {{}} class LB; extends LA; {{}}");
+    let mut program = Program::with_code(&classes("static f(LA;)V, static f(LB;)V"), &[])
+        .closed("-keep class Main");
+    assert!(matches!(merge(&mut program, "LA;", "LB;"), Err(Refusal::Collision(_))));
+    let mut program = Program::with_code(&classes("f:[LA;"), &[]).closed("-keep class Main { *; }");
+    assert_eq!(
+        merge(&mut program, "LA;", "LB;"),
+        Err(Refusal::Pinned(program.item("LMain;->f:[LA;")))
+    );
+}
