@@ -3,17 +3,21 @@
 //! A method pass takes a valid function without unreachable blocks, and leaves one. A whole-program
 //! pass asks [`Program::held`] what may change, and has [`Program::rewrite`] change it.
 
+mod class_objects;
 mod constant_propagation;
 mod context;
 mod copy_propagation;
 mod dead_code;
+mod flatten_hierarchy;
 mod helpers;
 mod inline;
 mod load_store;
+mod mentions;
 mod merge_tails;
 mod partial_application;
 mod plan;
 mod propagate_values;
+mod rebind_references;
 mod redundant_checks;
 mod remove_unreachable;
 mod restructure;
@@ -87,6 +91,10 @@ pub static PIPELINE: &[Step] = &[
     // It weighs methods by their sizes, and counts their callers, so both should be final.
     Step::Program(&inline::WHOLE_METHODS),
     Step::Program(&remove_unreachable::PASS),
+    // Inlining has taken the constructors that would clash, and removal the other subtypes.
+    Step::Program(&flatten_hierarchy::PASS),
+    // Members have stopped moving, and helpers can now share more calls.
+    Step::Program(&rebind_references::PASS),
     // Helpers hide code from every other pass, and nothing after them inlines them back.
     Step::Program(&partial_application::PASS),
 ];
@@ -182,6 +190,10 @@ pub enum Decline {
     BusyConstructor,
     #[error("the instance is used as a value")]
     UsedAsValue,
+    #[error("a type test or an array could tell the classes apart")]
+    TypeTest,
+    #[error("reflection could tell")]
+    Reflection,
     #[error("the instance may be null")]
     MayBeNull,
     #[error("the call may never return")]

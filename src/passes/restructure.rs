@@ -9,14 +9,11 @@
 use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use smallvec::SmallVec;
 
 use super::context::Draft;
 use super::{Context, Decline, Failure, Plan, Tally, contain};
 use crate::codegen::typecheck::{Assumptions, Doubts};
-use crate::dex::{
-    Action, Code, Dispatch, Method, MethodId, Names, Operand, Reference, Renumbering, TypeId,
-};
+use crate::dex::{Action, Code, Method, MethodId, Operand, Reference, Renumbering, TypeId};
 use crate::ir::Function;
 use crate::program::{Changes, Item, Program, Refusal};
 
@@ -176,7 +173,7 @@ fn finish<'a>(
     let Some(mut func) = touched.body else {
         let code = method.code.as_ref().ok_or(Failure::Untouchable)?;
         let (_, assumptions) =
-            context.check(method.id, method.access, code).map_err(Failure::Reverted)?;
+            context.check(method.id, method.access, code).or(Err(Failure::Unproven))?;
         return if assumptions.follow_from(&assumed) { Ok(None) } else { Err(Failure::Unproven) };
     };
     func.renumber(new);
@@ -216,28 +213,6 @@ impl<'p, 'a> Context<'p, 'a> {
         Vec::from_iter(methods).into_par_iter().map(|id| (id, contain(|| edited(id)))).collect()
     }
 
-    /// Each method with code for which `find` gives anything, with those things, once each.
-    /// It is asked about the method itself, as if that were called, and about all that its code names.
-    pub fn search<Found: PartialEq + Send>(
-        &self,
-        find: impl Fn(Reference, &mut dyn FnMut(Found)) + Sync,
-    ) -> Vec<(&'p Method<'a>, SmallVec<[Found; 2]>)> {
-        let in_method = |method: &'p Method<'a>| {
-            let mut all = SmallVec::new();
-            let mut note = |found| {
-                if !all.contains(&found) {
-                    all.push(found);
-                }
-            };
-            let code = method.code.as_ref()?;
-            find(Reference::Method(Dispatch::Direct, method.id), &mut note);
-            code.for_each_reference(|reference| find(reference, &mut note));
-            (!all.is_empty()).then_some((method, all))
-        };
-        let methods = self.definitions.classes.par_iter().flat_map_iter(|class| &class.methods);
-        methods.filter_map(in_method).collect()
-    }
-
     /// Whether the method's code would verify and link in the class `to` as it does where it is.
     /// The members of its own class are taken to come along.
     pub fn is_portable(&self, method: &Method<'a>, to: TypeId) -> bool {
@@ -262,25 +237,5 @@ impl<'p, 'a> Context<'p, 'a> {
     fn doubts(&self, method: &Method<'a>) -> Result<Doubts, Failure> {
         let code = method.code.as_ref().ok_or(Failure::Untouchable)?;
         Ok(self.check(method.id, method.access, code).map_err(Failure::Skipped)?.1.into_doubts())
-    }
-}
-
-/// The types that a reference is made of, which may be arrays.
-pub fn named_types(names: &Names<'_>, reference: Reference) -> SmallVec<[TypeId; 8]> {
-    let of_proto = |id| {
-        let proto = names.proto(id);
-        proto.params.iter().copied().chain([proto.returns])
-    };
-    match reference {
-        Reference::Type(_, ty) | Reference::Caught(ty) => SmallVec::from_slice(&[ty]),
-        Reference::Field(_, id) => {
-            SmallVec::from_slice(&[names.field(id).class, names.field(id).ty])
-        }
-        Reference::Method(_, id) => {
-            of_proto(names.method(id).proto).chain([names.method(id).class]).collect()
-        }
-        Reference::Proto(id) => of_proto(id).collect(),
-        // What these name is pinned.
-        Reference::CallSite(_) | Reference::MethodHandle(_) => SmallVec::new(),
     }
 }

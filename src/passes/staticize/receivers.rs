@@ -9,8 +9,7 @@ use super::never_null::NeverNull;
 use super::{as_static, is_pinned, triggers};
 use crate::analysis::size;
 use crate::dex::{
-    Access, Action, Dispatch, FieldId, Insn, Method, MethodId, MethodRef, Operand, Proto,
-    Reference, StringId, TypeId,
+    Access, Action, Dispatch, FieldId, Insn, Method, MethodId, Operand, Reference, StringId,
 };
 use crate::ir::{Function, Inst, Op, Value};
 use crate::passes::restructure::{Proposal, restructure};
@@ -265,18 +264,12 @@ impl<'c, 'p, 'a> Caller<'c, 'p, 'a> {
     }
 }
 
-fn propose<'a>(program: &mut Program<'a>, plan: &Plan, candidates: &Candidates) -> Proposal<'a> {
-    let names = &mut program.names;
-    let proto = names.intern_proto(Proto { returns: TypeId::CLASS, params: Box::default() });
-    let name = names.intern_string(&b"getClass"[..]);
-    let null_check = names.intern_method(MethodRef { class: TypeId::OBJECT, name, proto });
-
+fn propose<'a>(program: &Program<'a>, plan: &Plan, candidates: &Candidates) -> Proposal<'a> {
     let context = Context::new(program, plan);
     let never_null = NeverNull::new(&context);
     let users = candidates.values().flat_map(|it| &it.users).copied();
-    let bodies = context.edit_all(users, |func| {
-        drop_receivers(&context, &never_null, candidates, null_check, func)
-    });
+    let bodies =
+        context.edit_all(users, |func| drop_receivers(&context, &never_null, candidates, func));
 
     let mut changes = Changes::default();
     for method in candidates.keys().filter_map(|&id| context.definitions.method(id)) {
@@ -293,7 +286,6 @@ fn drop_receivers<'p, 'a>(
     context: &Context<'p, 'a>,
     never_null: &NeverNull<'_, 'p, 'a>,
     candidates: &Candidates,
-    null_check: MethodId,
     func: &mut Function,
 ) {
     let caller = Caller::new(context, never_null, func);
@@ -315,7 +307,11 @@ fn drop_receivers<'p, 'a>(
     for (block, call, id, may_be_null) in calls {
         let args = func.args(call).to_vec();
         if may_be_null {
-            let check = func.add_inst(Op::Invoke(Dispatch::Virtual, null_check), &args[..1], None);
+            let check = func.add_inst(
+                Op::Invoke(Dispatch::Virtual, context.program.get_class()),
+                &args[..1],
+                None,
+            );
             func.insert_alongside(block, call, check);
         }
         func.replace_inst(call, Op::Invoke(Dispatch::Static, id), &args[1..], func[call].result);

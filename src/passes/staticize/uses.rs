@@ -15,7 +15,7 @@ use crate::dex::{
     StringId, TypeId,
 };
 use crate::ir::{Cfg, Function, Inst, Op, RefType, Value, infer_classes};
-use crate::passes::restructure::named_types;
+use crate::passes::mentions::named_types;
 use crate::passes::{Context, Decline, Tally, contain};
 use crate::program::{Hold, Item};
 

@@ -1,0 +1,151 @@
+//! What the program can learn from `getClass()`, by the declared type of the objects that it asks.
+
+use cranelift_entity::SecondaryMap;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Context, contain};
+use crate::dex::{Action, Method, MethodId, Names, Operand, Reference, TypeId};
+use crate::ir::{Cfg, Function, Inst, Op, RefType, Value, infer_classes};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
+    pub struct Observed: u8 {
+        /// Its superclass and its interfaces.
+        const SUPERTYPES = 1;
+        /// That it is not some other class, or what it declares.
+        const IDENTITY = 1 << 1;
+    }
+}
+
+/// Methods of `Class` whose result depends on neither.
+const HARMLESS: &[&[u8]] = &[
+    b"desiredAssertionStatus",
+    b"getAnnotation",
+    b"getCanonicalName",
+    b"getClass",
+    b"getClassLoader",
+    b"getComponentType",
+    b"getName",
+    b"getSimpleName",
+    b"isAnnotationPresent",
+    b"isArray",
+    b"isInterface",
+    b"isPrimitive",
+    b"toString",
+    // What these find by a constant name is pinned, and any other name needs a rule.
+    b"getDeclaredField",
+    b"getDeclaredMethod",
+    b"getField",
+    b"getMethod",
+];
+const SUPERTYPES: &[&[u8]] =
+    &[b"getGenericInterfaces", b"getGenericSuperclass", b"getInterfaces", b"getSuperclass"];
+
+pub struct ClassObjects(FxHashMap<TypeId, Observed>);
+
+impl ClassObjects {
+    pub fn new<'p, 'a>(context: &Context<'p, 'a>) -> Self {
+        let names = &context.program.names;
+        let askers = context.search(|reference, note| {
+            if matches!(reference, Reference::Method(_, id) if is_get_class(names, id)) {
+                note(());
+            }
+        });
+        let askers = askers.into_par_iter().filter(|(method, _)| keeps_result(names, method));
+        let found = askers.flat_map_iter(|(method, _)| {
+            let found = contain(|| Ok(observations(context, &context.lift(method)?.func)));
+            found.unwrap_or_else(|_| vec![(TypeId::OBJECT, Observed::all())])
+        });
+        let mut by_type = FxHashMap::<_, Observed>::default();
+        for (ty, observed) in found.collect::<Vec<_>>() {
+            *by_type.entry(ty).or_default() |= observed;
+        }
+        ClassObjects(by_type)
+    }
+
+    /// What is asked of objects that are declared as any of these types.
+    pub fn of(&self, types: impl IntoIterator<Item = TypeId>) -> Observed {
+        types.into_iter().filter_map(|ty| self.0.get(&ty).copied()).collect()
+    }
+}
+
+fn is_get_class(names: &Names<'_>, id: MethodId) -> bool {
+    names.string(names.method(id).name) == b"getClass" && names.parameter_count(id) == 0
+}
+
+/// Most calls are null checks.
+fn keeps_result(names: &Names<'_>, method: &Method<'_>) -> bool {
+    let Some(Ok(body)) = method.code.as_ref().map(|code| code.decode()) else { return true };
+    body.insns.windows(2).any(|pair| {
+        matches!(pair[0].operand, Operand::Method(id) if is_get_class(names, id))
+            && matches!(pair[1].action(), Action::MoveResult(_))
+    })
+}
+
+fn observations(context: &Context<'_, '_>, func: &Function) -> Vec<(TypeId, Observed)> {
+    let names = &context.program.names;
+    let (classes, definitions) = (infer_classes(names, func, &Cfg::new(func)), func.definitions());
+    let mut asked: SecondaryMap<Value, Option<TypeId>> = func.value_map(None);
+    for inst in func.insts() {
+        if let (Op::Invoke(_, id), Some(result), &[object]) =
+            (func[inst].op, func[inst].result, func.args(inst))
+            && is_get_class(names, id)
+        {
+            asked[result] =
+                Some(if let RefType::Class(ty) = classes[object] { ty } else { TypeId::OBJECT });
+        }
+    }
+    let is_literal = |value: Value| {
+        func.bits(value).is_some()
+            || definitions[value].is_some_and(|it| matches!(func[it].op, Op::ConstClass(_)))
+    };
+    let merged = func.phis().flat_map(|phi| &phi.inputs).filter_map(|input| asked[input.1]);
+    let mut found: Vec<_> = merged.map(|ty| (ty, Observed::all())).collect();
+    for inst in func.insts().filter(|&inst| func.args(inst).iter().any(|&arg| asked[arg].is_some()))
+    {
+        let args = func.args(inst);
+        let types = args.iter().filter_map(|&arg| asked[arg]);
+        match (use_of(names, func, inst), args) {
+            // The class of a literal is pinned.
+            (Use::Comparison, &[left, right]) if is_literal(left) || is_literal(right) => {}
+            // Two classes can be taken for each other only if both sides can have them.
+            (Use::Comparison, &[left, right])
+                if asked[left].is_some() && asked[right].is_some() =>
+            {
+                let side = types.min_by_key(|&ty| ty == TypeId::OBJECT);
+                found.extend(side.map(|ty| (ty, Observed::IDENTITY)));
+            }
+            (Use::Comparison, _) => found.extend(types.map(|ty| (ty, Observed::IDENTITY))),
+            (Use::Query(observed), _) => found.extend(types.map(|ty| (ty, observed))),
+        }
+    }
+    found
+}
+
+enum Use {
+    Comparison,
+    Query(Observed),
+}
+
+fn use_of(names: &Names<'_>, func: &Function, inst: Inst) -> Use {
+    let id = match func[inst].op {
+        Op::If(_) => return Use::Comparison,
+        Op::Invoke(_, id) => id,
+        _ => return Use::Query(Observed::all()),
+    };
+    match (names.descriptor(names.method(id).class), names.string(names.method(id).name)) {
+        (b"Ljava/lang/Class;" | b"Ljava/lang/Object;" | b"Ljava/util/Objects;", b"equals") => {
+            Use::Comparison
+        }
+        (b"Ljava/lang/Class;" | b"Ljava/lang/Object;", name) if HARMLESS.contains(&name) => {
+            Use::Query(Observed::empty())
+        }
+        (b"Ljava/lang/Class;", name) if SUPERTYPES.contains(&name) => {
+            Use::Query(Observed::SUPERTYPES)
+        }
+        (b"Ljava/lang/StringBuilder;", b"append") => Use::Query(Observed::empty()),
+        (b"Ljava/lang/Object;", b"hashCode") => Use::Query(Observed::IDENTITY),
+        _ => Use::Query(Observed::all()),
+    }
+}

@@ -1,0 +1,398 @@
+//! Merges a type that has no instance of its own into its only subtype, and drops empty interfaces.
+//!
+//! ```text
+//! interface Source { read() }
+//! abstract class Base : Source { int n; close() { ... } }   =>   class Impl { int n; close() { ... }
+//! class Impl : Base { read() { ... } }                                        read() { ... } }
+//! ```
+//!
+//! This is vertical class merging, as in R8 and ProGuard, and needs a closed world. Every instance
+//! of the type is one of its subtype, so type tests give what they gave, and each object keeps its
+//! class. An interface without members that nothing tests for becomes `Object`.
+//!
+//! It declines a type that is pinned, annotated, has an initializer, is caught or is the element of an array
+//! that code makes; one whose static members would come to set off an initializer; one whose methods the
+//! subtype calls through `super`; and one above a class that is asked for its supertypes. Code moves
+//! only if a mapping is written. The verifier takes any object for an interface, so all code that
+//! names one is checked again, and the merge is withdrawn if it does not hold up as a class.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::class_objects::{ClassObjects, Observed};
+use super::mentions::Mentions;
+use super::restructure::{Proposal, restructure};
+use super::{Context, Decline, Plan, ProgramPass, Tally, contain};
+use crate::dex::{Access, Action, Class, Dispatch, Method, MethodId, Reference, StringId, TypeId};
+use crate::ir::{Cfg, Op, RefType, infer_classes};
+use crate::program::{Changes, Hold, Item, Namer, Program, Why, members};
+
+pub static PASS: ProgramPass = ProgramPass {
+    name: "flatten-hierarchy",
+    summary: "merges abstract classes and interfaces into their only subtype",
+    is_optimization: true,
+    run,
+};
+
+/// Each round halves a chain.
+const MAX_ROUNDS: usize = 4;
+const MAX_DESCENDANTS: usize = 256;
+
+struct Merge {
+    from: TypeId,
+    into: TypeId,
+    /// The methods that nothing runs, since the subtype has its own.
+    overridden: Vec<MethodId>,
+    /// The direct methods whose names the subtype has.
+    clashing: Vec<MethodId>,
+    stakes: Vec<Item>,
+}
+
+fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
+    if program.world().is_none() {
+        return;
+    }
+    let observed = observed_classes(&Context::new(program, plan));
+    let mut tried = FxHashSet::default();
+    for _ in 0..MAX_ROUNDS {
+        let (merges, has_deferred) =
+            find(&Context::new(program, plan), &observed, &mut tried, tally);
+        restructure(program, plan, tally, merges, |program, merges| propose(program, plan, merges));
+        if !has_deferred {
+            break;
+        }
+    }
+}
+
+/// The classes whose instances may be asked for their supertypes. Code that asks that of any object
+/// walks hierarchies that it does not know, and needs a rule for those that it relies on.
+fn observed_classes(context: &Context<'_, '_>) -> FxHashSet<TypeId> {
+    let (objects, definitions) = (ClassObjects::new(context), &context.definitions);
+    let is_observed = |&ty: &TypeId| {
+        let declared = definitions.ancestors(ty).into_iter().filter(|&it| it != TypeId::OBJECT);
+        objects.of(declared).contains(Observed::SUPERTYPES)
+    };
+    let classes = definitions.classes.par_iter().filter(|it| !it.access.contains(Access::ABSTRACT));
+    classes.map(|class| class.ty).filter(is_observed).collect()
+}
+
+/// Merges that do not touch each other, and whether others have had to wait for them.
+fn find<'p, 'a>(
+    context: &Context<'p, 'a>,
+    observed: &FxHashSet<TypeId>,
+    tried: &mut FxHashSet<TypeId>,
+    tally: &mut Tally,
+) -> (Vec<Merge>, bool) {
+    let definitions = &context.definitions;
+    let is_marker = |class: &Class<'_>| is_interface(class) && members(class).next().is_none();
+    let mut classes = definitions.classes.clone();
+    classes.retain(|class| {
+        let subtypes = definitions.subtypes(class.ty).len();
+        !tried.contains(&class.ty) && (subtypes == 1 || (subtypes > 1 && is_marker(class)))
+    });
+    let mut mentions = context.mentions(classes.iter().map(|class| class.ty));
+    classes.retain(|class| !mentions[&class.ty].has(Action::NewInstance));
+    let judge = Judge { context, observed, mentions: &mentions };
+    let verdicts: Vec<_> = classes.par_iter().map(|class| judge.merge(class)).collect();
+
+    let (mut merges, mut busy, mut has_deferred) = (Vec::new(), FxHashSet::default(), false);
+    for (class, verdict) in classes.into_iter().zip(verdicts) {
+        match verdict {
+            Ok(_) if busy.contains(&class.ty) => {
+                has_deferred = true;
+                continue;
+            }
+            Ok(mut merge) => {
+                busy.extend(class.superclass.iter().chain(&class.interfaces));
+                busy.extend(definitions.subtypes(class.ty).iter().map(|it| it.ty));
+                merge.stakes.extend(mentions.remove(&class.ty).into_iter().flat_map(|it| it.items));
+                merges.push(merge);
+            }
+            Err(reason) => tally.declined.push(reason),
+        }
+        tried.insert(class.ty);
+    }
+    (merges, has_deferred)
+}
+
+fn propose<'a>(program: &mut Program<'a>, plan: &Plan, merges: &[Merge]) -> Proposal<'a> {
+    let (mut changes, mut namer) = (Changes::default(), Namer::default());
+    let context = Context::new(program, plan);
+    for merge in merges.iter().filter(|it| !it.clashing.is_empty()) {
+        namer.survey(&context.definitions, merge.from);
+    }
+    drop(context);
+    for merge in merges {
+        changes.merge_class(merge.from, merge.into);
+        merge.overridden.iter().for_each(|&method| changes.remove(Item::Method(method)));
+        for &method in &merge.clashing {
+            let wanted = program.names.method(method);
+            changes.change_method(method, namer.method(&mut program.names, wanted), None);
+        }
+    }
+    Proposal {
+        changes,
+        bodies: Vec::new(),
+        stakes: merges.iter().map(|it| it.stakes.clone()).collect(),
+    }
+}
+
+fn is_interface(class: &Class<'_>) -> bool {
+    class.access.contains(Access::INTERFACE)
+}
+
+struct Judge<'j, 'p, 'a> {
+    context: &'j Context<'p, 'a>,
+    /// The classes whose instances may be asked for their supertypes.
+    observed: &'j FxHashSet<TypeId>,
+    mentions: &'j FxHashMap<TypeId, Mentions>,
+}
+
+impl<'p, 'a> Judge<'_, 'p, 'a> {
+    fn merge(&self, class: &'p Class<'a>) -> Result<Merge, Decline> {
+        let (program, definitions) = (self.context.program, &self.context.definitions);
+        let (subtypes, mentions) = (definitions.subtypes(class.ty), &self.mentions[&class.ty]);
+        if program.held(Item::Class(class.ty)).intersects(!Hold::NAME)
+            || !members(class).all(|it| program.moves_with_class(it))
+        {
+            return Err(Decline::Pinned);
+        }
+        if self.context.is_annotated(class)
+            || subtypes.iter().any(|it| self.observed.contains(&it.ty))
+        {
+            return Err(Decline::Reflection);
+        }
+        if mentions.makes_arrays || mentions.is_caught {
+            return Err(Decline::TypeTest);
+        }
+        if !mentions.is_accessible {
+            return Err(Decline::Unproven);
+        }
+        let mut merge = Merge {
+            from: class.ty,
+            into: TypeId::OBJECT,
+            overridden: Vec::new(),
+            clashing: Vec::new(),
+            stakes: members(class).chain([Item::Class(class.ty)]).collect(),
+        };
+        let is_tested = mentions.has(Action::CheckCast) || mentions.has(Action::InstanceOf);
+        let is_marker = is_interface(class) && members(class).next().is_none();
+        // Whoever implements it has to see the types above it.
+        let can_inherit = |below: &&Class<'_>| {
+            let mut above = class.superclass.iter().chain(&class.interfaces);
+            program.share_package(class.ty, below.ty)
+                || above.all(|&it| program.can_name(below.ty, it))
+        };
+        if !subtypes.iter().all(can_inherit) {
+            return Err(Decline::Inaccessible);
+        }
+        match *subtypes {
+            _ if is_marker
+                && !is_tested
+                && !mentions.has_member_references
+                && program.always_loads(class.ty) => {}
+            [into] if !self.load_alike(class, into) => return Err(Decline::Unproven),
+            [into] => {
+                merge.into = into.ty;
+                self.can_take(class, into)?;
+                class
+                    .methods
+                    .iter()
+                    .try_for_each(|method| self.place(method, class, into, &mut merge))?;
+            }
+            _ => return Err(Decline::TypeTest),
+        }
+        Ok(merge)
+    }
+
+    /// Whether each device that loads and verifies the class does so with its subtype. Below a class of
+    /// the library, links cannot be checked again, so nothing may change its package.
+    fn load_alike(&self, class: &Class<'_>, below: &Class<'_>) -> bool {
+        let program = self.context.program;
+        let adds_no_doubt = !is_interface(class)
+            && !program.always_loads(class.ty)
+            && program.share_package(class.ty, below.ty)
+            && below.interfaces.iter().all(|&it| program.can_name(below.ty, it));
+        (program.always_loads(below.ty) || adds_no_doubt)
+            && !program.is_rejected(class.ty)
+            && !program.is_rejected(below.ty)
+    }
+
+    fn can_take(&self, class: &'p Class<'a>, into: &'p Class<'a>) -> Result<(), Decline> {
+        let (program, definitions) = (self.context.program, &self.context.definitions);
+        let pins = program.world().map_or(&[][..], |world| world.pins_of(Item::Class(into.ty)));
+        // A stream has the fields of each class apart, and none of those above `Serializable`.
+        if !is_interface(class) && pins.iter().any(|pin| pin.why == Why::Serialization) {
+            return Err(Decline::Pinned);
+        }
+        let is_abstract = |it: &Method<'_>| it.access.contains(Access::ABSTRACT);
+        let has_content = !class.fields.is_empty() || !class.methods.iter().all(is_abstract);
+        if has_content && program.held(Item::Class(into.ty)).contains(Hold::SHAPE) {
+            return Err(Decline::Pinned);
+        }
+        if definitions.module(class.ty) != definitions.module(into.ty) {
+            return Err(Decline::Inaccessible);
+        }
+        if !self.keeps_initialization(class, into) {
+            return Err(Decline::MayInitialize);
+        }
+        if self.calls_super(into, class.ty) {
+            return Err(Decline::Overrides);
+        }
+        let is_near = program.share_package(class.ty, into.ty);
+        // Who overrides a package-private method depends on the packages of all in between.
+        let is_local = |it: &Method<'_>| {
+            definitions.is_virtual(it) && !it.access.intersects(Access::PUBLIC | Access::PROTECTED)
+        };
+        if !is_near && definitions.family(into.ty).flat_map(|it| &it.methods).any(is_local) {
+            return Err(Decline::Inaccessible);
+        }
+        // A subclass is verified with its superclass, so what that assumes of a device is nothing new.
+        if (!is_near || is_interface(class))
+            && !class.methods.iter().all(|it| self.context.is_portable(it, into.ty))
+        {
+            return Err(Decline::Inaccessible);
+        }
+        if is_interface(class)
+            && !is_interface(into)
+            && !self.tests_only_relatives(class.ty, into.ty)
+        {
+            return Err(Decline::Unproven);
+        }
+        Ok(())
+    }
+
+    /// Whether the same initializers run at the same times.
+    fn keeps_initialization(&self, class: &Class<'_>, into: &Class<'_>) -> bool {
+        let (program, definitions) = (self.context.program, &self.context.definitions);
+        let is_silent = |&ty: &TypeId| program.initialization_is_unobservable(ty, ty, false);
+        let is_static = |access: Access| access.contains(Access::STATIC);
+        let has_statics = class.fields.iter().any(|it| is_static(it.access))
+            || class.methods.iter().any(|it| is_static(it.access));
+        let adds_nothing = !is_interface(class)
+            && !definitions.has_own_initializer(into)
+            && into.interfaces.iter().all(is_silent);
+        // An interface is initialized with its classes only if it has a default method.
+        let has_defaults = is_interface(into) && class.methods.iter().any(|it| it.code.is_some());
+        !definitions.has_own_initializer(class)
+            && (!(has_statics || has_defaults) || is_silent(&into.ty) || adds_nothing)
+    }
+
+    /// Whether code of `below` may run a method of `above` by `invoke-super`, or names that class so.
+    fn calls_super(&self, below: &Class<'_>, above: TypeId) -> bool {
+        let (definitions, names) = (&self.context.definitions, &self.context.program.names);
+        let mut calls = false;
+        for code in below.methods.iter().filter_map(|method| method.code.as_ref()) {
+            code.for_each_reference(|reference| {
+                if let Reference::Method(Dispatch::Super, id) = reference {
+                    calls |= names.method(id).class == above
+                        || definitions.find(above, definitions.selector(id)).is_some();
+                }
+            });
+        }
+        calls
+    }
+
+    /// ART's verifier mistypes an object that is tested for an unrelated class.
+    fn tests_only_relatives(&self, interface: TypeId, class: TypeId) -> bool {
+        let (context, program) = (self.context, self.context.program);
+        let is_related = |declared| match declared {
+            RefType::Class(ty) => {
+                program.is_interface(ty) == Some(true)
+                    || program.is_always_subtype(class, ty)
+                    || program.is_always_subtype(ty, class)
+            }
+            _ => false,
+        };
+        let testers = self.mentions[&interface].by(Action::InstanceOf);
+        testers.filter_map(|id| context.definitions.method(id)).all(|method| {
+            let Ok(draft) = contain(|| context.lift(method)) else { return false };
+            let func = &draft.func;
+            let classes = infer_classes(&program.names, func, &Cfg::new(func));
+            let phis: FxHashMap<_, _> = func.phis().map(|phi| (phi.result, phi)).collect();
+            let tests = func.insts().filter(|&inst| func[inst].op == Op::InstanceOf(interface));
+            let mut pending: Vec<_> = tests.map(|inst| func.args(inst)[0]).collect();
+            let mut seen = FxHashSet::default();
+            while let Some(value) = pending.pop() {
+                match phis.get(&value).filter(|_| classes[value] == RefType::Mixed) {
+                    _ if !seen.insert(value) => {}
+                    Some(phi) => pending.extend(phi.inputs.iter().map(|input| input.1)),
+                    None if is_related(classes[value]) => {}
+                    None => return false,
+                }
+            }
+            true
+        })
+    }
+
+    /// Decides whether a method moves as it is, under another name, or not at all.
+    fn place(
+        &self,
+        method: &Method<'_>,
+        class: &Class<'_>,
+        into: &Class<'_>,
+        merge: &mut Merge,
+    ) -> Result<(), Decline> {
+        let (program, definitions) = (self.context.program, &self.context.definitions);
+        let selector = definitions.selector(method.id);
+        let own = definitions.find(into.ty, selector);
+        if definitions.is_virtual(method) {
+            let inherited =
+                || definitions.chain(into.ty).find_map(|it| definitions.find(it.ty, selector));
+            let rival = if is_interface(class) { inherited() } else { own };
+            if let Some(rival) = rival {
+                let is_as_open = rival.access.contains(Access::PUBLIC)
+                    || !method.access.contains(Access::PUBLIC);
+                if !definitions.is_virtual(rival) || !is_as_open {
+                    return Err(Decline::NameTaken);
+                }
+                merge.overridden.push(method.id);
+                return Ok(());
+            }
+            let can_be_abstract = into.access.contains(Access::ABSTRACT);
+            if (method.access.contains(Access::ABSTRACT) && !can_be_abstract)
+                || (is_interface(class) && self.has_other_source(method, class, into))
+            {
+                return Err(Decline::Overrides);
+            }
+        } else if own.is_some() {
+            if selector.0 == StringId::INIT {
+                return Err(Decline::NameTaken);
+            }
+            merge.clashing.push(method.id);
+        }
+        if method.code.is_some() && !self.context.plan.writes_mapping {
+            return Err(Decline::LosesFrame);
+        }
+        if program.held(Item::Class(into.ty)).contains(Hold::SHAPE) {
+            return Err(Decline::Pinned);
+        }
+        Ok(())
+    }
+
+    /// Whether `into`, or a class below it, may get the interface's method from anywhere else.
+    fn has_other_source(
+        &self,
+        method: &Method<'_>,
+        interface: &Class<'_>,
+        into: &Class<'_>,
+    ) -> bool {
+        let definitions = &self.context.definitions;
+        let (selector, overridden) =
+            (definitions.selector(method.id), definitions.ancestors(interface.ty));
+        let Some(below) =
+            definitions.class(into.ty).and_then(|it| definitions.descendants(it, MAX_DESCENDANTS))
+        else {
+            return true;
+        };
+        below.iter().any(|class| {
+            let ancestors = definitions.ancestors(class.ty);
+            let mut others = ancestors.iter().filter(|it| !overridden.contains(it));
+            definitions.may_meet_library(&ancestors, selector, true)
+                || others.any(|&ty| {
+                    definitions.class(ty).is_some_and(is_interface)
+                        && definitions.find(ty, selector).is_some()
+                })
+        })
+    }
+}
