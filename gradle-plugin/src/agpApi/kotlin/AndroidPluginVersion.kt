@@ -1,0 +1,6 @@
+package com.android.build.api
+
+class AndroidPluginVersion(
+    val major: Int,
+    val minor: Int,
+)

@@ -1,0 +1,59 @@
+package dev.dexhone.gradle
+
+import org.gradle.api.Action
+import org.gradle.api.file.ConfigurableFileCollection
+import org.gradle.api.model.ObjectFactory
+import org.gradle.api.provider.Property
+import javax.inject.Inject
+
+/** What can be set for all variants, or for those of one build type, flavor or name. */
+abstract class DexhoneSettings {
+    /** If it is set nowhere, Dexhone runs on the variants that are not debuggable. */
+    abstract val enabled: Property<Boolean>
+
+    /** `size`, `balanced` or `speed`. */
+    abstract val goal: Property<String>
+
+    /** Rules that Dexhone obeys beside R8's. Those of all levels add up. */
+    abstract val keepRules: ConfigurableFileCollection
+
+    /** Whether each pass that was named runs. */
+    internal val passes = mutableMapOf<String, Boolean>()
+
+    /** Leaves these passes out. */
+    fun disable(vararg names: String) {
+        names.associateWithTo(passes) { false }
+    }
+
+    /** Runs these passes, though a wider level left them out. */
+    fun enable(vararg names: String) {
+        names.associateWithTo(passes) { true }
+    }
+}
+
+/** The `dexhone` block. Build types override its own settings, flavors those, and variants all. */
+abstract class DexhoneExtension : DexhoneSettings() {
+    @get:Inject
+    protected abstract val objects: ObjectFactory
+
+    internal val byBuildType = mutableMapOf<String, DexhoneSettings>()
+    internal val byFlavor = mutableMapOf<String, DexhoneSettings>()
+    internal val byVariant = mutableMapOf<String, DexhoneSettings>()
+
+    fun buildType(
+        name: String,
+        action: Action<DexhoneSettings>,
+    ) = action.execute(byBuildType.getOrPut(name, ::newSettings))
+
+    fun flavor(
+        name: String,
+        action: Action<DexhoneSettings>,
+    ) = action.execute(byFlavor.getOrPut(name, ::newSettings))
+
+    fun variant(
+        name: String,
+        action: Action<DexhoneSettings>,
+    ) = action.execute(byVariant.getOrPut(name, ::newSettings))
+
+    private fun newSettings(): DexhoneSettings = objects.newInstance(DexhoneSettings::class.java)
+}

@@ -1,0 +1,146 @@
+package dev.dexhone.gradle
+
+import groovy.json.JsonOutput
+import org.gradle.api.DefaultTask
+import org.gradle.api.file.ConfigurableFileCollection
+import org.gradle.api.file.Directory
+import org.gradle.api.file.DirectoryProperty
+import org.gradle.api.file.RegularFileProperty
+import org.gradle.api.provider.ListProperty
+import org.gradle.api.provider.MapProperty
+import org.gradle.api.provider.Property
+import org.gradle.api.tasks.CacheableTask
+import org.gradle.api.tasks.Classpath
+import org.gradle.api.tasks.Input
+import org.gradle.api.tasks.InputFile
+import org.gradle.api.tasks.InputFiles
+import org.gradle.api.tasks.Internal
+import org.gradle.api.tasks.Optional
+import org.gradle.api.tasks.OutputDirectory
+import org.gradle.api.tasks.OutputFile
+import org.gradle.api.tasks.PathSensitive
+import org.gradle.api.tasks.PathSensitivity
+import org.gradle.api.tasks.TaskAction
+import org.gradle.workers.WorkerExecutor
+import java.io.File
+import javax.inject.Inject
+
+/** One run of Dexhone, on the dex of one variant. */
+@CacheableTask
+abstract class DexhoneTask : DefaultTask() {
+    @get:[InputFiles PathSensitive(PathSensitivity.RELATIVE)]
+    abstract val dexIn: ListProperty<Directory>
+
+    @get:Classpath
+    abstract val bootClasspath: ConfigurableFileCollection
+
+    /** R8's and aapt's rules. Without them, every class and member stays. */
+    @get:Internal
+    abstract val buildRules: ConfigurableFileCollection
+
+    /** Stands for [buildRules] in the cache key, since their comments have absolute paths. */
+    @get:Input
+    val buildRulesWithoutComments: List<String>
+        get() = buildRules.filter(File::exists).flatMap(File::readLines).filterNot { it.startsWith("#") }
+
+    @get:[InputFiles PathSensitive(PathSensitivity.NONE)]
+    abstract val extraRules: ConfigurableFileCollection
+
+    @get:Classpath
+    abstract val javaResources: ConfigurableFileCollection
+
+    @get:[InputFile Optional PathSensitive(PathSensitivity.NONE)]
+    abstract val mappingIn: RegularFileProperty
+
+    @get:[InputFile Optional PathSensitive(PathSensitivity.NONE)]
+    abstract val metadataIn: RegularFileProperty
+
+    /** It does not exist if the app has no profile, and then [profileOut] will not either. */
+    @get:[InputFiles Optional PathSensitive(PathSensitivity.NONE)]
+    abstract val profileIn: RegularFileProperty
+
+    /** If so it is only copied, and AGP takes it through the new mapping. */
+    @get:[Input Optional]
+    abstract val profileHasSourceNames: Property<Boolean>
+
+    @get:Input
+    abstract val minSdk: Property<Int>
+
+    @get:[Input Optional]
+    abstract val goal: Property<String>
+
+    /** Whether each pass that the build names runs. */
+    @get:Input
+    abstract val passes: MapProperty<String, Boolean>
+
+    @get:OutputDirectory
+    abstract val dexOut: DirectoryProperty
+
+    @get:[OutputFile Optional]
+    abstract val mappingOut: RegularFileProperty
+
+    @get:[OutputFile Optional]
+    abstract val metadataOut: RegularFileProperty
+
+    @get:[OutputFile Optional]
+    abstract val profileOut: RegularFileProperty
+
+    @get:OutputFile
+    abstract val report: RegularFileProperty
+
+    /** Where the native library is unpacked. */
+    @get:Internal
+    abstract val libraryCache: DirectoryProperty
+
+    @get:Inject
+    protected abstract val workers: WorkerExecutor
+
+    @TaskAction
+    fun optimize() {
+        // The core knows nothing of padded names, or of an output that this run does not make.
+        outputs.files.asFileTree.forEach(File::delete)
+        var profile = profileIn.orNull?.asFile?.takeIf(File::exists)
+        if (profileHasSourceNames.getOrElse(false)) {
+            profile?.copyTo(profileOut.get().asFile)
+            profile = null
+        }
+
+        // A JVM loads a library for one class loader only, and a crash in it must not end the daemon.
+        val queue =
+            workers.processIsolation { spec ->
+                spec.forkOptions.maxHeapSize = "128m"
+                spec.forkOptions.jvmArgs("-XX:TieredStopAtLevel=1", "--enable-native-access=ALL-UNNAMED")
+            }
+        queue.submit(OptimizeAction::class.java) {
+            it.options.set(JsonOutput.toJson(options(profile)))
+            it.namedPasses.set(passes.keySet())
+            it.dexOut.set(dexOut)
+            it.libraryCache.set(libraryCache)
+        }
+    }
+
+    /** The keys are those of the command's config file. */
+    private fun options(profile: File?): Map<String, Any?> {
+        // Alone, the extra rules would pass for all that the app needs.
+        val rules = if (buildRules.isEmpty) emptyList() else buildRules.toList() + extraRules
+        return mapOf(
+            "inputs" to dexIn.get().flatMap { dexFilesIn(it.asFile) }.map(File::getPath),
+            "output" to dexOut.get().asFile.path,
+            "lib" to bootClasspath.map(File::getPath),
+            "keep-rules" to rules.map(File::getPath),
+            "resources" to javaResources.filter(File::exists).map(File::getPath),
+            "mapping-in" to mappingIn.path,
+            "mapping-out" to mappingOut.path,
+            "metadata-in" to metadataIn.path,
+            "metadata-out" to metadataOut.path,
+            "profile-in" to profile?.path,
+            "profile-out" to profile?.let { profileOut.path },
+            "min-api" to minSdk.get(),
+            "goal" to goal.orNull,
+            "disable" to passes.get().filterValues { runs -> !runs }.keys,
+            "report" to listOf(report.path),
+        ).filterValues { it != null }
+    }
+}
+
+private val RegularFileProperty.path: String? get() = orNull?.asFile?.path
