@@ -1,0 +1,3 @@
+-keep class app.Main { public static void main(java.lang.String[]); }
+-keep,allowobfuscation class app.Sums { static *; }
+-keepattributes LineNumberTable

@@ -1,0 +1,14 @@
+package app;
+
+import java.util.ServiceLoader;
+
+public class Main {
+    public static void main(String[] args) {
+        // R8 turns this into a plain call only if a class loader is passed.
+        for (Runnable service : ServiceLoader.load(Runnable.class)) {
+            service.run();
+        }
+        System.out.println(Sums.ofSquares(10 + args.length));
+        System.out.println(Sums.ofRounds(1, 2, 3, 4, 5, 6, 7, 8, 3));
+    }
+}

@@ -1,0 +1,8 @@
+package app;
+
+public class OnlyAService implements Runnable {
+    @Override
+    public void run() {
+        System.out.println("served");
+    }
+}

@@ -1,0 +1,96 @@
+package dev.dexhone.gradle
+
+import org.gradle.testkit.runner.TaskOutcome
+import org.junit.Assert.assertArrayEquals
+import org.junit.Assert.assertEquals
+import org.junit.Assert.assertFalse
+import org.junit.Assert.assertNotEquals
+import org.junit.Assert.assertTrue
+import org.junit.Test
+
+private const val TASK = ":dexhoneFreeRelease"
+
+/** What the task takes from AGP, and what it hands back. */
+class ArtifactsTest {
+    private fun App.bundled(name: String) = entriesOf(bundle("freeRelease"))[name]
+
+    private fun App.metadata(name: String) = bundled("BUNDLE-METADATA/$name")?.decodeToString()
+
+    private fun App.dex() = bundled("base/dex/classes.dex")!!
+
+    private fun App.options(vararg arguments: String) =
+        build("bundleFreeRelease", "--info", *arguments).output.lines().single { it.startsWith("Dexhone's options") }
+
+    @Test
+    fun `the app keeps what only aapt and services name, and its mapping, profile and metadata are true`() {
+        val app = App()
+        app.build("packageFreeRelease", "bundleFreeRelease")
+        assertEquals(App.OUTPUT, runOnArt(app.apk("freeRelease")))
+        val dex = app.dex().toString(Charsets.ISO_8859_1)
+        assertContains(dex, "Lapp/OnlyInManifest;")
+        assertContains(app.metadata("build.json")!!, sha256(app.dex()))
+
+        val mapping = app.metadata("proguard.map")!!
+        assertEquals(app.file("build/outputs/mapping/freeRelease/mapping.txt").readText(), mapping)
+        assertNotEquals(app.file("build/intermediates/mapping/freeRelease/minifyFreeReleaseWithR8/mapping.txt").readText(), mapping)
+        assertContains(dex, """"pg-map-id":"${Regex("pg_map_id: (.*)").find(mapping)!!.groupValues[1]}"""")
+
+        val sums = Regex("app.Sums -> (.*):").find(mapping)!!.groupValues[1].replace('.', '/')
+        val profile = app.metadata("baseline-prof.txt")!!
+        assertEquals(app.file("build/intermediates/r8_art_profile/freeRelease/dexhoneFreeRelease/file.dat").readText(), profile)
+        assertContains(profile, "Lapp/Main;\n", "HSPL$sums;->")
+
+        app.file("src/main/baseline-prof.txt").delete()
+        app.build("bundleFreeRelease")
+        assertEquals(null, app.metadata("baseline-prof.txt"))
+    }
+
+    @Test
+    fun `a second build is up to date, and a copy comes from the build cache`() {
+        val cache = temporaryDirectory()
+        val (app, copy) = List(2) { App(cache).configure("dexhone.keepRules.from('extra.pro')") }
+        listOf(app, copy).forEach { it.file("extra.pro").writeText("-keep class app.Extra") }
+        assertEquals(TaskOutcome.SUCCESS, app.build("bundleFreeRelease").task(TASK)!!.outcome)
+
+        val second = app.build("bundleFreeRelease")
+        assertEquals(TaskOutcome.UP_TO_DATE, second.task(TASK)!!.outcome)
+        assertContains(second.output, "Reusing configuration cache")
+
+        assertEquals(TaskOutcome.FROM_CACHE, copy.build("bundleFreeRelease").task(TASK)!!.outcome)
+        assertArrayEquals(app.bundle("freeRelease").readBytes(), copy.bundle("freeRelease").readBytes())
+        assertTrue(copy.file("build/reports/dexhone/freeRelease.json").exists())
+
+        // R8's own output is the same with this rule, but its configuration is not.
+        app.file("proguard-rules.pro").appendText("-keep class app.Absent\n")
+        assertEquals(TaskOutcome.SUCCESS, app.build("bundleFreeRelease").task(TASK)!!.outcome)
+    }
+
+    @Test
+    fun `without R8 no rule closes the world, and the profile and metadata still pass through`() {
+        val app = App().configure("android.buildTypes.release.minifyEnabled = false\ndexhone.keepRules.from('proguard-rules.pro')")
+        assertContains(app.options("packageFreeRelease"), """"keep-rules":[]""", "profile-out")
+        assertEquals(App.OUTPUT, runOnArt(app.apk("freeRelease")))
+        assertContains(app.metadata("build.json")!!, sha256(app.dex()))
+        assertContains(app.metadata("baseline-prof.txt")!!, "HSPLapp/Sums;->ofSquares(I)J")
+        assertEquals(null, app.metadata("proguard.map"))
+    }
+
+    @Test
+    fun `the rules of a partial R8 are not used, nor a profile that R8 did not rewrite`() {
+        val app = App()
+        val options = app.options("-PstandIn.partialShrinking=true", "-PstandIn.profileRewriting=false")
+        assertContains(options, """"keep-rules":[]""", "mapping-out")
+        assertFalse(options, "profile-in" in options)
+        assertEquals(app.file("src/main/baseline-prof.txt").readText(), app.metadata("baseline-prof.txt"))
+    }
+
+    @Test
+    fun `twelve dex files keep their order when AGP sorts them as text`() {
+        val directory = temporaryDirectory()
+        val numbers = (1..12).map(Int::toString)
+        numbers.forEach { directory.resolve(if (it == "1") "classes.dex" else "classes$it.dex").writeText(it) }
+        assertEquals(numbers, dexFilesIn(directory).map { it.readText() })
+        padDexNumbers(directory)
+        assertEquals(numbers, directory.listFiles()!!.sorted().map { it.readText() })
+    }
+}

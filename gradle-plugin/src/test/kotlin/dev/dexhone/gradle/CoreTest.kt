@@ -1,0 +1,62 @@
+package dev.dexhone.gradle
+
+import groovy.json.JsonOutput
+import groovy.json.JsonSlurper
+import org.junit.Assert.assertEquals
+import org.junit.Assert.assertFalse
+import org.junit.Assert.assertSame
+import org.junit.Assert.assertThrows
+import org.junit.Test
+import java.util.concurrent.CancellationException
+
+/** The JNI calls, in this process. */
+class CoreTest {
+    // Characters outside the basic plane are where JNI's UTF-8 differs from Rust's.
+    private val name = "caf\u00e9 \ud83d\ude00"
+    private val output = temporaryDirectory().resolve("out")
+
+    private fun optimize(
+        vararg options: Pair<String, Any>,
+        isCancelled: Boolean = false,
+        log: (String) -> Unit = {},
+    ): String {
+        NativeLibrary.load(temporaryDirectory())
+        val all = mapOf("inputs" to listOf(checkout.resolve("samples/hello.dex").path), "output" to output.path) + options
+        val host =
+            object : Core.Host {
+                override fun log(
+                    level: Int,
+                    message: String,
+                ) = log("$level $message")
+
+                override fun isCancelled() = isCancelled
+            }
+        return Core.optimize(JsonOutput.toJson(all), 2, host)
+    }
+
+    @Test
+    fun `a run returns its report, and logs its warnings`() {
+        val messages = mutableListOf<String>()
+        val report = JsonSlurper().parseText(optimize("min-api" to 35, log = messages::add)) as Map<*, *>
+        assertEquals(35, report["min_api"])
+        assertEquals(listOf("2 ${(report["warnings"] as List<*>).single()}"), messages)
+    }
+
+    @Test
+    fun `errors become exceptions with their text`() {
+        assertContains(assertThrows(DexhoneException::class.java) { optimize("lib" to listOf(name)) }.message!!, name)
+        assertContains(assertThrows(DexhoneException::class.java) { optimize("gaol" to "size") }.message!!, "`gaol`")
+    }
+
+    @Test
+    fun `a cancelled run writes nothing`() {
+        assertThrows(CancellationException::class.java) { optimize(isCancelled = true) }
+        assertFalse(output.exists())
+    }
+
+    @Test
+    fun `what the host throws comes back as it is`() {
+        val thrown = IllegalStateException()
+        assertSame(thrown, assertThrows(IllegalStateException::class.java) { optimize("min-api" to 35) { throw thrown } })
+    }
+}

@@ -1,0 +1,103 @@
+package dev.dexhone.gradle
+
+import org.junit.Assert.assertEquals
+import org.junit.Assert.assertFalse
+import org.junit.Assert.assertThrows
+import org.junit.Test
+
+class FailuresTest {
+    private val app = App()
+
+    @Test
+    fun `bad input fails the build with the core's message, and the daemon lives on`() {
+        app.configure(
+            """
+            dexhone.keepRules.from('extra.pro')
+            tasks.register('daemon') { doLast { println "pid ${'$'}{ProcessHandle.current().pid()}." } }
+            """,
+        )
+        app.file("extra.pro").writeText("# A comment\n-keep clas app.Main\n")
+        val failure = app.fail("daemon", "dexhoneFreeRelease")
+        assertContains(failure, "extra.pro:2:")
+        assertFalse(app.file("build/outputs/mapping/freeRelease/mapping.txt").exists())
+
+        app.file("extra.pro").writeText("-dontoptimize")
+        val success = app.build("daemon", "dexhoneFreeRelease").output
+        assertContains(success, Regex("""pid \d+\.""").find(failure)!!.value, "Dexhone: the keep rules say -dontoptimize")
+    }
+
+    @Test
+    fun `a misspelt pass or goal gets the core's list`() {
+        app.configure(
+            """
+            dexhone.variant('freeDebug') { enabled = true; enable 'dead-cod' }
+            dexhone.variant('paidDebug') { enabled = true; goal = 'tiny' }
+            """,
+        )
+        val output = app.fail("dexhoneFreeDebug", "dexhonePaidDebug", "--continue")
+        assertContains(output, "names the pass `dead-cod`", "dead-code, ", "`tiny`, expected one of `size`, `balanced`, `speed`")
+    }
+
+    @Test
+    fun `a misspelt variant, flavor or build type gets the real ones`() {
+        assertContains(app.configure("dexhone.variant('freeRelase') {}").fail(), "freeDebug, freeRelease, paidDebug, paidRelease")
+        assertContains(app.configure("dexhone.flavor('release') {}").fail(), "the flavor `release`", "Choose from free, paid")
+        assertContains(app.configure("dexhone.buildType('Debug') {}").fail(), "the build type `Debug`", "Choose from debug, release")
+    }
+
+    @Test
+    fun `an app that Dexhone cannot serve is refused while it is on`() {
+        assertContains(app.fail("-PstandIn.version=8.2"), "does not work with the Android Gradle Plugin 8.2")
+        assertContains(app.fail("-Pdexhone.enabled=no"), "dexhone.enabled is `no`")
+        assertContains(app.configure("android.defaultConfig.minSdk = 19").fail(), "freeRelease: its minSdk is 19")
+        assertContains(app.configure("android.dynamicFeatures << ':maps'").fail(), "dynamic features (:maps)")
+        app.configure("android.dynamicFeatures << ':maps'\ndexhone.enabled = false").build("-PstandIn.version=8.3")
+
+        app.file("build.gradle").writeText("plugins { id 'dev.dexhone' version \"\$pluginVersion\" }")
+        assertContains(app.fail(), "does not apply com.android.application")
+        app.file("settings.gradle").appendText("include 'child'")
+        app.file("build.gradle").writeText("plugins { id 'dev.dexhone' version \"\$pluginVersion\" apply false }")
+        app.file("child").mkdir()
+        app.file("child/build.gradle").writeText("plugins { id 'com.android.application' version '8.11.1'; id 'dev.dexhone' }")
+        assertContains(app.fail(), "cannot see the classes of the Android Gradle Plugin")
+    }
+
+    @Test
+    fun `a platform without a library is named`() {
+        val message = assertThrows(DexhoneException::class.java) { NativeLibrary.read("Linux", "s390x") }.message!!
+        assertContains(message, "no library for Linux on s390x", "-Pdexhone.enabled=false")
+    }
+
+    @Test
+    fun `a cancelled build stops the work`() {
+        // ART's class library takes seconds to optimize. The token is the one that Ctrl-C cancels.
+        app.file("large").mkdir()
+        app.file("large/classes.dex").writeBytes(entriesOf(artHome.resolve("framework/core.jar")).getValue("classes.dex"))
+        app.configure(
+            """
+            def token = gradle.services.get(org.gradle.initialization.BuildCancellationToken)
+            tasks.register('large', dev.dexhone.gradle.DexhoneTask) {
+                dexIn.add(layout.projectDirectory.dir('large'))
+                minSdk = 29
+                dexOut = file('out/dex')
+                report = file('out/report.json')
+                libraryCache = file('libraries')
+                logging.addStandardOutputListener({ text ->
+                    if (text.contains("Dexhone's options")) Thread.start { token.cancel() }
+                } as StandardOutputListener)
+            }
+            """,
+        )
+        val arguments = arrayOf("large", "--info", "--no-configuration-cache", "--warning-mode=none")
+        val cancelled = assertThrows(IllegalStateException::class.java) { app.fail(*arguments) }
+        assertContains(cancelled.message!!, "Dexhone's options", "Build cancelled while executing task ':large'")
+        assertEquals(
+            emptyList<Any>(),
+            app
+                .file("out")
+                .walk()
+                .filter { it.isFile }
+                .toList(),
+        )
+    }
+}

@@ -1,0 +1,7 @@
+package com.example.shop;
+
+final class Tier {
+    static long price(long cents) {
+        return cents;
+    }
+}
