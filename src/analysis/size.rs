@@ -18,6 +18,9 @@ pub const MEMBER_ID_BYTES: usize = 8;
 /// A class's definition, and the counts of its members.
 pub const CLASS_BYTES: usize = 36;
 
+/// A call, without the move of its result.
+pub const CALL_UNITS: u32 = 3;
+
 /// ART's compiler inlines no longer method, and hardly optimizes one from the second length on.
 const INLINED_BY_ART: usize = 32;
 const HUGE_TO_ART: usize = 10_000;
@@ -107,7 +110,7 @@ pub fn op_units(op: Op, has_result: bool) -> u32 {
         Op::Catch(_) => result,
         Op::MonitorEnter | Op::MonitorExit | Op::ArrayLength | Op::Unary(_) => 1,
         Op::Return | Op::Throw => 1,
-        Op::Invoke(..) | Op::InvokeCustom(_) | Op::FilledNewArray(_) => 3 + result,
+        Op::Invoke(..) | Op::InvokeCustom(_) | Op::FilledNewArray(_) => CALL_UNITS + result,
         Op::InvokePolymorphic(..) => 4 + result,
         Op::FillArrayData(_) | Op::Switch(_) => 3,
         _ => 2,

@@ -59,6 +59,10 @@ impl Code<'_> {
         self.parts().insns.len() / 2
     }
 
+    pub fn registers(&self) -> u16 {
+        self.parts().registers
+    }
+
     pub(super) fn parts(&self) -> CodeItem<'_> {
         CodeItem::split(&self.item).expect("the reader and the assembler make whole items")
     }

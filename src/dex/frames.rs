@@ -3,6 +3,9 @@
 //! A line of the input stands for itself. Inlined code gets lines from a range of their own, which
 //! index a table that goes wherever the code goes. So whatever keeps lines keeps frames, and knows
 //! nothing of them. Composing the mapping replaces these lines before anything is written.
+//!
+//! The call of an outline gets a line from a third range, which stands for a list of lines: one for
+//! each instruction that the outline has taken over.
 
 use std::sync::Arc;
 
@@ -12,9 +15,15 @@ use rustc_hash::FxBuildHasher;
 use super::MethodId;
 
 const FIRST_LINE: u32 = 1 << 30;
+const FIRST_OUTLINE_CALL: u32 = 3 << 29;
+
+type Table<T> = Option<Arc<IndexSet<T, FxBuildHasher>>>;
 
 #[derive(Clone, Default, PartialEq, Eq, Debug)]
-pub struct Frames(Option<Arc<IndexSet<Frame, FxBuildHasher>>>);
+pub struct Frames {
+    inlined: Table<Frame>,
+    outlined: Table<Box<[u32]>>,
+}
 
 /// A place in another method of the input.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -29,18 +38,34 @@ pub struct Frame {
 }
 
 impl Frames {
+    /// The line of an outline's instruction. It is above any address, so that the code has a table.
+    pub fn line_in_outline(index: usize) -> u32 {
+        (1 << 16) + index as u32
+    }
+
+    /// The line for a call of an outline, whose instructions stand here for these lines.
+    pub fn add_outline_call(&mut self, lines: &[u32]) -> u32 {
+        let table = Arc::make_mut(self.outlined.get_or_insert_default());
+        FIRST_OUTLINE_CALL + table.insert_full(lines.into()).0 as u32
+    }
+
+    pub fn outline_call(&self, line: u32) -> Option<&[u32]> {
+        let index = line.checked_sub(FIRST_OUTLINE_CALL)? as usize;
+        self.outlined.as_ref()?.get_index(index).map(|lines| &**lines)
+    }
+
     /// Whether code with this table and such a line can take in frames.
     pub fn has_room_beside(&self, line: u32) -> bool {
-        line < FIRST_LINE || self.0.is_some()
+        line < FIRST_LINE || self.inlined.is_some() || self.outlined.is_some()
     }
 
     /// `None` for a line of the method's own.
     pub fn get(&self, line: u32) -> Option<Frame> {
-        self.0.as_ref()?.get_index(line.checked_sub(FIRST_LINE)? as usize).copied()
+        self.inlined.as_ref()?.get_index(line.checked_sub(FIRST_LINE)? as usize).copied()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Frame> {
-        self.0.iter().flat_map(|frames| frames.iter())
+        self.inlined.iter().flat_map(|frames| frames.iter())
     }
 
     /// The frames behind a line, innermost first.
@@ -58,7 +83,7 @@ impl Frames {
     pub fn import(&mut self, theirs: &Frames, line: u32, outermost: Frame) -> u32 {
         let mut stack: Vec<Frame> = theirs.stack(line).collect();
         stack.extend(theirs.own_line(line).map(|line| Frame { line, ..outermost }));
-        let table = Arc::make_mut(self.0.get_or_insert_default());
+        let table = Arc::make_mut(self.inlined.get_or_insert_default());
         let mut call = outermost.call;
         for (depth, frame) in stack.into_iter().rev().enumerate() {
             // Where the receiver is null, all that was inlined into the callee has not begun either.

@@ -88,7 +88,9 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     if let Some(rules) = &keep_rules {
         world::close(rules, sources.resources(), mapping.as_ref(), &mut program, &mut report)?;
     }
-    mappings::mark_outlines(mapping.as_ref(), &mut program);
+    if let Some(mapping) = &mapping {
+        mappings::mark_special_frames(mapping, &mut program);
+    }
     let changed_methods = bodies::optimize(&mut program, &plan, hook, &mut report);
     let mut new_mapping = None;
     if plan.writes_mapping {

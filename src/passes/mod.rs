@@ -14,6 +14,7 @@ mod inline;
 mod load_store;
 mod mentions;
 mod merge_tails;
+mod outline;
 mod partial_application;
 mod plan;
 mod propagate_values;
@@ -97,6 +98,7 @@ pub static PIPELINE: &[Step] = &[
     Step::Program(&rebind_references::PASS),
     // Helpers hide code from every other pass, and nothing after them inlines them back.
     Step::Program(&partial_application::PASS),
+    Step::Program(&outline::PASS),
 ];
 
 /// What tidies a method after a whole-program pass has changed it.

@@ -1,11 +1,12 @@
 //! What each definition was called in the input, so that mappings and profiles can follow it.
 
 use std::hash::Hash;
+use std::ops::RangeInclusive;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Program;
-use crate::dex::{FieldId, MethodId, TypeId};
+use crate::dex::{FieldId, Frames, MethodId, TypeId};
 
 impl Program<'_> {
     /// Whether classes or members have been removed, added, renamed or moved. If so, a file of the
@@ -29,21 +30,55 @@ impl Program<'_> {
         self.lineage.methods.origin(method)
     }
 
-    /// Whether the input's mapping calls the method an outline, whose lines mean what each caller
-    /// says they do.
+    /// Whether the input's mapping or a pass calls the method an outline, whose lines mean what each
+    /// caller says they do.
     pub fn is_outline(&self, method: MethodId) -> bool {
-        self.input_method(method).is_some_and(|it| self.lineage.outlines.contains(&it))
+        match self.input_method(method) {
+            Some(input) => self.lineage.outlines.as_ref().is_some_and(|it| it.contains(&input)),
+            None => self.lineage.new_outlines.contains(&method),
+        }
+    }
+
+    /// Records that a helper is an outline.
+    pub fn add_outline(&mut self, helper: MethodId) {
+        self.lineage.new_outlines.insert(helper);
+    }
+
+    /// Whether this line of the present code of `method` also stands for the null check of a call
+    /// that was inlined. A retracer makes up for that only in the top frame.
+    pub fn checks_receiver_at(&self, method: MethodId, frames: &Frames, line: u32) -> bool {
+        let is_listed = |method, line| {
+            let ranges = self.lineage.null_checks.get(&method);
+            ranges.is_some_and(|ranges| ranges.iter().any(|it| it.contains(&line)))
+        };
+        match frames.get(line) {
+            Some(frame) => frame.checks_receiver || is_listed(frame.method, frame.line),
+            None => self.input_method(method).is_some_and(|input| is_listed(input, line)),
+        }
+    }
+
+    pub fn set_null_checks(&mut self, lines: Vec<(MethodId, Vec<RangeInclusive<u32>>)>) {
+        self.lineage.null_checks = lines.into_iter().collect();
     }
 
     pub fn set_outlines(&mut self, methods: Vec<MethodId>) {
-        self.lineage.outlines = methods.into_iter().collect();
+        self.lineage.outlines = Some(methods.into_iter().collect());
+    }
+
+    /// Whether [`Program::is_outline`] is sure of the input's methods, as it is with their mapping.
+    pub fn knows_outlines(&self) -> bool {
+        self.lineage.outlines.is_some()
     }
 }
 
 #[derive(Clone, Default)]
 pub struct Lineage {
     pub is_restructured: bool,
-    outlines: FxHashSet<MethodId>,
+    /// `None` without the input's mapping.
+    outlines: Option<FxHashSet<MethodId>>,
+    new_outlines: FxHashSet<MethodId>,
+    /// The lines for which the input's mapping rewrites the frames of an exception.
+    null_checks: FxHashMap<MethodId, Vec<RangeInclusive<u32>>>,
     pub classes: Origins<TypeId>,
     pub fields: Origins<FieldId>,
     pub methods: Origins<MethodId>,

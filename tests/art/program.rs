@@ -73,16 +73,21 @@ pub fn on_disk() -> Vec<Program> {
         .collect()
 }
 
-/// Repeats each paragraph that has a comment such as `// test repeat: 12`, with a number for `NTH`.
+/// Repeats the lines under a comment such as `// test repeat: 12`, with a number for `NTH`. They end
+/// at an empty line, or with the block that the comment is in.
 pub fn expand(text: &str) -> String {
-    let copies = |paragraph: &str| match paragraph.split_once(" test repeat: ") {
-        Some((_, rest)) => {
-            let count: u32 = rest.lines().next().unwrap().parse().unwrap();
-            (0..count).map(|copy| paragraph.replace("NTH", &copy.to_string())).collect()
+    let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let (mut lines, mut expanded) = (text.split_inclusive('\n').peekable(), String::new());
+    while let Some(line) = lines.next() {
+        expanded += line;
+        let Some((_, count)) = line.split_once(" test repeat: ") else { continue };
+        let continues = |next: &&str| !next.trim().is_empty() && indent(next) >= indent(line);
+        let repeated: String = std::iter::from_fn(|| lines.next_if(continues)).collect();
+        for copy in 0..count.trim().parse::<u32>().unwrap() {
+            expanded += &repeated.replace("NTH", &copy.to_string());
         }
-        None => paragraph.to_owned(),
-    };
-    text.split_inclusive("\n\n").map(copies).collect()
+    }
+    expanded
 }
 
 impl Program {

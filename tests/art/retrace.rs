@@ -1,7 +1,7 @@
 //! A stack trace from ART must retrace to what the JVM prints, by R8's retracer and by Sentry's.
 
 use crate::compile::compile;
-use crate::program::{Build, Compiler, Program};
+use crate::program::{Build, Compiler, Program, expand};
 use crate::{Result, tools};
 use libtest_mimic::Trial;
 use proguard::{ProguardMapper, StackTrace};
@@ -27,7 +27,7 @@ struct App {
 }
 
 fn test(build: Build) -> Result {
-    let text = fs::read_to_string(tools::in_repository(SOURCE))?;
+    let text = source()?;
     let rules = "-keepattributes SourceFile,LineNumberTable";
     let dex = compile(&Program { rules, ..Program::single("Crashes.java", text) }, build)?.dex;
     let mapping = (build.compiler == Compiler::R8).then(|| dex.with_file_name("mapping.txt"));
@@ -45,7 +45,11 @@ fn test(build: Build) -> Result {
         let same_lines = optimize(&input, &folder.join("same-lines"), &["--force-codegen"], false)?;
         check(&same_lines, Some(&input))?;
     }
-    check(&optimize(&input, &folder.join("default"), &[], true)?, None)?;
+    let default = optimize(&input, &folder.join("default"), &[], true)?;
+    if !fs::read_to_string(folder.join("default.txt"))?.contains(r#""outline":"L$"#) {
+        return Err("Dexhone no longer gives the program an outline".into());
+    }
+    check(&default, None)?;
     let forced = optimize(&input, &folder.join("forced"), &["--force-codegen"], true)?;
     check(&forced, None)?;
     check(&optimize(&forced, &folder.join("again"), &["--force-codegen"], true)?, None)?;
@@ -61,6 +65,17 @@ fn test(build: Build) -> Result {
     }
     check(&closed, None)?;
     Ok(fs::remove_dir_all(&folder)?)
+}
+
+fn source() -> Result<String> {
+    Ok(expand(&fs::read_to_string(tools::in_repository(SOURCE))?))
+}
+
+fn on_jvm() -> Result<String> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("Crashes.java");
+    fs::write(&path, source()?)?;
+    tools::run(tools::command("java").arg(path))
 }
 
 fn optimize(input: &App, folder: &Path, options: &[&str], writes_mapping: bool) -> Result<App> {
@@ -80,8 +95,7 @@ fn optimize(input: &App, folder: &Path, options: &[&str], writes_mapping: bool) 
 /// Sentry's retracer loses the line of address 0 in a mapping that R8 wrote. So an app that keeps
 /// the mapping of its `input` need only fare as that does.
 fn check(app: &App, input: Option<&App>) -> Result {
-    static ON_JVM: LazyLock<Result<String>> =
-        LazyLock::new(|| tools::run(tools::command("java").arg(tools::in_repository(SOURCE))));
+    static ON_JVM: LazyLock<Result<String>> = LazyLock::new(on_jvm);
     let expected = own_frames(&ON_JVM.clone()?);
     let mapping = app.mapping.as_ref().ok_or("the app has no mapping")?;
     let (printed, text) = (on_art(app)?, fs::read_to_string(mapping)?);
@@ -118,9 +132,12 @@ fn by_sentry(mapping: &str, printed: &str) -> Result<String> {
     Ok(own_frames(&retraced))
 }
 
-/// The libraries of the two runtimes differ, and the JVM hides the classes of lambdas.
+/// The libraries of the two runtimes differ, and the JVM hides the classes of lambdas. A helper's
+/// frame counts, since a retracer has to drop it.
 fn own_frames(traces: &str) -> String {
-    let is_own = |line: &&str| line.starts_with("at Crashes") && !line.contains("$$External");
+    let is_own = |line: &&str| {
+        line.starts_with("at $") || (line.starts_with("at Crashes") && !line.contains("$$External"))
+    };
     let lines = traces.lines().map(str::trim).filter(|line| line.ends_with(THROWN) || is_own(line));
     lines.collect::<Vec<_>>().join("\n")
 }

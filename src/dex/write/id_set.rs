@@ -15,7 +15,7 @@ use crate::dex::{
 pub struct IdSet(PerKind<FxHashSet<usize>>);
 
 /// What new code may come to name.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Mention {
     Type(TypeId),
     Field(FieldId),

@@ -1,9 +1,10 @@
 //! The stack behind a line of code that a pass has inlined: the callee's, then the caller's.
+//! Behind the call of an outline that a pass has made are the lines that it stands for.
 
 use std::collections::BTreeMap;
 
-use super::origin::{Origin, Stack};
-use crate::dex::MethodId;
+use super::origin::{Frame, Origin, Stack};
+use crate::dex::{Frames, MethodId};
 use crate::mapping::Record;
 
 const ON_NULL: &str = "throws(Ljava/lang/NullPointerException;)";
@@ -11,6 +12,21 @@ const ON_NULL: &str = "throws(Ljava/lang/NullPointerException;)";
 impl Origin<'_> {
     /// What each of these lines of the method's present code stands for.
     pub fn stacks(&self, lines: impl Iterator<Item = u32> + Clone) -> BTreeMap<u32, Stack<'_>> {
+        let last_outlined = |line| self.frames.outline_call(line)?.last().copied();
+        let mut stacks =
+            self.inlined_stacks(lines.clone().map(|it| last_outlined(it).unwrap_or(it)));
+        for line in lines {
+            let Some(outlined @ [.., last]) = self.frames.outline_call(line) else { continue };
+            let positions = (0..).map(Frames::line_in_outline).zip(outlined.iter().copied());
+            let call = Record::OutlineCallsite { positions: positions.collect(), outline: None };
+            // This frame shows only if the call itself fails, as when the stack overflows.
+            let outermost = stacks[last].last().cloned().unwrap_or_else(|| self.own_frame(0));
+            stacks.insert(line, vec![Frame { records: vec![call], ..outermost }]);
+        }
+        stacks
+    }
+
+    fn inlined_stacks(&self, lines: impl Iterator<Item = u32> + Clone) -> BTreeMap<u32, Stack<'_>> {
         let mut stacks = self.input_stacks(lines.clone().filter_map(|it| self.frames.own_line(it)));
         let mut wanted = BTreeMap::<MethodId, Vec<u32>>::new();
         for frame in self.frames.iter() {

@@ -39,17 +39,28 @@ pub fn read<'a>(file: &'a InputFile<'_>) -> Result<Mapping<'a>, Error> {
     Mapping::read(&file.place, &file.bytes).map_err(|error| Error::Failed(error.to_string()))
 }
 
-/// Tells the program which of its methods the input's mapping calls outlines.
-pub fn mark_outlines(mapping: Option<&Mapping<'_>>, program: &mut Program<'_>) {
-    let sources = Sources { mapping, program };
-    let has_outline = |class: &&Class<'_>| {
+/// Tells the program where the input's mapping gives a frame a meaning that depends on its place in
+/// the stack: in outlines, and at the null checks of inlined calls.
+pub fn mark_special_frames(mapping: &Mapping<'_>, program: &mut Program<'_>) {
+    let sources = Sources { mapping: Some(mapping), program };
+    let rewrites = |record: &Record<'_>| matches!(record, Record::RewriteFrame { .. });
+    let has_any = |class: &&Class<'_>| {
         let entries = sources.mapped_class(class.ty).into_iter().flat_map(|it| it.entries());
-        entries.flat_map(|entry| &entry.records).any(|record| *record == Record::Outline)
+        entries.flat_map(|entry| &entry.records).any(|it| *it == Record::Outline || rewrites(it))
     };
-    let classes = program.files.par_iter().flat_map(|file| &file.classes).filter(has_outline);
-    let methods = classes.flat_map_iter(|class| &class.methods).map(|method| method.id);
-    let outlines = methods.filter(|&it| sources.named_method(it, false).is_outline()).collect();
-    program.set_outlines(outlines);
+    let null_checks = |origin: &Origin<'_>| {
+        let entries = origin.member.into_iter().flat_map(|member| member.stacks()).flatten();
+        let checks = entries.filter(|entry| entry.records.iter().any(rewrites));
+        checks.map(|it| it.lines.map_or(0..=u32::MAX, |span| span.first..=span.last)).collect()
+    };
+    let classes = program.files.par_iter().flat_map(|file| &file.classes).filter(has_any);
+    let methods = classes.flat_map_iter(|class| &class.methods).map(|method| {
+        let origin = sources.named_method(method.id, false);
+        (origin.is_outline().then_some(method.id), (method.id, null_checks(&origin)))
+    });
+    let (outlines, null_checks): (Vec<_>, Vec<_>) = methods.unzip();
+    program.set_outlines(outlines.into_iter().flatten().collect());
+    program.set_null_checks(null_checks);
 }
 
 /// The mapping from the output to the source. The program's lines become its keys.

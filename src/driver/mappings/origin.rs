@@ -23,6 +23,7 @@ pub struct Origin<'s> {
     pub member: Option<Member<'s>>,
     /// Whether Dexhone made it.
     pub is_new: bool,
+    is_new_outline: bool,
     mapped_class: Option<&'s mapping::Class<'s>>,
     input_name: &'s [u8],
     /// The input's name, type and parameters, for a member that its mapping leaves out.
@@ -94,7 +95,13 @@ impl<'s> Sources<'s> {
         let frames = method.code.as_ref().map(|code| code.frames().clone()).unwrap_or_default();
         let inlined: BTreeSet<MethodId> = frames.iter().map(|frame| frame.method).collect();
         let inlined = inlined.into_iter().map(|it| (it, self.named_method(it, false))).collect();
-        Origin { frames, inlined, ..self.named_method(input.unwrap_or(method.id), input.is_none()) }
+        let is_new_outline = input.is_none() && self.program.is_outline(method.id);
+        Origin {
+            frames,
+            inlined,
+            is_new_outline,
+            ..self.named_method(input.unwrap_or(method.id), input.is_none())
+        }
     }
 
     /// `method` is a name of the input, unless the method is new.
@@ -130,7 +137,17 @@ impl<'s> Sources<'s> {
         }
         let (frames, inlined) = Default::default();
         let class = source_type(class);
-        Origin { class, member, is_new, mapped_class, input_name, unmapped, frames, inlined }
+        Origin {
+            class,
+            member,
+            is_new,
+            is_new_outline: false,
+            mapped_class,
+            input_name,
+            unmapped,
+            frames,
+            inlined,
+        }
     }
 }
 
@@ -145,7 +162,7 @@ pub fn descriptor(names: &Names<'_>, proto: ProtoId) -> Vec<u8> {
 
 impl<'s> Origin<'s> {
     pub fn is_outline(&self) -> bool {
-        self.has(&Record::Outline)
+        self.is_new_outline || self.has(&Record::Outline)
     }
 
     pub(super) fn has(&self, wanted: &Record<'_>) -> bool {
@@ -155,7 +172,7 @@ impl<'s> Origin<'s> {
     /// The records that speak of the whole member, but for its descriptor.
     pub fn records(&self) -> Vec<Record<'s>> {
         let synthesized = Some(Record::Synthesized).filter(|it| self.is_new || self.has(it));
-        let outline = Some(Record::Outline).filter(|it| self.has(it));
+        let outline = self.is_outline().then_some(Record::Outline);
         let unknown = self.first_entry().into_iter().flat_map(|entry| &entry.records);
         let unknown = unknown.filter(|record| matches!(record, Record::Unknown(_)));
         synthesized.into_iter().chain(outline).chain(unknown.cloned()).collect()

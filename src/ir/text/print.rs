@@ -98,6 +98,9 @@ impl<'p, 'a> Printer<'p, 'a> {
         }));
         write_list(f, name, operands.into_iter())?;
         let (frames, line) = (&self.func.frames, data.position.line);
+        if let Some(lines) = frames.outline_call(line) {
+            return write!(f, " # outlined from {lines:?}");
+        }
         if let Some(own) = frames.own_line(line).filter(|&line| line != 0) {
             write!(f, " @{own}")?;
         }

@@ -5,9 +5,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::observers::Observers;
-use crate::dex::{Method, MethodId, StringId, TypeId};
-use crate::ir::{Block, Cfg, Dominators, Function, Inst, Op, Value};
-use crate::passes::{Context, Decline, Goal, Tally, contain};
+use super::{Bits, UNIT};
+use crate::analysis::size;
+use crate::dex::{
+    Action, BYTE, Dispatch, LOW, Method, MethodId, Number, Operand, StringId, TypeId, Width,
+};
+use crate::ir::{Block, Cfg, Dominators, Function, Inst, Kind, Op, Value};
+use crate::passes::{Context, Decline, Failure, Goal, Tally, contain};
 use crate::program::{Reach, Scope};
 
 /// An instruction and its block.
@@ -28,6 +32,7 @@ pub struct Donor<'d, 'p, 'a> {
     pub cfg: &'d Cfg,
     pub dominators: Dominators,
     pub class: TypeId,
+
     observers: &'d Observers,
     relies_on_hierarchy: bool,
 }
@@ -39,7 +44,8 @@ impl<'c, 'p, 'a> Survey<'c, 'p, 'a> {
         for class in context.definitions.classes.iter().filter(|it| program.is_own_class(it.ty)) {
             // ART leaves the frames of exception classes out, but only at the top of a trace.
             let is_hidden = program.is_subtype(class.ty, TypeId::THROWABLE) == Some(true);
-            for method in class.methods.iter().filter(|it| it.code.is_some()) {
+            let of_input = class.methods.iter().filter(|it| program.input_method(it.id).is_some());
+            for method in of_input.filter(|it| it.code.is_some()) {
                 if context.is_hot(method.id) {
                     tally.declined.push(Decline::Hot);
                 } else if is_hidden || observers.watches(&program.names, method.id) {
@@ -63,6 +69,10 @@ impl<'c, 'p, 'a> Survey<'c, 'p, 'a> {
             contain(|| {
                 let draft = context.lift(method)?;
                 let (func, cfg) = (&draft.func, &Cfg::new(&draft.func));
+                let has_room = |inst: Inst| func.frames.has_room_beside(func[inst].position.line);
+                if !func.insts().all(has_room) {
+                    return Err(Failure::Untouchable);
+                }
                 let donor = Donor {
                     context,
                     func,
@@ -89,7 +99,7 @@ impl<'c, 'p, 'a> Survey<'c, 'p, 'a> {
 }
 
 impl Donor<'_, '_, '_> {
-    /// The longest stretches of instructions that run one after the other, without their exits.
+    /// The longest stretches of instructions that run one after the other, without exits and catches.
     /// Loops are left out, unless the goal is size.
     pub fn stretches(&self, declined: &mut Vec<Decline>) -> Vec<Vec<Place>> {
         let (func, cfg) = (self.func, self.cfg);
@@ -109,7 +119,8 @@ impl Donor<'_, '_, '_> {
             let mut stretch = Vec::new();
             for block in std::iter::successors(Some(first), |&block| next(block)) {
                 is_taken[block] = true;
-                let insts = func[block].insts.iter().filter(|&&inst| !func[inst].op.is_exit());
+                let is_structure = |op: Op| op.is_exit() || matches!(op, Op::Catch(_));
+                let insts = func[block].insts.iter().filter(|&&inst| !is_structure(func[inst].op));
                 stretch.extend(insts.map(|&inst| (block, inst)));
             }
             match is_spared[first] {
@@ -120,16 +131,22 @@ impl Donor<'_, '_, '_> {
         stretches
     }
 
-    /// Where a helper may live that holds the operation.
-    pub fn reach(&self, op: Op) -> Result<Reach, Decline> {
-        let Context { program, definitions, .. } = self.context;
+    /// Where a helper may live that holds the instruction.
+    pub fn reach(&self, inst: Inst) -> Result<Reach, Decline> {
+        let (Context { program, definitions, .. }, func) = (self.context, self.func);
+        let op = func[inst].op;
+        let may_meet_null = op.can_throw()
+            && !matches!(op, Op::Invoke(Dispatch::Static, _))
+            && func.args(inst).iter().any(|&arg| func.kind(arg) == Kind::Ref);
+        let line = func[inst].position.line;
         match op {
+            _ if may_meet_null && program.checks_receiver_at(func.method, &func.frames, line) => {
+                Err(Decline::FrameObserved)
+            }
             Op::Invoke(_, callee) if self.observers.watches_call(definitions, callee) => {
                 Err(Decline::FrameObserved)
             }
-            Op::Catch(_) | Op::MonitorEnter | Op::MonitorExit | Op::FillArrayData(_) => {
-                Err(Decline::Immovable)
-            }
+            Op::MonitorEnter | Op::MonitorExit | Op::FillArrayData(_) => Err(Decline::Immovable),
             _ => {
                 let (action, operand) =
                     self.func.instruction(&program.names, op).ok_or(Decline::Immovable)?;
@@ -221,6 +238,52 @@ impl Donor<'_, '_, '_> {
             }
         }
         objects.into_iter().filter_map(|(object, call)| Some((object, call?.1))).collect()
+    }
+
+    /// The bits that the old code spends on loading each number, for each use that needs a register.
+    pub fn number_loads(&self) -> SecondaryMap<Value, Bits> {
+        let func = self.func;
+        let code = self.context.definitions.method(func.method).and_then(|it| it.code.as_ref());
+        let mut spent = FxHashMap::<(bool, i64), u32>::default();
+        for insn in code.and_then(|code| code.decode().ok()).unwrap_or_default().insns {
+            if let (Action::Const | Action::ConstWide, &Operand::Literal(bits)) =
+                (insn.action(), &insn.operand)
+            {
+                *spent.entry((insn.action() == Action::ConstWide, bits)).or_default() +=
+                    insn.opcode.units();
+            }
+        }
+        let mut uses = func.use_counts();
+        for inst in func.insts() {
+            match (func[inst].op, func.args(inst)) {
+                (Op::Binary(_, Number::Int), &[_, literal]) => uses[literal] -= 1,
+                (Op::If(_), &[_, zero]) if func.bits(zero) == Some(0) => uses[zero] -= 1,
+                _ => {}
+            }
+        }
+        let mut loads = func.value_map(0);
+        for (value, &uses) in uses.iter().filter(|it| *it.1 > 0) {
+            let (Some(bits), width) = (func.bits(value), func.kind(value).width()) else {
+                continue;
+            };
+            let spent = spent.get(&(width == Width::Wide, bits)).copied().unwrap_or(0);
+            let most = Bits::from(size::constant_units(bits, width, LOW + 1)) * UNIT;
+            loads[value] = most.min(Bits::from(spent) * UNIT / Bits::from(uses));
+        }
+        loads
+    }
+
+    /// What it takes to move an argument into a range, which lies above the other registers.
+    pub fn move_bits(&self) -> Bits {
+        let code =
+            self.context.definitions.method(self.func.method).and_then(|it| it.code.as_ref());
+        let highest = code.map_or(0, |code| code.registers().saturating_sub(1));
+        Bits::from(size::move_units(highest.min(BYTE), 0)) * UNIT
+    }
+
+    /// Whether a mapping will tell apart the lines that one call of a helper stands for.
+    pub fn may_join_lines(&self) -> bool {
+        self.context.plan.writes_mapping
     }
 
     pub fn method(&self) -> MethodId {

@@ -51,8 +51,11 @@ pub fn install(
             break;
         }
     }
+    let is_kept: Vec<bool> = trial.code.iter().map(Option::is_some).collect();
     let Outcome { code, calls } = trial.outcome();
     tally.changes += calls.len();
+    let outlines = helpers.iter().zip(is_kept).filter(|(it, is_kept)| *is_kept && it.is_outline);
+    outlines.for_each(|(helper, _)| program.add_outline(helper.id));
     program.set_code(code);
     calls.into_iter().for_each(|(caller, helper)| program.share_flags(caller, helper));
     program.settle_helpers(&helpers.iter().map(|it| it.id).collect::<Vec<_>>());
@@ -207,7 +210,9 @@ fn generate<'a>(context: &Context<'_, 'a>, helper: &Helper) -> Result<Code<'a>, 
         func.donors.extend(sites.first().map(|site| site.method));
     }
     let mut code = context.finish(context.draft(func, helper.access | Access::STATIC))?;
-    code.set_lines(None);
+    if !helper.is_outline {
+        code.set_lines(None);
+    }
     Ok(code)
 }
 
@@ -232,7 +237,10 @@ impl<'a> Caller<'_, 'a> {
         for &(helper, site) in &self.sites {
             let op = Op::Invoke(Dispatch::Static, helpers[helper].id);
             let call = func.add_inst(op, &site.args, site.result);
-            func[call].position = func[site.call].position;
+            func[call].position.line = match helpers[helper].is_outline {
+                true => func.frames.add_outline_call(&site.lines),
+                false => site.lines[0],
+            };
             func[site.call] = func[call];
         }
         let sites = || self.sites.iter().map(|it| it.1);

@@ -16,10 +16,12 @@ mod install;
 mod observers;
 mod placement;
 mod recipe;
+#[cfg(test)]
+mod tests;
 
 pub use donor::{Donor, Place, Survey};
 pub use install::install;
-pub use recipe::{Input, Recipe};
+pub use recipe::{Input, Recipe, mention};
 
 use smallvec::SmallVec;
 
@@ -40,7 +42,7 @@ pub const MAX_FREE_WORDS: usize = 5;
 ///
 /// The repeated code that goes had deflated far better than a helper's header and ids do.
 pub fn pays(saved: Bits, cost: Bits) -> bool {
-    saved > 2 * cost
+    2 * saved > 3 * cost
 }
 
 /// A helper that might pay. Its sites are all in one module.
@@ -51,10 +53,17 @@ pub struct Proposal {
     pub sites: Vec<Site>,
 }
 
+impl Proposal {
+    /// Whether a stack trace needs the helper's line to tell the caller's.
+    fn is_outline(&self) -> bool {
+        self.sites.iter().any(|site| site.lines.iter().any(|&line| line != site.lines[0]))
+    }
+}
+
 /// A place that could call a helper. Lifting its method again gives the same ids.
 pub struct Site {
     pub method: MethodId,
-    /// An instruction that can throw, whose place, line and handlers the call takes.
+    /// An instruction that can throw, whose place and handlers the call takes.
     pub call: Inst,
     pub args: SmallVec<[Value; 4]>,
     pub result: Option<Value>,
@@ -62,6 +71,8 @@ pub struct Site {
     pub replaced: SmallVec<[Inst; 4]>,
     /// Instructions that go too, if no use of their results is left.
     pub spare: SmallVec<[Inst; 4]>,
+    /// The line that each step of the helper stands for here. They differ only under a mapping.
+    pub lines: SmallVec<[u32; 4]>,
     /// An estimate, above zero.
     pub saving: Bits,
 }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use crate::dex::{
     Access, Action, Class, Dispatch, Method, MethodId, Names, Operand, Reference, StringId, TypeId,
 };
-use crate::program::Definitions;
+use crate::program::{Definitions, Program};
 
 /// How many calls above a read of the stack are followed.
 const MAX_DEPTH: usize = 8;
@@ -24,6 +24,8 @@ const PARAMETER_CHECK: &[u8] = b"Parameter specified as non-null is null";
 pub struct Observers {
     /// By the method's name.
     readers: SecondaryMap<StringId, SmallVec<[Reader; 1]>>,
+    /// The classes that read stack traces, which may be those of their own exceptions.
+    inspecting: FxHashSet<TypeId>,
     /// The classes whose methods the program lists by reflection.
     listed: FxHashSet<TypeId>,
     /// R8's retracer takes the frame below an outline's for the one that the outline came from.
@@ -42,10 +44,8 @@ impl Observers {
         let names = &definitions.program.names;
         let methods = || definitions.classes.par_iter().flat_map_iter(|class| &class.methods);
         let in_class = |class: &&Class<'_>| {
-            let outlines = class
-                .methods
-                .iter()
-                .filter(|it| definitions.program.is_outline(it.id) || may_be_outline(class, it));
+            let outlines =
+                class.methods.iter().filter(|it| may_be_outline(definitions.program, class, it));
             outlines.map(|it| it.id).collect::<Vec<_>>()
         };
         let mut observers = Observers {
@@ -55,6 +55,8 @@ impl Observers {
         };
         let mut found: Vec<Reader> =
             methods().filter_map(|it| as_reader(definitions, it)).collect();
+        let inspecting = found.iter().filter(|it| it.may_have_facade);
+        observers.inspecting = inspecting.map(|it| names.method(it.method).class).collect();
         for _ in 0..MAX_DEPTH {
             if found.is_empty() {
                 break;
@@ -70,6 +72,7 @@ impl Observers {
     /// Whether a frame above or below this method's would be noticed.
     pub fn watches(&self, names: &Names<'_>, method: MethodId) -> bool {
         self.readers[names.method(method).name].iter().any(|it| it.method == method)
+            || self.inspecting.contains(&names.method(method).class)
             || self.outlines.contains(&method)
     }
 
@@ -89,9 +92,18 @@ impl Observers {
     ) -> impl Iterator<Item = &Reader> {
         let names = &definitions.program.names;
         let callee = names.method(callee);
-        self.readers[callee.name].iter().filter(move |reader| {
+        // A call of `Object.toString` or `Runnable.run` is no step of a logger's.
+        let readers = match definitions.class(callee.class) {
+            Some(_) => &self.readers[callee.name][..],
+            None => &[],
+        };
+        readers.iter().filter(move |reader| {
             let reader = names.method(reader.method);
-            reader.proto == callee.proto && are_related(definitions, reader.class, callee.class)
+            let may_run = match callee.name {
+                StringId::INIT => reader.class == callee.class,
+                _ => are_related(definitions, reader.class, callee.class),
+            };
+            reader.proto == callee.proto && may_run
         })
     }
 
@@ -159,7 +171,10 @@ fn listed_classes(names: &Names<'_>, method: &Method<'_>) -> Vec<TypeId> {
 }
 
 /// The mapping that lists the outlines may not have been given, but all are synthetic, static and straight.
-fn may_be_outline(class: &Class<'_>, method: &Method<'_>) -> bool {
+fn may_be_outline(program: &Program<'_>, class: &Class<'_>, method: &Method<'_>) -> bool {
+    if program.knows_outlines() || program.input_method(method.id).is_none() {
+        return program.is_outline(method.id);
+    }
     let body = || method.code.as_ref()?.decode().ok();
     method.access.contains(Access::STATIC)
         && (method.access | class.access).contains(Access::SYNTHETIC)

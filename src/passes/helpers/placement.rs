@@ -29,6 +29,7 @@ pub struct Helper {
     pub id: MethodId,
     pub access: Access,
     pub proposal: Proposal,
+    pub is_outline: bool,
     /// What it adds to all files, but for its code item.
     pub overhead: Bits,
 }
@@ -38,6 +39,7 @@ pub struct Placement<'l> {
     /// The file of each class.
     files: FxHashMap<TypeId, usize>,
     rooms: FxHashMap<usize, Room>,
+    file_hashes: FxHashMap<usize, Sha256>,
     /// The classes that have to be made, with their files.
     pub new_classes: IndexMap<TypeId, usize, FxBuildHasher>,
     /// What the input's methods and calls are named, which no helper among them may hide.
@@ -69,6 +71,7 @@ impl<'l> Placement<'l> {
             plan,
             files,
             rooms: FxHashMap::default(),
+            file_hashes: FxHashMap::default(),
             new_classes: IndexMap::default(),
             input_names: methods.map(|id| names.method(id).name).collect(),
             taken,
@@ -125,7 +128,7 @@ impl<'l> Placement<'l> {
         self.taken.insert((class, name));
         let overhead = overhead(&sites);
         proposal.sites = sites.into_values().flatten().collect();
-        Ok(Helper { id, access, proposal, overhead })
+        Ok(Helper { id, access, is_outline: proposal.is_outline(), proposal, overhead })
     }
 
     fn room(&mut self, program: &Program<'_>, file: usize) -> &mut Room {
@@ -154,7 +157,7 @@ impl<'l> Placement<'l> {
     }
 
     fn host(
-        &self,
+        &mut self,
         program: &mut Program<'_>,
         proposal: &Proposal,
         file: usize,
@@ -167,16 +170,28 @@ impl<'l> Placement<'l> {
         (beside.unwrap_or_else(|| self.made_class(program, proposal, file)), Access::PUBLIC)
     }
 
-    /// Two parts of an app may be optimized apart and loaded together, so the name comes from a
-    /// class that only this file has.
-    fn made_class(&self, program: &mut Program<'_>, proposal: &Proposal, file: usize) -> TypeId {
+    /// Two parts of an app may be optimized apart and loaded together, so the name comes from
+    /// the names of all the file's classes.
+    fn made_class(
+        &mut self,
+        program: &mut Program<'_>,
+        proposal: &Proposal,
+        file: usize,
+    ) -> TypeId {
         let names = &program.names;
         let package = match proposal.reach.scope {
             Scope::Package(member) => names.descriptor(member),
             _ => b"L",
         };
         let package = package[..=package.iter().rposition(|&it| it == b'/').unwrap_or(0)].to_vec();
-        let mut hash = Sha256::new_with_prefix(names.descriptor(program.files[file].classes[0].ty));
+        let of_file = self.file_hashes.entry(file).or_insert_with(|| {
+            let classes = program.files[file].classes.iter();
+            let of_input = classes.filter(|class| program.input_class(class.ty).is_some());
+            of_input
+                .map(|class| names.descriptor(class.ty))
+                .fold(Sha256::new(), Sha256::chain_update)
+        });
+        let mut hash = of_file.clone();
         hash.update([u8::from(proposal.reach.is_certain)]);
         let stem: &[u8] = if self.plan.writes_mapping { b"$" } else { b"Dexhone$" };
         loop {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{BYTE, Bits, MAX_FREE_WORDS, UNIT};
 use crate::analysis::size;
-use crate::dex::{Mention, MethodId, Names, TypeId};
+use crate::dex::{Frames, Mention, MethodId, Names, TypeId};
 use crate::ir::{Function, Kind, Op, Value};
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -105,7 +105,8 @@ impl Recipe {
             };
             let args: Vec<Value> = step.inputs.iter().map(value).collect();
             let result = step.gives.map(|kind| func.add_value(kind));
-            func.append(func.entry, step.op, &args, result);
+            let inst = func.append(func.entry, step.op, &args, result);
+            func[inst].position.line = Frames::line_in_outline(results.len());
             results.push(result);
         }
         let returned = self.result.and_then(|(step, _)| results[step]);
@@ -114,7 +115,7 @@ impl Recipe {
     }
 }
 
-fn mention(op: Op) -> Option<Mention> {
+pub fn mention(op: Op) -> Option<Mention> {
     Some(match op {
         Op::ConstClass(ty) | Op::CheckCast(ty) | Op::InstanceOf(ty) => Mention::Type(ty),
         Op::NewInstance(ty) | Op::NewArray(ty) | Op::FilledNewArray(ty) => Mention::Type(ty),

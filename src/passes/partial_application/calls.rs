@@ -8,8 +8,7 @@ use smallvec::SmallVec;
 use crate::analysis::effects::{Effects, EffectsModel};
 use crate::analysis::size;
 use crate::dex::{
-    Access, Action, Condition, Dispatch, FieldId, LOW, Method, MethodId, Names, Operand, Reference,
-    StringId, TypeId,
+    Access, Action, Dispatch, FieldId, Method, MethodId, Names, Reference, StringId, TypeId,
 };
 use crate::ir::{Block, Inst, Kind, Op, RefType, Value};
 use crate::passes::helpers::{Bits, Donor, MAX_FREE_WORDS, Place, UNIT};
@@ -42,6 +41,7 @@ pub struct Callee {
 pub struct Call {
     pub caller: MethodId,
     pub inst: Inst,
+    pub line: u32,
     pub callee: Callee,
     pub reach: Reach,
     /// With the receiver, unless that is the new object.
@@ -58,6 +58,7 @@ pub struct Allocation {
     pub inst: Inst,
     /// Whether it has an effect, and so moves only with the whole prelude.
     pub has_effect: bool,
+    pub line: u32,
 }
 
 pub struct Argument {
@@ -66,8 +67,8 @@ pub struct Argument {
     pub constant: Option<(Constant, Reach)>,
     /// The instruction that loads the constant, if it can go wherever it is.
     pub idle_load: Option<Inst>,
-    /// The instruction that loads the constant, if it is in the prelude.
-    pub near_load: Option<Inst>,
+    /// The instruction that loads the constant, if it is in the prelude, and its line.
+    pub near_load: Option<(Inst, u32)>,
     /// The site's share of the load, if that can go.
     pub load_bits: Bits,
     /// What it takes to bring the argument into a range of registers.
@@ -166,12 +167,9 @@ struct Finder<'f, 'p, 'a> {
     constants: &'f Constants,
     effects: EffectsModel<'f, 'a>,
     definitions: SecondaryMap<Value, Option<Inst>>,
-    /// How often each value is needed in a register.
     uses: SecondaryMap<Value, u32>,
-    /// The code units that the old code spends on loading each number.
-    number_units: FxHashMap<(bool, i64), u32>,
-    /// The code units of a move into a range, which lies above the other registers.
-    move_units: u32,
+    number_loads: SecondaryMap<Value, Bits>,
+    move_bits: Bits,
     constructions: FxHashMap<Value, Inst>,
     /// The instructions that link and initialize nothing that an earlier one has not.
     repeats: FxHashSet<Inst>,
@@ -189,39 +187,14 @@ enum Touched {
 impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
     fn new(donor: &'f Donor<'f, 'p, 'a>, constants: &'f Constants) -> Self {
         let func = donor.func;
-        let mut uses = func.use_counts();
-        for inst in func.insts() {
-            match (func[inst].op, func.args(inst)) {
-                (Op::Binary(..), &[_, literal]) if func.bits(literal).is_some() => {
-                    uses[literal] -= 1
-                }
-                (Op::If(Condition::Eq | Condition::Ne), &[_, zero])
-                    if func.bits(zero) == Some(0) =>
-                {
-                    uses[zero] -= 1;
-                }
-                _ => {}
-            }
-        }
-        let code = donor.context.definitions.method(func.method).and_then(|it| it.code.as_ref());
-        let body = code.and_then(|code| code.decode().ok()).unwrap_or_default();
-        let mut number_units = FxHashMap::default();
-        for insn in &body.insns {
-            if let (Action::Const | Action::ConstWide, &Operand::Literal(bits)) =
-                (insn.action(), &insn.operand)
-            {
-                let is_wide = insn.action() == Action::ConstWide;
-                *number_units.entry((is_wide, bits)).or_default() += insn.opcode.units();
-            }
-        }
         Finder {
             donor,
             constants,
             effects: EffectsModel::new(donor.context.program, func, donor.cfg),
             definitions: func.definitions(),
-            uses,
-            number_units,
-            move_units: 1 + u32::from(body.registers > LOW + 1),
+            uses: func.use_counts(),
+            number_loads: donor.number_loads(),
+            move_bits: donor.move_bits(),
             constructions: donor.constructions(),
             repeats: repeats(donor),
         }
@@ -241,8 +214,9 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
         let mut call = Call {
             caller: donor.method(),
             inst,
+            line: func[inst].position.line,
             callee: Callee { dispatch, method, makes: None, module: donor.module() },
-            reach: donor.reach(func[inst].op)?,
+            reach: donor.reach(inst)?,
             args: Vec::new(),
             result: func[inst].result.filter(|&result| self.uses[result] > 0),
             prelude: SmallVec::new(),
@@ -283,7 +257,7 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
         let (donor, program) = (self.donor, self.donor.context.program);
         let is_plain = self.constructions.get(&object) == Some(&call.inst);
         let inst = self.definitions[object].filter(|_| is_plain).ok_or(Decline::Immovable)?;
-        let op @ Op::NewInstance(class) = donor.func[inst].op else {
+        let Op::NewInstance(class) = donor.func[inst].op else {
             return Err(Decline::Immovable);
         };
         if !program.is_always_subtype(class, program.names.method(call.callee.method).class) {
@@ -296,8 +270,10 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
                 .any(|it| program.names.string(program.names.method(it.id).name) == b"finalize");
         let is_silent = self.repeats.contains(&inst)
             || program.initialization_is_unobservable(class, donor.class, !donor.func.has_receiver);
-        call.reach = call.reach.meet(donor.reach(op)?);
-        call.allocation = Some(Allocation { inst, has_effect: may_be_finalized || !is_silent });
+        call.reach = call.reach.meet(donor.reach(inst)?);
+        let line = donor.func[inst].position.line;
+        call.allocation =
+            Some(Allocation { inst, line, has_effect: may_be_finalized || !is_silent });
         (call.callee.makes, call.result) = (Some(class), Some(object));
         Ok(())
     }
@@ -315,15 +291,10 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
         let load = self.definitions[value].filter(|_| constant.is_some());
         let idle_load = load.filter(|&load| self.is_idle(load));
         let is_in_place = self.uses[value] == 1 && self.definitions[value].is_some();
-        let mut move_bits =
-            if is_range && !is_in_place { Bits::from(self.move_units) * UNIT } else { 0 };
+        let mut move_bits = if is_range && !is_in_place { self.move_bits } else { 0 };
         let mut load_bits = idle_load.map_or(0, |load| self.share_of_load(load));
-        if let Some(bits) = func.bits(value) {
-            let is_wide = func.kind(value).width().words() > 1;
-            let spent = self.number_units.get(&(is_wide, bits)).copied().unwrap_or(0);
-            let most = size::constant_units(bits, func.kind(value).width(), LOW + 1);
-            let share = Bits::from(spent) * UNIT / Bits::from(self.uses[value].max(1));
-            load_bits = share.min(Bits::from(most) * UNIT);
+        if func.bits(value).is_some() {
+            load_bits = self.number_loads[value];
             // A number is either loaded into the range or moved there.
             move_bits = (move_bits - load_bits).max(0);
         }
@@ -335,7 +306,8 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
     fn find_prelude(&self, call: &mut Call, at: Place, before: &[Place]) -> Result<(), Decline> {
         let func = self.donor.func;
         let is_level = |place: Place| {
-            func[place.1].position == func[at.1].position && self.donor.share_handlers(place, at)
+            (self.donor.may_join_lines() || func[place.1].position == func[at.1].position)
+                && self.donor.share_handlers(place, at)
         };
         for &place @ (_, inst) in before.iter().rev() {
             if let Some(allocation) = call.allocation.as_ref().filter(|it| it.inst == inst) {
@@ -360,7 +332,7 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
                 break;
             }
             call.prelude.push(index);
-            call.args[index].near_load = Some(inst);
+            call.args[index].near_load = Some((inst, func[inst].position.line));
             call.args[index].load_bits = self.share_of_load(inst);
         }
         match call.allocation {
@@ -382,7 +354,7 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
             }
             _ => self.boxed(inst)?,
         };
-        Some((constant, donor.reach(donor.func[inst].op).ok()?))
+        Some((constant, donor.reach(inst).ok()?))
     }
 
     fn boxed(&self, inst: Inst) -> Option<Constant> {

@@ -307,7 +307,8 @@ impl<'c, 'a> Chooser<'c, 'a> {
         let (call, bound) = (&self.calls[call], &self.summaries[summary].bound);
         let (constants, passed) = self.partition(call, bound);
         let moving = &call.prelude[..self.moving_loads(call, bound)];
-        let near_loads = moving.iter().filter_map(|&position| call.args[position].near_load);
+        let near_loads =
+            moving.iter().filter_map(|&position| Some(call.args[position].near_load?.0));
         Some(Site {
             method: call.caller,
             call: call.inst,
@@ -315,8 +316,23 @@ impl<'c, 'a> Chooser<'c, 'a> {
             result: call.result,
             replaced: near_loads.chain(call.allocation.as_ref().map(|it| it.inst)).collect(),
             spare: constants.iter().filter_map(|arg| arg.idle_load).collect(),
+            lines: self.lines(call, bound, moving),
             saving,
         })
+    }
+
+    /// One for each step of the recipe. A step that has no effect here takes the call's.
+    fn lines(&self, call: &Call, bound: &Bound, moving: &[usize]) -> SmallVec<[u32; 4]> {
+        let allocation = call.allocation.as_ref().map(|it| it.has_effect.then_some(it.line));
+        let constants = bound.iter().map(|&it| self.arguments[it]);
+        let loads =
+            constants.filter(|it| !matches!(it.1, Constant::Number(..))).map(|(position, _)| {
+                let arg = &call.args[position];
+                let has_effect = moving.contains(&position) && arg.idle_load.is_none();
+                arg.near_load.filter(|_| has_effect).map(|it| it.1)
+            });
+        let steps = allocation.into_iter().chain(loads).chain([None]);
+        steps.map(|line| line.unwrap_or(call.line)).collect()
     }
 
     /// The arguments that are bound, and those that the call still passes.

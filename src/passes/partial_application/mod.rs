@@ -14,7 +14,7 @@
 //!
 //! The helper loads each constant again, which gives the same value. The site's own load goes only
 //! if it has no effect, or if nothing lies between it and the call. So classes are initialized in
-//! the same order, under the same handlers and on the same line.
+//! the same order, under the same handlers and on the same line, which a mapping can restore.
 //!
 //! It declines hot methods, loops unless the goal is size, calls of a superclass's method or
 //! constructor, callees that look at their caller, and whatever would not pay.

@@ -104,6 +104,40 @@ public class Crashes {
         outlined(texts, 2);
     }
 
+    static class Link {
+        Box box = new Box();
+        Link next = this;
+        int[] sizes = {1};
+        int index;
+        int divisor = 1;
+        int total;
+    }
+
+    /** Dexhone outlines this sequence, each part of which can fail on a line of its own. */
+    public static void repeated(Link[] links) {
+        // test repeat: 32
+        {
+            Link link = links[NTH];
+            link.total = link.box.get();
+            Link next = link.next;
+            int size = next.sizes[next.index];
+            next.total += size / next.divisor;
+            next.total += new Shape(size).size;
+        }
+    }
+
+    public static void repeated(int index, int fault) {
+        Link[] links = new Link[32];
+        Arrays.fill(links, new Link());
+        Link link = links[index] = new Link();
+        link.box = fault == 0 ? null : link.box;
+        link.next = fault == 1 ? null : link;
+        link.index = fault == 2 ? 1 : 0;
+        link.divisor = fault == 3 ? 0 : 1;
+        link.sizes = new int[] {fault == 4 ? 0 : 1};
+        repeated(links);
+    }
+
     public static void attempt(Action action, int zero) {
         try {
             action.run(zero);
@@ -128,5 +162,8 @@ public class Crashes {
         attempt(it -> System.out.println(new Shape(it + 1).size / new Shape(it).size), zero);
         attempt(it -> outlined(it, null), zero);
         attempt(it -> outlined(it + 13, ""), zero);
+        for (int fault = 0; fault < 5; fault++) {
+            attempt(it -> repeated(3 * it, it), fault);
+        }
     }
 }
