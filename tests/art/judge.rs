@@ -9,6 +9,7 @@ use std::{env, fs};
 
 pub struct Judge {
     class: String,
+    options: &'static [&'static str],
     libraries: Vec<PathBuf>,
     findings: BTreeSet<String>,
     printed: String,
@@ -19,14 +20,24 @@ pub struct Judge {
 impl Judge {
     /// Learns what is right from the original, which has to verify and run.
     pub fn new(class: &str, original: &Compiled) -> Result<Judge> {
+        Judge::with_options(class, original, &[])
+    }
+
+    /// The options are for `dalvikvm`.
+    pub fn with_options(
+        class: &str,
+        original: &Compiled,
+        options: &'static [&str],
+    ) -> Result<Judge> {
         let Compiled { dex, libraries } = original;
         let findings = verify(dex, libraries)?;
         if let Some(finding) = findings.iter().find(|finding| finding.starts_with("HARD")) {
             return Err(format!("ART rejects the test program itself: {finding}").into());
         }
-        let printed = run(class, dex, libraries)?;
+        let printed = run(class, options, dex, libraries)?;
         Ok(Judge {
             class: class.to_owned(),
+            options,
             libraries: libraries.clone(),
             findings,
             printed,
@@ -46,7 +57,17 @@ impl Judge {
 
     /// For a file whose frames have new names and lines: each side's output is retraced first.
     pub fn accept_retraced(&self, dex: &Path, before: &Retracer, after: &Retracer) -> Result {
-        compare(&before.retrace(&self.printed), &after.retrace(&self.verify_and_run(dex)?))
+        self.accept_as(dex, |printed| before.retrace(printed), |printed| after.retrace(printed))
+    }
+
+    /// Compares what the two functions make of the original's output and of the file's.
+    pub fn accept_as(
+        &self,
+        dex: &Path,
+        before: impl Fn(&str) -> String,
+        after: impl Fn(&str) -> String,
+    ) -> Result {
+        compare(&before(&self.printed), &after(&self.verify_and_run(dex)?))
     }
 
     fn verify_and_run(&self, dex: &Path) -> Result<String> {
@@ -54,7 +75,7 @@ impl Judge {
         if let Some(finding) = verify(dex, &self.libraries)?.difference(&self.findings).next() {
             return Err(format!("art-verify has a new finding: {finding}").into());
         }
-        run(&self.class, dex, &self.libraries)
+        run(&self.class, self.options, dex, &self.libraries)
     }
 }
 
@@ -81,10 +102,10 @@ fn verify(dex: &Path, libraries: &[PathBuf]) -> Result<BTreeSet<String>> {
     Ok(findings.lines().map(essence).collect())
 }
 
-fn run(class: &str, dex: &Path, libraries: &[PathBuf]) -> Result<String> {
+fn run(class: &str, options: &[&str], dex: &Path, libraries: &[PathBuf]) -> Result<String> {
     let class_path = env::join_paths(libraries.iter().map(PathBuf::as_path).chain([dex]))?;
     let mut command = tools::command(tools::art("bin/dalvikvm")?);
-    tools::run(command.arg("-cp").arg(class_path).args(["support.Runner", class]))
+    tools::run(command.args(options).arg("-cp").arg(class_path).args(["support.Runner", class]))
 }
 
 fn compare(expected: &str, actual: &str) -> Result {

@@ -3,6 +3,7 @@
 mod closed_world;
 mod compile;
 mod frames;
+mod fuzz;
 mod generated;
 mod judge;
 mod judge_tests;
@@ -29,5 +30,6 @@ fn main() -> ExitCode {
         }
     }
     trials.extend(closed_world::all());
+    trials.extend(fuzz::all());
     libtest_mimic::run(&arguments, trials).exit_code()
 }

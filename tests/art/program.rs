@@ -16,6 +16,7 @@ pub struct Program {
     pub rules: &'static str,
 }
 
+#[derive(Clone)]
 pub struct Source {
     pub file_name: String,
     pub text: String,

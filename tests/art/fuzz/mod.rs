@@ -1,0 +1,111 @@
+//! Random whole programs print the same after Dexhone, whatever its options.
+//!
+//! Programs go through the compilers, Dexhone and ART in batches, since each of those is slow to
+//! start. A batch's number decides its seeds, its compiler and the options that it is tried with.
+
+mod batch;
+mod java;
+mod reduce;
+mod settings;
+
+use crate::Result;
+use crate::program::{Build, Compiler};
+use batch::Batch;
+use libtest_mimic::Trial;
+use settings::Settings;
+use std::collections::BTreeMap;
+use std::env;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+const PROGRAMS_IN_BATCH: u64 = 25;
+const SETTINGS_FOR_BATCH: usize = 4;
+const QUICK_BATCHES: Range<u64> = 0..1;
+
+/// Below level 24, D8 moves default methods into classes. R8 is slow, and leaves less to do.
+const BUILDS: [(Compiler, u32); 7] = [
+    (Compiler::D8Release, 26),
+    (Compiler::D8Release, 21),
+    (Compiler::D8Release, 29),
+    (Compiler::R8, 21),
+    (Compiler::D8Debug, 24),
+    (Compiler::D8Release, 24),
+    (Compiler::R8, 29),
+];
+
+pub fn all() -> Vec<Trial> {
+    let batches = env::var("DEXHONE_FUZZ").map_or(QUICK_BATCHES, |text| {
+        let parse = |(start, end): (&str, &str)| Some(start.parse().ok()?..end.parse().ok()?);
+        text.split_once("..").and_then(parse).expect("DEXHONE_FUZZ is a range, such as 0..40")
+    });
+    let first = batches.start;
+    let test = |number| Trial::test(format!("fuzz::batch-{number}"), move || test(number));
+    batches.map(test).chain([Trial::test("fuzz::shares", move || print_shares(first))]).collect()
+}
+
+fn seeds(number: u64) -> Range<u64> {
+    number * PROGRAMS_IN_BATCH..(number + 1) * PROGRAMS_IN_BATCH
+}
+
+fn compile(number: u64) -> Result<(Batch, Build)> {
+    let (compiler, min_api) = BUILDS[number as usize % BUILDS.len()];
+    let with = |build| Ok((Batch::generate(seeds(number), build)?, build));
+    match with(Build { compiler, min_api }) {
+        // These programs find faults in R8 too.
+        Err(_) if compiler == Compiler::R8 => {
+            println!("R8 has failed on batch {number}, so D8 compiles it");
+            with(Build { compiler: Compiler::D8Release, min_api })
+        }
+        result => result,
+    }
+}
+
+fn test(number: u64) -> Result {
+    // One fault tends to fail many batches, and reducing is slow.
+    static HAS_REDUCED: AtomicBool = AtomicBool::new(false);
+
+    let (batch, build) = compile(number)?;
+    let judge = batch.judge()?;
+    let (passes, mut random) = (settings::passes()?, fastrand::Rng::with_seed(number));
+    for round in 0..SETTINGS_FOR_BATCH {
+        let settings = if round == 0 {
+            Settings::boldest(&passes)
+        } else {
+            Settings::random(&passes, &mut random)
+        };
+        let Err(failure) = batch.check(&judge, &settings) else { continue };
+        let failure = failure.message().unwrap_or_default();
+        let mut message = format!("{build}, {settings}:\n{failure}");
+        if let Some(seed) = seed_in(failure)
+            && !HAS_REDUCED.swap(true, Ordering::Relaxed)
+        {
+            message += &format!("\n\n{}", reduce::explain(&batch, seed, build, settings)?);
+        }
+        return Err(message.into());
+    }
+    batch.remove_files()
+}
+
+/// A program's packages and its entry point are named after its seed.
+fn seed_in(failure: &str) -> Option<u64> {
+    let (_, rest) = failure.split_once("seed")?;
+    rest.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok()
+}
+
+/// Optimizes each program of a batch by itself, to see how many of them each pass changes.
+fn print_shares(number: u64) -> Result {
+    let (batch, _) = compile(number)?;
+    let passes = settings::passes()?;
+    let mut counts: BTreeMap<&str, u64> = passes.iter().map(|it| (it.as_str(), 0)).collect();
+    for seed in seeds(number) {
+        let report = batch.optimize_only(seed, &Settings::boldest(&passes))?;
+        let rows = report["passes"].as_array().ok_or("the report lists no passes")?;
+        for (name, count) in &mut counts {
+            *count += u64::from(rows.iter().any(|row| row["name"] == *name && row["changes"] != 0));
+        }
+    }
+    for (name, count) in counts {
+        println!("{name:24}changes {:3}% of the programs", 100 * count / PROGRAMS_IN_BATCH);
+    }
+    Ok(())
+}
