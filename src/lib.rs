@@ -27,6 +27,6 @@ mod testing;
 
 pub use driver::{
     Bytes, Error, FileReport, Goal, MethodCounts, Options, PassReport, Password, Progress, Reason,
-    Removed, Report, Selection, Size, Stage, Verification, dump, optimize, optimize_with_progress,
-    passes, verify,
+    Removed, Report, Selection, Size, Stage, Verification, diff, dump, optimize,
+    optimize_with_progress, passes, verify,
 };

@@ -5,6 +5,7 @@
 mod build_metadata;
 mod chunk;
 mod deflate;
+mod deflate_cost;
 mod error;
 mod input;
 mod manifest;
@@ -20,6 +21,7 @@ mod zlib;
 
 pub use build_metadata::{BuildMetadata, DexDigest};
 pub use deflate::deflate;
+pub use deflate_cost::DeflateCost;
 pub use error::Error;
 pub use input::{Input, InputFile, MappedFile};
 pub use naming::{dex_name, dex_number, is_archive_path, is_bundle_path, split_dex_name};

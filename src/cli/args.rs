@@ -20,6 +20,8 @@ pub enum Command {
     Dump(Dump),
     /// Check the structure of dex files and the types in every method
     Verify(Verify),
+    /// Show where two builds differ in size, raw and deflated
+    Diff(Diff),
 }
 
 #[derive(Args)]
@@ -108,6 +110,17 @@ pub struct Verify {
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     common: Common,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// An APK, app bundle, zip or jar, a dex file, or a directory of them
+    pub before: PathBuf,
+    /// Another, to compare with it
+    pub after: PathBuf,
+    /// How many packages, classes and methods to list
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    pub rows: usize,
 }
 
 // The passwords are parsed later, since clap would quote one that was given by mistake.

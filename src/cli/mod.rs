@@ -54,6 +54,7 @@ fn execute(command: Command, console: &Console) -> Result<(), Error> {
             let (options, selection) = args.into_options();
             dexhone::dump(&options, &selection, &mut out)?;
         }
+        Command::Diff(args) => dexhone::diff(&args.before, &args.after, args.rows, &mut out)?,
         Command::Verify(args) => {
             let found = dexhone::verify(&args.into_options())?;
             if !found.failures.is_empty() {

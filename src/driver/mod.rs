@@ -8,6 +8,7 @@ mod builds;
 mod bundle;
 mod census;
 mod destination;
+mod diff;
 mod dump;
 mod error;
 mod guard;
@@ -29,6 +30,7 @@ mod verify;
 mod world;
 
 pub use crate::passes::Goal;
+pub use diff::diff;
 pub use dump::{Selection, dump};
 pub use error::Error;
 pub use optimize::{optimize, optimize_with_progress};

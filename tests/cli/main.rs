@@ -3,6 +3,7 @@
 mod archives;
 mod bad_input;
 mod bundles;
+mod diff;
 mod inspect;
 mod make;
 mod mapping;
