@@ -25,9 +25,15 @@ pub const CALL_UNITS: u32 = 3;
 const INLINED_BY_ART: usize = 32;
 const HUGE_TO_ART: usize = 10_000;
 
-/// Whether a file gets smaller if a method takes new code.
+/// Whether a file gets smaller if a method takes new code. Other code of the same size counts too:
+/// it uses its registers as the rest of the generated code does, and so deflates better.
 pub fn is_smaller(new: &Code, old: &Code, writes_mapping: bool) -> bool {
-    growth(new, old, writes_mapping) < 0
+    let insns = |code: &Code| code.decode().map(|body| (body.registers, body.insns)).ok();
+    match growth(new, old, writes_mapping) {
+        0 if new.units() == old.units() => insns(new) != insns(old),
+        0 => new.units() < old.units(),
+        growth => growth < 0,
+    }
 }
 
 /// The bytes that a file gains if a method takes new code. Where a mapping is written, lines move

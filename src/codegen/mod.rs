@@ -39,15 +39,26 @@ impl CodegenError {
     }
 }
 
+/// How many registers a method's frame gets.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum FrameSize {
+    /// Those that it uses. Calls are cheapest so, and ART's compiler inlines most.
+    Tight,
+    /// One of a few numbers, so that parameters lie alike in most methods and the code deflates well.
+    Uniform,
+}
+
 pub fn generate(
     program: &Program,
     devices: Devices,
+    frame_size: FrameSize,
     mut func: Function,
 ) -> Result<Body, CodegenError> {
     prepare::prepare(program, devices, &mut func);
     let code = select::select(program, devices, func);
-    let allocation = regalloc::allocate(&code)?;
+    let allocation = regalloc::allocate(&code, frame_size)?;
     let mut body = flow::arrange(&code, &allocation)?;
+    narrowing::drop_casts(&code, &mut body);
     devices.mend(&program.names, code.func.method, &mut body).map_err(CodegenError::DeviceBug)?;
     Ok(body)
 }

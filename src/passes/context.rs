@@ -172,7 +172,8 @@ impl<'p, 'a> Context<'p, 'a> {
             true => Failure::Reverted(error.to_string()),
             false => Failure::Skipped(error.to_string()),
         };
-        codegen::generate(self.program, self.plan.devices, func).map_err(failure)
+        codegen::generate(self.program, self.plan.devices, self.plan.frame_size(), func)
+            .map_err(failure)
     }
 
     pub(super) fn check(

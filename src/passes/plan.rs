@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{PIPELINE, Step};
-use crate::codegen::Devices;
+use crate::codegen::{Devices, FrameSize};
 
 /// What to favour where size and speed conflict.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +40,10 @@ impl Plan {
             check: false,
             writes_mapping: false,
         }
+    }
+
+    pub fn frame_size(&self) -> FrameSize {
+        if self.goal == Goal::Size { FrameSize::Uniform } else { FrameSize::Tight }
     }
 
     pub fn runs(&self, name: &str) -> bool {

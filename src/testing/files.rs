@@ -14,7 +14,8 @@
 //! The input is IR, or dex after a line `dex static METHOD` or `dex instance METHOD`, which is
 //! lifted. `run:` lists passes, `update-ssa`, `restore-casts` and `codegen`. `classes:` declares
 //! classes as
-//! [`Program::for_test`] reads them, and `min-api:` is 30 unless given. The IR is verified after
+//! [`Program::for_test`] reads them, `min-api:` is 30 unless given, and
+//! `goal:` is balanced. The IR is verified after
 //! every stage and must parse back, and generated code must pass the type checker. The cases of
 //! `tests/files/program` have [a form of their own](super::programs).
 
@@ -22,7 +23,7 @@ use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
 
-use crate::codegen::{self, Devices, typecheck};
+use crate::codegen::{self, typecheck};
 use crate::dex::{Access, Code, Names, parse_body};
 use crate::ir::{self, Function, text};
 use crate::passes::{Context, Plan, Tally, method_passes};
@@ -83,7 +84,7 @@ fn run_folder(name: &str, run: fn(&str) -> String) {
 fn run_case(case: &str) -> Result<String, Box<dyn std::error::Error>> {
     let setting = |key: &str| case.lines().find_map(|line| line.strip_prefix(key)).map(str::trim);
     let is_setting = |line: &&str| {
-        ["run:", "classes:", "min-api:", "dex "].iter().any(|it| line.starts_with(it))
+        ["run:", "classes:", "min-api:", "goal:", "dex "].iter().any(|it| line.starts_with(it))
     };
     let source = case.lines().filter(|line| !is_setting(line)).collect::<Vec<_>>().join("\n");
     let mut names = Names::default();
@@ -100,11 +101,13 @@ fn run_case(case: &str) -> Result<String, Box<dyn std::error::Error>> {
     if stages.first() != Some(&"update-ssa") {
         ir::verify(&program.names, &func)?;
     }
-    let plan = Plan::new(setting("min-api:").map_or(30, |level| level.parse().unwrap()), |_| true);
+    let mut plan =
+        Plan::new(setting("min-api:").map_or(30, |level| level.parse().unwrap()), |_| true);
+    plan.goal = setting("goal:").map_or(plan.goal, |goal| goal.parse().unwrap());
     let mut notes = String::new();
     for stage in stages {
         match stage {
-            "codegen" => return Ok(notes + &generate(&program, plan.devices, func)?),
+            "codegen" => return Ok(notes + &generate(&program, &plan, func)?),
             "restore-casts" => codegen::restore_casts(&program, &mut func),
             "update-ssa" => {
                 let cfg = func.remove_unreachable();
@@ -130,11 +133,11 @@ fn run_case(case: &str) -> Result<String, Box<dyn std::error::Error>> {
 
 fn generate(
     program: &Program,
-    devices: Devices,
+    plan: &Plan,
     func: Function,
 ) -> Result<String, codegen::CodegenError> {
     let (method, access) = (func.method, access(func.has_receiver));
-    let body = codegen::generate(program, devices, func)?;
+    let body = codegen::generate(program, plan.devices, plan.frame_size(), func)?;
     let encoded = Code::assemble(&body, &program.names, method, None).unwrap().decode().unwrap();
     let text = encoded.show(&program.names).to_string();
     if let Err(error) = typecheck::check(program, method, access, &encoded) {

@@ -79,7 +79,9 @@ impl<'c, 'p, 'a> Homes<'c, 'p, 'a> {
                 Reverse((web.must_stay_put, (u64::from(web.weight) << 20) / area))
             });
         } else {
-            open.sort_by_key(|&id| self.webs[id].spans[0].start);
+            // A short web chooses before those that it lies within, so it mostly gets v0 or v1,
+            // whatever else is live. Like sequences then have like bytes, and deflate well.
+            open.sort_by_key(|&id| Reverse(self.webs[id].spans[0].start));
         }
         for id in open {
             let web = &self.webs[id];

@@ -39,9 +39,9 @@ use self::loans::Loans;
 use self::regions::Regions;
 use self::seeds::Seed;
 use self::webs::Webs;
-use super::CodegenError;
 use super::devices::Hazard;
 use super::select::{Selected, Shape};
+use super::{CodegenError, FrameSize};
 use crate::analysis::size::{constant_units, move_units};
 use crate::dex::{BYTE, LOW, Reg, Width};
 
@@ -83,12 +83,12 @@ const MAX_FRAME_BITS: usize = 1 << 29;
 /// How many frames of more than 16 registers to compare with a roomy one.
 const TIGHT_FRAMES: usize = 2;
 
-pub fn allocate(code: &Selected) -> Result<Allocation, CodegenError> {
+pub fn allocate(code: &Selected, frame_size: FrameSize) -> Result<Allocation, CodegenError> {
     let mut regions = Regions::new(code);
     let mut webs = Webs::new(code, &mut regions).ok_or(CodegenError::TooLarge)?;
     let seeds = seeds::plant(code, &mut regions, &mut webs);
     let ins = code.func.params.iter().map(|&param| code.words(param)).sum();
-    let mut search = Search { code, regions, webs, seeds, ins, best: None };
+    let mut search = Search { code, frame_size, regions, webs, seeds, ins, best: None };
     search.run();
     let (_, allocation) = search.best.ok_or(CodegenError::TooLarge)?;
     checker::check(code, &allocation).map_err(|_| CodegenError::WrongAllocation)?;
@@ -103,7 +103,7 @@ pub fn allocate(code: &Selected) -> Result<Allocation, CodegenError> {
 struct Strategy {
     /// The registers below the parameters.
     locals: Reg,
-    /// Whether the webs that gain most from a low register choose first, and not the earliest.
+    /// Whether the webs that gain most from a low register choose first, and not the latest.
     by_density: bool,
     pinning: Pinning,
 }
@@ -120,6 +120,7 @@ enum Pinning {
 
 struct Search<'c, 'p, 'a> {
     code: &'c Selected<'p, 'a>,
+    frame_size: FrameSize,
     regions: Regions<'c, 'p, 'a>,
     webs: Webs,
     seeds: Vec<Seed>,
@@ -185,7 +186,7 @@ impl Search<'_, '_, '_> {
         homes.settle(strategy.by_density)?;
         let mut loans = Loans::new(&mut homes, &self.seeds, &windows)?;
         loans.share(&mut homes, &mut self.regions);
-        rewrite::rewrite(&homes, &loans, &windows)
+        rewrite::rewrite(&homes, &loans, &windows, self.frame_size)
     }
 
     /// The code units that depend on the allocation.

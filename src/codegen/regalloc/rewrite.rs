@@ -5,12 +5,21 @@ use super::loans::{Loans, is_consecutive};
 use super::regions::{before, during, straight};
 use super::windows::Windows;
 use super::{Allocation, Placed, Source, Transfer, moves};
+use crate::codegen::FrameSize;
 use crate::codegen::select::{Selected, Shape};
-use crate::dex::{BYTE, Reg, TypeId};
+use crate::dex::{BYTE, LOW, Reg, TypeId};
 use crate::ir::{Op, RefType, Value};
 
+/// Nearly all methods need no more locals, and have room for as many beside their parameters.
+const UNIFORM_LOCALS: usize = 10;
+
 /// `None` if some moves form a cycle and no register is free to break it.
-pub fn rewrite(homes: &Homes, loans: &Loans, windows: &Windows) -> Option<Allocation> {
+pub fn rewrite(
+    homes: &Homes,
+    loans: &Loans,
+    windows: &Windows,
+    frame_size: FrameSize,
+) -> Option<Allocation> {
     let code = homes.code;
     let mut steps = vec![Placed::default(); code.steps.len()];
     let mut arrival = homes.locals;
@@ -55,24 +64,39 @@ pub fn rewrite(homes: &Homes, loans: &Loans, windows: &Windows) -> Option<Alloca
         }
     }
     let mut allocation = Allocation { registers: arrival, ins: arrival - homes.locals, steps };
-    close_gaps(code, &mut allocation);
+    close_gaps(code, &mut allocation, frame_size);
     Some(allocation)
 }
 
 /// Drops the locals that nothing names. Numbers only fall and neighbours stay neighbours, so every
 /// operand still fits.
-fn close_gaps(code: &Selected, allocation: &mut Allocation) {
+fn close_gaps(code: &Selected, allocation: &mut Allocation, frame_size: FrameSize) {
     let locals = allocation.registers - allocation.ins;
     let mut numbers: Vec<Reg> =
         (0..allocation.registers).map(|reg| (reg >= locals).into()).collect();
     for_each_register(code, allocation, |reg, words| {
         numbers[usize::from(*reg)..usize::from(*reg + words)].fill(1);
     });
+    if frame_size == FrameSize::Uniform && allocation.registers <= LOW + 1 {
+        keep_spare_locals(&mut numbers[..usize::from(locals)]);
+    }
     allocation.registers = 0;
     for number in &mut numbers {
         allocation.registers += std::mem::replace(number, allocation.registers);
     }
     for_each_register(code, allocation, |reg, _| *reg = numbers[usize::from(*reg)]);
+}
+
+/// Sets more of the flags that say which locals stay, so that a frame has none of them,
+/// [`UNIFORM_LOCALS`], or all that the low registers have room for.
+fn keep_spare_locals(stays: &mut [Reg]) {
+    let named = stays.iter().filter(|&&flag| flag == 1).count();
+    let wanted = match named {
+        0 => 0,
+        1..=UNIFORM_LOCALS => UNIFORM_LOCALS,
+        _ => stays.len(),
+    };
+    stays.iter_mut().filter(|flag| **flag == 0).take(wanted - named).for_each(|flag| *flag = 1);
 }
 
 fn for_each_register(

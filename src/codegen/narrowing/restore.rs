@@ -1,20 +1,11 @@
-//! Casts that a type test makes needless.
-//!
-//! ```text
-//! instance-of v0, v1, LB;
-//! if-eqz v0, :other
-//! iget v0, v1, LB;->f:I        # no check-cast
-//! ```
-//!
-//! Where a branch directly follows an `instance-of`, ART's verifier gives the tested register the
-//! class. The IR knows nothing of that: a pass may move or remove any test. So lifting is followed
-//! by [`restore_casts`], which makes such casts explicit.
+//! Gives back their casts to the uses that lean on a type test.
 
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
+use super::is_narrowing_class;
 use crate::analysis::needs::{Needs, Use};
 use crate::dex::{Condition, TypeId};
 use crate::ir::{
@@ -109,7 +100,7 @@ fn passed_test(program: &Program, func: &Function, block: Block) -> Option<Passe
         _ => return None,
     };
     let is_test = func[test].result == Some(flag) && func.bits(zero) == Some(0);
-    let is_class = program.is_interface(class) == Some(false) && program.always_loads(class);
+    let is_class = is_narrowing_class(program, class);
     (is_test && is_class && if_true != if_false).then_some(Passed { test, class, branch, target })
 }
 
