@@ -249,13 +249,6 @@ impl<'m, 'a> EffectsModel<'m, 'a> {
         self.classes.get_or_init(|| infer_classes(&self.program.names, self.func, self.cfg))[value]
     }
 
-    /// Whether the value is never an instance of the type. A declared interface proves nothing.
-    pub fn fails_type_test(&self, value: Value, ty: TypeId) -> bool {
-        matches!(self.class_of(value), RefType::Class(declared)
-            if self.program.is_interface(self.program.element(declared)) == Some(false)
-                && self.program.are_disjoint(declared, ty))
-    }
-
     pub fn passes_cast(&self, value: Value, ty: TypeId) -> bool {
         match self.class_of(value) {
             RefType::Null => self.func.bits(value).is_some(),

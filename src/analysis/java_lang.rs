@@ -103,6 +103,12 @@ pub fn requires_non_null(names: &Names, op: Op) -> bool {
         && proto.returns == TypeId::OBJECT
 }
 
+/// Whether the call is a `toString` that gives back its receiver if that is a string.
+pub fn is_to_string(names: &Names, op: Op) -> bool {
+    let signature = signature(names, op).unwrap_or_default();
+    matches!(signature[..], ["virtual", "Object" | "String", "toString", "String"])
+}
+
 fn simple_name<'n>(names: &'n Names, ty: TypeId) -> Option<&'n str> {
     Some(match names.descriptor(ty) {
         b"Z" => "boolean",

@@ -24,6 +24,7 @@ mod remove_unreachable;
 mod restructure;
 mod simplify_branches;
 mod staticize;
+mod string_switches;
 mod unused_arguments;
 mod unused_fields;
 mod value_numbering;
@@ -67,6 +68,8 @@ pub static PIPELINE: &[Step] = &[
     // Accessors hide constants and equal expressions from all that follows.
     Step::Method(&inline::PASS),
     Step::Method(&constant_propagation::PASS),
+    // A case that has become a boolean would no longer look like the others.
+    Step::Method(&string_switches::PASS),
     // Folded branches leave chains of blocks, and phis with one input.
     Step::Method(&simplify_branches::PASS),
     Step::Method(&copy_propagation::PASS),
@@ -210,6 +213,8 @@ pub enum Decline {
     UnmergeableOperands,
     #[error("the verifier needs the type that the instruction gives")]
     VerifierNeedsType,
+    #[error("the switch has too many cases to try in turn")]
+    TooManyCases,
     #[error("it would not be smaller")]
     NoGain,
     #[error("the method's code has to stay as it is")]

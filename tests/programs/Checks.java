@@ -126,6 +126,60 @@ public class Checks {
         return object instanceof Base ? result + base.value : -result;
     }
 
+    public static int strings(String text) {
+        switch (text) {
+            case "Aa": return 1;
+            case "BB": Trace.where();
+            case "a": return 2;
+            case "42": return 3;
+            default: return text.length();
+        }
+    }
+
+    public static boolean booleans(boolean first, boolean second, int kind) {
+        Object object = make(kind);
+        boolean[] flags = {first ? false : true, object instanceof Base ? true : false};
+        Trace.log(flags);
+        if (!first ^ second) {
+            return !(object instanceof Dot);
+        }
+        return flags[1] && second;
+    }
+
+    /** The same start and end on both sides, of which only one can throw. */
+    public static int shared(int kind, boolean side) {
+        Base base = (Base) make(kind & 3);
+        if (base == null) {
+            base.value = 5;
+        } else {
+            base.value = 6;
+        }
+        Base other = (Base) make(kind - 1 & 3);
+        if (side) {
+            return other.value + 1;
+        } else {
+            return other.value * base.value;
+        }
+    }
+
+    /** The second test sees an object that the first may have narrowed. */
+    public static int narrowed(int kind) {
+        Object object = make(kind);
+        int result = 0;
+        for (int turn = 0; turn < 2; turn++) {
+            if (object instanceof Dot) {
+                result += ((Dot) object).value;
+            }
+            if (object instanceof Square) {
+                synchronized (object) {
+                    result += ((Square) object).side;
+                }
+            }
+            object = make(kind + 1);
+        }
+        return result;
+    }
+
     public static String threaded(String text, Object other) {
         Object chosen = text;
         if (chosen == null) {

@@ -63,6 +63,14 @@ impl<'f> Facts<'f> {
         self.named(self.solved().args(inst)[index])
     }
 
+    /// Whether none of these operands of the instruction is null as it starts.
+    pub fn are_never_null(&self, inst: Inst, operands: &[Value]) -> bool {
+        let mut args = self.func.args(inst).iter().enumerate();
+        args.all(|(index, arg)| {
+            !operands.contains(arg) || self.operand(inst, index).is_never_null()
+        })
+    }
+
     /// The values that are no constants, but always have the same bits.
     pub fn constants(&self) -> impl Iterator<Item = (Value, i64)> {
         let results = self.func.insts().filter_map(|inst| self.func[inst].result);

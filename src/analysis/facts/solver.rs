@@ -225,6 +225,16 @@ impl Solver<'_, '_> {
                 Some((left, right)) => Range::only(fold::compare(comparison, left, right)),
                 None => Range::new(-1, 1),
             },
+            _ if java_lang::requires_non_null(names, op) => {
+                // Where null throws, the result must not pass for the constant.
+                let fact = if arg(0) == Fact::Null { Fact::any(Kind::Ref) } else { arg(0) };
+                return fact.without_null();
+            }
+            _ if java_lang::is_to_string(names, op)
+                && arg(0).passes_cast(program, TypeId::STRING) =>
+            {
+                return Fact::exactly(TypeId::STRING);
+            }
             _ => return self.returned(op, result),
         })
     }

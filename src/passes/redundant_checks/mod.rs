@@ -30,7 +30,7 @@ use rustc_hash::FxHashMap;
 use super::constant_propagation::Folding;
 use super::simplify_branches::thread_jumps;
 use super::{Context, Decline, Pass, Tally};
-use crate::analysis::effects::{Effects, EffectsModel};
+use crate::analysis::effects::EffectsModel;
 use crate::analysis::facts::{Fact, Facts, Range};
 use crate::analysis::guards::Guards;
 use crate::analysis::java_lang::{self, Traits};
@@ -117,10 +117,7 @@ impl Check {
             _ if is_unused && java_lang::traits(names, op).contains(Traits::PURE) => {
                 Some(Check::Unused)
             }
-            _ => match java_lang::signature(names, op)?[..] {
-                ["virtual", "Object" | "String", "toString", "String"] => Some(Check::ToString),
-                _ => None,
-            },
+            _ => java_lang::is_to_string(names, op).then_some(Check::ToString),
         }
     }
 }
@@ -145,7 +142,10 @@ fn passed_checks(
             (Check::ToString, _) => first().is_instance(program, TypeId::STRING) == Some(true),
             (_, Op::Binary(..)) => facts.operand(inst, 1).range().is_some_and(|it| !it.contains(0)),
             (_, op @ Op::Invoke(..)) => op.dereferences().is_none() || first().is_never_null(),
-            _ => (effects.of(inst) - Effects::THROWS).is_removable() && first().is_never_null(),
+            _ => {
+                let conduct = effects.conduct(inst);
+                conduct.effects.is_removable() && facts.are_never_null(inst, &conduct.dereferenced)
+            }
         }
     };
     let (mut removed, mut operands) = (Vec::new(), Substitution::default());

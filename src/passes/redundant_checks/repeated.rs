@@ -60,10 +60,11 @@ struct Finder<'f, 'a> {
 }
 
 impl Finder<'_, '_> {
-    /// `getClass()` is what compilers use for a null check.
+    /// Compilers use `getClass()` for a null check, and any pure method of the object serves as well.
     fn only_checks_for_null(&self, inst: Inst) -> bool {
-        let signature = java_lang::signature(&self.program.names, self.func[inst].op);
-        signature.is_some_and(|it| it[..] == ["virtual", "Object", "getClass", "Class"])
+        let op = self.func[inst].op;
+        op.dereferences().is_some()
+            && java_lang::traits(&self.program.names, op).contains(Traits::PURE)
     }
 
     /// The instruction that repeats the check at this place, if there is one.
@@ -108,7 +109,8 @@ impl Finder<'_, '_> {
         let names = &self.program.names;
         let host = names.method(self.func.method).class;
         let instruction = self.func.instruction(names, self.func[inst].op);
-        instruction.is_some_and(|(action, it)| self.program.always_links(host, action, &it))
+        java_lang::traits(names, self.func[inst].op).contains(Traits::TOTAL)
+            || instruction.is_some_and(|(action, it)| self.program.always_links(host, action, &it))
     }
 
     fn throws_otherwise(&self, op: Op) -> bool {

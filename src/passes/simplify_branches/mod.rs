@@ -11,9 +11,12 @@
 //!   outcome. The block's phis get a second definition on that edge, and the SSA updater mends it.
 //! - An edge to an empty block goes on to that block's successor.
 //! - A branch whose edges all lead to one block becomes a jump.
+//! - A branch that only chooses between 0 and 1 gives way to the [boolean](booleans) that it tests.
 //! - A block that only its predecessor jumps to becomes part of it.
 //!
 //! It declines to thread an edge past a loop header, which would give the loop a second entry.
+
+mod booleans;
 
 use smallvec::SmallVec;
 
@@ -29,10 +32,23 @@ pub static PASS: Pass = Pass {
 /// Each kind of change can uncover another, but seldom more than twice.
 const MAX_ROUNDS: usize = 6;
 
-fn run(_: &Context, func: &mut Function, tally: &mut Tally) {
+fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     if func[func.entry].succs.is_empty() {
         return;
     }
+    // Threading comes first: it needs the constants that a boolean would stand in for.
+    let cfg = straighten(func, tally);
+    let replaced = booleans::simplify(&context.program.names, func, &cfg);
+    if replaced > 0 {
+        tally.changes += replaced;
+        tally.declined.clear();
+        func.remove_unreachable();
+        straighten(func, tally);
+    }
+}
+
+/// Applies every rule but the one for booleans. Returns the new graph.
+pub(super) fn straighten(func: &mut Function, tally: &mut Tally) -> Cfg {
     let mut cfg = Cfg::new(func);
     let mut loop_headers = 0;
     for _ in 0..MAX_ROUNDS {
@@ -53,6 +69,7 @@ fn run(_: &Context, func: &mut Function, tally: &mut Tally) {
         cfg = Cfg::new(func);
     }
     tally.declined.extend(std::iter::repeat_n(Decline::LoopHeader, loop_headers));
+    cfg
 }
 
 /// Goes backwards, so that a branch sees where its edges end up before it is judged.

@@ -12,18 +12,24 @@
 //! handlers, and their results are used nowhere else. A tail may span the blocks of a try range.
 //! Operands that differ become phis.
 //!
-//! It declines instructions on different lines, since a stack trace would name the wrong one. It
-//! declines operands that ART's verifier cannot merge: different kinds or classes, an object before
+//! The [equal starts](heads) of a branch's successors are merged too.
+//!
+//! It declines instructions on different lines if both may throw, since a stack trace would name the
+//! wrong one. It declines operands that ART's verifier cannot merge: different kinds or classes, an object before
 //! its constructor, and a lock.
 //!
 //! A merge must save more than it costs: a move for each differing operand that is used elsewhere
 //! too, and a `goto` unless the tails ended in one already.
+
+mod heads;
+mod lines;
 
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
+use self::lines::Lines;
 use super::{Context, Decline, Pass, Tally};
 use crate::analysis::size::inst_units;
 use crate::dex::Names;
@@ -31,7 +37,7 @@ use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Phi, RefType, Value, infer
 
 pub static PASS: Pass = Pass {
     name: "merge-tails",
-    summary: "keeps one of equal blocks, and of the equal ends of blocks",
+    summary: "keeps one of equal blocks, and of the equal starts and ends of blocks",
     run,
 };
 
@@ -65,15 +71,19 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
         return;
     }
     let mut cfg = Cfg::new(func);
+    heads::merge_heads(context, func, &cfg, tally);
+    let declined_heads = tally.declined.len();
     for _ in 0..MAX_ROUNDS {
         let groups = similar_tails(func, &cfg);
         if groups.is_empty() {
             return;
         }
         let (use_counts, classes) = (func.use_counts(), infer_classes(&program.names, func, &cfg));
-        let mut merger = Merger { names: &program.names, func, use_counts, classes };
+        let insts = groups.iter().flatten().flat_map(|tail| &tail.insts).map(|it| it.1);
+        let lines = Lines::new(context, func, &cfg, insts.collect());
+        let mut merger = Merger { names: &program.names, func, lines, use_counts, classes };
         let before = tally.changes;
-        tally.declined.clear();
+        tally.declined.truncate(declined_heads);
         groups.into_iter().for_each(|group| merger.merge_group(group, tally));
         if tally.changes == before {
             return;
@@ -123,6 +133,7 @@ fn trail(func: &Function, cfg: &Cfg, end: Block) -> impl Iterator<Item = (Block,
 struct Merger<'m, 'a> {
     names: &'m Names<'a>,
     func: &'m mut Function,
+    lines: Lines,
     use_counts: SecondaryMap<Value, u32>,
     classes: SecondaryMap<Value, RefType>,
 }
@@ -162,7 +173,7 @@ impl Merger<'_, '_> {
                 || self.func.args(inst_a).len() != self.func.args(inst_b).len()
             {
                 break;
-            } else if first.position != second.position {
+            } else if !self.lines.can_merge(self.func, inst_a, inst_b) {
                 return best.or(Err(Decline::DifferentLines));
             } else if self.handlers(block_a, inst_a) != self.handlers(block_b, inst_b) {
                 return best.or(Err(Decline::DifferentHandlers));
@@ -266,6 +277,9 @@ impl Merger<'_, '_> {
         let differences = self.differences(a, b, length).expect("the plan was made of them");
         for (_, value) in self.slots(b, length) {
             self.use_counts[value] -= 1;
+        }
+        for (kept, dropped) in a.insts.iter().zip(&b.insts).take(length) {
+            self.lines.merge(self.func, kept.1, dropped.1);
         }
         let (pred_a, pred_b) = (a.insts[length - 1].0, b.insts[length - 1].0);
         let mut phis: Vec<Phi> = Vec::new();
