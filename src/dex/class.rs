@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::{Code, FieldId, MethodHandleId, MethodId, Names, ProtoId, StringId, TypeId};
 
 /// The content of one dex file.
@@ -31,6 +33,15 @@ pub struct Layout {
     pub(super) class_data: Vec<TypeId>,
     pub(super) annotation_sets: Vec<Arc<[Annotation]>>,
     pub(super) parameter_annotations: Vec<MethodId>,
+    /// `None` keeps the code in the input's order.
+    pub(super) code_parts: Option<FxHashMap<MethodId, u8>>,
+}
+
+impl Layout {
+    /// Has similar code written side by side, in parts by rising number and then all the rest.
+    pub fn sort_code(&mut self, parts: FxHashMap<MethodId, u8>) {
+        self.code_parts = Some(parts);
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -11,6 +11,7 @@ mod dead_code;
 mod flatten_hierarchy;
 mod helpers;
 mod inline;
+mod layout;
 mod load_store;
 mod mentions;
 mod merge_tails;
@@ -102,6 +103,8 @@ pub static PIPELINE: &[Step] = &[
     // Helpers hide code from every other pass, and nothing after them inlines them back.
     Step::Program(&partial_application::PASS),
     Step::Program(&outline::PASS),
+    // It needs every method under its final name.
+    Step::Program(&layout::PASS),
 ];
 
 /// What tidies a method after a whole-program pass has changed it.

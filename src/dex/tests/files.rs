@@ -129,6 +129,22 @@ fn equal_code_is_shared_on_request_or_as_it_was_and_never_with_a_super_call() {
 }
 
 #[test]
+fn sorted_code_has_its_parts_first_and_like_items_side_by_side() {
+    let names = &mut Names::default();
+    let texts = ["throw v0", "nop\nreturn-void", "throw v0", "return-void", "nop\nnop\nthrow v0"];
+    let items = texts.map(|text| code(names, text));
+    let mut file = file_of(names, items);
+    let startup = file.classes[0].methods[4].id;
+    file.layout.sort_code([(startup, 0)].into_iter().collect());
+    let bytes = written(names, &file);
+    let file = reread(&bytes).1;
+    let codes = codes(&file);
+    let mut order: Vec<usize> = (0..codes.len()).collect();
+    order.sort_by_key(|&method| codes[method].extent().start);
+    assert_eq!(order, [4, 3, 0, 2, 1]);
+}
+
+#[test]
 fn replaced_code_keeps_its_place_and_new_code_goes_last() {
     let names = &mut Names::default();
     let mut placed = |offset| {

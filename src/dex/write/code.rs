@@ -1,5 +1,7 @@
 //! Code items and debug items, copied with their indexes replaced.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
 use super::classes::SortedClass;
@@ -11,7 +13,10 @@ use crate::dex::bytes::{set_u16, set_u32};
 use crate::dex::code_item::{DEBUG_OFFSET_AT, HEADER_BYTES, HandlerList, TryRange, write_tries};
 use crate::dex::debug::{Program, Step};
 use crate::dex::header::Section;
-use crate::dex::{Action, Code, Dispatch, IdKind, MethodId, Names};
+use crate::dex::{Action, Code, Dispatch, IdKind, Layout, MethodId, Names};
+
+/// Code moves about this far at most when it is sorted. A longer way hardly deflates better.
+const STRETCH_BYTES: usize = 1 << 19;
 
 /// Appends both sections, and gives the offset of each method's code by the method's index.
 pub fn write(
@@ -19,6 +24,7 @@ pub fn write(
     names: &Names<'_>,
     indexes: &Indexes,
     classes: &[SortedClass<'_, '_>],
+    layout: &Layout,
     options: WriteOptions,
 ) -> Result<Vec<u32>, WriteError> {
     let methods = classes.iter().flat_map(SortedClass::methods).map(|method| method.definition);
@@ -35,9 +41,15 @@ pub fn write(
         shared_debug_items: FxHashMap::default(),
         debug_links: Vec::new(),
     };
+    let encoded = methods.into_iter().map(|(method, code)| writer.encode(method, code));
+    let mut encoded = encoded.collect::<Result<Vec<_>, _>>()?;
+    if let Some(parts) = &layout.code_parts {
+        sort(&mut encoded, parts);
+    }
     let mut offsets = vec![0; indexes.count(IdKind::Method)];
-    for (method, code) in methods {
-        offsets[indexes.of(method) as usize] = writer.method(out, method, code)?;
+    for item in encoded {
+        let index = indexes.of(item.method) as usize;
+        offsets[index] = writer.append(out, item);
     }
     let debug_offsets = writer.debug_items.write(out, Section::DebugInfo);
     for (code, debug) in writer.debug_links {
@@ -46,11 +58,47 @@ pub fn write(
     Ok(offsets)
 }
 
+/// A code item with its final indexes, and without the offset of its debug item.
+struct Encoded<'c, 'a> {
+    method: MethodId,
+    code: Cow<'c, Code<'a>>,
+    bytes: Box<[u8]>,
+}
+
+/// Sorts by the bytes that will be written, within each part and each stretch of the present order.
+fn sort(items: &mut [Encoded<'_, '_>], parts: &FxHashMap<MethodId, u8>) {
+    let part = |item: &Encoded<'_, '_>| parts.get(&item.method).copied().unwrap_or(u8::MAX);
+    items.sort_by_cached_key(part);
+    for mut part in items.chunk_by_mut(|a, b| part(a) == part(b)) {
+        let total: usize = part.iter().map(|item| item.bytes.len()).sum();
+        let stretch_bytes = total.div_ceil(total.div_ceil(STRETCH_BYTES));
+        while !part.is_empty() {
+            let mut bytes = 0;
+            let fits = |item: &&Encoded<'_, '_>| {
+                bytes += item.bytes.len();
+                bytes - item.bytes.len() < stretch_bytes
+            };
+            let count = part.iter().take_while(fits).count();
+            let stretch = part.split_off_mut(..count).expect("they were just counted");
+            stretch.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
+        }
+    }
+}
+
+impl Encoded<'_, '_> {
+    /// A debug item of its own is written in the code's order, so its offset is like its neighbours'.
+    fn sort_key(&self) -> (&[u8], Option<&[u8]>, &[u8]) {
+        let shared = self.code.debug.as_ref().filter(|debug| debug.shared);
+        let (head, tail) = self.bytes.split_at(DEBUG_OFFSET_AT);
+        (head, shared.map(|debug| &*debug.bytes), tail)
+    }
+}
+
 struct CodeWriter<'w> {
     names: &'w Names<'w>,
     indexes: &'w Indexes,
     options: WriteOptions,
-    /// The item at hand, before it is known whether an earlier one will do.
+    /// The item at hand.
     item: Vec<u8>,
     shared_items: FxHashMap<(Sharing, Item, Box<[u8]>), u32>,
     debug_items: Pool,
@@ -69,37 +117,39 @@ enum Sharing {
 }
 
 impl CodeWriter<'_> {
-    fn method(
+    fn encode<'c, 'a>(
         &mut self,
-        out: &mut Output,
         method: MethodId,
-        code: &Code<'_>,
-    ) -> Result<u32, WriteError> {
-        let widened;
-        let mut code = code;
-        if !self.copy_instructions(code) {
-            widened = jumbo::widen(self.names, self.indexes, method, code)?;
-            code = &widened;
-            let fits = self.copy_instructions(code);
+        code: &'c Code<'a>,
+    ) -> Result<Encoded<'c, 'a>, WriteError> {
+        let mut code = Cow::Borrowed(code);
+        if !self.copy_instructions(&code) {
+            code = Cow::Owned(jumbo::widen(self.names, self.indexes, method, &code)?);
+            let fits = self.copy_instructions(&code);
             assert!(fits, "only strings outgrow their instructions");
         }
         let too_large = || WriteError::CodeTooLarge(self.names.show(method).to_string());
-        self.copy_tries(code).ok_or_else(too_large)?;
-        let debug = self.debug_item(code);
-        let sharing = self.sharing(code);
-        let mut append = || {
+        self.copy_tries(&code).ok_or_else(too_large)?;
+        Ok(Encoded { method, code, bytes: self.item[..].into() })
+    }
+
+    /// Gives the offset of the item, or of an earlier one that will do.
+    fn append(&mut self, out: &mut Output, Encoded { code, bytes, .. }: Encoded<'_, '_>) -> u32 {
+        let debug = self.debug_item(&code);
+        let sharing = self.sharing(&code);
+        let mut append = |bytes: &[u8]| {
             let offset = out.begin(Section::Code);
-            out.bytes.extend_from_slice(&self.item);
+            out.bytes.extend_from_slice(bytes);
             self.debug_links.push((offset, debug));
             offset
         };
-        Ok(match sharing {
-            Some(sharing) => *self
-                .shared_items
-                .entry((sharing, debug, self.item[..].into()))
-                .or_insert_with(append),
-            None => append(),
-        })
+        match sharing {
+            Some(sharing) => {
+                let entry = self.shared_items.entry((sharing, debug, bytes));
+                *entry.or_insert_with_key(|(_, _, bytes)| append(bytes))
+            }
+            None => append(&bytes),
+        }
     }
 
     fn sharing(&self, code: &Code<'_>) -> Option<Sharing> {

@@ -3,7 +3,7 @@
 //! The ids in use are found and sorted first, which fixes every index and the size of all that
 //! precedes the code. The code is then written in place while the other data is encoded beside it.
 //! Sections and their items come in the order that D8 and R8 give them, so a file of theirs that
-//! no pass has touched comes out as it went in.
+//! no pass has touched comes out as it went in. Only the code has another order, on request.
 
 mod annotations;
 mod classes;
@@ -57,7 +57,7 @@ pub fn write(
     let classes = &classes::sort(names, indexes, &file.classes)?;
     let mut out = Output::new(indexes, classes.len(), file.layout.file_size);
     let (code_offsets, shared) = rayon::join(
-        || code::write(&mut out, names, indexes, classes, options),
+        || code::write(&mut out, names, indexes, classes, &file.layout, options),
         || SharedItems::encode(names, indexes, classes, &file.layout),
     );
     let code_offsets = code_offsets?;
