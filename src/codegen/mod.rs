@@ -6,6 +6,7 @@
 
 mod devices;
 mod flow;
+mod literals;
 mod narrowing;
 mod prepare;
 mod regalloc;
@@ -39,24 +40,28 @@ impl CodegenError {
     }
 }
 
-/// How many registers a method's frame gets.
+/// What the generator does where a choice costs either bytes or time.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum FrameSize {
-    /// Those that it uses. Calls are cheapest so, and ART's compiler inlines most.
-    Tight,
-    /// One of a few numbers, so that parameters lie alike in most methods and the code deflates well.
-    Uniform,
+pub enum Favour {
+    /// A frame has just the registers that it uses. Calls are cheapest so, and ART inlines most.
+    Speed,
+    /// Frames come in few sizes, so that parameters lie alike in most methods and the code deflates
+    /// well. A constant is kept in a register if that is shorter than its [`literals`].
+    Size,
 }
 
 pub fn generate(
     program: &Program,
     devices: Devices,
-    frame_size: FrameSize,
+    favour: Favour,
     mut func: Function,
 ) -> Result<Body, CodegenError> {
     prepare::prepare(program, devices, &mut func);
-    let code = select::select(program, devices, func);
-    let allocation = regalloc::allocate(&code, frame_size)?;
+    let mut code = select::select(program, devices, func);
+    let mut allocation = regalloc::allocate(&code, favour)?;
+    if favour == Favour::Size {
+        allocation = literals::share(&mut code, allocation)?;
+    }
     let mut body = flow::arrange(&code, &allocation)?;
     narrowing::drop_casts(&code, &mut body);
     devices.mend(&program.names, code.func.method, &mut body).map_err(CodegenError::DeviceBug)?;

@@ -12,8 +12,8 @@ fn round_trip(seeds: u64, variables: usize) -> Reg {
         let (program, func) = random_ssa(seed, variables);
         let (names, access) = (&program.names, access(func.has_receiver));
         let devices = Devices::new([21, 26, 30][seed as usize % 3]);
-        let frame_size = if seed % 2 == 0 { FrameSize::Tight } else { FrameSize::Uniform };
-        let body = match generate(&program, devices, frame_size, func.clone()) {
+        let favour = if seed % 2 == 0 { Favour::Speed } else { Favour::Size };
+        let body = match generate(&program, devices, favour, func.clone()) {
             Err(CodegenError::DeviceBug(devices::Hazard::JumpToLongMultiplyAdd)) => continue,
             result => {
                 result.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{}", func.show(names)))

@@ -172,7 +172,7 @@ impl<'p, 'a> Context<'p, 'a> {
             true => Failure::Reverted(error.to_string()),
             false => Failure::Skipped(error.to_string()),
         };
-        codegen::generate(self.program, self.plan.devices, self.plan.frame_size(), func)
+        codegen::generate(self.program, self.plan.devices, self.plan.favour(), func)
             .map_err(failure)
     }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{PIPELINE, Step};
-use crate::codegen::{Devices, FrameSize};
+use crate::codegen::{Devices, Favour};
 
 /// What to favour where size and speed conflict.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,8 +42,8 @@ impl Plan {
         }
     }
 
-    pub fn frame_size(&self) -> FrameSize {
-        if self.goal == Goal::Size { FrameSize::Uniform } else { FrameSize::Tight }
+    pub fn favour(&self) -> Favour {
+        if self.goal == Goal::Size { Favour::Size } else { Favour::Speed }
     }
 
     pub fn runs(&self, name: &str) -> bool {

@@ -137,7 +137,7 @@ fn generate(
     func: Function,
 ) -> Result<String, codegen::CodegenError> {
     let (method, access) = (func.method, access(func.has_receiver));
-    let body = codegen::generate(program, plan.devices, plan.frame_size(), func)?;
+    let body = codegen::generate(program, plan.devices, plan.favour(), func)?;
     let encoded = Code::assemble(&body, &program.names, method, None).unwrap().decode().unwrap();
     let text = encoded.show(&program.names).to_string();
     if let Err(error) = typecheck::check(program, method, access, &encoded) {

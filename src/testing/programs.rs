@@ -123,7 +123,7 @@ pub fn add_bodies<'t>(
         ir::verify(&program.names, &func).unwrap();
         let (method, name) = (func.method, program.names.show(func.method).to_string());
         assert_eq!(program.definition(&name).access.contains(Access::STATIC), !func.has_receiver);
-        let body = codegen::generate(program, plan.devices, plan.frame_size(), func).unwrap();
+        let body = codegen::generate(program, plan.devices, plan.favour(), func).unwrap();
         let code = Code::assemble(&body, &program.names, method, None).unwrap();
         program.set_code(vec![(method, code)]);
     }

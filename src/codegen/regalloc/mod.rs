@@ -41,7 +41,7 @@ use self::seeds::Seed;
 use self::webs::Webs;
 use super::devices::Hazard;
 use super::select::{Selected, Shape};
-use super::{CodegenError, FrameSize};
+use super::{CodegenError, Favour};
 use crate::analysis::size::{constant_units, move_units};
 use crate::dex::{BYTE, LOW, Reg, Width};
 
@@ -50,6 +50,8 @@ pub struct Allocation {
     pub ins: u16,
     /// One for each of [`Selected::steps`].
     pub steps: Vec<Placed>,
+    /// The code units of the moves and loads, and of the `/2addr` forms that were missed.
+    pub variable_units: u32,
 }
 
 #[derive(Clone, Default)]
@@ -83,14 +85,14 @@ const MAX_FRAME_BITS: usize = 1 << 29;
 /// How many frames of more than 16 registers to compare with a roomy one.
 const TIGHT_FRAMES: usize = 2;
 
-pub fn allocate(code: &Selected, frame_size: FrameSize) -> Result<Allocation, CodegenError> {
+pub fn allocate(code: &Selected, favour: Favour) -> Result<Allocation, CodegenError> {
     let mut regions = Regions::new(code);
     let mut webs = Webs::new(code, &mut regions).ok_or(CodegenError::TooLarge)?;
     let seeds = seeds::plant(code, &mut regions, &mut webs);
     let ins = code.func.params.iter().map(|&param| code.words(param)).sum();
-    let mut search = Search { code, frame_size, regions, webs, seeds, ins, best: None };
+    let mut search = Search { code, favour, regions, webs, seeds, ins, best: None };
     search.run();
-    let (_, allocation) = search.best.ok_or(CodegenError::TooLarge)?;
+    let allocation = search.best.ok_or(CodegenError::TooLarge)?;
     checker::check(code, &allocation).map_err(|_| CodegenError::WrongAllocation)?;
     if rewrite::moves_new_string(code, &allocation) {
         return Err(CodegenError::DeviceBug(Hazard::MovedNewString));
@@ -120,12 +122,12 @@ enum Pinning {
 
 struct Search<'c, 'p, 'a> {
     code: &'c Selected<'p, 'a>,
-    frame_size: FrameSize,
+    favour: Favour,
     regions: Regions<'c, 'p, 'a>,
     webs: Webs,
     seeds: Vec<Seed>,
     ins: Reg,
-    best: Option<(u32, Allocation)>,
+    best: Option<Allocation>,
 }
 
 impl Search<'_, '_, '_> {
@@ -172,10 +174,10 @@ impl Search<'_, '_, '_> {
 
     /// Returns whether everything fitted.
     fn attempt(&mut self, strategy: Strategy) -> bool {
-        let Some(allocation) = self.allocate(strategy) else { return false };
-        let units = self.variable_units(&allocation);
-        if self.best.as_ref().is_none_or(|best| units < best.0) {
-            self.best = Some((units, allocation));
+        let Some(mut allocation) = self.allocate(strategy) else { return false };
+        allocation.variable_units = self.variable_units(&allocation);
+        if self.best.as_ref().is_none_or(|best| allocation.variable_units < best.variable_units) {
+            self.best = Some(allocation);
         }
         true
     }
@@ -186,7 +188,7 @@ impl Search<'_, '_, '_> {
         homes.settle(strategy.by_density)?;
         let mut loans = Loans::new(&mut homes, &self.seeds, &windows)?;
         loans.share(&mut homes, &mut self.regions);
-        rewrite::rewrite(&homes, &loans, &windows, self.frame_size)
+        rewrite::rewrite(&homes, &loans, &windows, self.favour)
     }
 
     /// The code units that depend on the allocation.

@@ -5,7 +5,7 @@ use super::loans::{Loans, is_consecutive};
 use super::regions::{before, during, straight};
 use super::windows::Windows;
 use super::{Allocation, Placed, Source, Transfer, moves};
-use crate::codegen::FrameSize;
+use crate::codegen::Favour;
 use crate::codegen::select::{Selected, Shape};
 use crate::dex::{BYTE, LOW, Reg, TypeId};
 use crate::ir::{Op, RefType, Value};
@@ -18,7 +18,7 @@ pub fn rewrite(
     homes: &Homes,
     loans: &Loans,
     windows: &Windows,
-    frame_size: FrameSize,
+    favour: Favour,
 ) -> Option<Allocation> {
     let code = homes.code;
     let mut steps = vec![Placed::default(); code.steps.len()];
@@ -63,21 +63,22 @@ pub fn rewrite(
             slot += code.words(value);
         }
     }
-    let mut allocation = Allocation { registers: arrival, ins: arrival - homes.locals, steps };
-    close_gaps(code, &mut allocation, frame_size);
+    let mut allocation =
+        Allocation { registers: arrival, ins: arrival - homes.locals, steps, variable_units: 0 };
+    close_gaps(code, &mut allocation, favour);
     Some(allocation)
 }
 
 /// Drops the locals that nothing names. Numbers only fall and neighbours stay neighbours, so every
 /// operand still fits.
-fn close_gaps(code: &Selected, allocation: &mut Allocation, frame_size: FrameSize) {
+fn close_gaps(code: &Selected, allocation: &mut Allocation, favour: Favour) {
     let locals = allocation.registers - allocation.ins;
     let mut numbers: Vec<Reg> =
         (0..allocation.registers).map(|reg| (reg >= locals).into()).collect();
     for_each_register(code, allocation, |reg, words| {
         numbers[usize::from(*reg)..usize::from(*reg + words)].fill(1);
     });
-    if frame_size == FrameSize::Uniform && allocation.registers <= LOW + 1 {
+    if favour == Favour::Size && allocation.registers <= LOW + 1 {
         keep_spare_locals(&mut numbers[..usize::from(locals)]);
     }
     allocation.registers = 0;

@@ -28,7 +28,7 @@ fn a_corrupted_allocation_is_refused_or_still_right() {
         let mut func = before.clone();
         prepare::prepare(&program, Devices::new(30), &mut func);
         let code = select::select(&program, Devices::new(30), func);
-        let mut allocation = allocate(&code, FrameSize::Tight).unwrap();
+        let mut allocation = allocate(&code, Favour::Speed).unwrap();
         if !corrupt(&mut fastrand::Rng::with_seed(seed), &code, &mut allocation) {
             continue;
         }
