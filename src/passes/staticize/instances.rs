@@ -142,7 +142,7 @@ fn propose<'a>(program: &mut Program<'a>, plan: &Plan, candidates: &[Candidate])
     let users = candidates.iter().flat_map(|it| &it.found.users).copied();
     let homes: FxHashMap<_, _> = candidates.iter().map(|it| (it.found.class, it.home())).collect();
     let bodies = context.edit_all(users, |func| {
-        delete_instances(&program.names, func, &classes);
+        delete_instances(program, func, &classes);
         triggers::drop_repeated(program, func, |op| match op {
             Op::Invoke(Dispatch::Static, id) => homes.get(&program.names.method(id).class).copied(),
             _ => None,
@@ -230,7 +230,8 @@ fn without_instances<'a>(
     (MethodRef { proto: names.intern_proto(Proto { returns, params }), ..method }, signature)
 }
 
-fn delete_instances(names: &Names<'_>, func: &mut Function, classes: &FxHashSet<TypeId>) {
+fn delete_instances(program: &Program<'_>, func: &mut Function, classes: &FxHashSet<TypeId>) {
+    let names = &program.names;
     let instances = Instances::new(names, func, |ty| classes.contains(&ty));
     let is_instance = |&value: &Value| instances.class(value).is_some();
     let (host, mut dead) = (names.method(func.method).class, Vec::new());
@@ -248,7 +249,7 @@ fn delete_instances(names: &Names<'_>, func: &mut Function, classes: &FxHashSet<
             let others: Vec<_> =
                 func.args(inst).iter().copied().filter(|it| !is_instance(it)).collect();
             let op = match op {
-                Op::StaticGet(field) if names.field(field).class != host || func.has_receiver => {
+                Op::StaticGet(field) if !program.declares(host, field) || func.has_receiver => {
                     Op::InitClass(field)
                 }
                 Op::If(condition) => {
