@@ -47,7 +47,7 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     let cfg = straighten(func, tally);
     let switches: Vec<Block> = func.blocks().filter(|&it| is_switch(func, func.exit(it))).collect();
     let matcher = Matcher { names, func, cfg, definitions: func.definitions() };
-    let mut chains: Vec<(Block, Vec<Block>)> = Vec::new();
+    let mut chains: Vec<(Block, Vec<Test>)> = Vec::new();
     let most = if context.plan.goal == Goal::Size { MAX_TESTS_FOR_SIZE } else { MAX_TESTS };
     for switch in switches {
         match matcher.tests(switch) {
@@ -58,17 +58,23 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
         }
     }
     for (switch, tests) in chains {
-        let default = func[switch].succs[0];
-        for pair in tests.windows(2) {
-            // Strings with one hash code follow each other already.
-            if func[pair[0]].succs.contains(&default) {
-                func.retarget(pair[0], default, pair[1]);
-                func.forget_pred(default, pair[0]);
-            }
+        // Strings with one hash code follow each other already.
+        for pair in tests.windows(2).filter(|pair| pair[0].otherwise != pair[1].block) {
+            func.retarget(pair[0].block, pair[0].otherwise, pair[1].block);
+            func.forget_pred(pair[0].otherwise, pair[0].block);
         }
-        func.replace_exit(switch, Op::Goto, &[], &[tests[0]]);
+        func.replace_exit(switch, Op::Goto, &[], &[tests[0].block]);
         tally.changes += 1;
     }
+    func.remove_unreachable();
+}
+
+/// A block that only compares the string with a literal.
+struct Test {
+    block: Block,
+    literal: StringId,
+    /// Where it leads if they differ.
+    otherwise: Block,
 }
 
 struct Matcher<'m, 'a> {
@@ -79,43 +85,47 @@ struct Matcher<'m, 'a> {
 }
 
 impl Matcher<'_, '_> {
-    /// The blocks that compare the string with a literal, if the switch only chooses among those.
-    fn tests(&self, switch: Block) -> Option<Vec<Block>> {
-        let func = self.func;
-        let exit = func.exit(switch);
-        let (Op::Switch(keys), default) = (func[exit].op, func[switch].succs[0]) else {
-            return None;
-        };
+    /// The tests that the switch chooses among, if it does nothing else.
+    fn tests(&self, switch: Block) -> Option<Vec<Test>> {
+        let (func, exit) = (self.func, self.func.exit(switch));
+        let Op::Switch(keys) = func[exit].op else { return None };
         let string = self.call(func.args(exit)[0], HASH_CODE)?[0];
+        let default = (switch, func[switch].succs[0]);
         let mut tests = Vec::new();
         for (&key, &case) in func.keys[keys].iter().zip(&func[switch].succs[1..]) {
             let (mut pred, mut block) = (switch, case);
-            while block != default {
-                let (literal, [if_equal, otherwise]) = self.test(block, string)?;
+            while !self.are_alike((pred, block), default) {
+                let test = self.test(block, string)?;
                 let is_own = self.cfg.preds(block) == [pred] && func[block].phis.is_empty();
-                if !is_own || if_equal == default || if_equal == otherwise {
+                if !is_own || hash_code(self.names.string(test.literal))? != key {
                     return None;
                 }
-                (hash_code(self.names.string(literal))? == key).then_some(())?;
-                tests.push(block);
-                (pred, block) = (block, otherwise);
+                (pred, block) = (block, test.otherwise);
+                tests.push(test);
             }
-            func[default].phis.iter().all(|it| it.input(pred) == it.input(switch)).then_some(())?;
         }
         Some(tests).filter(|tests| !tests.is_empty())
     }
 
-    /// For a block that only compares the string with a literal: that literal, and where the block
-    /// leads if the two are equal and if not.
-    fn test(&self, block: Block, string: Value) -> Option<(StringId, [Block; 2])> {
+    /// Whether two edges lead to the same block with the same values, perhaps past an empty one.
+    fn are_alike(&self, a: (Block, Block), b: (Block, Block)) -> bool {
+        let func = self.func;
+        let [a, b] = [a, b].map(|(pred, block)| {
+            let is_empty = func[block].phis.is_empty() && func[func[block].insts[0]].op == Op::Goto;
+            if is_empty { (block, func[block].succs[0]) } else { (pred, block) }
+        });
+        a.1 == b.1 && func[a.1].phis.iter().all(|phi| phi.input(a.0) == phi.input(b.0))
+    }
+
+    fn test(&self, block: Block, string: Value) -> Option<Test> {
         let func = self.func;
         let exit = func.exit(block);
         let (&[result, zero], &[first, second]) = (func.args(exit), &func[block].succs[..]) else {
             return None;
         };
-        let succs = match (func[exit].op, func.bits(zero)?) {
-            (Op::If(Condition::Ne), 0) => [first, second],
-            (Op::If(Condition::Eq), 0) => [second, first],
+        let otherwise = match (func[exit].op, func.bits(zero)?) {
+            (Op::If(Condition::Ne), 0) if first != second => second,
+            (Op::If(Condition::Eq), 0) if first != second => first,
             _ => return None,
         };
         let &[receiver, literal] = self.call(result, EQUALS)? else {
@@ -125,7 +135,11 @@ impl Matcher<'_, '_> {
         let is_part = |&inst: &Inst| {
             inst == exit || func[inst].result.is_some_and(|it| it == result || it == literal)
         };
-        (receiver == string && func[block].insts.iter().all(is_part)).then_some((text, succs))
+        (receiver == string && func[block].insts.iter().all(is_part)).then_some(Test {
+            block,
+            literal: text,
+            otherwise,
+        })
     }
 
     /// The arguments of the call that gives the value, if it is of this method.

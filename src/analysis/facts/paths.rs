@@ -122,9 +122,8 @@ fn followed(
         if func.bits(value).is_some() || std::mem::replace(&mut is_seen[value], true) {
             continue;
         }
-        let root = roots.resolve(value);
-        if use_counts[value] > 1 || root != value {
-            (is_followed[root], has_any) = (true, true);
+        if use_counts[value] > 1 {
+            (is_followed[roots.resolve(value)], has_any) = (true, true);
         }
         work.extend(phis[value].iter().flat_map(|phi| &phi.inputs).map(|input| input.1));
         let passes_facts_on = |&inst: &Inst| {
