@@ -38,6 +38,11 @@ impl Effects {
         !self.intersects(Effects::THROWS | Effects::INITIALIZES | Effects::WRITES | Effects::LOOPS)
     }
 
+    /// Whether a stack trace can be taken while the instruction runs.
+    pub fn can_show_in_trace(self) -> bool {
+        self.intersects(Effects::THROWS | Effects::INITIALIZES)
+    }
+
     /// Whether, once it has completed, it would do nothing new and give the same result again.
     pub fn is_idempotent(self) -> bool {
         !self.intersects(Effects::READS | Effects::WRITES | Effects::ALLOCATES)

@@ -1,9 +1,13 @@
 //! Infers the declared class of each reference, as far as ART's verifier can know it.
 
 use cranelift_entity::SecondaryMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Cfg, Function, Inst, Op, Value};
 use crate::dex::{Names, Storage, TypeId};
+
+/// The most phis to look behind for the classes of one value.
+const MAX_PHIS: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum RefType {
@@ -48,6 +52,32 @@ pub fn infer_classes(names: &Names, func: &Function, cfg: &Cfg) -> SecondaryMap<
         if !(std::mem::take(&mut changed) && has_loop) {
             return types;
         }
+    }
+}
+
+/// The types that meet in a value.
+pub fn source_classes(
+    func: &Function,
+    classes: &SecondaryMap<Value, RefType>,
+    value: Value,
+) -> SmallVec<[RefType; 4]> {
+    let mut sources = SmallVec::new();
+    let mut values: SmallVec<[Value; 8]> = smallvec![value];
+    let mut next = 0;
+    while let Some(&value) = values.get(next) {
+        let is_open = classes[value] == RefType::Mixed && next < MAX_PHIS;
+        match is_open.then(|| func.phis().find(|phi| phi.result == value)).flatten() {
+            Some(phi) => phi.inputs.iter().for_each(|input| add_new(&mut values, input.1)),
+            None => add_new(&mut sources, classes[value]),
+        }
+        next += 1;
+    }
+    sources
+}
+
+fn add_new<A: smallvec::Array<Item: PartialEq>>(list: &mut SmallVec<A>, item: A::Item) {
+    if !list.contains(&item) {
+        list.push(item);
     }
 }
 

@@ -19,7 +19,7 @@ pub mod text;
 mod verify;
 
 pub use cfg::Cfg;
-pub use classes::{RefType, infer_classes};
+pub use classes::{RefType, infer_classes, source_classes};
 pub use dominators::Dominators;
 pub use function::*;
 pub use lift::lift;

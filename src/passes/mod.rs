@@ -8,6 +8,7 @@ mod constant_propagation;
 mod context;
 mod copy_propagation;
 mod dead_code;
+mod escape_analysis;
 mod flatten_hierarchy;
 mod helpers;
 mod inline;
@@ -76,9 +77,11 @@ pub static PIPELINE: &[Step] = &[
     Step::Method(&copy_propagation::PASS),
     // With the copies gone, equal operands have equal names.
     Step::Method(&value_numbering::PASS),
-    // So have equal places in memory.
+    // Dead paths would let objects escape. What stays real is left to the next pass.
+    Step::Method(&escape_analysis::PASS),
+    // Equal places in memory have equal names too.
     Step::Method(&load_store::PASS),
-    // And the operands of equal tests.
+    // So have the operands of equal tests.
     Step::Method(&redundant_checks::PASS),
     Step::Method(&dead_code::PASS),
     // Dead instructions would make equal tails look different.
@@ -120,7 +123,7 @@ static CLEANUP: &[&Pass] = &[
 ];
 
 /// The passes that save work at run time with each change, but may cost bytes.
-static TRADE_OFFS: &[&Pass] = &[&load_store::PASS];
+static TRADE_OFFS: &[&Pass] = &[&escape_analysis::PASS, &load_store::PASS];
 
 #[cfg(test)]
 pub fn method_passes() -> impl Iterator<Item = &'static Pass> {
@@ -236,7 +239,7 @@ pub enum Decline {
     WalksStack,
     #[error("the constructor's class has final fields")]
     FinalFields,
-    #[error("a lock would meet a handler or another lock")]
+    #[error("a lock is in the way")]
     Monitors,
     #[error("the method would be too large")]
     TooLarge,
@@ -252,4 +255,10 @@ pub enum Decline {
     NoRoom,
     #[error("the field may be all that keeps an object alive")]
     KeepsAlive,
+    #[error("the object escapes")]
+    Escapes,
+    #[error("the class has a finalizer or a superclass in the library, or may not load")]
+    SpecialClass,
+    #[error("the object could not be made where it escapes")]
+    CannotMaterialize,
 }

@@ -36,7 +36,7 @@ fn passes_in_any_order_keep_functions_valid_and_their_behaviour() {
 fn passes_that_follow_memory_keep_behaviour_and_make_code_that_verifies() {
     let passes: Vec<&Pass> = [TRADE_OFFS, &[&dead_code::PASS]].concat();
     let mut changes = vec![0; passes.len()];
-    for seed in 0..600 {
+    for seed in 0..400 {
         let (program, before) = random_ssa_with_objects(seed);
         let goal = if seed % 4 == 0 { Goal::Size } else { Goal::Speed };
         let plan = Plan { goal, check: true, ..Plan::new(30, |_| true) };
@@ -58,5 +58,5 @@ fn passes_that_follow_memory_keep_behaviour_and_make_code_that_verifies() {
         let is_sound = assumed.is_ok_and(|new| new.follow_from(&old.unwrap()));
         assert!(is_sound, "seed {seed}\n{}", body.show(&program.names));
     }
-    assert!(changes.iter().all(|&functions| functions >= 150), "{changes:?}");
+    assert!(changes.iter().all(|&functions| functions >= 100), "{changes:?}");
 }

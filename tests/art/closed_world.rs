@@ -73,7 +73,11 @@ fn test(program: &Program, build: Build) -> Result {
 
     let (output, new_mapping) = (folder.path().join("mapped"), folder.path().join("mapping.txt"));
     let mut command = command(&compiled.dex, &output, &libraries);
-    tools::run(command.args(["--goal=size", "--check-passes", "--mapping-out"]).arg(&new_mapping))?;
+    // Escape analysis does most of its work, and inlines most frames, in hot methods.
+    let goal = if program.changed_by() == Some("escape-analysis") { "speed" } else { "size" };
+    tools::run(
+        command.args(["--goal", goal, "--check-passes", "--mapping-out"]).arg(&new_mapping),
+    )?;
     let old_text = mapping.as_ref().map(fs::read_to_string).transpose()?.unwrap_or_default();
     let new_text = fs::read_to_string(new_mapping)?;
     let texts = [old_text, new_text].map(|it| with_address_zero(&it));

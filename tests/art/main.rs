@@ -1,5 +1,6 @@
 //! Runs programs on ART before and after Dexhone. `docs/testing.md` says how to add one.
 
+mod allocation;
 mod closed_world;
 mod compile;
 mod frames;
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
     let arguments = Arguments::from_args();
     let mut trials = judge_tests::all();
     trials.extend(retrace::all());
+    trials.extend(allocation::all());
     for program in program::on_disk().into_iter().chain(generated::all()).map(Arc::new) {
         for &build in &program.builds {
             let program = Arc::clone(&program);

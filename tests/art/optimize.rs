@@ -14,13 +14,14 @@ struct Mode {
 }
 
 const FORCED: &[&str] = &["--force-codegen", "--check-passes"];
+const SPEED: &[&str] = &["--force-codegen", "--check-passes", "--goal=speed"];
 
 const MODES: [Mode; 5] = [
     Mode { name: "none", options: &["--only", "none"], with_libraries: false },
     Mode { name: "default", options: &[], with_libraries: false },
     Mode { name: "default-lib", options: &[], with_libraries: true },
     Mode { name: "forced", options: FORCED, with_libraries: false },
-    Mode { name: "forced-lib", options: FORCED, with_libraries: true },
+    Mode { name: "speed-lib", options: SPEED, with_libraries: true },
 ];
 
 /// The magic number, which ends in the format's version.
@@ -80,7 +81,7 @@ impl Test<'_> {
 
         let (before, after) = (fs::read(input)?, fs::read(&output)?);
         require(before[..MAGIC_LENGTH] == after[..MAGIC_LENGTH], "the dex version has changed")?;
-        if mode.options != FORCED {
+        if !mode.options.starts_with(FORCED) {
             let sizes = format!("{} bytes have grown to {}", before.len(), after.len());
             require(after.len() <= before.len(), sizes)?;
         } else if input == self.original {

@@ -3,18 +3,16 @@
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::is_narrowing_class;
 use crate::analysis::needs::{Needs, Use};
 use crate::dex::{Condition, TypeId};
 use crate::ir::{
-    Block, Cfg, Function, Inst, Kind, Op, RefType, Value, fold_copies, infer_classes, update_ssa,
+    Block, Cfg, Function, Inst, Kind, Op, RefType, Value, fold_copies, infer_classes,
+    source_classes, update_ssa,
 };
 use crate::program::Program;
-
-/// The most phis to look behind for the classes of one value.
-const MAX_PHIS: usize = 32;
 
 /// An edge that is taken only if an `instance-of` has passed.
 #[derive(Clone, Copy)]
@@ -110,32 +108,6 @@ fn narrows(program: &Program, declared: RefType, tested: TypeId) -> bool {
         RefType::Null => false,
         RefType::Class(class) => class != tested && program.is_always_subtype(tested, class),
         RefType::Mixed => true,
-    }
-}
-
-/// The types that meet in a value.
-fn source_classes(
-    func: &Function,
-    classes: &SecondaryMap<Value, RefType>,
-    value: Value,
-) -> SmallVec<[RefType; 4]> {
-    let mut sources = SmallVec::new();
-    let mut values: SmallVec<[Value; 8]> = smallvec![value];
-    let mut next = 0;
-    while let Some(&value) = values.get(next) {
-        let is_open = classes[value] == RefType::Mixed && next < MAX_PHIS;
-        match is_open.then(|| func.phis().find(|phi| phi.result == value)).flatten() {
-            Some(phi) => phi.inputs.iter().for_each(|input| add_new(&mut values, input.1)),
-            None => add_new(&mut sources, classes[value]),
-        }
-        next += 1;
-    }
-    sources
-}
-
-fn add_new<A: smallvec::Array<Item: PartialEq>>(list: &mut SmallVec<A>, item: A::Item) {
-    if !list.contains(&item) {
-        list.push(item);
     }
 }
 

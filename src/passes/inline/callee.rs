@@ -2,10 +2,12 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::analysis::effects::{Effects, EffectsModel};
+use crate::analysis::effects::EffectsModel;
 use crate::analysis::size;
 use crate::dex::{Access, Dispatch, Field, FieldId, Method, MethodId, Reference, StringId, TypeId};
-use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, RefType, Value, infer_classes};
+use crate::ir::{
+    Block, Cfg, Function, Inst, Kind, Op, RefType, Value, infer_classes, source_classes,
+};
 use crate::passes::{Context, Decline};
 
 /// Knows one caller, and keeps up with the calls that it splices into that.
@@ -16,13 +18,16 @@ pub struct Inliner<'c, 'p, 'a> {
     values: Option<Values>,
     pub(super) has_monitors: bool,
     has_room_for_frames: bool,
-    /// Lets code in that uses fields which the caller may not, or a constructor's fence. That is for
-    /// a pass that then removes the object, or else drops the function.
+    /// Lets code in that uses members which the caller may not, needs a constructor's fence, or loses
+    /// its frame for want of a mapping. That is for a pass that then removes such code with the
+    /// object, or else drops the function.
     pub is_trial: bool,
 }
 
+type Classes = SecondaryMap<Value, RefType>;
+
 struct Values {
-    classes: SecondaryMap<Value, RefType>,
+    classes: Classes,
     definitions: SecondaryMap<Value, Option<Inst>>,
 }
 
@@ -79,6 +84,17 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         call: Inst,
         exact: Option<TypeId>,
     ) -> Option<&'p Method<'a>> {
+        self.target_from(self.host, func, call, exact)
+    }
+
+    /// As [`Inliner::target`], for a call that a trial has brought in from the class `home`.
+    pub fn target_from(
+        &mut self,
+        home: TypeId,
+        func: &Function,
+        call: Inst,
+        exact: Option<TypeId>,
+    ) -> Option<&'p Method<'a>> {
         let Op::Invoke(dispatch, method) = func[call].op else { return None };
         let is_dispatched = matches!(dispatch, Dispatch::Virtual | Dispatch::Interface);
         let allocated = || match self.definition(func, func.args(call)[0])? {
@@ -86,7 +102,7 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
             _ => None,
         };
         let exact = if is_dispatched { exact.or_else(allocated) } else { None };
-        self.context.definitions.only_target(self.host, dispatch, method, exact)
+        self.context.definitions.only_target(home, dispatch, method, exact)
     }
 
     /// The code of `target`, which is what `call` in `block` runs.
@@ -111,8 +127,10 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         let receiver_cast = self.receiver_cast(func, call, &callee)?;
         self.check_types(func, call, &callee, receiver_cast.is_some())?;
         let cfg = Cfg::new(&callee);
-        let effects = EffectsModel::new(program, &callee, &cfg);
-        if !self.can_keep_frames(owner) && can_show_in_trace(context, &callee, &effects) {
+        let effects = context.effects(&callee, &cfg);
+        let is_judged_later = self.is_trial && !context.plan.writes_mapping;
+        let shows = |inst| effects.of(inst).can_show_in_trace();
+        if !is_judged_later && !self.can_keep_frames(owner) && callee.insts().any(shows) {
             return Err(Decline::LosesFrame);
         }
         let prologue = self.prologue(func, call, &callee, &effects)?;
@@ -173,11 +191,17 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
 
     /// All that the callee names must mean the same in the caller's class, on every device.
     fn check_links(&self, callee: &Function) -> Result<(), Decline> {
-        let program = self.context.program;
+        let (program, definitions) = (self.context.program, &self.context.definitions);
+        let owner = program.names.method(callee.method).class;
         let links = |inst: Inst| match callee[inst].op {
+            Op::Invoke(dispatch, method)
+                if self.is_trial
+                    && definitions.only_target(owner, dispatch, method, None).is_some() =>
+            {
+                true
+            }
             Op::Catch(class) => class.is_none_or(|class| program.can_name(self.host, class)),
             Op::InstanceGet(field) | Op::InstancePut(field) if self.is_trial => {
-                let owner = program.names.method(callee.method).class;
                 let (action, operand) = callee
                     .instruction(&program.names, callee[inst].op)
                     .expect("a field access is an instruction");
@@ -307,17 +331,26 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
                     && !tests(user)
             }
         };
+        // A merge also fits if all that meet in it do, unless they are to be arrays.
+        let suits =
+            |from: &Function, classes: &Classes, value: Value, declared, user: &Function| {
+                let mut sources = source_classes(from, classes, value).into_iter();
+                fits(classes[value], declared, user)
+                    || (names.component(declared).is_none()
+                        && sources.all(|it| fits(it, declared, user)))
+            };
         let classes = &self.values(func).classes;
         let arguments = func.args(call).iter().zip(callee.param_types(names));
         let mut arguments = arguments.skip(usize::from(casts_receiver));
         let mut all_fit = arguments.all(|(&argument, declared)| {
-            func.kind(argument) != Kind::Ref || fits(classes[argument], declared, callee)
+            func.kind(argument) != Kind::Ref || suits(func, classes, argument, declared, callee)
         });
         if func[call].result.is_some_and(|result| func.kind(result) == Kind::Ref) {
             let declared = names.proto(names.method(callee.method).proto).returns;
             let classes = infer_classes(names, callee, &Cfg::new(callee));
             let mut returns = callee.insts().filter(|&inst| callee[inst].op == Op::Return);
-            all_fit &= returns.all(|inst| fits(classes[callee.args(inst)[0]], declared, func));
+            all_fit &=
+                returns.all(|inst| suits(callee, &classes, callee.args(inst)[0], declared, func));
         }
         if all_fit { Ok(()) } else { Err(Decline::Unproven) }
     }
@@ -396,21 +429,4 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
             .input_method(callee)
             .filter(|_| self.can_keep_frames(program.names.method(callee).class))
     }
-}
-
-/// Whether any run can have the function's frame on the stack when a trace is taken.
-fn can_show_in_trace(
-    context: &Context<'_, '_>,
-    func: &Function,
-    effects: &EffectsModel<'_, '_>,
-) -> bool {
-    let names = &context.program.names;
-    func.insts().any(|inst| match func[inst].op {
-        Op::Throw => true,
-        Op::Invoke(_, method) if names.method(method).class == TypeId::OBJECT => {
-            names.method(method).name != StringId::INIT
-        }
-        op if op.callee(names).is_some() => !effects.of(inst).is_removable(),
-        _ => effects.of(inst).intersects(Effects::THROWS | Effects::INITIALIZES),
-    })
 }

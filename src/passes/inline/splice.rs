@@ -8,17 +8,18 @@ use crate::dex::{Dispatch, Frame, TypeId};
 use crate::ir::{Block, Function, Inst, Kind, Op, Phi, Position, Substitution, Value};
 
 impl Inliner<'_, '_, '_> {
-    /// What followed the call moves to another block, which is returned.
+    /// What followed the call moves to another block. Returns the instructions that stand for the
+    /// call itself, and so have no frame of the callee.
     pub fn splice(
         &mut self,
         func: &mut Function,
         block: Block,
         call: Inst,
         callee: Callee,
-    ) -> Block {
+    ) -> SmallVec<[Inst; 2]> {
         let Callee { func: mut body, prologue, receiver_cast } = callee;
         self.place(func, func[call].position, &mut body, prologue);
-        self.add_prologue(&mut body, func[call].position, prologue, receiver_cast);
+        let stand_ins = self.add_prologue(&mut body, func[call].position, prologue, receiver_cast);
         self.has_monitors |= body.has_monitors();
         self.forget_values();
         if !func.donors.contains(&body.method) {
@@ -55,7 +56,7 @@ impl Inliner<'_, '_, '_> {
         if is_guarded || !body.insts().any(|inst| body[inst].op == Op::Return) {
             func.remove_unreachable();
         }
-        rest
+        stand_ins.into_iter().filter_map(|inst| copier.insts[inst]).collect()
     }
 
     /// Gives the callee's instructions lines that have their meaning in the caller.
@@ -83,7 +84,7 @@ impl Inliner<'_, '_, '_> {
         call: Position,
         prologue: Prologue,
         receiver_cast: Option<TypeId>,
-    ) {
+    ) -> SmallVec<[Inst; 2]> {
         let mut insts = SmallVec::<[Inst; 2]>::new();
         if let Some(class) = receiver_cast {
             let this = body.params[0];
@@ -103,6 +104,10 @@ impl Inliner<'_, '_, '_> {
         insts.iter().for_each(|&inst| body[inst].position = call);
         let entry = body.entry;
         body[entry].insts.insert_from_slice(0, &insts);
+        if let Prologue::Absorbed(inst) = prologue {
+            insts.push(inst);
+        }
+        insts
     }
 }
 
@@ -135,13 +140,17 @@ type Handler = (Block, Vec<Value>);
 
 struct Copier {
     blocks: SecondaryMap<Block, Block>,
+    insts: SecondaryMap<Inst, Option<Inst>>,
     values: SecondaryMap<Value, Option<Value>>,
 }
 
 impl Copier {
     fn new(func: &mut Function, body: &Function, call: Inst, first_rank: u32) -> Copier {
-        let mut copier =
-            Copier { blocks: body.block_map(func.entry), values: body.value_map(None) };
+        let mut copier = Copier {
+            blocks: body.block_map(func.entry),
+            insts: SecondaryMap::new(),
+            values: body.value_map(None),
+        };
         for block in body.blocks() {
             copier.blocks[block] = func.add_block(first_rank.saturating_add(body[block].rank));
         }
@@ -189,6 +198,7 @@ impl Copier {
                 let result = body[inst].result.map(|result| self.value(func, body, result));
                 let copy = func.append(new, op, &args, result);
                 func[copy].position = body[inst].position;
+                self.insts[inst] = Some(copy);
             }
             if body[old].insts.iter().any(|&inst| body[inst].op.can_throw()) {
                 let caught: Vec<_> = body[old].handlers.iter().map(|&it| body.caught(it)).collect();
