@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import allocation
 import check
 import compare
 import corpus
@@ -23,6 +24,8 @@ def main() -> None:
         cases += corpus.art_tests(arguments.art_tests, arguments.select)
     if re.search(arguments.select, screens.NAME):
         cases.append(screens.case())
+    if re.search(arguments.select, allocation.NAME):
+        cases.append(allocation.case())
     if not cases:
         sys.exit("--select matches nothing")
     if not arguments.dexhone:
@@ -37,6 +40,8 @@ def main() -> None:
         scratch.mkdir(parents=True, exist_ok=True)
         if arguments.command == "check":
             sys.exit(0 if check.run(dexhone, cases, arguments.mode or list(corpus.MODES), scratch) else 1)
+        if arguments.command == "allocation":
+            allocation.run(dexhone, cases, arguments.runs, scratch)
         if arguments.command in ("all", "speed"):
             compare.speed(dexhone, cases, arguments.runs, scratch)
         if arguments.command in ("all", "size"):
@@ -52,9 +57,10 @@ def parse_arguments() -> argparse.Namespace:
         "command",
         nargs="?",
         default="all",
-        choices=["all", "speed", "size", "code-size", "check"],
+        choices=["all", "speed", "size", "code-size", "check", "allocation"],
         help="speed: time and memory against D8's merge. size: dex bytes saved. code-size: the code "
-        "generator against R8's, on --programs. all (the default): those three. check: correctness, by ART",
+        "generator against R8's, on --programs. all (the default): those three. check: correctness, by ART. "
+        "allocation: bytes allocated and time on ART, of generated/kernels and --programs",
     )
     add("--dexhone", metavar="FILE", type=Path, help="the binary (default: build one for release)")
     add("--apps", metavar="DIR", type=Path, default=corpus.CACHE / "apps", help="where the apps are kept")
