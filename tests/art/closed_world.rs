@@ -80,8 +80,11 @@ fn test(program: &Program, build: Build) -> Result {
     )?;
     let old_text = mapping.as_ref().map(fs::read_to_string).transpose()?.unwrap_or_default();
     let new_text = fs::read_to_string(new_mapping)?;
-    let texts = [old_text, new_text].map(|it| with_address_zero(&it));
-    let [before, after] = texts.each_ref().map(|it| Retracer::new(it));
+    // An output that is no smaller keeps R8's mapping.
+    let is_old = new_text == old_text;
+    let old_text = with_address_zero(&old_text);
+    let [before, after] =
+        [&old_text, if is_old { &old_text } else { &new_text }].map(|it| Retracer::new(it));
     let output = output.join("classes.dex");
     judge.accept_retraced(&output, &before, &after)?;
     if contains(&output, GONE)? {

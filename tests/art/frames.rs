@@ -6,7 +6,7 @@ use std::fmt::Write;
 /// Sentry takes line 0 for no line, where R8 means address 0. So that is looked up as this line.
 const ZERO: usize = 1_000_000;
 
-/// The mapping, with a copy at [`ZERO`] of each range that starts at 0.
+/// R8's mapping, with a copy at [`ZERO`] of each range that starts at 0.
 pub fn with_address_zero(mapping: &str) -> String {
     let (mut out, mut copies, mut is_copied) = (String::new(), String::new(), false);
     for line in mapping.lines() {
