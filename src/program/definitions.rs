@@ -308,6 +308,26 @@ impl<'p, 'a> Definitions<'p, 'a> {
             && !types.any(|&ty| self.is_ours(self.program.element(ty)))
     }
 
+    /// Whether the class declares a member that has the name of one of these types', and does not
+    /// override it.
+    pub fn hides_a_member(&self, class: &Class<'_>, above: &[TypeId]) -> bool {
+        let summaries = || above.iter().filter_map(|&ty| self.program.classes.get(ty));
+        let hides_field = |field: &Field| {
+            let FieldRef { name, ty, .. } = self.program.names.field(field.id);
+            summaries().any(|it| it.fields.find((name, ty)).is_some())
+        };
+        let hides_method = |method: &Method<'_>| {
+            let selector = self.selector(method.id);
+            let mut rivals = above.iter().filter_map(|&ty| self.find(ty, selector));
+            match selector.0 {
+                StringId::INIT | StringId::CLINIT => false,
+                _ if self.is_virtual(method) => rivals.any(|it| !self.is_virtual(it)),
+                _ => rivals.next().is_some() || self.may_meet_library(above, selector, false),
+            }
+        };
+        class.fields.iter().any(hides_field) || class.methods.iter().any(hides_method)
+    }
+
     pub(super) fn unseen(&self, ancestors: &[TypeId]) -> Unseen {
         let of = |&ty: &TypeId| match self.program.names.descriptor(ty) {
             _ if self.class(ty).is_some() && !self.is_ours(ty) => Unseen::Anything,

@@ -99,6 +99,11 @@ impl<'a> Calls<'_, '_, 'a> {
             {
                 return None;
             }
+            if argument_types(names, self.changes.new_method(callee), signature.access).len()
+                > signature.arguments.len()
+            {
+                return None;
+            }
             let mut words = &insn.regs[..];
             let old = argument_types(names, callee, self.definitions.method(callee)?.access)
                 .into_iter()

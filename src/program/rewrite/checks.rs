@@ -100,7 +100,8 @@ impl Checker<'_, '_, '_> {
         let signature = self.changes.signatures.get(&method.id);
         let places = signature.map_or_else(|| (0..old.len()).collect(), |it| it.arguments.clone());
         let passed = places.iter().map(|&place| old.get(place).copied().map(kind));
-        passed.eq(new.into_iter().map(|ty| Some(kind(ty))))
+        let count = if signature.is_some() { places.len() } else { new.len() };
+        passed.eq(new.into_iter().take(count).map(|ty| Some(kind(ty))))
             && (result(to) == result(method.id) || (result(to) == b'V' && signature.is_some()))
     }
 }

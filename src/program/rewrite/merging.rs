@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Changes, Refusal};
-use crate::dex::{Access, Class, Names, Renumbering, TypeId};
+use crate::dex::{Access, Class, Field, Method, Names, Renumbering, TypeId};
 use crate::program::{Definitions, Hold, Item, Program, Why, members};
 
 pub fn check(
@@ -35,13 +35,14 @@ pub fn check(
 
     let involved: FxHashSet<_> =
         changes.merges.iter().flat_map(|(&from, &into)| [from, into]).collect();
-    let mut taken = FxHashMap::default();
+    let (added, mut taken) = (added_by_class(names, changes), FxHashMap::default());
     for class in definitions.classes.iter().filter(|_| !involved.is_empty()) {
         let is_retyped = |&item: &Item| is_retyped(names, item, merged);
         if !involved.contains(&class.ty) && !members(class).any(|it| is_retyped(&it)) {
             continue;
         }
-        for item in members(class).filter(|&item| !changes.removes(names, item)) {
+        let added = added.get(&class.ty).into_iter().flatten().map(|it| it.0);
+        for item in members(class).filter(|&item| !changes.removes(names, item)).chain(added) {
             if is_retyped(&item) && program.held(item).contains(Hold::SHAPE) {
                 refusals.push(Refusal::Pinned(item));
             }
@@ -129,4 +130,39 @@ pub fn splice(program: &mut Program<'_>, changes: &Changes<'_>) {
             }
         }
     }
+}
+
+pub fn add_members(program: &mut Program<'_>, changes: &Changes<'_>) {
+    let mut added = added_by_class(&program.names, changes);
+    for class in program.files.iter_mut().flat_map(|file| &mut file.classes) {
+        for (item, access) in added.remove(&class.ty).unwrap_or_default() {
+            match item {
+                Item::Field(id) => {
+                    program.lineage.fields.add(id);
+                    class.fields.push(Field { id, access, value: None, annotations: None });
+                }
+                Item::Method(id) => {
+                    program.lineage.methods.add(id);
+                    let parameter_annotations = Vec::new();
+                    class.methods.push(Method {
+                        id,
+                        access,
+                        code: None,
+                        annotations: None,
+                        parameter_annotations,
+                    });
+                }
+                Item::Class(_) => {}
+            }
+        }
+    }
+}
+
+fn added_by_class(
+    names: &Names<'_>,
+    changes: &Changes<'_>,
+) -> FxHashMap<TypeId, Vec<(Item, Access)>> {
+    let mut added = FxHashMap::<_, Vec<_>>::default();
+    changes.added.iter().for_each(|&it| added.entry(it.0.class(names)).or_default().push(it));
+    added
 }

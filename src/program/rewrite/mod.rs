@@ -34,12 +34,14 @@ pub struct Changes<'a> {
     methods: IndexMap<MethodId, MethodId, FxBuildHasher>,
     signatures: IndexMap<MethodId, Signature<'a>, FxBuildHasher>,
     withheld: FxHashSet<MethodId>,
+    added: Vec<(Item, Access)>,
 }
 
 /// A new way to call a method. It may also lose its result, if no call moves that to a register.
 pub struct Signature<'a> {
     pub access: Access,
-    /// For each argument, its place among the old ones. A receiver counts as the first.
+    /// For each argument, its place among the old ones. A receiver counts as the first. More may
+    /// follow these, if the code of every caller is withheld.
     pub arguments: Vec<usize>,
     /// Code that takes those arguments.
     pub code: Option<Code<'a>>,
@@ -90,7 +92,8 @@ impl<'a> Changes<'a> {
         self.remove(Item::Class(from));
     }
 
-    /// Renames the field, moves it to another class, or both.
+    /// Renames the field, moves it to another class, or both. If it is removed as well, only the
+    /// references to it change.
     pub fn change_field(&mut self, from: FieldId, to: FieldId) {
         self.fields.insert(from, to);
     }
@@ -105,6 +108,16 @@ impl<'a> Changes<'a> {
     ) {
         self.methods.insert(from, to);
         self.signatures.extend(signature.map(|it| (from, it)));
+    }
+
+    /// Adds a field to a class that takes in others.
+    pub fn add_field(&mut self, field: FieldId, access: Access) {
+        self.added.push((Item::Field(field), access));
+    }
+
+    /// Adds a direct method to a class that takes in others, as yet without code.
+    pub fn add_method(&mut self, method: MethodId, access: Access) {
+        self.added.push((Item::Method(method), access));
     }
 
     /// Leaves the method without code, for the pass to supply once the changes are made.
@@ -190,6 +203,7 @@ impl<'a> Program<'a> {
             merging::splice(self, &changes);
             renaming::relocate(self, &changes);
             removal::apply(self, &changes);
+            merging::add_members(self, &changes);
             new = renaming::apply(self, &changes, &targets, new_code);
         }
         self.note_removal();

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::dex::{MethodId, MethodRef, Names, TypeId};
+use crate::dex::{FieldId, FieldRef, MethodId, MethodRef, Names, StringId, TypeId};
 use crate::program::{Definitions, Selector};
 
 /// Knows which names are in use above and below some classes. It outlives the borrow of the program,
@@ -15,6 +15,8 @@ pub struct Namer {
     present: FxHashMap<TypeId, FxHashSet<Selector>>,
     /// What has been given out, under each class that will declare or inherit it.
     given: FxHashSet<(TypeId, Selector)>,
+    /// For each class, the names of the fields that it and its relatives have, whatever their types.
+    field_names: FxHashMap<TypeId, FxHashSet<StringId>>,
 }
 
 impl Namer {
@@ -27,10 +29,20 @@ impl Namer {
         let below: Vec<_> = below.iter().map(|it| it.ty).collect();
         let relatives: FxHashSet<_> =
             below.iter().flat_map(|&it| definitions.ancestors(it)).collect();
-        let relatives = relatives.into_iter().filter_map(|it| definitions.program.classes.get(it));
+        let relatives = relatives.iter().filter_map(|&it| definitions.program.classes.get(it));
+        let fields = relatives.clone().flat_map(|it| it.fields.iter());
+        self.field_names.insert(ty, fields.map(|it| it.key.0).collect());
         self.present
             .insert(ty, relatives.flat_map(|it| it.methods.iter()).map(|it| it.key).collect());
         self.descendants.insert(ty, below);
+    }
+
+    /// A field with the shortest free name, in a class that has no subclass.
+    pub fn field(&mut self, names: &mut Names<'_>, class: TypeId, ty: TypeId) -> FieldId {
+        let taken = self.field_names.get_mut(&class).expect("the class was surveyed");
+        let mut candidates = (0..).map(|number| names.intern_string(short_name(number)));
+        let name = candidates.find(|&name| taken.insert(name)).expect("there is no end of names");
+        names.intern_field(FieldRef { class, name, ty })
     }
 
     /// The method as it is wanted if that is free, and else under the shortest name that is.
