@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Context, contain};
 use crate::dex::{Action, Method, MethodId, Names, Operand, Reference, TypeId};
-use crate::ir::{Cfg, Function, Inst, Op, RefType, Value, infer_classes};
+use crate::ir::{Cfg, Function, Inst, Op, RefType, Value, infer_classes, source_classes};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
@@ -86,38 +86,43 @@ fn keeps_result(names: &Names<'_>, method: &Method<'_>) -> bool {
 fn observations(context: &Context<'_, '_>, func: &Function) -> Vec<(TypeId, Observed)> {
     let names = &context.program.names;
     let (classes, definitions) = (infer_classes(names, func, &Cfg::new(func)), func.definitions());
-    let mut asked: SecondaryMap<Value, Option<TypeId>> = func.value_map(None);
+    // For the result of each call, the declared types of its receiver.
+    let mut asked: SecondaryMap<Value, Vec<TypeId>> = func.value_map(Vec::new());
     for inst in func.insts() {
         if let (Op::Invoke(_, id), Some(result), &[object]) =
             (func[inst].op, func[inst].result, func.args(inst))
             && is_get_class(names, id)
         {
-            asked[result] =
-                Some(if let RefType::Class(ty) = classes[object] { ty } else { TypeId::OBJECT });
+            let types =
+                source_classes(func, &classes, object).into_iter().filter_map(|ty| match ty {
+                    RefType::Null => None,
+                    RefType::Class(ty) => Some(ty),
+                    RefType::Mixed => Some(TypeId::OBJECT),
+                });
+            asked[result] = types.collect();
         }
     }
-    let is_literal = |value: Value| {
+    let is_asked = |&value: &Value| !asked[value].is_empty();
+    let is_literal = |&value: &Value| {
         func.bits(value).is_some()
             || definitions[value].is_some_and(|it| matches!(func[it].op, Op::ConstClass(_)))
     };
-    let merged = func.phis().flat_map(|phi| &phi.inputs).filter_map(|input| asked[input.1]);
-    let mut found: Vec<_> = merged.map(|ty| (ty, Observed::all())).collect();
-    for inst in func.insts().filter(|&inst| func.args(inst).iter().any(|&arg| asked[arg].is_some()))
-    {
+    let mut found = Vec::new();
+    let mut observe =
+        |value: Value, observed| found.extend(asked[value].iter().map(|&ty| (ty, observed)));
+    func.phis().flat_map(|phi| &phi.inputs).for_each(|input| observe(input.1, Observed::all()));
+    for inst in func.insts().filter(|&inst| func.args(inst).iter().any(is_asked)) {
         let args = func.args(inst);
-        let types = args.iter().filter_map(|&arg| asked[arg]);
         match (use_of(names, func, inst), args) {
             // The class of a literal is pinned.
-            (Use::Comparison, &[left, right]) if is_literal(left) || is_literal(right) => {}
+            (Use::Comparison, _) if args.iter().any(is_literal) => {}
             // Two classes can be taken for each other only if both sides can have them.
-            (Use::Comparison, &[left, right])
-                if asked[left].is_some() && asked[right].is_some() =>
-            {
-                let side = types.min_by_key(|&ty| ty == TypeId::OBJECT);
-                found.extend(side.map(|ty| (ty, Observed::IDENTITY)));
+            (Use::Comparison, &[left, right]) if args.iter().all(is_asked) => {
+                let narrower = if asked[left].contains(&TypeId::OBJECT) { right } else { left };
+                observe(narrower, Observed::IDENTITY);
             }
-            (Use::Comparison, _) => found.extend(types.map(|ty| (ty, Observed::IDENTITY))),
-            (Use::Query(observed), _) => found.extend(types.map(|ty| (ty, observed))),
+            (Use::Comparison, _) => args.iter().for_each(|&arg| observe(arg, Observed::IDENTITY)),
+            (Use::Query(observed), _) => args.iter().for_each(|&arg| observe(arg, observed)),
         }
     }
     found
@@ -145,6 +150,8 @@ fn use_of(names: &Names<'_>, func: &Function, inst: Inst) -> Use {
             Use::Query(Observed::SUPERTYPES)
         }
         (b"Ljava/lang/StringBuilder;", b"append") => Use::Query(Observed::empty()),
+        // As a receiver, this is how code calls the methods of `Class` that some devices lack.
+        (b"Ljava/lang/reflect/Method;", b"invoke") => Use::Query(Observed::empty()),
         (b"Ljava/lang/Object;", b"hashCode") => Use::Query(Observed::IDENTITY),
         _ => Use::Query(Observed::all()),
     }

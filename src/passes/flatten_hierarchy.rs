@@ -24,7 +24,7 @@ use super::mentions::Mentions;
 use super::restructure::{Proposal, restructure};
 use super::{Context, Decline, Plan, ProgramPass, Tally, contain};
 use crate::dex::{Access, Action, Class, Dispatch, Method, MethodId, Reference, StringId, TypeId};
-use crate::ir::{Cfg, Op, RefType, infer_classes};
+use crate::ir::{Cfg, Op, RefType, infer_classes, source_classes};
 use crate::program::{Changes, Hold, Item, Namer, Program, Why, members};
 
 pub static PASS: ProgramPass = ProgramPass {
@@ -162,7 +162,10 @@ impl<'p, 'a> Judge<'_, 'p, 'a> {
         {
             return Err(Decline::Reflection);
         }
-        if mentions.makes_arrays || mentions.is_caught {
+        if mentions.has(Action::NewArray)
+            || mentions.has(Action::FilledNewArray)
+            || mentions.is_caught
+        {
             return Err(Decline::TypeTest);
         }
         if !mentions.is_accessible {
@@ -235,6 +238,12 @@ impl<'p, 'a> Judge<'_, 'p, 'a> {
         }
         if !self.keeps_initialization(class, into) {
             return Err(Decline::MayInitialize);
+        }
+        // A reference through the class to what it inherits would come to find the subtype's member.
+        if self.mentions[&class.ty].has_member_references
+            && definitions.hides_a_member(into, &definitions.ancestors(class.ty)[1..])
+        {
+            return Err(Decline::NameTaken);
         }
         if self.calls_super(into, class.ty) {
             return Err(Decline::Overrides);
@@ -309,19 +318,10 @@ impl<'p, 'a> Judge<'_, 'p, 'a> {
             let Ok(draft) = contain(|| context.lift(method)) else { return false };
             let func = &draft.func;
             let classes = infer_classes(&program.names, func, &Cfg::new(func));
-            let phis: FxHashMap<_, _> = func.phis().map(|phi| (phi.result, phi)).collect();
             let tests = func.insts().filter(|&inst| func[inst].op == Op::InstanceOf(interface));
-            let mut pending: Vec<_> = tests.map(|inst| func.args(inst)[0]).collect();
-            let mut seen = FxHashSet::default();
-            while let Some(value) = pending.pop() {
-                match phis.get(&value).filter(|_| classes[value] == RefType::Mixed) {
-                    _ if !seen.insert(value) => {}
-                    Some(phi) => pending.extend(phi.inputs.iter().map(|input| input.1)),
-                    None if is_related(classes[value]) => {}
-                    None => return false,
-                }
-            }
-            true
+            tests
+                .flat_map(|inst| source_classes(func, &classes, func.args(inst)[0]))
+                .all(is_related)
         })
     }
 

@@ -14,7 +14,7 @@ pub struct Mentions {
     pub items: Vec<Item>,
     /// The instructions whose operand it is, once for each method.
     operands: Vec<(Action, MethodId)>,
-    pub makes_arrays: bool,
+    pub names_arrays: bool,
     pub is_caught: bool,
     /// Whether a reference to a field or a method goes through it.
     pub has_member_references: bool,
@@ -75,7 +75,7 @@ impl<'p, 'a> Context<'p, 'a> {
         let none = || Mentions {
             items: Vec::new(),
             operands: Vec::new(),
-            makes_arrays: false,
+            names_arrays: false,
             is_caught: false,
             has_member_references: false,
             is_accessible: true,
@@ -93,13 +93,14 @@ impl<'p, 'a> Context<'p, 'a> {
                     _ => Role::Descriptor,
                 };
                 if all.contains_key(&program.element(ty)) {
-                    note((program.element(ty), role));
+                    note((ty, role));
                 }
             }
         });
         for (method, found) in in_code {
             for (ty, role) in found {
-                let mentions = all.get_mut(&ty).expect("only these were noted");
+                let mentions = all.get_mut(&program.element(ty)).expect("only these were noted");
+                mentions.names_arrays |= ty != program.element(ty);
                 mentions.add(Item::Method(method.id));
                 let host = names.method(method.id).class;
                 mentions.is_accessible &=
@@ -108,8 +109,6 @@ impl<'p, 'a> Context<'p, 'a> {
                 mentions.has_member_references |= role == Role::Holder;
                 if let Role::Operand(action) = role {
                     mentions.operands.push((action, method.id));
-                    mentions.makes_arrays |=
-                        matches!(action, Action::NewArray | Action::FilledNewArray);
                 }
             }
         }

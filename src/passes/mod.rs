@@ -15,6 +15,7 @@ mod inline;
 mod layout;
 mod load_store;
 mod mentions;
+mod merge_classes;
 mod merge_tails;
 mod outline;
 mod partial_application;
@@ -101,6 +102,8 @@ pub static PIPELINE: &[Step] = &[
     Step::Program(&remove_unreachable::PASS),
     // Inlining has taken the constructors that would clash, and removal the other subtypes.
     Step::Program(&flatten_hierarchy::PASS),
+    // More classes now have the same supertypes, and their methods have their last shape.
+    Step::Program(&merge_classes::PASS),
     // Members have stopped moving, and helpers can now share more calls.
     Step::Program(&rebind_references::PASS),
     // Helpers hide code from every other pass, and nothing after them inlines them back.
@@ -203,6 +206,8 @@ pub enum Decline {
     UsedAsValue,
     #[error("a type test or an array could tell the classes apart")]
     TypeTest,
+    #[error("the class still has the name that its author gave it")]
+    SourceName,
     #[error("reflection could tell")]
     Reflection,
     #[error("the instance may be null")]

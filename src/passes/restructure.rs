@@ -103,7 +103,8 @@ impl Objection {
 /// A method that the changes touch, as it was before them.
 struct Touched<'a> {
     id: MethodId,
-    old: Code<'a>,
+    /// `None` for a method that the changes add.
+    old: Option<Code<'a>>,
     doubts: Doubts,
     body: Option<Function>,
 }
@@ -125,8 +126,12 @@ fn attempt<'a>(
     methods.retain(|&id, _| !changes.removes(&program.names, Item::Method(id)));
     let context = Context::new(program, plan);
     let touched = Vec::from_iter(methods).into_par_iter().filter_map(|(id, body)| {
-        let method = context.definitions.method(id)?;
-        let old = method.code.clone()?;
+        let Some(method) = context.definitions.method(id) else {
+            let added =
+                |body| Touched { id, old: None, doubts: Doubts::default(), body: Some(body) };
+            return Some((id, body?.map(added)));
+        };
+        let old = Some(method.code.clone()?);
         let touched =
             || Ok(Touched { id, old, doubts: context.doubts(method)?, body: body.transpose()? });
         Some((id, contain(touched)))
@@ -179,7 +184,7 @@ fn finish<'a>(
     func.renumber(new);
     context.clean(&mut func)?;
     context
-        .finish(Draft { func, access: method.access, old: Some(&touched.old), assumed })
+        .finish(Draft { func, access: method.access, old: touched.old.as_ref(), assumed })
         .map(Some)
 }
 
@@ -218,7 +223,9 @@ impl<'p, 'a> Context<'p, 'a> {
     pub fn is_portable(&self, method: &Method<'a>, to: TypeId) -> bool {
         let (program, names) = (self.program, &self.program.names);
         let (Some(code), from) = (&method.code, names.method(method.id).class) else { return true };
-        let mut links = true;
+        // ART leaves the methods of exception classes out of a trace that they start.
+        let is_exception = |ty| program.is_subtype(ty, TypeId::THROWABLE) != Some(false);
+        let mut links = is_exception(from) == is_exception(to);
         code.for_each_reference(|reference| {
             let (class, action, operand) = match reference {
                 Reference::Type(action, ty) => (ty, action, Operand::Type(ty)),

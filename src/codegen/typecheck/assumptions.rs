@@ -21,6 +21,7 @@ pub struct Assumptions<'p> {
 }
 
 /// The assumptions that some device may not bear out. They outlast a rewrite of the program.
+#[derive(Default)]
 pub struct Doubts {
     facts: FxHashSet<Fact>,
     links: Vec<Link>,

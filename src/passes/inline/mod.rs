@@ -21,6 +21,7 @@ mod splice;
 mod whole;
 
 pub use callee::Inliner;
+pub use splice::graft;
 pub use whole::PASS as WHOLE_METHODS;
 
 use super::{Context, Pass, Tally};

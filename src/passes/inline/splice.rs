@@ -40,8 +40,9 @@ impl Inliner<'_, '_, '_> {
         let rest = func.split_block(block, func[block].insts[index + 1]);
         make_room_in_layout(func, block, rest, &body);
 
-        let mut copier = Copier::new(func, &body, call, func[block].rank + 1);
-        let returns = copier.copy(func, &body, rest, &handlers);
+        let args = func.args(call).to_vec();
+        let mut copier = Copier::new(func, &body, &args, func[block].rank + 1);
+        let returns = copier.copy(func, &body, Some(rest), &handlers);
         func[block].insts.truncate(index);
         func.append_exit(block, Op::Goto, &[], &[copier.blocks[body.entry]]);
         match (func[call].result, &returns[..]) {
@@ -135,6 +136,13 @@ fn make_room_in_layout(func: &mut Function, block: Block, rest: Block, body: &Fu
     }
 }
 
+/// Copies all of `body` into the function, its returns too, and gives the block where it starts.
+pub fn graft(func: &mut Function, body: &Function, args: &[Value], first_rank: u32) -> Block {
+    let mut copier = Copier::new(func, body, args, first_rank);
+    copier.copy(func, body, None, &[]);
+    copier.blocks[body.entry]
+}
+
 /// A landing block of the caller, and what its phis get from the call.
 type Handler = (Block, Vec<Value>);
 
@@ -145,7 +153,7 @@ struct Copier {
 }
 
 impl Copier {
-    fn new(func: &mut Function, body: &Function, call: Inst, first_rank: u32) -> Copier {
+    fn new(func: &mut Function, body: &Function, args: &[Value], first_rank: u32) -> Copier {
         let mut copier = Copier {
             blocks: body.block_map(func.entry),
             insts: SecondaryMap::new(),
@@ -154,18 +162,18 @@ impl Copier {
         for block in body.blocks() {
             copier.blocks[block] = func.add_block(first_rank.saturating_add(body[block].rank));
         }
-        for (&parameter, &argument) in body.params.iter().zip(func.args(call)) {
+        for (&parameter, &argument) in body.params.iter().zip(args) {
             copier.values[parameter] = Some(argument);
         }
         copier
     }
 
-    /// Returns each block that returned a value, with that value.
+    /// Where `rest` takes the place of the returns, gives each block that had a value, with that.
     fn copy(
         &mut self,
         func: &mut Function,
         body: &Function,
-        rest: Block,
+        rest: Option<Block>,
         handlers: &[Handler],
     ) -> SmallVec<[(Block, Value); 2]> {
         let mut returns = SmallVec::new();
@@ -183,17 +191,17 @@ impl Copier {
             for &inst in &body[old].insts {
                 let args = body.args(inst).iter().map(|&arg| self.value(func, body, arg));
                 let args: SmallVec<[Value; 8]> = args.collect();
-                let op = match body[inst].op {
-                    Op::Return => {
+                let op = match (body[inst].op, rest) {
+                    (Op::Return, Some(rest)) => {
                         returns.extend(args.first().map(|&value| (new, value)));
                         func.append_exit(new, Op::Goto, &[], &[rest]);
                         continue;
                     }
-                    Op::Switch(keys) => Op::Switch(func.keys.push(body.keys[keys].clone())),
-                    Op::FillArrayData(data) => {
+                    (Op::Switch(keys), _) => Op::Switch(func.keys.push(body.keys[keys].clone())),
+                    (Op::FillArrayData(data), _) => {
                         Op::FillArrayData(func.data.push(body.data[data].clone()))
                     }
-                    op => op,
+                    (op, _) => op,
                 };
                 let result = body[inst].result.map(|result| self.value(func, body, result));
                 let copy = func.append(new, op, &args, result);
