@@ -2,7 +2,8 @@
 //!
 //! [`prepare`] shapes the graph, [`select`] picks an instruction for each operation, [`regalloc`]
 //! assigns registers and proves its answer, and [`flow`] orders the blocks. Each asks [`devices`]
-//! what old phones forbid. [`typecheck`] reads the result as ART would, and knows none of the rest.
+//! what old phones forbid. [`narrowing`] takes out the casts that ART's verifier can do without.
+//! [`typecheck`] reads the result as ART would, and knows none of the rest.
 
 mod devices;
 mod flow;

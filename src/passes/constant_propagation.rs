@@ -27,6 +27,9 @@ pub static PASS: Pass = Pass {
 };
 
 fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+    if func.phis().next().is_none() && !func.insts().any(|inst| may_fold(func, inst)) {
+        return;
+    }
     let cfg = Cfg::new(func);
     let facts = Facts::of_definitions(context.program, func, &cfg);
     let known = |value| func.bits(value).or_else(|| facts.of(value).constant());
@@ -45,6 +48,16 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
         jumps: cfg.order().iter().filter_map(decided).collect(),
     };
     tally.changes += folding.apply(func);
+}
+
+/// Most methods only load, store and call, and have no such instruction.
+fn may_fold(func: &Function, inst: Inst) -> bool {
+    match func[inst].op {
+        Op::If(_) | Op::Switch(_) | Op::InstanceOf(_) => true,
+        Op::Unary(_) | Op::Binary(..) | Op::Compare(_) => true,
+        Op::Copy | Op::CheckCast(_) => func.bits(func.args(inst)[0]).is_some(),
+        _ => false,
+    }
 }
 
 /// What has turned out to be constant.

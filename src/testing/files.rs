@@ -13,11 +13,10 @@
 //!
 //! The input is IR, or dex after a line `dex static METHOD` or `dex instance METHOD`, which is
 //! lifted. `run:` lists passes, `update-ssa`, `restore-casts` and `codegen`. `classes:` declares
-//! classes as
-//! [`Program::for_test`] reads them, `min-api:` is 30 unless given, and
-//! `goal:` is balanced. The IR is verified after
-//! every stage and must parse back, and generated code must pass the type checker. The cases of
-//! `tests/files/program` have [a form of their own](super::programs).
+//! classes as [`Program::for_test`] reads them, `min-api:` is 30 unless given, and `goal:` is
+//! balanced. The IR is verified after every stage and must parse back, and generated code must pass
+//! the type checker. The cases of `tests/files/program` have [a form of their
+//! own](super::programs).
 
 use std::fmt::Write;
 use std::path::Path;

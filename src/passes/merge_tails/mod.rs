@@ -14,9 +14,9 @@
 //!
 //! The [equal starts](heads) of a branch's successors are merged too.
 //!
-//! It declines instructions on different lines if both may throw, since a stack trace would name the
-//! wrong one. It declines operands that ART's verifier cannot merge: different kinds or classes, an object before
-//! its constructor, and a lock.
+//! It declines instructions on different lines if both may throw, since a stack trace would name
+//! the wrong one. It declines operands that ART's verifier cannot merge: different kinds or
+//! classes, an object before its constructor, and a lock.
 //!
 //! A merge must save more than it costs: a move for each differing operand that is used elsewhere
 //! too, and a `goto` unless the tails ended in one already.

@@ -57,12 +57,15 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
         .collect();
     let is_test =
         |&inst: &Inst| matches!(func[inst].op, Op::If(_) | Op::Switch(_) | Op::InstanceOf(_));
-    let asking = func.insts().filter(is_test).chain(checks.iter().map(|check| check.0));
-    let subjects: Vec<Value> = asking.flat_map(|inst| func.args(inst)).copied().collect();
-    if subjects.is_empty() && checks.is_empty() {
+    // `value-numbering` has removed such a cast if the declared class of its operand allows that.
+    let is_settled = |&(inst, check): &(Inst, Check)| {
+        matches!(check, Check::Cast(_)) && use_counts[func.args(inst)[0]] == 1
+    };
+    if checks.iter().all(is_settled) && !func.insts().any(|inst| is_test(&inst)) {
         return;
     }
-
+    let asking = func.insts().filter(is_test).chain(checks.iter().map(|check| check.0));
+    let subjects: Vec<Value> = asking.flat_map(|inst| func.args(inst)).copied().collect();
     let facts = Facts::on_paths(context.guards(), func, &cfg, subjects);
     let (removed, operands) = passed_checks(program, func, &cfg, &facts, &checks, tally);
     let Branches { jumps, shortcuts, switches } = Branches::decide(func, &cfg, &facts);
