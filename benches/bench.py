@@ -12,6 +12,7 @@ import allocation
 import check
 import compare
 import corpus
+import gains
 import screens
 
 
@@ -39,9 +40,13 @@ def main() -> None:
         scratch = (arguments.keep or Path(temporary)).resolve()
         scratch.mkdir(parents=True, exist_ok=True)
         if arguments.command == "check":
-            sys.exit(0 if check.run(dexhone, cases, arguments.mode or list(corpus.MODES), scratch) else 1)
+            sys.exit(0 if check.run(dexhone, cases, arguments.mode or check.DEFAULT_MODES, scratch) else 1)
         if arguments.command == "allocation":
             allocation.run(dexhone, cases, arguments.runs, scratch)
+        if arguments.command == "gains":
+            gains.run(dexhone, cases, scratch)
+        if arguments.command == "passes":
+            gains.passes(dexhone, cases, scratch)
         if arguments.command in ("all", "speed"):
             compare.speed(dexhone, cases, arguments.runs, scratch)
         if arguments.command in ("all", "size"):
@@ -57,14 +62,20 @@ def parse_arguments() -> argparse.Namespace:
         "command",
         nargs="?",
         default="all",
-        choices=["all", "speed", "size", "code-size", "check", "allocation"],
+        choices=["all", "speed", "size", "code-size", "gains", "passes", "allocation", "check"],
         help="speed: time and memory against D8's merge. size: dex bytes saved. code-size: the code "
-        "generator against R8's, on --programs. all (the default): those three. check: correctness, by ART. "
-        "allocation: bytes allocated and time on ART, of generated/kernels and --programs",
+        "generator against R8's, on --programs. all (the default): those three. gains: bytes saved after R8, "
+        "by goal and with rules. passes: what each pass earns of that. allocation: bytes allocated and time "
+        "on ART, of generated/kernels and --programs. check: correctness, by ART",
     )
     add("--dexhone", metavar="FILE", type=Path, help="the binary (default: build one for release)")
     add("--apps", metavar="DIR", type=Path, default=corpus.CACHE / "apps", help="where the apps are kept")
-    add("--programs", metavar="DIR", type=Path, help="holds NAME/{d8.zip,r8.zip,args,expected.txt}")
+    add(
+        "--programs",
+        metavar="DIR",
+        type=Path,
+        help="holds NAME/{d8.zip,r8.zip,args,expected.txt,keep.pro,mapping.txt}",
+    )
     add("--art-tests", metavar="DIR", type=Path, help="holds NAME.jar and NAME.expected")
     add(
         "--select",

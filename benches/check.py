@@ -17,6 +17,7 @@ import dex
 from corpus import Case, Dexhone, art_home
 
 MOST_LEFT_ALONE = 0.001  # The share of methods that may be skipped or reverted.
+DEFAULT_MODES = ["none", "default", "forced"]
 TIMEOUT_SECONDS = 600
 COUNTS = ("total", "changed", "skipped", "reverted")
 
@@ -88,15 +89,18 @@ def check(dexhone: Dexhone, case: Case, mode: str, known: set[str], folder: Path
         outcome.faults.append(f"over {MOST_LEFT_ALONE:.1%} of the methods are skipped or reverted")
     if output.read_bytes() != serial.read_bytes():
         outcome.faults.append("1 and 2 threads give different bytes")
-    outcome.faults += file_faults(dex.read(case.archive), dex.read(output), mode, folder)
+    may_grow = mode == "forced" or "--goal=speed" in dexhone.options
+    outcome.faults += file_faults(dex.read(case.archive), dex.read(output), mode, may_grow, folder)
     if new := sorted(findings(case, output) - known):
         outcome.faults += [f"art-verify has {len(new)} new findings", *(line[:400] for line in new[:5])]
     outcome.faults += behaviour_faults(case, output)
     return outcome
 
 
-def file_faults(before: dex.Files, after: dex.Files, mode: str, folder: Path) -> Iterator[str]:
-    if before.keys() != after.keys():
+def file_faults(
+    before: dex.Files, after: dex.Files, mode: str, may_grow: bool, folder: Path
+) -> Iterator[str]:
+    if mode != "closed" and before.keys() != after.keys():
         yield f"the dex files were {sorted(before)}, and are {sorted(after)}"
         return
     for name, data in after.items():
@@ -104,10 +108,12 @@ def file_faults(before: dex.Files, after: dex.Files, mode: str, folder: Path) ->
         status, text = execute(["dexdump", "-c", name], folder)
         if status != 0:
             yield f"dexdump -c refuses {name}: {text.strip()[-400:]}"
-        if mode != "forced" and len(data) > len(before[name]):
+        if not may_grow and mode != "closed" and len(data) > len(before[name]):
             yield f"{name} grows from {len(before[name])} to {len(data)} bytes"
-    if mode == "default" and (growth := dex.deflated_bytes(after) - dex.deflated_bytes(before)) > 0:
-        yield f"the deflated dex grows by {growth} bytes"
+    if mode != "none" and not may_grow:
+        for kind, size in (("raw", dex.raw_bytes), ("deflated", dex.deflated_bytes)):
+            if (growth := size(after) - size(before)) > 0:
+                yield f"the {kind} dex grows by {growth} bytes"
 
 
 def findings(case: Case, archive: Path) -> set[str]:

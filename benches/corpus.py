@@ -11,7 +11,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = ROOT / ".cache"
 LOWEST_MIN_API = 21
-MODES = {"none": ["--only", "none"], "default": [], "forced": ["--force-codegen"]}
+# "mapped" writes a mapping, and "closed" also reads the keep rules, where the input has any.
+MODES = {"none": ["--only", "none"], "default": [], "forced": ["--force-codegen"], "mapped": [], "closed": []}
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Case:
     min_api: int | None = None  # None leaves it to the dex marker.
     main: tuple[str, ...] = ()  # The class to run, and its arguments.
     expected: Path | None = None
+    rules: Path | None = None
+    mapping: Path | None = None
 
     def __str__(self) -> str:
         return f"{self.group}/{self.name}"
@@ -37,6 +40,11 @@ class Dexhone:
 
     def command(self, case: Case, mode: str, output: Path) -> list[str]:
         files = [str(self.binary), "optimize", str(case.archive), "-o", str(output)]
+        if mode in ("mapped", "closed"):
+            files.append(f"--mapping-out={output}.mapping.txt")
+            files += [f"--mapping-in={case.mapping}"] if case.mapping else []
+        if mode == "closed" and case.rules:
+            files.append(f"--keep-rules={case.rules}")
         return [*files, *case.min_api_options(), *MODES[mode], *self.options]
 
 
@@ -58,9 +66,9 @@ def programs(folder: Path, select: str) -> list[Case]:
     for archive in sorted(folder.resolve().glob("*/[dr]8.zip")):
         program = archive.parent
         main = tuple((program / "args").read_text().split())
-        cases.append(
-            Case("programs", f"{program.name}-{archive.stem}", archive, None, main, program / "expected.txt")
-        )
+        name, expected = f"{program.name}-{archive.stem}", program / "expected.txt"
+        mapping = program / "mapping.txt" if archive.stem == "r8" else None
+        cases.append(Case("programs", name, archive, None, main, expected, program / "keep.pro", mapping))
     return selected(cases, select, folder)
 
 

@@ -1,0 +1,72 @@
+"""Prints what Dexhone takes off programs that R8 has compiled, and what each pass earns of that."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import dex
+from compare import Failure, heading, measure, row, saved
+from corpus import Case, Dexhone
+
+Ratios = tuple[float, float]  # Of the raw and of the deflated size.
+
+
+def run(dexhone: Dexhone, cases: list[Case], scratch: Path) -> None:
+    programs = built_by_r8(cases)
+    columns = {
+        "No flags": ("default", []),
+        "`size`, mapping": ("mapped", ["--goal=size"]),
+        "`size`, mapping, rules": ("closed", ["--goal=size"]),
+        "`balanced`, mapping, rules": ("closed", []),
+    }
+    results = [ratios(dexhone, programs, mode, options, scratch) for mode, options in columns.values()]
+    heading("Percent of R8's dex saved, raw / deflated", "Program", "R8's dex bytes", *columns)
+    for case, *cells in zip(programs, *results, strict=True):
+        row(case.name, f"{dex.raw_bytes(dex.read(case.archive)):,}", *map(percentages, cells))
+    row("Geometric mean", "", *(percentages(mean(column)) for column in results))
+
+
+def passes(dexhone: Dexhone, cases: list[Case], scratch: Path) -> None:
+    programs = built_by_r8(cases)
+    listing = subprocess.run([dexhone.binary, "passes"], check=True, capture_output=True, text=True).stdout
+    whole = mean(ratios(dexhone, programs, "closed", ["--goal=size"], scratch))
+    heading("Points lost without each pass: `size`, mapping, rules", "Pass", "Raw", "Deflated")
+    for name in (line.split()[0] for line in listing.splitlines()):
+        without = mean(ratios(dexhone, programs, "closed", ["--goal=size", f"--disable={name}"], scratch))
+        row(f"`{name}`", *(f"{100 * (part - best):.2f}" for part, best in zip(without, whole, strict=True)))
+
+
+def built_by_r8(cases: list[Case]) -> list[Case]:
+    programs = [case for case in cases if case.group == "programs" and case.archive.stem == "r8"]
+    if not programs:
+        sys.exit("this needs --programs")
+    return programs
+
+
+def ratios(dexhone: Dexhone, cases: list[Case], mode: str, options: list[str], scratch: Path) -> list[Ratios]:
+    def of_case(case: Case) -> Ratios:
+        with tempfile.TemporaryDirectory(dir=scratch) as folder:
+            output = Path(folder) / "dex"
+            try:
+                measure([*dexhone.command(case, mode, output), *options], output)
+            except Failure as failure:
+                sys.exit(f"{case}: {failure}")
+            before, after = dex.read(case.archive), dex.read(output)
+        raw = dex.raw_bytes(after) / dex.raw_bytes(before)
+        return raw, dex.deflated_bytes(after) / dex.deflated_bytes(before)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(of_case, cases))
+
+
+def mean(results: list[Ratios]) -> Ratios:
+    raw, deflated = (statistics.geometric_mean(column) for column in zip(*results, strict=True))
+    return raw, deflated
+
+
+def percentages(result: Ratios) -> str:
+    return " / ".join(map(saved, result))
