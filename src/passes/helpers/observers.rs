@@ -4,15 +4,13 @@
 //! that lead to a read of the stack stay each other's direct callers: within the reader's family of
 //! classes, and within one more, such as a facade.
 
-use cranelift_entity::SecondaryMap;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dex::{
     Access, Action, Class, Dispatch, Method, MethodId, Names, Operand, Reference, StringId, TypeId,
 };
-use crate::program::{Definitions, Program};
+use crate::program::{Definitions, Program, Selector};
 
 /// How many calls above a read of the stack are followed.
 const MAX_DEPTH: usize = 8;
@@ -22,8 +20,13 @@ const PARAMETER_CHECK: &[u8] = b"Parameter specified as non-null is null";
 
 #[derive(Default)]
 pub struct Observers {
-    /// By the method's name.
-    readers: SecondaryMap<StringId, SmallVec<[Reader; 1]>>,
+    /// Whether each may have a facade.
+    readers: FxHashMap<MethodId, bool>,
+    /// The same for any reader in a class, and for any in it or below it.
+    declared: FxHashMap<(TypeId, Selector), bool>,
+    at_or_below: FxHashMap<(TypeId, Selector), bool>,
+    /// Spares most calls a walk up the hierarchy.
+    selectors: FxHashSet<Selector>,
     /// The classes that read stack traces, which may be those of their own exceptions.
     inspecting: FxHashSet<TypeId>,
     /// The classes whose methods the program lists by reflection.
@@ -61,9 +64,7 @@ impl Observers {
             if found.is_empty() {
                 break;
             }
-            for reader in found {
-                observers.readers[names.method(reader.method).name].push(reader);
-            }
+            found.into_iter().for_each(|reader| observers.add(definitions, reader));
             found = methods().filter_map(|it| observers.calls_reader(definitions, it)).collect();
         }
         observers
@@ -71,40 +72,59 @@ impl Observers {
 
     /// Whether a frame above or below this method's would be noticed.
     pub fn watches(&self, names: &Names<'_>, method: MethodId) -> bool {
-        self.readers[names.method(method).name].iter().any(|it| it.method == method)
+        self.readers.contains_key(&method)
             || self.inspecting.contains(&names.method(method).class)
             || self.outlines.contains(&method)
     }
 
     /// Whether a call of this reference has to stay in the frame that it is in.
     pub fn watches_call(&self, definitions: &Definitions<'_, '_>, callee: MethodId) -> bool {
-        self.outlines.contains(&callee) || self.readers_behind(definitions, callee).next().is_some()
+        self.outlines.contains(&callee) || self.reader_behind(definitions, callee).is_some()
     }
 
     pub fn lists_methods_of(&self, class: TypeId) -> bool {
         self.listed.contains(&class)
     }
 
-    fn readers_behind(
+    fn add(
+        &mut self,
+        definitions: &Definitions<'_, '_>,
+        Reader { method, may_have_facade }: Reader,
+    ) {
+        let (class, selector) =
+            (definitions.program.names.method(method).class, definitions.selector(method));
+        self.readers.insert(method, may_have_facade);
+        self.selectors.insert(selector);
+        *self.declared.entry((class, selector)).or_default() |= may_have_facade;
+        for above in definitions.family(class) {
+            *self.at_or_below.entry((above.ty, selector)).or_default() |= may_have_facade;
+        }
+    }
+
+    /// If the call may run a reader: whether any such may have a facade.
+    fn reader_behind(&self, definitions: &Definitions<'_, '_>, callee: MethodId) -> Option<bool> {
+        let (class, selector) =
+            (definitions.program.names.method(callee).class, definitions.selector(callee));
+        match selector.0 {
+            StringId::INIT => self.readers.get(&callee).copied(),
+            _ => self.reader_around(definitions, class, selector),
+        }
+    }
+
+    /// The same for the classes above and below one of the program's. A call of `Object.toString` or
+    /// `Runnable.run` is no step of a logger's.
+    fn reader_around(
         &self,
         definitions: &Definitions<'_, '_>,
-        callee: MethodId,
-    ) -> impl Iterator<Item = &Reader> {
-        let names = &definitions.program.names;
-        let callee = names.method(callee);
-        // A call of `Object.toString` or `Runnable.run` is no step of a logger's.
-        let readers = match definitions.class(callee.class) {
-            Some(_) => &self.readers[callee.name][..],
-            None => &[],
-        };
-        readers.iter().filter(move |reader| {
-            let reader = names.method(reader.method);
-            let may_run = match callee.name {
-                StringId::INIT => reader.class == callee.class,
-                _ => are_related(definitions, reader.class, callee.class),
-            };
-            reader.proto == callee.proto && may_run
-        })
+        class: TypeId,
+        selector: Selector,
+    ) -> Option<bool> {
+        if !self.selectors.contains(&selector) {
+            return None;
+        }
+        let above =
+            definitions.family(class).filter_map(|it| self.declared.get(&(it.ty, selector)));
+        above.chain(self.at_or_below.get(&(class, selector))).max().copied()
     }
 
     /// What the method has newly turned out to be, by what it calls.
@@ -118,16 +138,17 @@ impl Observers {
         let mut may_have_facade = None;
         method.code.as_ref()?.for_each_reference(|reference| {
             let Reference::Method(_, callee) = reference else { return };
-            for reader in self.readers_behind(definitions, callee) {
-                if are_related(definitions, own.class, names.method(reader.method).class) {
-                    may_have_facade = may_have_facade.max(Some(reader.may_have_facade));
-                } else if reader.may_have_facade {
-                    may_have_facade = may_have_facade.max(Some(false));
+            let Some(has_facade) = self.reader_behind(definitions, callee) else { return };
+            let in_family = match definitions.selector(callee) {
+                (StringId::INIT, _) => {
+                    are_related(definitions, own.class, names.method(callee).class)
+                        .then_some(has_facade)
                 }
-            }
+                selector => self.reader_around(definitions, own.class, selector),
+            };
+            may_have_facade = may_have_facade.max(in_family).max(has_facade.then_some(false));
         });
-        let known = self.readers[own.name].iter().filter(|it| it.method == method.id);
-        let is_news = may_have_facade > known.map(|it| it.may_have_facade).max();
+        let is_news = may_have_facade > self.readers.get(&method.id).copied();
         Some(Reader { method: method.id, may_have_facade: may_have_facade.filter(|_| is_news)? })
     }
 }
