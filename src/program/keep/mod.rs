@@ -5,6 +5,7 @@ mod code;
 mod declarations;
 mod matcher;
 mod minified;
+mod proxies;
 mod resources;
 mod serialization;
 mod source;
@@ -87,6 +88,7 @@ impl Program<'_> {
         world.annotations = AnnotationPolicy::new(definitions, rules, &world);
         let found = annotations::find(definitions, &world);
         world.add(found.0);
+        world.add(proxies::find(definitions, &world).0);
         world.add(declarations::overrides_of_pinned(definitions, &world).0);
         Ok(self.world.insert(world))
     }

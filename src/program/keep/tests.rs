@@ -332,3 +332,18 @@ fn a_name_that_r8_made_up_overrides_nothing() {
     program.close(&Rules::parse("").unwrap(), Some(&mapping), &Resources::default()).unwrap();
     assert_eq!(because(&program, Why::Override), "a.x a.run");
 }
+
+#[test]
+fn a_proxy_holds_the_methods_of_the_interfaces_that_it_may_have() {
+    let classes = "class LMain; { static main()V } interface LBase; { public abstract a(I)V }
+        interface LApi; implements LBase; { public abstract b(I)V } interface LOther; { public abstract c(I)V }";
+    let make = "invoke-static {}, Ljava/lang/reflect/Proxy;->newProxyInstance()V";
+    let list = "invoke-virtual {v0}, Ljava/lang/Class;->getInterfaces()[Ljava/lang/Class;";
+    let held = |code: &str| {
+        let main = format!("LMain;->main()V | const-class v0, LApi; | {code}");
+        because(&Program::with_code(classes, &[&main]).closed(""), Why::Proxy)
+    };
+    assert_eq!(held(list), "");
+    assert_eq!(held(make), "Base.a Api.b");
+    assert_eq!(held(&format!("{list} | {make}")), "Base Base.a Api Api.b Other Other.c");
+}
