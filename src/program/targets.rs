@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashSet;
 
 use super::{Definitions, Hold, Item};
-use crate::dex::{Access, Class, Dispatch, Method, MethodId, TypeId};
+use crate::dex::{Access, Class, Dispatch, Method, MethodId, StringId, TypeId};
 
 /// A call on a type with more classes below it has unknown targets.
 const MAX_DESCENDANTS: usize = 512;
@@ -89,6 +89,17 @@ impl<'p, 'a> Definitions<'p, 'a> {
             && self.program.always_loads(class)
             && self.program.is_concrete(class)
             && !self.chain(class).flat_map(|it| &it.methods).any(finalizes)
+    }
+
+    /// Whether it is a default method of an interface that has an initializer. The interface is
+    /// initialized with a class only as long as it has such a method.
+    pub fn triggers_initializer(&self, method: &Method<'_>) -> bool {
+        let class = self.class(self.program.names.method(method.id).class);
+        let mut methods = class
+            .iter()
+            .filter(|it| it.access.contains(Access::INTERFACE))
+            .flat_map(|it| &it.methods);
+        self.is_virtual(method) && methods.any(|it| self.selector(it.id).0 == StringId::CLINIT)
     }
 
     /// The class and all that are below it. `None` if they are more than `limit`.

@@ -70,16 +70,20 @@ impl<'s, 'p, 'a> Assignments<'s, 'p, 'a> {
         Some(self.walk(func, Subject::New(object), (block, index + 1), 0).assigned)
     }
 
+    /// Otherwise an initializer above the class runs first. That may read its fields, and finds even
+    /// those that have a value in the file still zero.
+    pub fn starts_initialization(&self, class: &Class<'_>) -> bool {
+        let mut above = class.superclass.iter().chain(&class.interfaces);
+        above
+            .all(|&ty| self.definitions.program.initialization_is_unobservable(ty, class.ty, false))
+    }
+
     pub fn by_initializer(&mut self, class: &Class<'_>) -> Fields {
         let (definitions, program) = (self.definitions, self.definitions.program);
         let is_initializer =
             |it: &&Method<'_>| program.names.method(it.id).name == StringId::CLINIT;
-        // An initializer above this one runs first, and may read its fields.
-        let mut above = class.superclass.iter().chain(&class.interfaces);
-        let comes_first =
-            above.all(|&ty| program.initialization_is_unobservable(ty, class.ty, false));
         let func = class.methods.iter().find(is_initializer).and_then(|it| self.func(it.id));
-        match func.filter(|_| comes_first && definitions.is_ours(class.ty)) {
+        match func.filter(|_| self.starts_initialization(class) && definitions.is_ours(class.ty)) {
             Some(func) => self.walk(func, Subject::Statics, (func.entry, 0), 0).assigned,
             None => Fields::new(),
         }

@@ -166,6 +166,12 @@ impl Solver<'_, '_, '_> {
             for field in statics.filter(|it| !assigned.contains(&it.id)) {
                 let initial = Fact::initial(names, names.field(field.id).ty, field.value.as_ref());
                 self.write_field(field.id, initial);
+                if !self.assignments.starts_initialization(class) {
+                    self.write_field(
+                        field.id,
+                        Fact::initial(names, names.field(field.id).ty, None),
+                    );
+                }
             }
             let is_initializer = |it: &&Method<'_>| names.method(it.id).name == StringId::CLINIT;
             class.methods.iter().filter(is_initializer).for_each(|it| self.cells.schedule(it.id));

@@ -2,7 +2,6 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::analysis::effects::EffectsModel;
 use crate::analysis::size;
 use crate::dex::{Access, Dispatch, Field, FieldId, Method, MethodId, Reference, StringId, TypeId};
 use crate::ir::{
@@ -133,7 +132,7 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         if !is_judged_later && !self.can_keep_frames(owner) && callee.insts().any(shows) {
             return Err(Decline::LosesFrame);
         }
-        let prologue = self.prologue(func, call, &callee, &effects)?;
+        let prologue = self.prologue(func, call, &callee)?;
         Ok(Callee { func: callee, prologue, receiver_cast })
     }
 
@@ -369,14 +368,13 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         func: &Function,
         call: Inst,
         callee: &Function,
-        effects: &EffectsModel<'_, '_>,
     ) -> Result<Prologue, Decline> {
         let (context, program) = (self.context, self.context.program);
         let owner = program.names.method(callee.method).class;
         let entry = &callee[callee.entry];
+        // What has no effect in the callee's class may initialize it from the caller's.
         let first = entry.insts.iter().copied().find(|&inst| {
-            matches!(callee[inst].op, Op::InstanceGet(_) | Op::StaticGet(_))
-                || !effects.of(inst).is_empty()
+            callee[inst].op.can_throw() && !matches!(callee[inst].op, Op::ConstString(_))
         });
         let first = first.filter(|&inst| callee.guarded(callee.entry) != Some(inst));
         let first = first.map(|inst| (inst, callee[inst].op, callee.args(inst)));

@@ -37,18 +37,21 @@ pub static PASS: Pass = Pass { name: NAME, summary: SUMMARY, run };
 /// No callee with more code units can come out as short as its call.
 const MAX_SHORT_UNITS: usize = 8;
 
-/// Each splice takes time in proportion to the caller.
-const MAX_WORK: usize = 1 << 21;
+/// Each attempt takes time in proportion to the caller.
+const MAX_WORK: usize = 1 << 22;
 
 fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     let mut inliner = Inliner::new(context, func);
+    let mut work = 0;
     for (block, call) in calls(func) {
         let is_short =
             |it: &&Method<'_>| it.code.as_ref().is_some_and(|it| it.units() <= MAX_SHORT_UNITS);
-        if !func[block].insts.contains(&call) || tally.changes * func.size() > MAX_WORK {
+        // The block is empty if a splice has made it unreachable.
+        if func[block].insts.is_empty() || work > MAX_WORK {
             continue;
         }
         let Some(target) = inliner.target(func, call, None).filter(is_short) else { continue };
+        work += func.size();
         match inliner.callee(func, block, call, target) {
             Ok(callee) if callee.units() <= size::inst_units(func, call) => {
                 inliner.splice(func, block, call, callee);

@@ -87,6 +87,7 @@ fn is_removable(context: &Context, method: &Method<'_>) -> bool {
     !held.intersects(Hold::EXISTENCE | Hold::SHAPE | Hold::CODE)
         && context.program.names.method(method.id).name != StringId::CLINIT
         && context.definitions.stands_alone(method)
+        && !context.definitions.triggers_initializer(method)
 }
 
 struct Round<'r, 'p, 'a> {

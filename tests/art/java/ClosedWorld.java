@@ -55,6 +55,21 @@ public class ClosedWorld {
         Trace.log(Singleton.INSTANCE != null);
     }
 
+    static class Early {
+        static {
+            Trace.log(Late.value);
+        }
+    }
+
+    /** D8 puts the 7 into the file, and ART stores it only after the superclass's initializer. */
+    static class Late extends Early {
+        static int value = 7;
+    }
+
+    public static int valueInFile() {
+        return Late.value;
+    }
+
     static class Pet {
         String speak() {
             return String.valueOf(log("unreachable pet"));
