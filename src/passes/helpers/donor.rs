@@ -32,7 +32,6 @@ pub struct Donor<'d, 'p, 'a> {
     pub cfg: &'d Cfg,
     pub dominators: Dominators,
     pub class: TypeId,
-
     observers: &'d Observers,
     relies_on_hierarchy: bool,
 }

@@ -86,6 +86,10 @@ impl<'l> Placement<'l> {
         program: &mut Program<'_>,
         mut proposal: Proposal,
     ) -> Result<Helper, Decline> {
+        // Listing a class's methods fails if a device lacks a type that one of them takes.
+        if matches!(proposal.reach.scope, Scope::Class(_)) && !proposal.reach.is_certain {
+            return Err(Decline::Immovable);
+        }
         let mut sites = BTreeMap::<usize, Vec<Site>>::new();
         for site in std::mem::take(&mut proposal.sites) {
             let file = self.files[&program.names.method(site.method).class];
