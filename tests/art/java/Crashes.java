@@ -1,3 +1,5 @@
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.util.Arrays;
 
 /** Prints a stack trace for each thing that R8 does to frames. */
@@ -143,8 +145,13 @@ public class Crashes {
             action.run(zero);
         } catch (RuntimeException e) {
             System.out.println(e.getClass().getName() + ": thrown");
-            for (StackTraceElement frame : e.getStackTrace()) {
-                System.out.println("\tat " + frame);
+            // A class that calls getStackTrace gives no code to helpers.
+            StringWriter trace = new StringWriter();
+            e.printStackTrace(new PrintWriter(trace, true));
+            for (String line : trace.toString().split("\n")) {
+                if (line.startsWith("\tat ")) {
+                    System.out.println(line);
+                }
             }
         }
     }
