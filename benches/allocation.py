@@ -4,8 +4,8 @@ The kernels in kernels/ are everyday Kotlin and Java, compiled by R8 in full mod
 """
 
 import hashlib
-import os
 import re
+import resource
 import shutil
 import statistics
 import subprocess
@@ -70,13 +70,13 @@ def measure(case: Case, archive: Path, meter: Path, scratch: Path) -> Run:
         if (data := case.archive.parent / argument).is_file():
             shutil.copy(data, scratch)
     command = [str(art_home() / "bin/dalvikvm"), "-cp", f"{meter}:{archive}", "Meter", *case.main]
-    before = os.times()
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
     result = subprocess.run(command, cwd=scratch, capture_output=True, check=False)
-    after = os.times()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
     allocated = re.search(rb"bytes allocated: (\d+)", result.stderr)
     if not allocated or not case.expected or result.stdout != case.expected.read_bytes():
         sys.exit(f"{archive} does not print what {case} should:\n{result.stderr.decode(errors='replace')}")
-    seconds = after.children_user + after.children_system - before.children_user - before.children_system
+    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     return Run(int(allocated[1]), seconds)
 
 

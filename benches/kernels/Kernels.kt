@@ -3,7 +3,10 @@ package kernels
 
 import kotlin.math.sqrt
 
-data class Vec(val x: Double, val y: Double) {
+data class Vec(
+    val x: Double,
+    val y: Double,
+) {
     operator fun plus(other: Vec) = Vec(x + other.x, y + other.y)
 
     operator fun minus(other: Vec) = Vec(x - other.x, y - other.y)
@@ -64,9 +67,14 @@ fun statistics(count: Int): Long {
 }
 
 sealed interface Parsed {
-    data class Number(val value: Int, val end: Int) : Parsed
+    data class Number(
+        val value: Int,
+        val end: Int,
+    ) : Parsed
 
-    data class Failure(val position: Int) : Parsed
+    data class Failure(
+        val position: Int,
+    ) : Parsed
 }
 
 fun parse(
@@ -92,6 +100,7 @@ fun numbers(count: Int): Long {
                     sum += parsed.value
                     parsed.end + 1
                 }
+
                 is Parsed.Failure -> {
                     failures += parsed
                     (parsed.position + 2) % text.length
@@ -117,7 +126,11 @@ fun windows(count: Int): Long {
     return sum
 }
 
-data class Cursor(val line: Int = 0, val column: Int = 0, val words: Int = 0)
+data class Cursor(
+    val line: Int = 0,
+    val column: Int = 0,
+    val words: Int = 0,
+)
 
 fun Cursor.after(char: Char) =
     when (char) {
