@@ -342,7 +342,7 @@ impl Survey<'_, '_, '_> {
                 let length =
                     self.model.array_length(object).filter(|_| location.variable.is_none());
                 let is_listed = matches!(self.func[inst].op, Op::FilledNewArray(_));
-                (0..length?).contains(&location.offset.into()).then(|| match is_listed {
+                (0..length?).contains(&location.offset.into()).then_some(match is_listed {
                     true => Source::Operand(location.offset as usize),
                     false => Source::Constant(0),
                 })
