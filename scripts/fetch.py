@@ -8,6 +8,7 @@ path inside a wheel or an npm package, or a Maven classifier.
 import argparse
 import csv
 import hashlib
+import os
 import shutil
 import subprocess
 import sys
@@ -62,6 +63,8 @@ def from_npm(row: Row, scratch: Path) -> bytes:
 def from_maven(row: Row, scratch: Path) -> bytes:
     artifact = f"{row['package']}:{row['version']}:jar:{row['part']}".rstrip(":")
     goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy"
+    # One download is too short a run for the optimizing JIT to repay its cost.
+    os.environ.setdefault("MAVEN_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
     command = ["mvn", "--batch-mode", goal, f"-Dartifact={artifact}", f"-DoutputDirectory={scratch}"]
     return run_client(command, scratch).read_bytes()
 
