@@ -14,10 +14,22 @@ use std::path::{Path, PathBuf};
 
 /// The class with a method for each program, which the runner calls with five inputs.
 const ENTRY: &str = "Programs";
-/// The names of the packages tell a failure's seed.
-const R8_RULES: &str = "-keeppackagenames\n-keepattributes SourceFile,LineNumberTable";
+
+/// How a batch is compiled.
+#[derive(Clone, Copy)]
+pub struct Recipe {
+    pub build: Build,
+    rules: &'static str,
+}
+
+impl Recipe {
+    pub const fn new(compiler: Compiler, min_api: u32, rules: &'static str) -> Recipe {
+        Recipe { build: Build { compiler, min_api }, rules }
+    }
+}
 
 pub struct Batch {
+    pub recipe: Recipe,
     compiled: Compiled,
     /// R8's.
     mapping: Option<PathBuf>,
@@ -25,22 +37,22 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn generate(seeds: Range<u64>, build: Build) -> Result<Batch> {
-        Batch::new(seeds.clone(), seeds.flat_map(java::generate).collect(), build)
+    pub fn generate(seeds: Range<u64>, recipe: Recipe) -> Result<Batch> {
+        Batch::new(seeds.clone(), seeds.flat_map(java::generate).collect(), recipe)
     }
 
-    pub fn new(seeds: Range<u64>, mut sources: Vec<Source>, build: Build) -> Result<Batch> {
+    pub fn new(seeds: Range<u64>, mut sources: Vec<Source>, recipe: Recipe) -> Result<Batch> {
+        let Recipe { build, rules } = recipe;
         let folder = tools::workspace(&format!("fuzz-{}-{}", seeds.start, seeds.end - 1));
         let method =
             |n| format!("public static void seed{n}(byte x) {{ seed{n}a.A{n}.run(x); }}\n");
         let text =
             format!("public class {ENTRY} {{\n{}}}\n", seeds.map(method).collect::<String>());
         sources.push(Source { file_name: format!("{ENTRY}.java"), text });
-        let compiled =
-            compile(&Program { rules: R8_RULES, ..Program::new(ENTRY, sources) }, build)?;
+        let compiled = compile(&Program { rules, ..Program::new(ENTRY, sources) }, build)?;
         let mapping =
             (build.compiler == Compiler::R8).then(|| compiled.dex.with_file_name("mapping.txt"));
-        Ok(Batch { compiled, mapping, folder })
+        Ok(Batch { recipe, compiled, mapping, folder })
     }
 
     pub fn judge(&self) -> Result<Judge> {
@@ -89,7 +101,8 @@ impl Batch {
             command.arg("--mapping-in").arg(mapping);
         }
         if settings.is_closed {
-            fs::write(&rules, format!("-keep class {ENTRY} {{ public static {kept}; }}"))?;
+            let entry = format!("-keep class {ENTRY} {{ public static {kept}; }}");
+            fs::write(&rules, format!("{entry}\n{}", settings.more_rules))?;
             command.arg("--keep-rules").arg(rules);
         }
         if settings.writes_mapping {

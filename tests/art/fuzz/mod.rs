@@ -9,8 +9,8 @@ mod reduce;
 mod settings;
 
 use crate::Result;
-use crate::program::{Build, Compiler};
-use batch::Batch;
+use crate::program::Compiler;
+use batch::{Batch, Recipe};
 use libtest_mimic::Trial;
 use settings::Settings;
 use std::collections::BTreeMap;
@@ -22,16 +22,22 @@ const PROGRAMS_IN_BATCH: u64 = 25;
 const SETTINGS_FOR_BATCH: usize = 4;
 const QUICK_BATCHES: Range<u64> = 0..1;
 
-/// Below level 24, D8 moves default methods into classes. R8 is slow, and leaves less to do.
-const BUILDS: [(Compiler, u32); 7] = [
-    (Compiler::D8Release, 26),
-    (Compiler::D8Release, 21),
-    (Compiler::D8Release, 29),
-    (Compiler::R8, 21),
-    (Compiler::D8Debug, 24),
-    (Compiler::D8Release, 24),
-    (Compiler::R8, 29),
+/// Below level 24, D8 moves default methods into classes. When R8 only minifies, it leaves much to
+/// do, and gives many members one name.
+const RECIPES: [Recipe; 7] = [
+    Recipe::new(Compiler::D8Release, 26, ""),
+    Recipe::new(Compiler::D8Release, 21, ""),
+    Recipe::new(Compiler::R8, 26, R8_MINIFIES),
+    Recipe::new(Compiler::D8Debug, 24, ""),
+    Recipe::new(Compiler::D8Release, 29, ""),
+    Recipe::new(Compiler::R8, 21, R8_MINIFIES),
+    Recipe::new(Compiler::R8, 24, R8_OPTIMIZES),
 ];
+
+/// The names of the packages tell a failure's seed.
+const R8_OPTIMIZES: &str = "-keeppackagenames -keepattributes SourceFile,LineNumberTable";
+const R8_MINIFIES: &str =
+    "-keeppackagenames -keepattributes SourceFile,LineNumberTable -dontoptimize";
 
 pub fn all() -> Vec<Trial> {
     let batches = env::var("DEXHONE_FUZZ").map_or(QUICK_BATCHES, |text| {
@@ -47,14 +53,14 @@ fn seeds(number: u64) -> Range<u64> {
     number * PROGRAMS_IN_BATCH..(number + 1) * PROGRAMS_IN_BATCH
 }
 
-fn compile(number: u64) -> Result<(Batch, Build)> {
-    let (compiler, min_api) = BUILDS[number as usize % BUILDS.len()];
-    let with = |build| Ok((Batch::generate(seeds(number), build)?, build));
-    match with(Build { compiler, min_api }) {
+fn compile(number: u64) -> Result<Batch> {
+    let mut recipe = RECIPES[number as usize % RECIPES.len()];
+    match Batch::generate(seeds(number), recipe) {
         // These programs find faults in R8 too.
-        Err(_) if compiler == Compiler::R8 => {
+        Err(_) if recipe.build.compiler == Compiler::R8 => {
             println!("R8 has failed on batch {number}, so D8 compiles it");
-            with(Build { compiler: Compiler::D8Release, min_api })
+            recipe.build.compiler = Compiler::D8Release;
+            Batch::generate(seeds(number), recipe)
         }
         result => result,
     }
@@ -64,7 +70,7 @@ fn test(number: u64) -> Result {
     // One fault tends to fail many batches, and reducing is slow.
     static HAS_REDUCED: AtomicBool = AtomicBool::new(false);
 
-    let (batch, build) = compile(number)?;
+    let batch = compile(number)?;
     let judge = batch.judge()?;
     let (passes, mut random) = (settings::passes()?, fastrand::Rng::with_seed(number));
     for round in 0..SETTINGS_FOR_BATCH {
@@ -75,11 +81,11 @@ fn test(number: u64) -> Result {
         };
         let Err(failure) = batch.check(&judge, &settings) else { continue };
         let failure = failure.message().unwrap_or_default();
-        let mut message = format!("{build}, {settings}:\n{failure}");
+        let mut message = format!("{}, {settings}:\n{failure}", batch.recipe.build);
         if let Some(seed) = seed_in(failure)
             && !HAS_REDUCED.swap(true, Ordering::Relaxed)
         {
-            message += &format!("\n\n{}", reduce::explain(&batch, seed, build, settings)?);
+            message += &format!("\n\n{}", reduce::explain(&batch, seed, settings)?);
         }
         return Err(message.into());
     }
@@ -94,7 +100,7 @@ fn seed_in(failure: &str) -> Option<u64> {
 
 /// Optimizes each program of a batch by itself, to see how many of them each pass changes.
 fn print_shares(number: u64) -> Result {
-    let (batch, _) = compile(number)?;
+    let batch = compile(number)?;
     let passes = settings::passes()?;
     let mut counts: BTreeMap<&str, u64> = passes.iter().map(|it| (it.as_str(), 0)).collect();
     for seed in seeds(number) {

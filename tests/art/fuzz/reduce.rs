@@ -1,22 +1,22 @@
 //! Reduces a failure to one program, to the passes that it takes, and to the lines that it takes.
 
-use super::batch::Batch;
+use super::batch::{Batch, Recipe};
 use super::java::{self, NEEDED};
 use super::settings::Settings;
 use crate::Result;
-use crate::program::{Build, Source};
+use crate::program::Source;
 use std::ops::Range;
 use std::{env, fs};
 
 const FICKLE: &str = "the failure comes and goes";
 
-pub fn explain(batch: &Batch, seed: u64, build: Build, settings: Settings) -> Result<String> {
-    let alone = Batch::generate(seed..seed + 1, build)?;
+pub fn explain(batch: &Batch, seed: u64, settings: Settings) -> Result<String> {
+    let alone = Batch::generate(seed..seed + 1, batch.recipe)?;
     let Some(settings) = fewest_passes(&alone, &settings)? else {
         let settings = fewest_passes(batch, &settings)?.ok_or(FICKLE)?;
         return Ok(format!("Seed {seed} fails only in its batch, which does so with {settings}"));
     };
-    let mut case = Case { seed, build, settings, sources: java::generate(seed) };
+    let mut case = Case { seed, recipe: batch.recipe, settings, sources: java::generate(seed) };
     if env::var_os("DEXHONE_FUZZ_SHRINK").is_some() {
         case.shrink();
     }
@@ -49,7 +49,7 @@ fn fewest_passes(batch: &Batch, settings: &Settings) -> Result<Option<Settings>>
 
 struct Case {
     seed: u64,
-    build: Build,
+    recipe: Recipe,
     settings: Settings,
     sources: Vec<Source>,
 }
@@ -60,7 +60,7 @@ type Part = (usize, Range<usize>);
 impl Case {
     /// `None` too if the program does not compile.
     fn failure(&self) -> Option<String> {
-        let batch = Batch::new(self.seed..self.seed + 1, self.sources.clone(), self.build).ok()?;
+        let batch = Batch::new(self.seed..self.seed + 1, self.sources.clone(), self.recipe).ok()?;
         let failure = batch.check(&batch.judge().ok()?, &self.settings).err()?;
         Some(failure.message().unwrap_or_default().to_owned())
     }

@@ -3,10 +3,21 @@
 use crate::{Result, tools};
 use std::fmt;
 
+/// Pins on some of each program's classes and members, which the passes have to work around.
+const MORE_RULES: [&str; 5] = [
+    "-keep class **$C1 { *; }",
+    "-keep class **$C0, **$C3",
+    "-keepclassmembers class * { *** m1(...); *** m6(...); *** f2; }",
+    "-keepnames class **$C2, **$C4 { *; }",
+    "-keep,allowobfuscation,allowoptimization class **$C0, **$C2 { *; }",
+];
+
 #[derive(Clone)]
 pub struct Settings {
     pub goal: &'static str,
     pub is_closed: bool,
+    /// Beyond the one that keeps the entry points.
+    pub more_rules: &'static str,
     pub writes_mapping: bool,
     pub has_library: bool,
     pub is_forced: bool,
@@ -24,6 +35,7 @@ impl Settings {
         Settings {
             goal: "size",
             is_closed: true,
+            more_rules: "",
             writes_mapping: true,
             has_library: true,
             is_forced: false,
@@ -36,8 +48,9 @@ impl Settings {
         let percent_off = [0, 20, 50][random.usize(..3)];
         Settings {
             goal: ["size", "balanced", "speed"][random.usize(..3)],
-            is_closed: random.usize(..4) > 0,
-            writes_mapping: random.usize(..3) > 0,
+            is_closed: random.usize(..6) > 0,
+            more_rules: MORE_RULES.get(random.usize(..2 * MORE_RULES.len())).unwrap_or(&""),
+            writes_mapping: random.usize(..4) > 0,
             has_library: random.bool(),
             is_forced: random.usize(..4) == 0,
             passes: passes.iter().filter(|_| random.usize(..100) >= percent_off).cloned().collect(),
@@ -58,6 +71,7 @@ impl fmt::Display for Settings {
         f.write_str(&self.flags().join(" "))?;
         let files = [
             (self.is_closed, "--keep-rules"),
+            (self.is_closed && !self.more_rules.is_empty(), self.more_rules),
             (self.writes_mapping, "--mapping-out"),
             (self.has_library, "--lib"),
         ];

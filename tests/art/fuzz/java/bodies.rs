@@ -28,6 +28,9 @@ private static void fail(String name) {
 throw new IllegalStateException(name + \" is null\");
 }";
 
+const CLONE: &str = "public Object clone() { \
+    try { return super.clone(); } catch (CloneNotSupportedException e) { return null; } }";
+
 impl Writer<'_> {
     pub fn files(&mut self, seed: u64) -> Vec<Source> {
         let model = self.model;
@@ -64,7 +67,9 @@ impl Writer<'_> {
     }
 
     fn start(&mut self) {
+        self.line("public static class Fuel { public static int left; }");
         self.line("public static void run(int input) {");
+        self.line("Fuel.left = 8;");
         for index in 0..ENTRIES {
             let call = format!("C{}.entry{index}(input);", self.model.classes.len() - 1);
             self.line(format!("try {{ {call} }} catch (Throwable t) {{ Trace.log(t); }}"));
@@ -138,7 +143,7 @@ impl Writer<'_> {
         }
         let interfaces = class.interfaces.iter().map(|it| format!("C{it}"));
         let interfaces: Vec<_> =
-            interfaces.chain(class.has_hooks.then(|| "Runnable".into())).collect();
+            interfaces.chain(class.has_hooks.then(|| "Runnable, Cloneable".into())).collect();
         if !interfaces.is_empty() {
             let keyword = if class.kind == Kind::Interface { "extends" } else { "implements" };
             header += &format!(" {keyword} {}", interfaces.join(", "));
@@ -267,6 +272,7 @@ impl Writer<'_> {
             ("boolean equals(Object other)", format!("return other instanceof C{id} && # > 0;")),
             ("void run()", "Trace.log(#);".into()),
         ];
+        self.line(CLONE);
         for (signature, statement) in hooks {
             self.scope = Scope { has_this: true, ..Scope::new(id, HOOK_LEVEL) };
             self.line(format!("public {signature} {{"));

@@ -85,7 +85,8 @@ impl Declarer<'_> {
             types.extend([Type::Long, self.dice.pick(&[Type::Long, Type::Double])]);
         }
         if self.dice.has(Feature::Arrays) {
-            types.push(Type::Ints);
+            let elements = [&Type::Int, &Type::Int, &Type::Byte, &Type::Long, &Type::Float];
+            types.push(Type::Numbers(self.dice.pick(&elements)));
         }
         for (id, class) in self.model.classes.iter().enumerate() {
             let percent = match class.kind {
@@ -229,10 +230,10 @@ impl Declarer<'_> {
     }
 
     fn selector(&mut self, is_allowed: impl Fn(&Model, Type) -> bool + Copy) -> usize {
-        let count = self.dice.pick(&[0, 0, 0, 1, 1, 1, 2, 2, 3, 6]);
+        let count = self.dice.pick(&[0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 3, 5, 7]);
         let parameters: Vec<Type> = (0..count).map(|_| self.ty(is_allowed)).collect();
         let usual = parameters.iter().map(|&ty| {
-            literal(self.dice, &self.model, ty).filter(|_| self.dice.chance(20 + 10 * count))
+            literal(self.dice, &self.model, ty).filter(|_| self.dice.chance(20 + 8 * count))
         });
         let usual = usual.collect();
         let returns = self.dice.chance(70).then(|| self.ty(is_allowed));

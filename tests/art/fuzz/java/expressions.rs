@@ -24,7 +24,7 @@ impl Writer<'_> {
         if ty.is_reference() && self.dice.uses(Feature::Nulls, 4) {
             return Some(format!("(({ty}) null)"));
         }
-        if self.scope.is_pattern && ty.class().is_none() && self.dice.chance(45) {
+        if self.scope.is_pattern && ty.class().is_none() && self.dice.chance(60) {
             return self.fresh(ty, depth);
         }
         let compound = (0..if depth > 0 { 2 } else { 0 }).find_map(|_| self.compound(ty, depth));
@@ -67,8 +67,10 @@ impl Writer<'_> {
                 let other = self.reference_type().filter(|&it| it != ty).unwrap_or(Type::Text);
                 Some(format!("((Object) {})", self.try_value(other, depth - 1)?))
             }
-            Type::Ints if self.dice.chance(40) => Some("(new int[3])".to_owned()),
-            Type::Ints => Some(format!("(new int[] {{{}}})", self.arguments(&[Type::Int; 3], 0))),
+            Type::Numbers(element) if self.dice.chance(40) => Some(format!("(new {element}[3])")),
+            Type::Numbers(&element) => {
+                Some(format!("(new {ty} {{{}}})", self.arguments(&[element; 3], 0)))
+            }
             Type::Array(class) => {
                 // An array of a subclass makes stores fail.
                 let below = self.subtype(class).filter(|_| self.dice.chance(20));
@@ -89,7 +91,7 @@ impl Writer<'_> {
     }
 
     /// Mostly that of a variable.
-    fn type_that(&mut self, is_wanted: impl Fn(Type) -> bool) -> Option<Type> {
+    pub fn type_that(&mut self, is_wanted: impl Fn(Type) -> bool) -> Option<Type> {
         let (model, host) = (self.model, self.scope.class);
         let is_good = |&ty: &Type| is_wanted(ty) && model.can_name(host, ty);
         let near = self.dice.any(self.scope.variables.iter().map(|it| it.ty).filter(is_good));
@@ -125,6 +127,9 @@ impl Writer<'_> {
             Type::Text => self.text(depth),
             Type::Boxed => Some(format!("Integer.valueOf({})", self.value(Type::Int, depth))),
             Type::Class(class) => self.found_instance(class, depth),
+            Type::Numbers(_) | Type::Array(_) if self.dice.uses(Feature::Library, 30) => {
+                Some(format!("{}.clone()", self.object(ty, depth)?))
+            }
             _ if ty.is_reference() => None,
             _ => {
                 let from = self.type_that(|it| !it.is_reference() && it != Type::Boolean)?;
@@ -138,8 +143,10 @@ impl Writer<'_> {
         let ty = self.any_type();
         let value = self.object(ty, depth)?;
         Some(match ty {
-            Type::Ints if self.dice.chance(80) => format!("{value}[{}]", self.index()),
-            Type::Ints | Type::Array(_) => format!("{value}.length"),
+            Type::Numbers(_) if self.dice.chance(80) => {
+                format!("((int) {value}[{}])", self.index())
+            }
+            Type::Numbers(_) | Type::Array(_) => format!("{value}.length"),
             Type::Text => format!("{value}.length()"),
             Type::Boxed => format!("{value}.intValue()"),
             Type::Class(class) if self.is_enum(ty) && self.dice.chance(30) => {
@@ -184,7 +191,7 @@ impl Writer<'_> {
         }
         let part = match ty {
             Type::Class(_) if !self.is_enum(ty) => self.hooked(depth)?,
-            Type::Object | Type::Ints | Type::Array(_) => return None,
+            Type::Object | Type::Numbers(_) | Type::Array(_) => return None,
             _ => self.object(ty, depth)?,
         };
         Some(match self.dice.below(3) {
@@ -219,6 +226,9 @@ impl Writer<'_> {
             }
             2 if model.types.contains(&Type::Array(class)) => {
                 Some(format!("{}[{}]", self.object(Type::Array(class), depth)?, self.index()))
+            }
+            5 if model.has_hooks(class) => {
+                Some(format!("(({ty}) {}.clone())", self.object(ty, depth)?))
             }
             3 if self.dice.uses(Feature::Library, 50) => {
                 Some(format!("Collections.singletonList({}).get(0)", self.object(ty, depth)?))

@@ -1,7 +1,7 @@
 //! Seeded random Java programs, which log all that they do.
 //!
 //! The declarations come first, and then the bodies. Every program ends: a method or constructor has
-//! a *level* and calls only lower ones, within a budget. Only class initializers form cycles.
+//! a *level* and calls only lower ones, within a budget. Any other call burns a unit of fuel.
 //!
 //! Each program leaves some [`Feature`]s out altogether (swarm testing, after Groce et al., 2012).
 //! Otherwise every object would escape and every value could be null, and no pass would dare a thing.
@@ -50,6 +50,7 @@ enum Feature {
     Monitors,
     Nulls,
     Packages,
+    Recursion,
     Repeats,
     Throws,
     Volatile,

@@ -27,7 +27,7 @@ pub enum Type {
     Text,
     Boxed,
     Object,
-    Ints,
+    Numbers(&'static Type),
     Array(ClassId),
     Class(ClassId),
 }
@@ -54,7 +54,7 @@ pub struct Class {
     pub constructors: Vec<Vec<Type>>,
     /// Of the constructors.
     pub level: u32,
-    /// Whether it has `toString`, `equals`, `hashCode` and `run`, for the library to call.
+    /// Whether it has `toString`, `equals`, `hashCode` and `run`, for the library to call, and `clone`.
     pub has_hooks: bool,
     /// Of an enum.
     pub constants: usize,
@@ -187,9 +187,17 @@ impl Type {
         if let Type::Class(class) | Type::Array(class) = self { Some(class) } else { None }
     }
 
+    pub fn element(self) -> Option<Type> {
+        match self {
+            Type::Numbers(&element) => Some(element),
+            Type::Array(class) => Some(Type::Class(class)),
+            _ => None,
+        }
+    }
+
     pub fn is_reference(self) -> bool {
         self.class().is_some()
-            || matches!(self, Type::Text | Type::Boxed | Type::Object | Type::Ints)
+            || matches!(self, Type::Text | Type::Boxed | Type::Object | Type::Numbers(_))
     }
 }
 
@@ -206,7 +214,7 @@ impl fmt::Display for Type {
             Type::Text => "String",
             Type::Boxed => "Integer",
             Type::Object => "Object",
-            Type::Ints => "int[]",
+            Type::Numbers(element) => return write!(f, "{element}[]"),
             Type::Array(class) => return write!(f, "C{class}[]"),
             Type::Class(class) => return write!(f, "C{class}"),
         })

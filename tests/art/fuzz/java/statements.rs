@@ -2,7 +2,7 @@
 
 use super::declare::ENTRY_LEVEL;
 use super::model::{Field, Kind, Role, Type};
-use super::{Feature, VariableKind, Writer};
+use super::{Feature, Scope, VariableKind, Writer, cost};
 
 /// How deep expressions nest in a statement.
 pub const DEPTH: i32 = 2;
@@ -73,6 +73,7 @@ impl Writer<'_> {
             28 | 29 => Some(format!("if ({}) {};", self.condition(1), self.jump()?)),
             30 | 31 if self.dice.has(Feature::Guards) => self.guard(),
             32 if self.dice.has(Feature::Library) => self.hand_over(),
+            33 if self.dice.uses(Feature::Recursion, 70) => self.free_call(),
             33 if self.dice.chance(30) => Some("Trace.where();".to_owned()),
             _ => None,
         }
@@ -83,6 +84,16 @@ impl Writer<'_> {
             (call, Some(ty)) if self.dice.chance(80) => self.consume(ty, call),
             (call, _) => format!("{call};"),
         })
+    }
+
+    /// A call of any level, which may close a cycle.
+    fn free_call(&mut self) -> Option<String> {
+        let outer = self.scope.clone();
+        (self.scope.level, self.scope.budget, self.scope.turns) =
+            (ENTRY_LEVEL, cost(ENTRY_LEVEL - 1), 1);
+        let call = self.call_statement(0);
+        self.scope = outer;
+        Some(format!("if (Fuel.left-- > 0) {}", call?))
     }
 
     pub fn content(&mut self, field: &Field) -> String {
@@ -109,11 +120,13 @@ impl Writer<'_> {
     }
 
     fn array_store(&mut self) -> Option<String> {
-        let (array, element) = match self.reference_type()? {
-            Type::Array(class) => (Type::Array(class), Type::Class(class)),
-            _ => (Type::Ints, Type::Int),
-        };
-        Some(format!("{}[{}] = {};", self.object(array, 1)?, self.index(), self.value(element, 1)))
+        let ty = self.type_that(|it| it.element().is_some())?;
+        let (array, element) = (self.object(ty, 1)?, ty.element()?);
+        Some(match self.dice.below(12) {
+            0 => format!("System.arraycopy({array}, 0, {}, 1, 2);", self.object(ty, 1)?),
+            1 => format!("Arrays.fill({array}, {});", self.value(element, 1)),
+            _ => format!("{array}[{}] = {};", self.index(), self.value(element, 1)),
+        })
     }
 
     fn jump(&mut self) -> Option<String> {
@@ -210,7 +223,7 @@ impl Writer<'_> {
         (self.scope.turns, self.scope.is_in_loop) = (3 * outer.turns, true);
         self.block(format!("for (int {counter} = 0; {counter} < {limit}; {counter}++)"), nesting);
         self.line("}");
-        self.scope = super::Scope { budget: self.scope.budget, ..outer };
+        self.scope = Scope { budget: self.scope.budget, ..outer };
     }
 
     fn attempt(&mut self, nesting: u32) {
@@ -262,13 +275,19 @@ impl Writer<'_> {
         Some(())
     }
 
+    /// Each copy has a branch to itself, so that it has to load its own constants.
+    fn long_call(&mut self) -> Option<String> {
+        let call = [5, 5, 3, 2].into_iter().find_map(|count| self.call_statement(count))?;
+        Some(format!("if (({} + # & 3) == 0) {call}", self.variable(Type::Int)?))
+    }
+
     /// The same few statements many times, for the passes that make helpers.
     fn copies(&mut self) {
         // Calls get cheaper here, or there would be none.
         (self.scope.turns, self.scope.is_pattern) = (2, true);
         let is_long = self.scope.level + 1 >= ENTRY_LEVEL && self.dice.chance(60);
-        let (pattern, count) = match is_long.then(|| self.call_statement(2)).flatten() {
-            Some(call) => (vec![call], 12 + self.dice.below(16)),
+        let (pattern, count) = match is_long.then(|| self.long_call()).flatten() {
+            Some(call) => (vec![call], 16 + self.dice.below(16)),
             None => (self.aside(|writer| writer.statements(3, 0)), 4 + self.dice.below(7)),
         };
         (self.scope.turns, self.scope.is_pattern) = (1, false);
