@@ -57,8 +57,10 @@ fn compile(number: u64) -> Result<Batch> {
     let mut recipe = RECIPES[number as usize % RECIPES.len()];
     match Batch::generate(seeds(number), recipe) {
         // These programs find faults in R8 too.
-        Err(_) if recipe.build.compiler == Compiler::R8 => {
-            println!("R8 has failed on batch {number}, so D8 compiles it");
+        Err(failure) if recipe.build.compiler == Compiler::R8 => {
+            let mut lines = failure.message().unwrap_or_default().lines();
+            let error = lines.find(|it| it.starts_with("Error")).unwrap_or_default();
+            println!("R8 has failed on batch {number}, so D8 compiles it. {error}");
             recipe.build.compiler = Compiler::D8Release;
             Batch::generate(seeds(number), recipe)
         }

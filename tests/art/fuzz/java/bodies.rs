@@ -29,7 +29,7 @@ throw new IllegalStateException(name + \" is null\");
 }";
 
 const CLONE: &str = "public Object clone() { \
-    try { return super.clone(); } catch (CloneNotSupportedException e) { return null; } }";
+    try { return super.clone(); } catch (Exception e) { return null; } }";
 
 impl Writer<'_> {
     pub fn files(&mut self, seed: u64) -> Vec<Source> {

@@ -254,7 +254,7 @@ pub fn literal(dice: &mut Dice, model: &Model, ty: Type) -> Option<String> {
         Type::Long => &["0L", "1L", "(-1L)", "5L", "0x100000000L", "0x8000000000000000L"],
         Type::Float => &["0f", "(-0f)", "1.5f", "Float.MIN_VALUE", "Float.NaN"],
         Type::Double => &["0d", "(-0d)", "1d", "2.5", "1e19", "Double.MIN_VALUE", "Double.NaN"],
-        Type::Text => &["\"\"", "\"a\"", "\"K0\"", "\"text\""],
+        Type::Text => &["\"\"", "\"a\"", "\"K0\"", "\"text\"", "\"BB\""],
         Type::Boxed => &["Integer.valueOf(0)", "Integer.valueOf(127)", "Integer.valueOf(128)"],
         Type::Class(class) if model.classes[class].kind == Kind::Enum => {
             return Some(format!("C{class}.K{}", dice.below(model.classes[class].constants)));

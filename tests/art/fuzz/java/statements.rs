@@ -194,6 +194,11 @@ impl Writer<'_> {
                     constants.map(|it| format!("K{it}")).collect(),
                 )
             }
+            // The last two have the same hash code.
+            _ if self.dice.chance(25) => {
+                let texts = ["", "a", "K0", "text", "Aa", "BB"];
+                (self.object(Type::Text, 1)?, texts.map(|it| format!("{it:?}")).into())
+            }
             _ => {
                 (self.object(Type::Int, 1)?, ["-1", "0", "1", "2", "127"].map(String::from).into())
             }
