@@ -1,7 +1,7 @@
 //! Programs behave as before once all that their rules do not reach is removed.
 
 use crate::compile::compile;
-use crate::frames::{Retracer, with_address_zero};
+use crate::frames::{Retracer, retraceable};
 use crate::judge::Judge;
 use crate::program::{self, Build, Compiler, Program};
 use crate::{Result, tools};
@@ -80,11 +80,8 @@ fn test(program: &Program, build: Build) -> Result {
     )?;
     let old_text = mapping.as_ref().map(fs::read_to_string).transpose()?.unwrap_or_default();
     let new_text = fs::read_to_string(new_mapping)?;
-    // An output that is no smaller keeps R8's mapping.
-    let is_old = new_text == old_text;
-    let old_text = with_address_zero(&old_text);
-    let [before, after] =
-        [&old_text, if is_old { &old_text } else { &new_text }].map(|it| Retracer::new(it));
+    let texts = retraceable(old_text, new_text);
+    let [before, after] = texts.each_ref().map(|it| Retracer::new(it));
     let output = output.join("classes.dex");
     judge.accept_retraced(&output, &before, &after)?;
     if contains(&output, GONE)? {

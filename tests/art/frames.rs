@@ -6,8 +6,15 @@ use std::fmt::Write;
 /// Sentry takes line 0 for no line, where R8 means address 0. So that is looked up as this line.
 const ZERO: usize = 1_000_000;
 
+/// The mappings of Dexhone's input and of its output, as a [`Retracer`] needs them.
+pub fn retraceable(old: String, new: String) -> [String; 2] {
+    // An output that is no smaller keeps R8's mapping.
+    let before = with_address_zero(&old);
+    [before.clone(), if new == old { before } else { new }]
+}
+
 /// R8's mapping, with a copy at [`ZERO`] of each range that starts at 0.
-pub fn with_address_zero(mapping: &str) -> String {
+fn with_address_zero(mapping: &str) -> String {
     let (mut out, mut copies, mut is_copied) = (String::new(), String::new(), false);
     for line in mapping.lines() {
         if let Some((last, rest)) = line.strip_prefix("    0:").and_then(|it| it.split_once(':')) {

@@ -3,7 +3,7 @@
 use super::java;
 use super::settings::Settings;
 use crate::compile::{Compiled, compile};
-use crate::frames::{Retracer, with_address_zero};
+use crate::frames::{Retracer, retraceable};
 use crate::judge::Judge;
 use crate::program::{Build, Compiler, Program, Source};
 use crate::{Result, tools};
@@ -77,7 +77,7 @@ impl Batch {
         }
         let old = self.mapping.as_ref().map(fs::read_to_string).transpose()?.unwrap_or_default();
         let new = fs::read_to_string(self.folder.join("mapping.txt"))?;
-        let texts = [old, new].map(|it| with_address_zero(&it));
+        let texts = retraceable(old, new);
         let [old, new] = texts.each_ref().map(|it| Retracer::new(it));
         let before = |printed: &str| without_triggers(&old.retrace(printed));
         judge.accept_as(&output, before, |printed| without_triggers(&new.retrace(printed)))

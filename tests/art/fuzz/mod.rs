@@ -16,7 +16,6 @@ use settings::Settings;
 use std::collections::BTreeMap;
 use std::env;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 const PROGRAMS_IN_BATCH: u64 = 25;
 const SETTINGS_FOR_BATCH: usize = 4;
@@ -44,8 +43,9 @@ pub fn all() -> Vec<Trial> {
         let parse = |(start, end): (&str, &str)| Some(start.parse().ok()?..end.parse().ok()?);
         text.split_once("..").and_then(parse).expect("DEXHONE_FUZZ is a range, such as 0..40")
     });
-    let first = batches.start;
-    let test = |number| Trial::test(format!("fuzz::batch-{number}"), move || test(number));
+    // One fault tends to fail many batches, and reducing is slow.
+    let (first, reduces) = (batches.start, batches.end == batches.start + 1);
+    let test = |number| Trial::test(format!("fuzz::batch-{number}"), move || test(number, reduces));
     batches.map(test).chain([Trial::test("fuzz::shares", move || print_shares(first))]).collect()
 }
 
@@ -68,10 +68,7 @@ fn compile(number: u64) -> Result<Batch> {
     }
 }
 
-fn test(number: u64) -> Result {
-    // One fault tends to fail many batches, and reducing is slow.
-    static HAS_REDUCED: AtomicBool = AtomicBool::new(false);
-
+fn test(number: u64, reduces: bool) -> Result {
     let batch = compile(number)?;
     let judge = batch.judge()?;
     let (passes, mut random) = (settings::passes()?, fastrand::Rng::with_seed(number));
@@ -84,10 +81,11 @@ fn test(number: u64) -> Result {
         let Err(failure) = batch.check(&judge, &settings) else { continue };
         let failure = failure.message().unwrap_or_default();
         let mut message = format!("{}, {settings}:\n{failure}", batch.recipe.build);
-        if let Some(seed) = seed_in(failure)
-            && !HAS_REDUCED.swap(true, Ordering::Relaxed)
-        {
+        if let Some(seed) = seed_in(failure).filter(|_| reduces) {
             message += &format!("\n\n{}", reduce::explain(&batch, seed, settings)?);
+        } else {
+            // A long run lists its failures only at the end.
+            println!("Batch {number}, {message}");
         }
         return Err(message.into());
     }
