@@ -21,6 +21,16 @@ const PROGRAMS_IN_BATCH: u64 = 25;
 const SETTINGS_FOR_BATCH: usize = 4;
 const QUICK_BATCHES: Range<u64> = 0..1;
 
+/// One batch is too small to say as much of the other passes.
+const COMMON_PASSES: [&str; 6] = [
+    "escape-analysis",
+    "inline",
+    "load-store",
+    "propagate-values",
+    "redundant-checks",
+    "staticize",
+];
+
 /// Below level 24, D8 moves default methods into classes. When R8 only minifies, it leaves much to
 /// do, and gives many members one name.
 const RECIPES: [Recipe; 7] = [
@@ -46,7 +56,7 @@ pub fn all() -> Vec<Trial> {
     // One fault tends to fail many batches, and reducing is slow.
     let (first, reduces) = (batches.start, batches.end == batches.start + 1);
     let test = |number| Trial::test(format!("fuzz::batch-{number}"), move || test(number, reduces));
-    batches.map(test).chain([Trial::test("fuzz::shares", move || print_shares(first))]).collect()
+    batches.map(test).chain([Trial::test("fuzz::shares", move || check_shares(first))]).collect()
 }
 
 fn seeds(number: u64) -> Range<u64> {
@@ -99,7 +109,7 @@ fn seed_in(failure: &str) -> Option<u64> {
 }
 
 /// Optimizes each program of a batch by itself, to see how many of them each pass changes.
-fn print_shares(number: u64) -> Result {
+fn check_shares(number: u64) -> Result {
     let batch = compile(number)?;
     let passes = settings::passes()?;
     let mut counts: BTreeMap<&str, u64> = passes.iter().map(|it| (it.as_str(), 0)).collect();
@@ -110,8 +120,12 @@ fn print_shares(number: u64) -> Result {
             *count += u64::from(rows.iter().any(|row| row["name"] == *name && row["changes"] != 0));
         }
     }
-    for (name, count) in counts {
+    for (name, count) in &counts {
         println!("{name:24}changes {:3}% of the programs", 100 * count / PROGRAMS_IN_BATCH);
     }
-    Ok(())
+    let is_rare = |name: &&str| counts.get(name).is_none_or(|it| 20 * it < PROGRAMS_IN_BATCH);
+    match COMMON_PASSES.into_iter().find(is_rare) {
+        Some(name) => Err(format!("{name} changes under 5% of the programs").into()),
+        None => Ok(()),
+    }
 }

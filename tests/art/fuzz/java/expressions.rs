@@ -128,7 +128,9 @@ impl Writer<'_> {
             Type::Boxed => Some(format!("Integer.valueOf({})", self.value(Type::Int, depth))),
             Type::Class(class) => self.found_instance(class, depth),
             Type::Numbers(_) | Type::Array(_) if self.dice.uses(Feature::Library, 30) => {
-                Some(format!("{}.clone()", self.object(ty, depth)?))
+                // Before Android 16, ART's verifier objects to this in an interface, in the input too.
+                let is_in_class = self.model.classes[self.scope.class].kind != Kind::Interface;
+                Some(format!("{}.clone()", self.object(ty, depth).filter(|_| is_in_class)?))
             }
             _ if ty.is_reference() => None,
             _ => {
