@@ -1,10 +1,17 @@
 //! Retraces the frames in what `support.Trace` prints, with Sentry's retracer.
 
-use proguard::{ProguardMapper, StackFrame, StackTrace, Throwable};
+use proguard::{
+    ProguardMapper, ProguardMapping, ProguardRecord, StackFrame, StackTrace, Throwable,
+};
+use std::collections::HashMap;
 use std::fmt::Write;
+use std::ops::RangeInclusive;
 
 /// Sentry takes line 0 for no line, where R8 means address 0. So that is looked up as this line.
 const ZERO: usize = 1_000_000;
+/// R8 gives no range to some lines. A retracer repeats such a line, whose number says nothing of the
+/// source. It is looked up as this one, and shown as 0.
+const SKIPPED: usize = 2_000_000;
 
 /// The mappings of Dexhone's input and of its output, as a [`Retracer`] needs them.
 pub fn retraceable(old: String, new: String) -> [String; 2] {
@@ -36,11 +43,24 @@ fn with_address_zero(mapping: &str) -> String {
 
 pub struct Retracer<'m> {
     mapper: ProguardMapper<'m>,
+    /// By the names of class and method in the dex.
+    ranges: HashMap<(&'m str, &'m str), Vec<RangeInclusive<usize>>>,
 }
 
 impl<'m> Retracer<'m> {
     pub fn new(mapping: &'m str) -> Self {
-        Retracer { mapper: ProguardMapper::from(mapping) }
+        let (mut ranges, mut class) = (HashMap::<_, Vec<_>>::new(), "");
+        for record in ProguardMapping::new(mapping.as_bytes()).iter().flatten() {
+            match record {
+                ProguardRecord::Class { obfuscated, .. } => class = obfuscated,
+                ProguardRecord::Method { obfuscated, line_mapping: Some(lines), .. } => {
+                    let range = lines.startline.unwrap_or(0)..=lines.endline.unwrap_or(usize::MAX);
+                    ranges.entry((class, obfuscated)).or_default().push(range);
+                }
+                _ => {}
+            }
+        }
+        Retracer { mapper: ProguardMapper::from(mapping), ranges }
     }
 
     pub fn retrace(&self, printed: &str) -> String {
@@ -66,7 +86,7 @@ impl<'m> Retracer<'m> {
             let trace = StackTrace::new(Some(Throwable::new(thrown)), frames);
             let trace = self.mapper.remap_stacktrace_typed(&trace);
             for frame in trace.frames().iter().filter(|it| !it.method_synthesized()) {
-                let line = frame.line().unwrap_or(0);
+                let line = frame.line().filter(|&it| it != SKIPPED).unwrap_or(0);
                 write!(out, "at {}.{}:{line} ", frame.class(), frame.method()).unwrap();
             }
         }
@@ -78,6 +98,10 @@ impl<'m> Retracer<'m> {
         let (class, method) = name.rsplit_once('.')?;
         // The line of a native method is negative.
         let line = line.parse::<isize>().ok()?.max(0).unsigned_abs();
+        let ranges = self.ranges.get(&(class, method));
+        if line > 0 && ranges.is_some_and(|all| !all.iter().any(|it| it.contains(&line))) {
+            return Some(StackFrame::new(class, method, SKIPPED));
+        }
         let copy = StackFrame::new(class, method, ZERO);
         let has_copy = line == 0
             && self.mapper.remap_frame(&copy).any(|it| it.line().is_some_and(|it| it < ZERO));
