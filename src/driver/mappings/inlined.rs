@@ -62,7 +62,7 @@ impl Origin<'_> {
     }
 
     /// A line that the input's mapping skips still has a frame in a stack.
-    fn or_own_frame<'o>(&'o self, stack: &Stack<'o>) -> Stack<'o> {
+    pub(super) fn or_own_frame<'o>(&'o self, stack: &Stack<'o>) -> Stack<'o> {
         if stack.is_empty() { vec![self.own_frame(0)] } else { stack.clone() }
     }
 }

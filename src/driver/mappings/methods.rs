@@ -136,7 +136,7 @@ pub fn write(
         let mut selected: Vec<_> = selected.iter().map(|(old, &new)| (new, &stacks[old])).collect();
         selected.sort_unstable_by_key(|&(line, _)| line);
         for (line, stack) in selected {
-            writer.stack(Some(Span::at(line)), stack, None);
+            writer.stack(Some(Span::at(line)), &origin.or_own_frame(stack), None);
         }
     }
 
