@@ -45,11 +45,13 @@ impl Origin<'_> {
                 // A retracer hides a synthesized method's frame only where it is a real one.
                 let is_own =
                     part.last().is_some_and(|it| it.signature == callee.own_frame(0).signature);
-                if is_own
-                    && callee.has(&Record::Synthesized)
-                    && (frame.call.is_some() || part.len() > 1)
-                {
-                    part.pop();
+                if is_own && callee.has(&Record::Synthesized) {
+                    if frame.call.is_some() || part.len() > 1 {
+                        part.pop();
+                    } else if !part[0].records.contains(&Record::Synthesized) {
+                        // In a merged method, it is the real frame of its branch.
+                        part[0].records.push(Record::Synthesized);
+                    }
                 }
                 joined.add(part, frame.checks_receiver);
             }
