@@ -12,6 +12,7 @@ pub mod intrinsics;
 pub mod java_lang;
 pub mod needs;
 pub mod relations;
+pub mod release;
 pub mod size;
 pub mod summaries;
 

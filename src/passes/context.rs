@@ -10,6 +10,7 @@
 use super::{CLEANUP, Goal, Pass, Plan, Tally};
 use crate::analysis::effects::EffectsModel;
 use crate::analysis::guards::{GuardCache, Guards};
+use crate::analysis::release::releases_local;
 use crate::analysis::summaries::{Summaries, SummaryCache};
 use crate::codegen::typecheck::{self, Assumptions};
 use crate::codegen::{self, CodegenError};
@@ -106,6 +107,9 @@ impl<'p, 'a> Context<'p, 'a> {
         let code = method.code.as_ref().filter(|_| !is_held).ok_or(Failure::Untouchable)?;
         let (body, assumed) =
             self.check(method.id, method.access, code).map_err(Failure::Skipped)?;
+        if releases_local(&body) {
+            return Err(Failure::Untouchable);
+        }
         let mut func = ir::lift(&self.program.names, method.id, method.access, &body)
             .map_err(|error| Failure::Skipped(error.to_string()))?;
         codegen::restore_casts(self.program, &mut func);
