@@ -43,6 +43,9 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     if !func.insts().any(|inst| is_switch(func, inst)) || !func.insts().any(hashes) {
         return;
     }
+    if context.program.may_never_load(names.method(func.method).class) {
+        return;
+    }
     // javac's code goes on to a second switch, on the number of the case.
     let cfg = straighten(func, tally);
     let switches: Vec<Block> = func.blocks().filter(|&it| is_switch(func, func.exit(it))).collect();

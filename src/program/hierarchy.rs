@@ -50,6 +50,15 @@ impl Program<'_> {
             || self.classes.get(element).is_some_and(|class| class.always_loads)
     }
 
+    /// Whether a supertype is neither the app's, nor known of the library, nor Android's. Such a class
+    /// mostly serves a dependency that the app left out, and never loads.
+    pub fn may_never_load(&self, class: TypeId) -> bool {
+        let is_absent = |(ty, known): (TypeId, Option<&Summary>)| {
+            known.is_none() && !self.names.descriptor(ty).starts_with(b"Landroid/")
+        };
+        !self.always_loads(class) && self.ancestors(class, false).skip(1).any(is_absent)
+    }
+
     /// Whether every device, and so its verifier too, knows that a `sub` is a `sup`.
     pub fn is_always_subtype(&self, sub: TypeId, sup: TypeId) -> bool {
         if sub == sup || (sup == TypeId::OBJECT && self.is_reference(sub)) {

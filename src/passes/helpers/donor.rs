@@ -40,7 +40,8 @@ impl<'c, 'p, 'a> Survey<'c, 'p, 'a> {
     pub fn new(context: &'c Context<'p, 'a>, tally: &mut Tally) -> Self {
         let (program, observers) = (context.program, Observers::find(&context.definitions));
         let mut methods = Vec::new();
-        for class in context.definitions.classes.iter().filter(|it| program.is_own_class(it.ty)) {
+        let may_give = |ty| program.is_own_class(ty) && !program.may_never_load(ty);
+        for class in context.definitions.classes.iter().filter(|it| may_give(it.ty)) {
             // ART leaves the frames of exception classes out, but only at the top of a trace.
             let is_hidden = program.is_subtype(class.ty, TypeId::THROWABLE) == Some(true);
             let of_input = class.methods.iter().filter(|it| program.input_method(it.id).is_some());

@@ -95,14 +95,16 @@ impl<'l> Placement<'l> {
             let file = self.files[&program.names.method(site.method).class];
             sites.entry(file).or_default().push(site);
         }
-        let first_file = *sites.keys().next().ok_or(Decline::NoGain)?;
-        let (class, access) = self.host(program, &proposal, first_file);
-        let home = self.files.get(&class).copied().unwrap_or(first_file);
+        let saved = |sites: &[Site]| sites.iter().map(|site| site.saving).sum::<Bits>();
+        // The file that saves most can best afford the helper.
+        let by_saving = sites.iter().rev().max_by_key(|(_, sites)| saved(sites));
+        let main_file = *by_saving.ok_or(Decline::NoGain)?.0;
+        let (class, access) = self.host(program, &proposal, main_file);
+        let home = self.files.get(&class).copied().unwrap_or(main_file);
         let name = self.name(program, class, &proposal.recipe);
         let proto = prototype(program, &proposal.recipe);
         let id = program.names.intern_method(MethodRef { class, name, proto });
 
-        let saved = |sites: &[Site]| sites.iter().map(|site| site.saving).sum::<Bits>();
         let call = [Mention::Method(id)];
         let definition: Vec<_> = proposal.recipe.mentions().chain(call).collect();
         let mut costs = BTreeMap::new();

@@ -41,6 +41,9 @@ const MAX_SHORT_UNITS: usize = 8;
 const MAX_WORK: usize = 1 << 22;
 
 fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+    if context.program.may_never_load(context.program.names.method(func.method).class) {
+        return;
+    }
     let mut inliner = Inliner::new(context, func);
     let mut work = 0;
     for (block, call) in calls(func) {
