@@ -10,14 +10,17 @@
 //!
 //! It declines a member of the library, whose class may differ from device to device; a member of an
 //! interface that is named by a class; a class that some device may not load; and a member that any
-//! of its users could not name directly. Every `invoke-super` stays as it is.
+//! of its users could not name directly. Every `invoke-super` stays as it is, and so does a
+//! reference in a file that does not name the declaring class.
 
 use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Context, Decline, Plan, ProgramPass, Tally};
-use crate::dex::{Action, FieldId, IdKind, MethodId, Operand, Reference, Renumbering, TypeId};
+use crate::dex::{
+    Action, FieldId, IdKind, IdSet, MethodId, Operand, Reference, Renumbering, TypeId,
+};
 use crate::program::{Hold, Item, Program};
 
 pub static PASS: ProgramPass = ProgramPass {
@@ -69,19 +72,26 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
     tally.changes += rebound;
     tally.declined.extend(std::iter::repeat_n(Decline::Inaccessible, verdicts.len() - rebound));
 
-    let is_rebound = |item| verdicts.get(&item) == Some(&true);
-    let mut new = Renumbering::default();
-    let fields = (0..).map(FieldId::new).zip(fields);
-    new.set(
-        fields.map(|(old, new)| if is_rebound(Item::Field(old)) { new } else { old }).collect(),
-    );
-    let methods = (0..).map(MethodId::new).zip(methods);
-    new.set(
-        methods.map(|(old, new)| if is_rebound(Item::Method(old)) { new } else { old }).collect(),
-    );
-    let classes = program.files.iter_mut().flat_map(|file| &mut file.classes);
-    let methods = classes.flat_map(|class| &mut class.methods).filter(|it| users.contains(&it.id));
-    methods.filter_map(|method| method.code.as_mut()).for_each(|code| new.apply(code));
+    let names = &program.names;
+    program.files.par_iter_mut().filter(|_| rebound > 0).for_each(|file| {
+        // A class that the file does not name yet would cost more than the id saves.
+        let named: FxHashSet<TypeId> = IdSet::of(names, file).types().collect();
+        let pays = |old: Item, new: Item| {
+            verdicts.get(&old) == Some(&true) && named.contains(&new.class(names))
+        };
+        let mut new = Renumbering::default();
+        new.set(choose(&fields, |old, new| pays(Item::Field(old), Item::Field(new))));
+        new.set(choose(&methods, |old, new| pays(Item::Method(old), Item::Method(new))));
+        let methods = file.classes.iter_mut().flat_map(|class| &mut class.methods);
+        let methods = methods.filter(|it| users.contains(&it.id));
+        methods.filter_map(|method| method.code.as_mut()).for_each(|code| new.apply(code));
+    });
+}
+
+/// For each id, the declared one if that `pays`, and else itself.
+fn choose<Id: EntityRef>(declared: &[Id], pays: impl Fn(Id, Id) -> bool) -> Vec<Id> {
+    let pairs = (0..).map(Id::new).zip(declared);
+    pairs.map(|(old, &new)| if old != new && pays(old, new) { new } else { old }).collect()
 }
 
 fn declared_field(program: &Program<'_>, id: FieldId) -> Option<FieldId> {
