@@ -107,7 +107,7 @@ impl<'p, 'a> Context<'p, 'a> {
         let code = method.code.as_ref().filter(|_| !is_held).ok_or(Failure::Untouchable)?;
         let (body, assumed) =
             self.check(method.id, method.access, code).map_err(Failure::Skipped)?;
-        if releases_local(&body) {
+        if releases_local(&self.program.names, &body) {
             return Err(Failure::Untouchable);
         }
         let mut func = ir::lift(&self.program.names, method.id, method.access, &body)
