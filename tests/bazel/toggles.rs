@@ -22,7 +22,7 @@ fn each_changes_just_its_variants(workspace: &Workspace) -> Result {
         format!("select({{':release': {release}, '//conditions:default': {debug}}})")
     };
     let on_with = |attribute, value| format!("dexhone_enabled = True, {attribute} = {value}");
-    let removal_if_paid = "['remove-unreachable'] if name == 'paid' else []";
+    let passes_if_paid = "['propagate-values', 'layout'] if name == 'paid' else []";
     let rules_if_paid = "['all.pro'] if name == 'paid' else []";
     for (toggles, expected) in [
         // The default.
@@ -35,7 +35,7 @@ fn each_changes_just_its_variants(workspace: &Workspace) -> Result {
         ("dexhone_enabled = name != 'free'".to_owned(), "free debug, free release"),
         (format!("dexhone_enabled = {}", by_build_type("True", "name != 'paid'")), "paid debug"),
         (on_with("dexhone_only", by_build_type("[]", "['none']")), "free debug, paid debug"),
-        (on_with("dexhone_disable", by_build_type(removal_if_paid, "[]")), "paid release"),
+        (on_with("dexhone_disable", by_build_type(passes_if_paid, "[]")), "paid release"),
         // Without R8, everything is kept anyway.
         (
             on_with("dexhone_keep_rules", by_build_type(rules_if_paid, "['all.pro']")),
