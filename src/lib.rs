@@ -22,11 +22,12 @@ mod passes;
 mod profile;
 mod program;
 mod rules;
+mod spelling;
 #[cfg(test)]
 mod testing;
 
 pub use driver::{
-    Bytes, Error, FileReport, Goal, MethodCounts, Options, PassReport, Password, Progress, Reason,
-    Removed, Report, Selection, Size, Stage, Verification, diff, dump, optimize,
+    Bytes, Culprit, Error, FileReport, Goal, MethodCounts, Options, PassReport, Password, Progress,
+    Reason, Removed, Report, Selection, Size, Stage, Verification, bisect, diff, dump, optimize,
     optimize_with_progress, passes, verify,
 };

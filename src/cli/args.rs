@@ -1,27 +1,52 @@
 //! The flags, and how they become [`Options`]. The doc comments here are the help text.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::builder::FalseyValueParser;
-use clap::{Args, Parser};
+use bytesize::ByteSize;
+use clap::builder::{FalseyValueParser, PossibleValuesParser, TypedValueParser};
+use clap::{ArgAction, Args, Parser, Subcommand, value_parser};
+use clap_complete::Shell;
 use dexhone::{Error, Goal, Options, Password, Selection};
 
-use super::sdk;
+use super::{examples, sdk};
 
 /// Makes Android dex smaller after R8 or D8.
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 done, 1 bad input or a failed check, 2 bad usage.")]
+#[command(version, after_help = examples::ALL)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print no warnings, progress or summary
+    #[arg(short, long, global = true, help_heading = "Messages", conflicts_with = "verbose")]
+    pub quiet: bool,
+    /// Also print each step and what each pass did; twice, also why each item is pinned
+    #[arg(short, long, global = true, help_heading = "Messages", action = ArgAction::Count)]
+    pub verbose: u8,
+}
+
+#[derive(Subcommand)]
 pub enum Command {
     /// Optimize an app's dex
+    #[command(after_help = examples::OPTIMIZE)]
     Optimize(Box<Optimize>),
+    /// Find the pass and the method that make a test fail, and print the setting that excludes them
+    #[command(after_help = examples::BISECT)]
+    Bisect(Box<Bisect>),
     /// List the passes, in the order in which they run
     Passes,
     /// Print classes and their code
+    #[command(after_help = examples::DUMP)]
     Dump(Dump),
     /// Check the structure of dex files and the types in every method
+    #[command(after_help = examples::VERIFY)]
     Verify(Verify),
     /// Show where two builds differ in size, raw and deflated
+    #[command(after_help = examples::DIFF)]
     Diff(Diff),
+    /// Print a script that completes commands, flags and passes in a shell
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions { shell: Shell },
 }
 
 #[derive(Args)]
@@ -60,9 +85,15 @@ pub struct Optimize {
     /// Write that file as it describes the output
     #[arg(long, value_name = "FILE")]
     metadata_out: Option<PathBuf>,
-    /// size, balanced (the default) or speed; only speed lets a dex file grow
-    #[arg(long)]
+    /// What to favour; only speed lets a dex file grow [default: balanced]
+    #[arg(long, value_parser = goals())]
     goal: Option<Goal>,
+    /// Leave classes or members alone, in all passes or one; source names, with * and ** (repeatable)
+    #[arg(long, value_name = "[PASS:]CLASS[.MEMBER]")]
+    exclude: Vec<String>,
+    /// Fail if the output has more dex than this, such as 4500000, 4.5MB or 4MiB
+    #[arg(long, value_name = "SIZE")]
+    max_dex_size: Option<ByteSize>,
     /// Read options from a TOML file; flags override it
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -81,6 +112,18 @@ pub struct Optimize {
     /// Verify the IR after every pass
     #[arg(long, help_heading = "Testing")]
     check_passes: bool,
+}
+
+#[derive(Args)]
+pub struct Bisect {
+    /// A build passes only if the test does this many times in a row
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
+    pub runs: u32,
+    #[command(flatten)]
+    pub optimize: Optimize,
+    /// The test and its arguments, which no shell reads
+    #[arg(last = true, required = true, value_name = "TEST", help_heading = None::<&str>)]
+    pub test: Vec<OsString>,
 }
 
 #[derive(Args)]
@@ -183,6 +226,8 @@ impl Optimize {
         options.metadata_in = self.metadata_in.or(options.metadata_in.take());
         options.metadata_out = self.metadata_out.or(options.metadata_out.take());
         options.goal = self.goal.unwrap_or(options.goal);
+        override_list(&mut options.exclude, self.exclude);
+        options.max_dex_size = self.max_dex_size.map(|it| it.as_u64()).or(options.max_dex_size);
         options.no_times |= self.no_times;
         options.force_codegen |= self.force_codegen;
         options.check_passes |= self.check_passes;
@@ -242,6 +287,11 @@ impl Pipeline {
         override_list(&mut options.disable, self.disable);
         options.only = self.only.or(options.only.take());
     }
+}
+
+/// Listed here for the help and the completions.
+fn goals() -> impl TypedValueParser<Value = Goal> {
+    PossibleValuesParser::new(["size", "balanced", "speed"]).try_map(|name| name.parse::<Goal>())
 }
 
 fn override_list<T>(configured: &mut Vec<T>, flags: Vec<T>) {

@@ -3,7 +3,10 @@
 //! Results go to standard output; progress, warnings and errors to standard error.
 
 mod args;
+mod bisect;
+mod completions;
 mod console;
+mod examples;
 mod sdk;
 mod summary;
 
@@ -13,13 +16,19 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use dexhone::Error;
+use log::{Level, LevelFilter};
 
-use args::Command;
+use args::{Cli, Command};
 use console::Console;
 
 pub fn run() -> ExitCode {
-    let command = Command::parse();
-    let console = Console::install();
+    let Cli { command, quiet, verbose } = Cli::parse();
+    let console = Console::install(match verbose {
+        _ if quiet => LevelFilter::Error,
+        0 => LevelFilter::Warn,
+        1 => LevelFilter::Info,
+        _ => LevelFilter::Trace,
+    });
     let result = execute(command, console);
     console.clear_progress();
     match result {
@@ -42,8 +51,18 @@ fn execute(command: Command, console: &Console) -> Result<(), Error> {
             };
             let report = dexhone::optimize_with_progress(&args.into_options()?, show)?;
             console.clear_progress();
-            summary::write(&mut out, &report)?;
+            if log::log_enabled!(Level::Info) {
+                summary::write_details(&mut out, &report)?;
+            }
+            if !console.is_quiet() {
+                summary::write(&mut out, &report)?;
+            }
         }
+        Command::Bisect(args) => {
+            let options = args.optimize.into_options()?;
+            bisect::run(&options, &args.test, args.runs, console, &mut out)?;
+        }
+        Command::Completions { shell } => completions::write(shell, &mut out)?,
         Command::Passes => {
             let width = dexhone::passes().map(|(name, _)| name.len()).max().unwrap_or(0);
             for (name, summary) in dexhone::passes() {
@@ -63,7 +82,9 @@ fn execute(command: Command, console: &Console) -> Result<(), Error> {
                 let (failed, total) = (found.failures.len(), found.methods);
                 return Err(Error::Failed(format!("{failed} of {total} methods failed the check")));
             }
-            writeln!(out, "{} methods verified", found.methods)?;
+            if !console.is_quiet() {
+                writeln!(out, "{} methods verified", found.methods)?;
+            }
         }
     }
     Ok(out.flush()?)

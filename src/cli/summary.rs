@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use dexhone::{Bytes, MethodCounts, Removed, Report};
+use dexhone::{Bytes, MethodCounts, PassReport, Reason, Removed, Report};
 use indicatif::HumanCount;
 
 pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
@@ -53,7 +53,25 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
     if report.signed {
         writeln!(out, "signed   by apksigner")?;
     }
-    writeln!(out, "time     {:.2} s", report.millis as f64 / 1000.0)
+    // It is 0 under --no-times.
+    if report.millis > 0 {
+        writeln!(out, "time     {:.2} s", report.millis as f64 / 1000.0)?;
+    }
+    Ok(())
+}
+
+/// What each pass did, and the methods that kept their code because Dexhone could not handle them.
+pub fn write_details(out: &mut impl Write, report: &Report) -> io::Result<()> {
+    writeln!(out, "{:>9} {:>9} {:>9}  pass", "changes", "declined", "ms")?;
+    for PassReport { name, changes, millis, declined, .. } in &report.passes {
+        writeln!(out, "{changes:9} {:9} {millis:9}  {name}", declined.values().sum::<u64>())?;
+    }
+    for (label, reasons) in [("skipped", &report.skipped), ("reverted", &report.reverted)] {
+        for Reason { reason, methods, .. } in reasons {
+            methods.iter().try_for_each(|method| writeln!(out, "{label:9}{method}: {reason}"))?;
+        }
+    }
+    Ok(())
 }
 
 fn counted((count, noun, plural): (usize, &str, &str)) -> String {

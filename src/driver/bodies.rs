@@ -82,7 +82,8 @@ impl Run<'_> {
     fn whole(&mut self, program: &mut Program<'_>, pass: &ProgramPass, place: usize) {
         Meter::start(self.hook, Stage::Optimizing, 0);
         let (mut tally, start) = (Tally::default(), Instant::now());
-        (pass.run)(program, self.plan, &mut tally);
+        log::info!("running {}", pass.name);
+        pass.apply(program, self.plan, &mut tally);
         for (method, why) in std::mem::take(&mut tally.reverted) {
             self.note(program, method, Failure::Reverted(format!("{}: {why}", pass.name)));
         }
@@ -95,6 +96,7 @@ impl Run<'_> {
     fn methods<'a>(&mut self, program: &mut Program<'a>, places: Range<usize>) {
         let context = Context::new(program, self.plan);
         let methods = context.methods();
+        log::info!("running the method passes on {} methods", methods.len());
         let meter = Meter::start(self.hook, Stage::Optimizing, methods.len());
         let optimize_batch = |batch: &[&Method<'a>]| {
             meter.stop_if_cancelled();

@@ -3,14 +3,17 @@
 //! The driver speaks only through `log` and the progress hook. Of the environment it reads only
 //! the passwords that the options name.
 
+mod bisect;
 mod bodies;
 mod builds;
 mod bundle;
 mod census;
+mod config;
 mod destination;
 mod diff;
 mod dump;
 mod error;
+mod exclusions;
 mod guard;
 mod load;
 mod mappings;
@@ -24,12 +27,14 @@ mod progress;
 mod report;
 mod rewrite;
 mod signing;
+mod size_budget;
 mod slots;
 mod stats;
 mod verify;
 mod world;
 
 pub use crate::passes::Goal;
+pub use bisect::{Culprit, bisect};
 pub use diff::diff;
 pub use dump::{Selection, dump};
 pub use error::Error;

@@ -17,7 +17,8 @@ use super::progress::{Hook, Meter, Observer};
 use super::report::millis;
 use super::rewrite::Rewrite;
 use super::{
-    Error, Options, Progress, Report, Stage, bodies, guard, mappings, min_api, slots, world,
+    Error, Options, Progress, Report, Stage, bodies, exclusions, guard, mappings, min_api,
+    size_budget, slots, world,
 };
 use crate::archive::{InputFile, MappedFile, Staged};
 use crate::dex::{IdView, WriteOptions};
@@ -25,7 +26,8 @@ use crate::program::InputFacts;
 
 /// Optimizes the inputs, and writes the output, the mapping, the profile and the reports.
 ///
-/// On an error, whatever was at their paths is still there.
+/// On an error, whatever was at their paths is still there. Only if the dex is over
+/// [`max_dex_size`](Options::max_dex_size) are the reports new.
 pub fn optimize(options: &Options) -> Result<Report, Error> {
     optimize_with_progress(options, |_| ControlFlow::Continue(()))
 }
@@ -43,6 +45,7 @@ pub fn optimize_with_progress(
 fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     let start = Instant::now();
     plan::check_passes(options)?;
+    let exclusions = exclusions::parse(options)?;
     let mut destination = Destination::new(options)?;
     Meter::start(hook, Stage::Reading, 1);
     let sources = Sources::open(options)?;
@@ -57,10 +60,7 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     let metadata_file = options.metadata_in.as_deref().map(MappedFile::open).transpose()?;
     let builds = Builds::read(metadata_file.iter().map(MappedFile::content).collect(), inputs);
     let mapping_file = options.mapping_in.as_deref().map(MappedFile::open).transpose()?;
-    let mapping_file = match (&mapping_file, &bundle) {
-        (None, Some(bundle)) => bundle.mapping()?,
-        (file, _) => file.as_ref().map(MappedFile::content),
-    };
+    let mapping_file = mappings::input_file(mapping_file.as_ref(), bundle.as_ref())?;
     let mapping = mapping_file.as_ref().map(mappings::read).transpose()?;
 
     let mut report = Report::default();
@@ -72,6 +72,7 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     let mut program = program?;
     mappings::check_id(mapping.as_ref(), &program)?;
     report.min_api = min_api::choose(options, source, inputs, &program, &mut report)?;
+    log::info!("read {} dex files, for min-api {}", inputs.len(), report.min_api);
     if source.is_some() {
         warn_of_gap(inputs, &mut report);
     }
@@ -88,6 +89,7 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     if let Some(rules) = &keep_rules {
         world::close(rules, sources.resources(), mapping.as_ref(), &mut program, &mut report)?;
     }
+    exclusions::apply(options, exclusions, mapping.as_ref(), &mut program, &mut report);
     if let Some(mapping) = &mapping {
         mappings::mark_special_frames(mapping, &mut program);
     }
@@ -163,8 +165,11 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     } else {
         report.millis = millis(start.elapsed());
     }
+    // Only the reports are written of a build that is too large, to show where its bytes are.
+    let verdict = size_budget::check(options, &report);
+    staged.retain(|_| verdict.is_ok());
     destination.commit(staged, &report)?;
-    Ok(report)
+    verdict.map(|()| report)
 }
 
 fn input_facts(

@@ -1,18 +1,23 @@
 //! What a run is asked to do: the one type behind the flags, the config file and the hosts' calls.
 
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
-use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Goal, Password};
+use super::rewrite::Choice;
+use super::{Error, Goal, Password, size_budget};
 
 const MAX_THREADS: usize = 1024;
-const MAX_CONFIG_BYTES: u64 = 1 << 20;
 
 /// The options of a run. Each key is named as its flag is.
+///
+/// ```
+/// let mut options = dexhone::Options::default();
+/// options.inputs = vec!["app.apk".into()];
+/// options.output = Some("out.apk".into());
+/// options.goal = dexhone::Goal::Size;
+/// options.exclude = vec!["com.vendor.**".into(), "inline:com.example.Cart.total".into()];
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -43,19 +48,27 @@ pub struct Options {
     pub ks: Option<PathBuf>,
     /// The key, if the keystore has more than one.
     pub ks_key_alias: Option<String>,
+    /// Where the keystore's password is.
     pub ks_pass: Option<Password>,
-    /// By default the keystore's.
+    /// Where the key's password is. By default it is the keystore's.
     pub key_pass: Option<Password>,
-    /// By default the one on the `PATH`.
+    /// The tool to sign with. By default the one on the `PATH`.
     pub apksigner: Option<PathBuf>,
     /// The oldest API level to run on. By default the dex markers', else the manifest's, else 21.
     pub min_api: Option<u32>,
+    /// What to favour where size and speed conflict.
     pub goal: Goal,
     /// Passes to leave out.
     pub disable: Vec<String>,
     /// The passes to run, if not all of them. `["none"]` is the same as an empty list.
     pub only: Option<Vec<String>>,
-    /// By default, one for each core.
+    /// What to leave alone, each as `[PASS:]CLASS[.MEMBER]` in the source's names, with the
+    /// wildcards of keep rules.
+    pub exclude: Vec<String>,
+    /// The run fails if all the output's dex files together have more bytes than this.
+    #[serde(deserialize_with = "size_budget::deserialize")]
+    pub max_dex_size: Option<u64>,
+    /// How many threads to use. By default, one for each core.
     pub threads: Option<usize>,
     /// Files to write the [`Report`](crate::Report) to.
     pub report: Vec<PathBuf>,
@@ -68,64 +81,11 @@ pub struct Options {
     /// The file that these options came from, which is an input like the others.
     #[serde(skip)]
     pub(super) config: Option<PathBuf>,
+    #[serde(skip)]
+    pub(super) choice: Choice,
 }
 
 impl Options {
-    /// Reads options from a TOML file. Its paths are relative to its own directory.
-    pub fn from_file(path: &Path) -> Result<Options, Error> {
-        let shown = path.display();
-        if fs::metadata(path).is_ok_and(|file| !file.is_file() || file.len() > MAX_CONFIG_BYTES) {
-            return Err(Error::Failed(format!(
-                "{shown}: is not a regular file of at most 1 MiB. Pass a TOML file to --config"
-            )));
-        }
-        let text = fs::read_to_string(path).map_err(|error| {
-            Error::Failed(format!(
-                "{shown}: cannot be read: {error}. Check the path, and that the file is UTF-8 text"
-            ))
-        })?;
-        let mut options: Options = toml::from_str(&text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or("");
-            let line = before.matches('\n').count() + 1;
-            Error::Usage(format!("{shown}:{line}: {}", error.message()))
-        })?;
-
-        let directory = path.parent().unwrap_or(Path::new(""));
-        let lists = [
-            &mut options.inputs,
-            &mut options.lib,
-            &mut options.keep_rules,
-            &mut options.resources,
-            &mut options.report,
-        ];
-        let singles = [
-            &mut options.output,
-            &mut options.mapping_in,
-            &mut options.mapping_out,
-            &mut options.profile_in,
-            &mut options.profile_out,
-            &mut options.metadata_in,
-            &mut options.metadata_out,
-            &mut options.ks,
-            &mut options.apksigner,
-        ];
-        let passwords = [&mut options.ks_pass, &mut options.key_pass].into_iter();
-        let passwords = passwords.filter_map(|password| match password {
-            Some(Password::File(path)) => Some(path),
-            _ => None,
-        });
-        for path in
-            lists.into_iter().flatten().chain(singles.into_iter().flatten()).chain(passwords)
-        {
-            // An empty path is a mistake, and must not come to mean the directory.
-            if !path.as_os_str().is_empty() {
-                *path = directory.join(&path);
-            }
-        }
-        options.config = Some(path.to_owned());
-        Ok(options)
-    }
-
     /// Every path that the options name for reading.
     pub(super) fn input_paths(&self) -> impl Iterator<Item = &Path> {
         let lists =
@@ -156,14 +116,5 @@ impl Options {
             .map_err(|error| {
                 Error::Failed(format!("cannot start threads: {error}. Try --threads 1"))
             })
-    }
-}
-
-impl FromStr for Goal {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Goal, Error> {
-        Goal::deserialize(name.into_deserializer())
-            .map_err(|error: serde::de::value::Error| Error::Usage(error.to_string()))
     }
 }

@@ -2,22 +2,27 @@
 
 use super::{Error, Options};
 use crate::passes::{PIPELINE, Plan, Step};
+use crate::spelling;
 
 pub(super) fn plan(options: &Options, min_api: u32) -> Plan {
-    let is_in = |names: &[String], pass: &str| names.iter().any(|name| name == pass);
-    let is_selected = |pass: &str| {
-        options.only.as_deref().is_none_or(|only| is_in(only, pass))
-            && !is_in(&options.disable, pass)
-    };
     Plan {
         goal: options.goal,
         force: options.force_codegen,
         check: options.check_passes,
-        ..Plan::new(min_api, is_selected)
+        ..Plan::new(min_api, |pass| is_selected(options, pass))
     }
 }
 
+pub(super) fn is_selected(options: &Options, pass: &str) -> bool {
+    let is_in = |names: &[String]| names.iter().any(|name| name == pass);
+    options.only.as_deref().is_none_or(is_in) && !is_in(&options.disable)
+}
+
 /// The name and a summary of each pass, in the order in which they first run.
+///
+/// ```
+/// assert!(dexhone::passes().any(|(name, _summary)| name == "inline"));
+/// ```
 pub fn passes() -> impl Iterator<Item = (&'static str, &'static str)> {
     let is_first = |&(place, step): &(usize, &Step)| {
         PIPELINE[..place].iter().all(|it| it.name() != step.name())
@@ -29,12 +34,18 @@ pub fn passes() -> impl Iterator<Item = (&'static str, &'static str)> {
 pub(super) fn check_passes(options: &Options) -> Result<(), Error> {
     let only = options.only.as_deref().map(|names| if names == ["none"] { &[] } else { names });
     for (flag, names) in [("--only", only.unwrap_or_default()), ("--disable", &options.disable)] {
-        if let Some(name) = names.iter().find(|name| passes().all(|(known, _)| known != *name)) {
-            let known = passes().map(|(name, _)| name).collect::<Vec<_>>().join(", ");
-            return Err(Error::Usage(format!(
-                "{flag}: there is no pass `{name}`. The passes are {known}"
-            )));
-        }
+        names.iter().try_for_each(|name| check_pass(flag, name))?;
     }
     Ok(())
+}
+
+/// `place` says where the user has written the name.
+pub(super) fn check_pass(place: &str, name: &str) -> Result<(), Error> {
+    let known: Vec<&str> = passes().map(|(name, _)| name).collect();
+    let cure = match spelling::nearest(name, known.iter().copied()) {
+        Some(nearest) if nearest == name => return Ok(()),
+        Some(nearest) => format!("Did you mean `{nearest}`?"),
+        None => format!("The passes are {}", known.join(", ")),
+    };
+    Err(Error::Usage(format!("{place}: there is no pass `{name}`. {cure}")))
 }

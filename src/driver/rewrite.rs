@@ -30,6 +30,16 @@ pub struct Rewrite<'r> {
     pub is_joint: bool,
 }
 
+/// Which dex files the output gets. Only the trials of `bisect` need another than the default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Choice {
+    /// The new ones, unless they are larger and the goal is not speed.
+    #[default]
+    ByGoal,
+    New,
+    Input,
+}
+
 pub struct Output<'r> {
     pub files: Vec<OutputFile<'r>>,
     /// Whether the files are all the input's, since the new ones were refused together.
@@ -69,11 +79,12 @@ impl<'r> Rewrite<'r> {
         let old_slots = assign((0..self.inputs.len()).collect());
         let slots =
             if self.is_joint { assign(slots::files_in_use(program)) } else { old_slots.clone() };
-        let groups = self.write(program, &slots, hook);
+        let keeps_input = self.options.choice == Choice::Input;
+        let groups = if keeps_input { Vec::new() } else { self.write(program, &slots, hook) };
         let verdicts: Vec<_> =
             groups.into_par_iter().with_max_len(1).map(|group| self.judge(group)).collect();
 
-        let (mut new_files, mut fell_back) = (Vec::new(), false);
+        let (mut new_files, mut fell_back) = (Vec::new(), keeps_input);
         for verdict in verdicts {
             fell_back |= self.is_joint && verdict.is_err();
             match verdict {
@@ -138,7 +149,8 @@ impl<'r> Rewrite<'r> {
             new: new.iter().map(Vec::as_slice).collect(),
             has_new_code: self.is_joint || old.iter().any(|&it| self.changed_methods[it] > 0),
         };
-        let may_grow = self.options.goal == Goal::Speed || self.options.force_codegen;
+        let Options { goal, force_codegen, choice, .. } = *self.options;
+        let may_grow = goal == Goal::Speed || force_codegen || choice == Choice::New;
         let accepted = if may_grow { Some(candidate.accept()) } else { candidate.judge() };
         let Accepted { before, after } = accepted.ok_or(Refusal::NoSmaller)?;
 

@@ -7,7 +7,7 @@
 //! A context borrows the program, so a whole-program pass goes in phases: it looks and decides in
 //! parallel, drops the context, interns names or declares members, and makes another to rewrite.
 
-use super::{CLEANUP, Goal, Pass, Plan, Tally};
+use super::{CLEANUP, Decline, Goal, Pass, Plan, Tally};
 use crate::analysis::effects::EffectsModel;
 use crate::analysis::guards::{GuardCache, Guards};
 use crate::analysis::release::releases_local;
@@ -125,6 +125,10 @@ impl<'p, 'a> Context<'p, 'a> {
 
     pub fn run(&self, pass: &Pass, func: &mut Function) -> Result<Tally, Failure> {
         let mut tally = Tally::default();
+        if self.program.is_excluded(Item::Method(func.method), Some(pass.name)) {
+            tally.declined.push(Decline::Excluded);
+            return Ok(tally);
+        }
         (pass.run)(self, func, &mut tally);
         self.verify(func, pass.name)?;
         Ok(tally)

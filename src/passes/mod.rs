@@ -128,11 +128,23 @@ static CLEANUP: &[&Pass] = &[
 /// The passes that save work at run time with each change, but may cost bytes.
 static TRADE_OFFS: &[&Pass] = &[&escape_analysis::PASS, &load_store::PASS];
 
+/// Whether the pass changes classes or their members, and so has anything to leave alone.
+pub fn heeds_exclusions(pass: &str) -> bool {
+    pass != layout::PASS.name
+}
+
 #[cfg(test)]
 pub fn method_passes() -> impl Iterator<Item = &'static Pass> {
     PIPELINE
         .iter()
         .filter_map(|step| if let Step::Method(pass) = *step { Some(pass) } else { None })
+}
+
+impl ProgramPass {
+    /// Runs the pass, with all that is excluded from it pinned.
+    pub fn apply(&self, program: &mut Program, plan: &Plan, tally: &mut Tally) {
+        program.with_exclusions_of(self.name, |program| (self.run)(program, plan, tally));
+    }
 }
 
 impl Step {
@@ -192,6 +204,8 @@ pub enum Decline {
     MayInitialize,
     #[error("something that would change is pinned")]
     Pinned,
+    #[error("the method is excluded from this pass")]
+    Excluded,
     #[error("the new name is taken")]
     NameTaken,
     #[error("the method overrides another, or is overridden")]

@@ -10,6 +10,7 @@ mod additions;
 mod budget;
 mod declare;
 mod definitions;
+mod exclusions;
 mod families;
 mod hierarchy;
 mod keep;
@@ -63,6 +64,7 @@ pub struct Program<'a> {
     minified_names: FxHashSet<StringId>,
     /// `None` while the world is open.
     world: Option<World>,
+    exclusions: exclusions::Exclusions,
     /// By file. Those past the end belong to the base.
     modules: Vec<u16>,
 }
@@ -85,6 +87,7 @@ impl<'a> Program<'a> {
             names,
             files,
             world: None,
+            exclusions: Default::default(),
             budget: Default::default(),
             profile: Default::default(),
             classes,

@@ -12,9 +12,11 @@ use crate::dex::{FieldId, MethodId, Names, TypeId};
 use crate::rules::Place;
 
 impl Program<'_> {
-    /// What must stay as it is. In an open world that is all but the code.
+    /// What must stay as it is. In an open world that is all but the code, unless that is excluded.
     pub fn held(&self, item: Item) -> Hold {
-        let Some(world) = &self.world else { return !Hold::CODE };
+        let Some(world) = &self.world else {
+            return if self.is_excluded_now(item) { Hold::all() } else { !Hold::CODE };
+        };
         world.pins_of(item).iter().fold(world.everywhere, |hold, pin| hold | pin.hold)
     }
 
@@ -91,6 +93,7 @@ impl World {
             Why::Desugared => "the desugared library",
             Why::OddClass => "a class that a device may replace or reject",
             Why::OddCode => "code that cannot be decoded",
+            Why::Excluded => "an exclusion",
         };
         reason.to_owned()
     }
@@ -203,6 +206,8 @@ pub enum Why {
     OddClass,
     /// ART rejects the class for this method, and a program can tell.
     OddCode,
+    /// The user has told all passes, or the one at work, to leave it alone.
+    Excluded,
 }
 
 /// Pins in the making.

@@ -3,6 +3,7 @@
 //! This layer reads rules and matches their patterns against text. What a rule means for a program
 //! is decided elsewhere. Names are written as in Java source, such as `a.B$C[]`.
 
+mod exclusion;
 mod options;
 mod pattern;
 mod read;
@@ -13,6 +14,7 @@ mod tests;
 
 use std::path::PathBuf;
 
+pub use exclusion::{Exclusion, Reading};
 pub use pattern::{Captures, Filter, Pattern};
 pub use read::read;
 

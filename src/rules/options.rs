@@ -100,6 +100,5 @@ pub fn is_option(name: &str) -> bool {
 
 /// The option that `name` is most likely a misspelling of.
 pub fn nearest(name: &str) -> Option<&'static str> {
-    let distances = all().map(|(_, known)| (strsim::osa_distance(name, known), known));
-    distances.min().filter(|&(distance, _)| distance <= 3).map(|(_, known)| known)
+    crate::spelling::nearest(name, all().map(|(_, known)| known))
 }

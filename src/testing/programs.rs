@@ -40,6 +40,11 @@ const SETTINGS: &[&str] =
     &["run:", "classes:", "rules:", "goal:", "min-api:", "mapping:", "profile:", "copies:"];
 
 pub fn run_case(case: &str) -> String {
+    run_prepared(case, |_, _| {})
+}
+
+/// `prepare` gets the program before the passes do, and their names.
+pub fn run_prepared(case: &str, prepare: impl FnOnce(&mut Program<'_>, &str)) -> String {
     let setting = |key: &str| {
         let values = case.lines().filter_map(|line| line.strip_prefix(key)).map(str::trim);
         values.collect::<Vec<_>>().join("\n")
@@ -68,6 +73,7 @@ pub fn run_case(case: &str) -> String {
     typecheck::find_rejected_classes(&mut program);
 
     let (before, mut output) = (describe(&program, &plan), String::new());
+    prepare(&mut program, &setting("run:"));
     for name in setting("run:").split_whitespace() {
         let mut tally = Tally::default();
         // One name may stand for a method pass and a whole-program pass.
@@ -77,7 +83,7 @@ pub fn run_case(case: &str) -> String {
         assert!(!steps.is_empty(), "there is no pass {name}");
         for step in steps.into_iter().take(2) {
             match step {
-                Step::Program(pass) => (pass.run)(&mut program, &plan, &mut tally),
+                Step::Program(pass) => pass.apply(&mut program, &plan, &mut tally),
                 Step::Method(pass) => run_on_each_method(&mut program, &plan, pass, &mut tally),
             }
         }

@@ -2,10 +2,13 @@
 
 mod archives;
 mod bad_input;
+mod bisect;
 mod bundles;
 mod diff;
+mod exclusions;
 mod inspect;
 mod make;
+mod manners;
 mod mapping;
 mod options;
 mod outputs;
@@ -14,3 +17,4 @@ mod profiles;
 mod rules;
 mod sandbox;
 mod signing;
+mod size_budget;

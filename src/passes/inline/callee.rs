@@ -7,7 +7,8 @@ use crate::dex::{Access, Dispatch, Field, FieldId, Method, MethodId, Reference, 
 use crate::ir::{
     Block, Cfg, Function, Inst, Kind, Op, RefType, Value, infer_classes, source_classes,
 };
-use crate::passes::{Context, Decline};
+use crate::passes::{Context, Decline, escape_analysis};
+use crate::program::Item;
 
 /// Knows one caller, and keeps up with the calls that it splices into that.
 pub struct Inliner<'c, 'p, 'a> {
@@ -156,6 +157,10 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         let (definitions, program) = (&self.context.definitions, self.context.program);
         let names = &program.names;
         let code = target.code.as_ref().ok_or(Decline::OddCode)?;
+        let pass = if self.is_trial { escape_analysis::PASS.name } else { super::NAME };
+        if program.is_excluded(Item::Method(target.id), Some(pass)) {
+            return Err(Decline::Excluded);
+        }
         if program.input_method(target.id).is_none() || program.is_outline(target.id) {
             return Err(Decline::Helper);
         }

@@ -3,6 +3,7 @@
 mod annotations;
 mod code;
 mod declarations;
+mod excluded;
 mod matcher;
 mod minified;
 mod proxies;
