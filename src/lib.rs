@@ -27,7 +27,8 @@ mod spelling;
 mod testing;
 
 pub use driver::{
-    Bytes, Culprit, Error, FileReport, Goal, MethodCounts, Options, PassReport, Password, Progress,
-    Reason, Removed, Report, Selection, Size, Stage, Verification, bisect, diff, dump, optimize,
-    optimize_with_progress, passes, verify,
+    Allocations, Bytes, Culprit, Error, FileReport, Goal, MethodCounts, Options, PackageSize,
+    PassReport, Password, Progress, Reason, Removed, Report, RuleCost, Saving, Selection, Size,
+    Stage, Verification, bisect, diff, dump, explain, optimize, optimize_with_progress, passes,
+    verify,
 };

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
-use clap::builder::{FalseyValueParser, PossibleValuesParser, TypedValueParser};
+use clap::builder::{FalseyValueParser, PossibleValuesParser, Resettable, TypedValueParser};
 use clap::{ArgAction, Args, Parser, Subcommand, value_parser};
 use clap_complete::Shell;
 use dexhone::{Error, Goal, Options, Password, Selection};
@@ -30,6 +30,9 @@ pub enum Command {
     /// Optimize an app's dex
     #[command(after_help = examples::OPTIMIZE)]
     Optimize(Box<Optimize>),
+    /// Tell what optimizing does to a class or member, and what keeps it
+    #[command(after_help = examples::EXPLAIN)]
+    Explain(Box<Explain>),
     /// Find the pass and the method that make a test fail, and print the setting that excludes them
     #[command(after_help = examples::BISECT)]
     Bisect(Box<Bisect>),
@@ -97,8 +100,8 @@ pub struct Optimize {
     /// Read options from a TOML file; flags override it
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Write a report (repeatable)
-    #[arg(long, value_name = "FILE.json")]
+    /// Write a report, as a page or as data (repeatable)
+    #[arg(long, value_name = "FILE.html|FILE.json")]
     report: Vec<PathBuf>,
     /// Report every time as 0, so that the report is the same on every run
     #[arg(long)]
@@ -124,6 +127,15 @@ pub struct Bisect {
     /// The test and its arguments, which no shell reads
     #[arg(last = true, required = true, value_name = "TEST", help_heading = None::<&str>)]
     pub test: Vec<OsString>,
+}
+
+#[derive(Args)]
+#[command(mut_arg("output", |arg| arg.required_unless_present(Resettable::Reset)))]
+pub struct Explain {
+    /// As the source has it: com.example.Cart, Cart.add or 'Cart.add(int)'
+    pub name: String,
+    #[command(flatten)]
+    pub optimize: Optimize,
 }
 
 #[derive(Args)]

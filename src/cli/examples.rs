@@ -18,11 +18,18 @@ Examples:
         --mapping-in mapping.txt --mapping-out mapping-optimized.txt
 
   In CI, with a budget and a report:
-    dexhone optimize app.apk -o out.apk --max-dex-size 4.5MB --report report.json
+    dexhone optimize app.apk -o out.apk --max-dex-size 4.5MB --report report.html
 
   Leave a library alone, and one method to one pass:
     dexhone optimize app.apk -o out.apk --exclude 'com.vendor.**' \\
         --exclude 'inline:com.example.Cart.total'";
+
+pub const EXPLAIN: &str = "\
+The flags are those of optimize, but nothing is written.
+
+Examples:
+  dexhone explain com.example.Cart app.apk
+  dexhone explain 'Cart.add(int)' --config dexhone.toml";
 
 pub const BISECT: &str = "\
 Each trial is written to the output, and then the test runs. Exit status 0 means that it passes.

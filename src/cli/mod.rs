@@ -58,6 +58,9 @@ fn execute(command: Command, console: &Console) -> Result<(), Error> {
                 summary::write(&mut out, &report)?;
             }
         }
+        Command::Explain(args) => {
+            dexhone::explain(&args.optimize.into_options()?, &args.name, &mut out)?;
+        }
         Command::Bisect(args) => {
             let options = args.optimize.into_options()?;
             bisect::run(&options, &args.test, args.runs, console, &mut out)?;

@@ -23,6 +23,15 @@ pub fn section_extents(file: &[u8]) -> Vec<(&'static str, Range<usize>)> {
     starts.iter().zip(ends).map(|(&(start, name), end)| (name, start..end)).collect()
 }
 
+/// What the file really has of [`Material::Declarations`](super::Material::Declarations).
+pub fn declaration_bytes(file: &[u8]) -> usize {
+    use Section::*;
+    let names =
+        [ClassDefs, ClassData, EncodedArrays, Annotations].map(|it| section_name(it as u16));
+    let sections = section_extents(file).into_iter().filter(|(name, _)| names.contains(name));
+    sections.map(|(_, extent)| extent.len()).sum()
+}
+
 impl DexFile<'_> {
     /// The definition and the list of members of each class. `file` is what this was read from.
     pub fn class_extents(&self, file: &[u8]) -> Vec<[Range<usize>; 2]> {

@@ -30,6 +30,7 @@ mod references;
 #[cfg(test)]
 mod tests;
 mod value_tag;
+mod weight;
 mod write;
 
 pub use action::*;
@@ -37,7 +38,7 @@ pub use class::*;
 pub use code::Code;
 pub use decode::MalformedCode;
 pub use encode::AssembleError;
-pub use extents::section_extents;
+pub use extents::{declaration_bytes, section_extents};
 pub use frames::{Frame, Frames};
 pub use id_table::IdKind;
 pub use id_view::IdView;
@@ -49,6 +50,7 @@ pub use opcode::*;
 pub use parse::{ParseError, parse_body, tokens};
 pub use read::{Problem, ReadError, read, read_library};
 pub use references::{Reference, Renumbering};
+pub use weight::{Material, Owner, Part, weigh};
 #[cfg(test)]
 pub use write::WriteError;
 pub use write::{IdSet, Mention, WriteOptions, write};

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::method::optimize_method;
 use super::progress::{Hook, Meter};
 use super::stats::{self, Stats};
+use super::witness::{Journal, Witness};
 use super::{Reason, Report, Stage};
 use crate::codegen::typecheck;
 use crate::dex::{Code, DexFile, Method, MethodId};
@@ -24,6 +25,7 @@ pub fn optimize(
     program: &mut Program<'_>,
     plan: &Plan,
     hook: Hook<'_>,
+    witness: Option<&mut dyn Witness>,
     report: &mut Report,
 ) -> Vec<usize> {
     report.methods.total = program.files.iter().flat_map(code_items).count();
@@ -31,7 +33,7 @@ pub fn optimize(
         typecheck::find_rejected_classes(program);
     }
     let (skipped, reverted) = Default::default();
-    let mut run = Run { plan, hook, stats: Vec::new(), skipped, reverted };
+    let mut run = Run { plan, hook, witness, stats: Vec::new(), skipped, reverted };
     let mut has_generated = false;
     for places in rounds(plan) {
         match plan.steps[places.start] {
@@ -69,40 +71,52 @@ fn rounds(plan: &Plan) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-struct Run<'r> {
+struct Run<'r, 'w> {
     plan: &'r Plan,
     hook: Hook<'r>,
+    witness: Option<&'w mut dyn Witness>,
     stats: Vec<Stats>,
     /// Each is a reason and a method, however many rounds have met it.
     skipped: BTreeSet<(String, String)>,
     reverted: BTreeSet<(String, String)>,
 }
 
-impl Run<'_> {
+impl Run<'_, '_> {
     fn whole(&mut self, program: &mut Program<'_>, pass: &ProgramPass, place: usize) {
         Meter::start(self.hook, Stage::Optimizing, 0);
         let (mut tally, start) = (Tally::default(), Instant::now());
         log::info!("running {}", pass.name);
         pass.apply(program, self.plan, &mut tally);
-        for (method, why) in std::mem::take(&mut tally.reverted) {
+        let mut stats = Stats::new(self.plan);
+        stats.record(place, &tally, start.elapsed());
+        self.stats.push(stats);
+        if let Some(witness) = &mut self.witness {
+            witness.pass(program, pass.name, &tally);
+        }
+        for (method, why) in tally.reverted {
             self.note(program, method, Failure::Reverted(format!("{}: {why}", pass.name)));
         }
-        let mut stats = Stats::new(self.plan);
-        stats.record(place, tally, start.elapsed());
-        self.stats.push(stats);
     }
 
     /// Takes every method through the passes at these places in the plan.
     fn methods<'a>(&mut self, program: &mut Program<'a>, places: Range<usize>) {
         let context = Context::new(program, self.plan);
-        let methods = context.methods();
+        let (methods, witness) = (context.methods(), self.witness.as_deref());
         log::info!("running the method passes on {} methods", methods.len());
         let meter = Meter::start(self.hook, Stage::Optimizing, methods.len());
         let optimize_batch = |batch: &[&Method<'a>]| {
             meter.stop_if_cancelled();
             let mut stats = Stats::new(context.plan);
             let optimize = |method: &&Method<'a>| {
-                (method.id, optimize_method(&context, places.clone(), method, &mut stats))
+                let witness = witness.filter(|it| it.follows(context.program, method.id));
+                let mut journal = witness.map(|_| Journal::new());
+                let outcome =
+                    optimize_method(&context, places.clone(), method, &mut stats, journal.as_mut());
+                if let Some((witness, journal)) = witness.zip(journal) {
+                    let has_changed = outcome.as_ref().map(Option::is_some);
+                    witness.method(context.program, method.id, has_changed, journal);
+                }
+                (method.id, outcome)
             };
             let outcomes: Vec<_> = batch.iter().map(optimize).collect();
             meter.advance(batch.len());
@@ -124,6 +138,9 @@ impl Run<'_> {
             }
         }
         program.set_code(changed);
+        if let Some(witness) = &mut self.witness {
+            witness.round(program);
+        }
     }
 
     fn note(&mut self, program: &Program<'_>, method: MethodId, failure: Failure) {

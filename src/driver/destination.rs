@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::load::Sources;
 use super::rewrite::OutputFile;
 use super::signing::Signer;
-use super::{Error, Options, Report};
+use super::{Error, Options, Report, page};
 use crate::archive::{self, Archive, Entry, Staged};
 
 pub struct Destination<'o> {
@@ -29,10 +29,9 @@ impl<'o> Destination<'o> {
         let output = output.ok_or_else(|| {
             Error::Usage("there is no output. Name an archive or a directory with -o".into())
         })?;
-        let is_json =
-            |path: &Path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
-        if let Some(report) = options.report.iter().find(|path| !is_json(path)) {
-            return Err(usage(report, "a report is JSON. Give it a name that ends in .json"));
+        let is_unknown = |path: &&PathBuf| !ends_in(path, "json") && !ends_in(path, "html");
+        if let Some(report) = options.report.iter().find(is_unknown) {
+            return Err(usage(report, "a report's name ends in .html or .json. Choose one"));
         }
         if let (Some(path), None) = (&options.metadata_out, &options.metadata_in) {
             return Err(usage(path, "there is no metadata to rewrite. Pass it with --metadata-in"));
@@ -172,10 +171,13 @@ impl<'o> Destination<'o> {
 
     /// Puts `staged` and the reports in place, once all of them have been written.
     pub fn commit(&self, mut staged: Vec<Staged>, report: &Report) -> Result<(), Error> {
-        let mut json = serde_json::to_vec_pretty(report).expect("a report has only plain values");
-        json.push(b'\n');
         for path in &self.options.report {
-            staged.push(Staged::file(path, &json)?);
+            let mut bytes = match ends_in(path, "html") {
+                true => page::render(self.options, report),
+                false => serde_json::to_vec_pretty(report).expect("a report has only plain values"),
+            };
+            bytes.push(b'\n');
+            staged.push(Staged::file(path, &bytes)?);
         }
         Ok(staged.into_iter().try_for_each(Staged::commit)?)
     }
@@ -186,6 +188,10 @@ fn is_dex_in(directory: &Path, path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str());
     name.and_then(archive::dex_number).is_some()
         && path.parent().is_some_and(|parent| Staged::resolve(&parent.join(".")) == directory)
+}
+
+fn ends_in(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }
 
 fn usage(path: &Path, problem: &str) -> Error {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::time::Instant;
 
 use super::stats::Stats;
+use super::witness::Journal;
 use crate::analysis::size;
 use crate::dex::{Code, Method, MethodId};
 use crate::ir::Function;
@@ -22,6 +23,7 @@ pub fn optimize_method<'p, 'a>(
     places: Range<usize>,
     method: &'p Method<'a>,
     stats: &mut Stats,
+    mut journal: Option<&mut Journal>,
 ) -> Result<Option<Change<'a>>, Failure> {
     let plan = context.plan;
     let is_smaller =
@@ -30,9 +32,14 @@ pub fn optimize_method<'p, 'a>(
         |new: &Code<'_>| plan.force || method.code.as_ref().is_none_or(|old| is_smaller(new, old));
     contain(|| {
         let (mut draft, mut has_traded) = (context.lift(method)?, false);
-        run_passes(context, places.clone(), &mut draft.func, |place, _, tally, start| {
-            has_traded |= tally.changes > 0 && plan.steps[place].is_trade_off();
-            stats.record(place, tally, start.elapsed())
+        journal.iter_mut().for_each(|journal| journal.begin(&draft.func));
+        run_passes(context, places.clone(), &mut draft.func, |place, func, tally, start| {
+            let (step, time) = (plan.steps[place], start.elapsed());
+            has_traded |= tally.changes > 0 && step.is_trade_off();
+            stats.record(place, &tally, time);
+            if let Some(journal) = &mut journal {
+                journal.record(step, func, tally, time);
+            }
         })?;
         if !has_traded {
             return finish(context, draft, gains);
@@ -46,15 +53,25 @@ pub fn optimize_method<'p, 'a>(
 
         let mut draft = context.lift(method)?;
         let others = places.filter(|&place| !plan.steps[place].is_trade_off());
-        run_passes(context, others, &mut draft.func, |_, _, _, _| {})?;
+        let mut second = journal.is_some().then(Journal::new);
+        second.iter_mut().for_each(|journal| journal.begin(&draft.func));
+        run_passes(context, others, &mut draft.func, |place, func, tally, start| {
+            if let Some(journal) = &mut second {
+                journal.record(plan.steps[place], func, tally, start.elapsed());
+            }
+        })?;
         let is_best = |new: &Code<'_>| match &traded {
             Some((rival, _)) => is_smaller(new, rival),
             None => gains(new),
         };
-        match finish(context, draft, is_best) {
-            Err(Failure::Unproven | Failure::Skipped(_)) if traded.is_some() => Ok(traded),
-            result => Ok(result?.or(traded)),
+        let plain = match finish(context, draft, is_best) {
+            Err(Failure::Unproven | Failure::Skipped(_)) if traded.is_some() => None,
+            result => result?,
+        };
+        if let Some((journal, second)) = journal.zip(second).filter(|_| plain.is_some()) {
+            journal.withdraw_trade_offs(second);
         }
+        Ok(plain.or(traded))
     })
 }
 

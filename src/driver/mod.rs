@@ -3,6 +3,7 @@
 //! The driver speaks only through `log` and the progress hook. Of the environment it reads only
 //! the passwords that the options name.
 
+mod audit;
 mod bisect;
 mod bodies;
 mod builds;
@@ -14,6 +15,7 @@ mod diff;
 mod dump;
 mod error;
 mod exclusions;
+mod explain;
 mod guard;
 mod load;
 mod mappings;
@@ -21,16 +23,20 @@ mod method;
 mod min_api;
 mod optimize;
 mod options;
+mod page;
 mod plan;
 mod profiles;
 mod progress;
 mod report;
 mod rewrite;
+mod setup;
 mod signing;
 mod size_budget;
 mod slots;
+mod source_names;
 mod stats;
 mod verify;
+mod witness;
 mod world;
 
 pub use crate::passes::Goal;
@@ -38,10 +44,14 @@ pub use bisect::{Culprit, bisect};
 pub use diff::diff;
 pub use dump::{Selection, dump};
 pub use error::Error;
+pub use explain::explain;
 pub use optimize::{optimize, optimize_with_progress};
 pub use options::Options;
 pub use plan::passes;
 pub use progress::{Progress, Stage};
-pub use report::{Bytes, FileReport, MethodCounts, PassReport, Reason, Removed, Report, Size};
+pub use report::{
+    Allocations, Bytes, FileReport, MethodCounts, PackageSize, PassReport, Reason, Removed, Report,
+    RuleCost, Saving, Size,
+};
 pub use signing::Password;
 pub use verify::{Verification, verify};

@@ -4,25 +4,19 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use rayon::prelude::*;
-
-use super::builds::Builds;
-use super::bundle::Bundle;
+use super::audit::Audit;
 use super::census::Census;
 use super::destination::{Destination, Edits};
-use super::load::{self, Sources};
-use super::plan;
-use super::profiles::Profiles;
+use super::load::Sources;
 use super::progress::{Hook, Meter, Observer};
 use super::report::millis;
 use super::rewrite::Rewrite;
-use super::{
-    Error, Options, Progress, Report, Stage, bodies, exclusions, guard, mappings, min_api,
-    size_budget, slots, world,
-};
-use crate::archive::{InputFile, MappedFile, Staged};
-use crate::dex::{IdView, WriteOptions};
-use crate::program::InputFacts;
+use super::setup::{Setup, with_setup};
+use super::witness::Witness;
+use super::{Error, Options, Progress, Report, Stage, bodies, mappings, plan, size_budget, world};
+use crate::archive::{Archive, Staged};
+use crate::dex::WriteOptions;
+use crate::rules::Rules;
 
 /// Optimizes the inputs, and writes the output, the mapping, the profile and the reports.
 ///
@@ -45,59 +39,46 @@ pub fn optimize_with_progress(
 fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     let start = Instant::now();
     plan::check_passes(options)?;
-    let exclusions = exclusions::parse(options)?;
     let mut destination = Destination::new(options)?;
     Meter::start(hook, Stage::Reading, 1);
     let sources = Sources::open(options)?;
     destination.prepare(&sources)?;
     let keep_rules = world::read_rules(options)?;
     destination.spare(keep_rules.iter().flat_map(|rules| &rules.files).map(PathBuf::as_path))?;
-    let source = sources.archive();
-    let files = sources.unpack()?;
-    let inputs = &files.dex[..];
-    let bundle =
-        source.filter(|it| it.is_bundle()).map(|it| Bundle::read(it, inputs)).transpose()?;
-    let metadata_file = options.metadata_in.as_deref().map(MappedFile::open).transpose()?;
-    let builds = Builds::read(metadata_file.iter().map(MappedFile::content).collect(), inputs);
-    let mapping_file = options.mapping_in.as_deref().map(MappedFile::open).transpose()?;
-    let mapping_file = mappings::input_file(mapping_file.as_ref(), bundle.as_ref())?;
-    let mapping = mapping_file.as_ref().map(mappings::read).transpose()?;
+    let (sources, keep_rules) = (&sources, keep_rules.as_ref());
+    let (mut staged, mut report) = with_setup(options, sources, keep_rules, |setup| {
+        stage(options, hook, &destination, sources.archive(), keep_rules, setup)
+    })?;
+    if options.no_times {
+        report.forget_times();
+    } else {
+        report.millis = millis(start.elapsed());
+    }
+    // Only the reports are written of a build that is too large, to show where its bytes are.
+    let verdict = size_budget::check(options, &report);
+    staged.retain(|_| verdict.is_ok());
+    destination.commit(staged, &report)?;
+    verdict.map(|()| report)
+}
 
-    let mut report = Report::default();
-    // Measuring the inputs fills the gaps that the serial parts of reading leave.
-    let (program, estimates) = rayon::join(
-        || files.load(),
-        || inputs.par_iter().map(|file| guard::estimate(&file.bytes)).collect(),
-    );
-    let mut program = program?;
-    mappings::check_id(mapping.as_ref(), &program)?;
-    report.min_api = min_api::choose(options, source, inputs, &program, &mut report)?;
-    log::info!("read {} dex files, for min-api {}", inputs.len(), report.min_api);
-    if source.is_some() {
-        warn_of_gap(inputs, &mut report);
-    }
-    let mut plan = plan::plan(options, report.min_api);
-    plan.writes_mapping =
-        options.mapping_out.is_some() || bundle.as_ref().is_some_and(Bundle::has_mapping);
-    if bundle.is_some() && (plan.writes_mapping || !options.keep_rules.is_empty()) {
-        load::check_unique_classes(inputs, &program)?;
-    }
-    let profiles = Profiles::read(options, source, inputs, &mut program, &mut report)?;
+/// Runs the passes, and writes all but the reports next to its place.
+fn stage(
+    options: &Options,
+    hook: Hook<'_>,
+    destination: &Destination<'_>,
+    source: Option<&Archive>,
+    keep_rules: Option<&Rules>,
+    setup: Setup<'_>,
+) -> Result<(Vec<Staged>, Report), Error> {
+    let Setup { inputs, estimates, bundle, builds, mapping_file, mapping, profiles, .. } = setup;
+    let Setup { mut program, plan, mut report, .. } = setup;
     let (old_rules, old_census) = (program.profile_rules(), Census::of(&program));
-    program.set_budget(plan.devices.max_type_ids(), input_facts(inputs, &builds, bundle.as_ref()));
-
-    if let Some(rules) = &keep_rules {
-        world::close(rules, sources.resources(), mapping.as_ref(), &mut program, &mut report)?;
-    }
-    exclusions::apply(options, exclusions, mapping.as_ref(), &mut program, &mut report);
-    if let Some(mapping) = &mapping {
-        mappings::mark_special_frames(mapping, &mut program);
-    }
-    let changed_methods = bodies::optimize(&mut program, &plan, hook, &mut report);
+    let mut audit = (!options.report.is_empty()).then(|| Audit::new(&program, &plan, keep_rules));
+    let witness = audit.as_mut().map(|audit| audit as &mut dyn Witness);
+    let changed_methods = bodies::optimize(&mut program, &plan, hook, witness, &mut report);
     let mut new_mapping = None;
     if plan.writes_mapping {
-        new_mapping =
-            Some(mappings::compose(mapping.as_ref(), &mut program, plan.devices, &mut report)?);
+        new_mapping = Some(mappings::compose(mapping, &mut program, plan.devices, &mut report)?);
     } else {
         report.bytes_left_behind = mappings::bytes_left_behind(&program, plan.devices);
     }
@@ -113,8 +94,16 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
         is_joint: program.is_restructured() || plan.writes_mapping,
     };
     let output = rewrite.run(&program, hook, &mut report)?;
+    if let Some(audit) = audit {
+        audit.finish(
+            mappings::Sources { mapping, program: &program },
+            inputs,
+            &output,
+            &mut report,
+        );
+    }
     let rules = if output.fell_back {
-        new_mapping = new_mapping.map(|_| mappings::unchanged(mapping_file.as_ref()));
+        new_mapping = new_mapping.map(|_| mappings::unchanged(mapping_file));
         old_rules
     } else {
         report.moved_classes = moved_classes;
@@ -160,36 +149,5 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     if let Some((path, (_, bytes))) = metadata {
         staged.push(Staged::file(path, &bytes)?);
     }
-    if options.no_times {
-        report.passes.iter_mut().for_each(|pass| pass.millis = 0);
-    } else {
-        report.millis = millis(start.elapsed());
-    }
-    // Only the reports are written of a build that is too large, to show where its bytes are.
-    let verdict = size_budget::check(options, &report);
-    staged.retain(|_| verdict.is_ok());
-    destination.commit(staged, &report)?;
-    verdict.map(|()| report)
-}
-
-fn input_facts(
-    inputs: &[InputFile<'_>],
-    builds: &Builds<'_>,
-    bundle: Option<&Bundle<'_>>,
-) -> Vec<InputFacts> {
-    let facts = |(position, file): (usize, &InputFile<'_>)| InputFacts {
-        type_count: IdView::new(&file.bytes).type_count(),
-        is_startup: builds.is_startup(position)
-            || bundle.is_some_and(|bundle| bundle.builds.is_startup(position)),
-    };
-    inputs.iter().enumerate().map(facts).collect()
-}
-
-fn warn_of_gap(entries: &[InputFile<'_>], report: &mut Report) {
-    let mut gaps = entries.iter().enumerate();
-    let gap =
-        gaps.find_map(|(at, entry)| Some((&entry.place, slots::missing_before(entries, at)?)));
-    if let Some((place, missing)) = gap {
-        report.warn(format!("{place}: Android does not load it, because {missing} is missing"));
-    }
+    Ok((staged, report))
 }

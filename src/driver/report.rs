@@ -6,7 +6,11 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::audit::ClassSize;
+
 /// What a run did. All but the times is the same on every run.
+///
+/// The lists from `savings` on take work, and are empty unless the options name a report file.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Report {
@@ -32,6 +36,18 @@ pub struct Report {
     /// The methods whose new code failed Dexhone's own check, by reason.
     pub reverted: Vec<Reason>,
     pub warnings: Vec<String>,
+    /// A row for each pass and for each other cause. They add up to the raw bytes saved.
+    pub savings: Vec<Saving>,
+    /// Sorted by name.
+    pub packages: Vec<PackageSize>,
+    /// The methods that have lost most come first.
+    pub allocations: Vec<Allocations>,
+    /// The methods of the output that have the input's instructions. Each reason lists its largest.
+    pub left_alone: Vec<Reason>,
+    /// The costliest comes first.
+    pub rules: Vec<RuleCost>,
+    #[serde(skip)]
+    pub(super) classes: Vec<ClassSize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -87,7 +103,7 @@ pub struct PassReport {
     pub name: String,
     /// Counted as they are made, so also in methods that go on to keep their old code.
     pub changes: u64,
-    /// Summed over all threads.
+    /// Summed over all threads for work on single methods, and wall time for the whole program.
     pub millis: u64,
     /// How often the pass left something alone, by reason.
     pub declined: BTreeMap<String, u64>,
@@ -102,7 +118,60 @@ pub struct Reason {
     pub methods: Vec<String>,
 }
 
+/// The raw bytes that one pass, or one other cause, has saved.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Saving {
+    /// A pass, or else `code-generator`, `debug-info`, `writer` or `rest`.
+    pub name: String,
+    /// Negative if it has added bytes.
+    pub bytes: i64,
+    pub millis: u64,
+}
+
+/// The raw bytes of a package's classes, without those of the packages below it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct PackageSize {
+    /// The source's. It is empty for the default package.
+    pub name: String,
+    pub before: u64,
+    pub after: u64,
+}
+
+/// The allocations of one method that have gone, or moved to the paths that need the object.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Allocations {
+    pub method: String,
+    /// One for each allocation.
+    pub classes: Vec<String>,
+}
+
+/// What the output would lose if one keep rule were deleted, and no other.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct RuleCost {
+    pub file: String,
+    pub line: u32,
+    /// The rule, on one line.
+    pub text: String,
+    /// How many classes and members of the input it pins.
+    pub matches: usize,
+    /// Raw bytes of what nothing else reaches.
+    pub bytes: u64,
+    pub classes: usize,
+    pub methods: usize,
+    /// The largest few of those classes.
+    pub largest_classes: Vec<String>,
+}
+
 impl Report {
+    pub(super) fn forget_times(&mut self) {
+        self.passes.iter_mut().for_each(|pass| pass.millis = 0);
+        self.savings.iter_mut().for_each(|row| row.millis = 0);
+    }
+
     pub(super) fn warn(&mut self, warning: String) {
         log::warn!("{warning}");
         self.warnings.push(warning);

@@ -22,11 +22,11 @@ impl Stats {
         Stats(vec![Row::default(); plan.steps.len()])
     }
 
-    pub fn record(&mut self, place: usize, tally: Tally, time: Duration) {
+    pub fn record(&mut self, place: usize, tally: &Tally, time: Duration) {
         let row = &mut self.0[place];
         row.changes += tally.changes as u64;
         row.time += time;
-        tally.declined.into_iter().for_each(|reason| *row.declined.entry(reason).or_default() += 1);
+        tally.declined.iter().for_each(|&reason| *row.declined.entry(reason).or_default() += 1);
     }
 }
 

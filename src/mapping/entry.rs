@@ -139,6 +139,15 @@ impl<'a> Signature<'a> {
         list.into_iter().flat_map(|list| list.split(',')).map(str::trim_ascii)
     }
 
+    /// Such as `a.B.run(int, a.C)`, for a member that stands under `class`.
+    pub fn java_name(&self, class: &str) -> String {
+        let name = format!("{}.{}", self.class.unwrap_or(class), self.name);
+        match self.parameters {
+            Some(_) => format!("{name}({})", self.parameter_types().collect::<Vec<_>>().join(", ")),
+            None => name,
+        }
+    }
+
     /// The member's descriptor, once `rename` has replaced each class.
     pub fn descriptor(&self, rename: impl Fn(&'a str) -> &'a str) -> String {
         let mut out = String::new();

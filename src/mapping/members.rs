@@ -52,6 +52,10 @@ impl Class<'_> {
         found.map(|it| self.at(it))
     }
 
+    pub fn members(&self) -> impl Iterator<Item = Member<'_>> {
+        self.members.iter().map(|it| self.at(it))
+    }
+
     /// All that have this name in the dex. A stack trace cannot tell them apart but by lines.
     pub fn overloads(&self, name: &[u8]) -> impl Iterator<Item = Member<'_>> {
         self.named(name).iter().map(|it| self.at(it))

@@ -108,7 +108,7 @@ fn find<'p, 'a>(
                 merge.stakes.extend(mentions.remove(&class.ty).into_iter().flat_map(|it| it.items));
                 merges.push(merge);
             }
-            Err(reason) => tally.declined.push(reason),
+            Err(reason) => tally.decline(Item::Class(class.ty), reason),
         }
         tried.insert(class.ty);
     }

@@ -37,10 +37,11 @@ mod tests;
 
 pub use context::{Context, Draft, Failure, contain};
 pub use plan::{Goal, Plan};
+pub use remove_unreachable::{Derivation, Fact, Link, RuleSet};
 
-use crate::dex::MethodId;
+use crate::dex::{MethodId, TypeId};
 use crate::ir::Function;
-use crate::program::Program;
+use crate::program::{Item, Program};
 
 pub struct Pass {
     pub name: &'static str,
@@ -176,17 +177,32 @@ impl Step {
 pub struct Tally {
     pub changes: usize,
     pub declined: Vec<Decline>,
+    /// The classes and members that a whole-program pass has left alone, for `explain`.
+    pub refusals: Vec<(Item, Decline)>,
+    /// The class of each allocation that has gone, or moved to where its object escapes.
+    pub allocations: Vec<TypeId>,
     /// The methods whose new code failed a check, and why. A whole-program pass withdraws those.
     pub reverted: Vec<(MethodId, String)>,
 }
 
 impl Tally {
+    pub fn decline(&mut self, item: Item, reason: Decline) {
+        self.declined.push(reason);
+        self.refusals.push((item, reason));
+    }
+
+    /// The candidate, if the verdict on the item allows one. Otherwise it records why not.
+    pub fn admit<T>(&mut self, item: Item, verdict: Result<T, Decline>) -> Option<T> {
+        verdict.map_err(|reason| self.decline(item, reason)).ok()
+    }
+
     /// The result of work on one method, if there is one. Otherwise it records why not.
     pub fn accept<T>(&mut self, method: MethodId, result: Result<T, Failure>) -> Option<T> {
+        let item = Item::Method(method);
         match result {
             Ok(value) => return Some(value),
-            Err(Failure::Untouchable | Failure::Skipped(_)) => self.declined.push(Decline::OddCode),
-            Err(Failure::Unproven) => self.declined.push(Decline::Unproven),
+            Err(Failure::Untouchable | Failure::Skipped(_)) => self.decline(item, Decline::OddCode),
+            Err(Failure::Unproven) => self.decline(item, Decline::Unproven),
             Err(Failure::Reverted(why)) => self.reverted.push((method, why)),
         }
         None
@@ -202,6 +218,8 @@ pub enum Decline {
     MayThrow,
     #[error("the read may initialize a class")]
     MayInitialize,
+    #[error("a call of the method initializes its class")]
+    Initializes,
     #[error("something that would change is pinned")]
     Pinned,
     #[error("the method is excluded from this pass")]

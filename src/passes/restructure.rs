@@ -57,9 +57,10 @@ pub fn restructure<'a, Candidate>(
             reasons.entry(item).or_insert(reason);
         }
         let count = candidates.len();
-        let mut verdicts = stakes.iter().map(|items| items.iter().find_map(|it| reasons.get(it)));
+        let mut verdicts =
+            stakes.iter().map(|items| items.iter().find_map(|it| reasons.get_key_value(it)));
         candidates.retain(|_| {
-            verdicts.next().flatten().inspect(|&&it| tally.declined.push(it)).is_none()
+            verdicts.next().flatten().map(|(&item, &why)| tally.decline(item, why)).is_none()
         });
         if candidates.len() == count {
             break;

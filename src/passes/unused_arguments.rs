@@ -57,17 +57,12 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
     }
     let judge = |members: Vec<&Method<'_>>| {
         let family = Family::of(&context, &graph, &read_results, &members)?;
-        Some(if family.gain(&context, &graph, &protos) > 0 {
-            Ok(family)
-        } else {
-            Err(Decline::NoGain)
-        })
+        let pays = family.gain(&context, &graph, &protos) > 0;
+        Some((Item::Method(members[0].id), pays.then_some(family).ok_or(Decline::NoGain)))
     };
     let verdicts: Vec<_> =
         context.definitions.families().into_par_iter().filter_map(judge).collect();
-    let families =
-        verdicts.into_iter().filter_map(|it| it.map_err(|why| tally.declined.push(why)).ok());
-    let families = families.collect();
+    let families = verdicts.into_iter().filter_map(|(item, it)| tally.admit(item, it)).collect();
     drop(context);
     restructure(program, plan, tally, families, |program, families| {
         propose(program, plan, families)

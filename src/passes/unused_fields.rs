@@ -50,7 +50,7 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
     });
     let mut changes = Vec::new();
     for (method, result, declined) in results.collect::<Vec<_>>() {
-        tally.declined.extend(declined);
+        declined.into_iter().for_each(|why| tally.decline(Item::Method(method), why));
         changes.extend(tally.accept(method, result).flatten().map(|code| (method, code)));
     }
     tally.changes += changes.len();

@@ -54,14 +54,6 @@ impl Program<'_> {
         self.is_excluded(item, self.exclusions.pass)
     }
 
-    fn input_item(&self, item: Item) -> Option<Item> {
-        match item {
-            Item::Class(id) => self.input_class(id).map(Item::Class),
-            Item::Field(id) => self.input_field(id).map(Item::Field),
-            Item::Method(id) => self.input_method(id).map(Item::Method),
-        }
-    }
-
     fn pin_excluded(&mut self) {
         let mut found = Found::default();
         let mut pin = |item, hold| found.add(item, hold, When::Always, Why::Excluded);

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Program;
+use super::{Item, Program};
 use crate::dex::{FieldId, Frames, MethodId, TypeId};
 
 impl Program<'_> {
@@ -28,6 +28,14 @@ impl Program<'_> {
     /// The input's name for a method that is defined now. `None` if Dexhone made the method.
     pub fn input_method(&self, method: MethodId) -> Option<MethodId> {
         self.lineage.methods.origin(method)
+    }
+
+    pub fn input_item(&self, item: Item) -> Option<Item> {
+        match item {
+            Item::Class(id) => self.input_class(id).map(Item::Class),
+            Item::Field(id) => self.input_field(id).map(Item::Field),
+            Item::Method(id) => self.input_method(id).map(Item::Method),
+        }
     }
 
     /// Whether the input's mapping or a pass calls the method an outline, whose lines mean what each

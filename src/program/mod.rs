@@ -41,7 +41,7 @@ pub use definitions::{Definitions, Selector, members};
 pub use keep::{Resources, SystemAnnotation, Unclosed, may_serialize};
 pub use library::Library;
 use lineage::Lineage;
-pub use pins::{Hold, Item, When, Why, World};
+pub use pins::{Hold, Item, Pin, When, Why, World};
 pub use reach::{Reach, Scope};
 pub use resolve::Member;
 pub use rewrite::{Changes, Namer, Refusal, Signature};

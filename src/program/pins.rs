@@ -210,6 +210,12 @@ pub enum Why {
     Excluded,
 }
 
+impl Why {
+    pub fn rule(self) -> Option<Place> {
+        if let Why::Rule(place) | Why::DoubtfulRule(place) = self { Some(place) } else { None }
+    }
+}
+
 /// Pins in the making.
 #[derive(Default)]
 pub(super) struct Found(pub Vec<(Item, Pin)>);

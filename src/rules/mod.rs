@@ -33,7 +33,7 @@ pub struct Rules {
     pub dont_obfuscate: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct Place {
     pub file: u32,
     pub line: u32,
@@ -43,6 +43,8 @@ pub struct Place {
 #[derive(Debug)]
 pub struct Keep {
     pub place: Place,
+    /// On one line, and the same however the file is laid out.
+    pub text: String,
     pub target: Target,
     pub modifiers: Modifiers,
     /// The `-if` before it.

@@ -79,7 +79,7 @@ impl Reader {
             let start = *scanner;
             match if scanner.eat('@') { Syntax::Include } else { option(scanner)? } {
                 syntax @ (Syntax::Keep(..) | Syntax::If) => {
-                    self.rules.keeps.push(keep(scanner, syntax, Place { file, line: start.line })?);
+                    self.rules.keeps.push(keep(scanner, syntax, file, start)?);
                 }
                 Syntax::Include => {
                     let included = directory.join(argument(scanner, &[])?);
@@ -121,7 +121,13 @@ fn option(scanner: &mut Scanner<'_>) -> Result<Syntax, Error> {
     Ok(syntax)
 }
 
-fn keep(scanner: &mut Scanner<'_>, mut syntax: Syntax, place: Place) -> Result<Keep, Error> {
+/// The rule starts at `first`, and `scanner` is past its option.
+fn keep(
+    scanner: &mut Scanner<'_>,
+    mut syntax: Syntax,
+    file: u32,
+    first: Scanner<'_>,
+) -> Result<Keep, Error> {
     let mut parser = SpecParser::new(scanner);
     let condition = (syntax == Syntax::If).then(|| parser.class()).transpose()?;
     let scanner = parser.scanner();
@@ -139,7 +145,9 @@ fn keep(scanner: &mut Scanner<'_>, mut syntax: Syntax, place: Place) -> Result<K
             modifier.ok_or_else(|| scanner.expected("a modifier such as `allowshrinking`"))?;
         scanner.eat_word(word);
     }
-    Ok(Keep { place, target, modifiers, condition, class: parser.class()? })
+    let class = parser.class()?;
+    let (place, text) = (Place { file, line: first.line }, parser.scanner().text_since(first));
+    Ok(Keep { place, text, target, modifiers, condition, class })
 }
 
 fn argument<'t>(scanner: &mut Scanner<'t>, ends: &[char]) -> Result<&'t str, Error> {

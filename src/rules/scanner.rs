@@ -86,6 +86,17 @@ impl<'t> Scanner<'t> {
         Ok(text)
     }
 
+    /// What has been read since `start`, evenly spaced and without comments or quotes.
+    pub fn text_since(&self, start: Scanner<'_>) -> String {
+        let lines = start.rest[..start.rest.len() - self.rest.len()].split(['\n', '\r']);
+        let code: Vec<_> = lines.filter_map(|line| line.split('#').next()).collect();
+        let code = code.join(" ").replace(['"', '\''], "");
+        let code = code.replace('{', " { ").replace('}', " } ").replace(';', " ; ");
+        let mut words: Vec<_> = code.split(is_space).filter(|word| !word.is_empty()).collect();
+        words.dedup_by(|word, before| *word == ";" && *before == ";");
+        words.join(" ").replace(" ;", ";")
+    }
+
     pub fn expected(&self, what: &str) -> Error {
         let found = match (self.peek(), self.peek_word()) {
             (None, _) => "the end of the file".to_owned(),

@@ -131,7 +131,7 @@ fn an_output_of_the_wrong_kind_is_refused() {
     sandbox.refuses("hello.dex -o directory.apk", 1, &["directory.apk: is not a regular file"]);
     sandbox.refuses("hello.dex -o out", 1, &["classes2.dex: is not a regular file"]);
     sandbox.refuses("hello.dex -o out.aab", 2, &["out.aab", "bundle"]);
-    sandbox.refuses("hello.dex -o new --report new.html", 2, &["new.html", ".json"]);
+    sandbox.refuses("hello.dex -o new --report new.xml", 2, &["new.xml", ".html or .json"]);
     sandbox.refuses("hello.dex -o a.json --report a.json", 2, &["in the way of a report"]);
     for (args, part) in [
         ("-o new --mapping-out a.txt --profile-out ./a.txt", "in the way of the profile"),
@@ -172,8 +172,8 @@ fn the_report_and_the_summary_describe_the_output() {
 
     let report = sandbox.json("a.json");
     let keys: Vec<_> = report.as_object().unwrap().keys().map(String::as_str).collect();
-    let promised = "bytes bytes_left_behind files methods millis min_api moved_classes passes \
-        removed reverted signed skipped warnings";
+    let promised = "allocations bytes bytes_left_behind files left_alone methods millis min_api \
+        moved_classes packages passes removed reverted rules savings signed skipped warnings";
     assert_eq!(keys.join(" "), promised);
     let methods = json!({"total": 2 * METHODS, "changed": 0, "skipped": 0, "reverted": 0});
     assert_eq!(report["methods"], methods);

@@ -34,7 +34,7 @@ use crate::program::Program;
 pub use id::check_id;
 use methods::Outlines;
 use numbering::Numbered;
-use origin::{Origin, Sources};
+pub use origin::{Origin, Sources};
 
 /// The file that the options name, or else the bundle's own.
 pub fn input_file<'f>(

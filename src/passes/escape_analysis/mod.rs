@@ -72,7 +72,8 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
         tally.declined = verdict.declined;
         let Some((new, sites)) = verdict.improved else { break };
         *func = new;
-        tally.changes += sites;
+        tally.changes += sites.len();
+        tally.allocations.extend(sites);
         // Whoever runs this pass verifies the function next, and reports what cleaning has found.
         if context.clean(func).is_err() {
             break;

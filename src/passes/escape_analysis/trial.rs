@@ -19,7 +19,7 @@ use super::sites::{self, Shape, placed};
 use super::{Limits, paths, split};
 use crate::analysis::fit::Fit;
 use crate::analysis::size;
-use crate::dex::{Dispatch, MethodId};
+use crate::dex::{Dispatch, MethodId, TypeId};
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op};
 use crate::passes::inline::Inliner;
 use crate::passes::{Context, Decline};
@@ -37,8 +37,8 @@ const MAX_ENUMERATED: usize = 4;
 
 #[derive(Default)]
 pub struct Verdict {
-    /// The new function, and how many allocations have gone or moved.
-    pub improved: Option<(Function, usize)>,
+    /// The new function, and the class of each allocation that has gone or moved.
+    pub improved: Option<(Function, Vec<TypeId>)>,
     pub declined: Vec<Decline>,
 }
 
@@ -61,7 +61,7 @@ pub fn run(context: &Context, func: &Function, limits: Limits) -> Verdict {
         while may_change && trial.remove_obstacles(&survey, func.size()) {
             survey = trial.survey(&[]);
         }
-        let Survey { sites, outcome, declined: reasons, .. } = trial.settle(survey);
+        let Survey { sites, classes, outcome, declined: reasons, .. } = trial.settle(survey);
         let Trial { func: new, ledger, .. } = trial;
         let mut failed: Vec<Key> = ledger.unpaid(&sites).collect();
         let mut improved = None;
@@ -72,9 +72,9 @@ pub fn run(context: &Context, func: &Function, limits: Limits) -> Verdict {
                 failed.push(key);
                 declined.push(reason);
             }
-            improved = Some((new, sites.len()));
+            improved = Some((new, classes));
         }
-        let is_too_large = |(new, _): &(Function, usize)| {
+        let is_too_large = |(new, _): &(Function, _)| {
             let [new, old] = [new, func].map(|it| size::inlined_units(it) as usize);
             size::slows_compiler(new, old, false) || (!limits.is_hot && new >= old)
         };
@@ -106,6 +106,8 @@ struct Trial<'t, 'p, 'a> {
 struct Survey {
     /// The allocations that start virtual objects.
     sites: Vec<Inst>,
+    /// The class of each.
+    classes: Vec<TypeId>,
     factories: Vec<Inst>,
     /// `None` if there are no such allocations.
     outcome: Option<Outcome>,
@@ -126,7 +128,7 @@ impl Trial<'_, '_, '_> {
         if sites.is_empty() {
             return survey;
         }
-        let insts = sites.iter().map(|site| site.inst).collect();
+        let found = sites.iter().map(|site| (site.inst, site.class)).unzip();
         let mut landings = func.blocks().filter(|&block| func.is_landing(block));
         survey.outcome = paths::live_values(&model, &cfg, &sites).and_then(|live| {
             let analysis = Analysis {
@@ -144,7 +146,7 @@ impl Trial<'_, '_, '_> {
             analysis.solve()
         });
         match survey.outcome {
-            Some(_) => survey.sites = insts,
+            Some(_) => (survey.sites, survey.classes) = found,
             None => survey.declined.push(Decline::TooLarge),
         }
         survey

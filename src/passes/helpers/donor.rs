@@ -12,7 +12,7 @@ use crate::dex::{
 };
 use crate::ir::{Block, Cfg, Dominators, Function, Inst, Kind, Op, Value};
 use crate::passes::{Context, Decline, Failure, Goal, Tally, contain};
-use crate::program::{Reach, Scope};
+use crate::program::{Item, Reach, Scope};
 
 /// An instruction and its block.
 pub type Place = (Block, Inst);
@@ -47,9 +47,9 @@ impl<'c, 'p, 'a> Survey<'c, 'p, 'a> {
             let of_input = class.methods.iter().filter(|it| program.input_method(it.id).is_some());
             for method in of_input.filter(|it| it.code.is_some()) {
                 if context.is_hot(method.id) {
-                    tally.declined.push(Decline::Hot);
+                    tally.decline(Item::Method(method.id), Decline::Hot);
                 } else if is_hidden || observers.watches(&program.names, method.id) {
-                    tally.declined.push(Decline::FrameObserved);
+                    tally.decline(Item::Method(method.id), Decline::FrameObserved);
                 } else {
                     methods.push(method);
                 }
@@ -91,7 +91,7 @@ impl<'c, 'p, 'a> Survey<'c, 'p, 'a> {
         for (method, result) in self.methods.iter().zip(results) {
             if let Some((found, declined)) = tally.accept(method.id, result) {
                 all.extend(found);
-                tally.declined.extend(declined);
+                declined.into_iter().for_each(|why| tally.decline(Item::Method(method.id), why));
             }
         }
         all

@@ -6,6 +6,7 @@
 //! their callers, a layer of the call graph in each round.
 
 use indexmap::{IndexMap, IndexSet};
+use rayon::iter::Either;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -39,7 +40,7 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
     for _ in 0..MAX_ROUNDS {
         let context = Context::new(program, plan);
         let graph = CallGraph::new(&context.definitions, |method| !gone.contains(&method));
-        let chosen = candidates(&context, &graph, &declined);
+        let chosen = candidates(&context, &graph, &declined, tally);
         if chosen.is_empty() {
             break;
         }
@@ -62,32 +63,46 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
 }
 
 /// The methods that may pay, but for those that call such a method.
-fn candidates(context: &Context, graph: &CallGraph, declined: &FxHashSet<MethodId>) -> MethodSet {
-    let may_pay = |method: &&Method<'_>| {
-        let (Some(code), sites) = (&method.code, graph.callers(method.id).len()) else {
-            return false;
-        };
+fn candidates(
+    context: &Context,
+    graph: &CallGraph,
+    declined: &FxHashSet<MethodId>,
+    tally: &mut Tally,
+) -> MethodSet {
+    let judge = |method: &Method<'_>| {
+        let (code, sites) = (method.code.as_ref()?, graph.callers(method.id).len());
+        if sites == 0 || declined.contains(&method.id) {
+            return None;
+        }
         // The call, its result and the return go.
         let growth = 2 * code.units().saturating_sub(5);
-        sites > 0
-            && !declined.contains(&method.id)
-            && growth * sites < size::removal_bytes(code, context.plan.writes_mapping)
-            && is_removable(context, method)
+        let may_pay = growth * sites < size::removal_bytes(code, context.plan.writes_mapping);
+        Some(match if may_pay { need_of(context, method) } else { Some(Decline::NoGain) } {
+            None => Either::Left(method.id),
+            Some(reason) => Either::Right((Item::Method(method.id), reason)),
+        })
     };
-    let all: Vec<MethodId> =
-        context.methods().into_par_iter().filter(may_pay).map(|method| method.id).collect();
+    let (all, refusals): (Vec<_>, Vec<_>) =
+        context.methods().into_par_iter().filter_map(judge).collect();
+    // They were never tried, so they do not count as declined.
+    tally.refusals.extend(refusals);
     let others = |&callee: &MethodId| graph.callers(callee).iter().filter(move |&&it| it != callee);
     let waiting: FxHashSet<MethodId> = all.iter().flat_map(others).copied().collect();
     all.into_iter().filter(|method| !waiting.contains(method)).collect()
 }
 
-/// Whether only the calls that name the method need it.
-fn is_removable(context: &Context, method: &Method<'_>) -> bool {
+/// Why more than the calls that name the method need it.
+fn need_of(context: &Context, method: &Method<'_>) -> Option<Decline> {
     let held = context.program.held(Item::Method(method.id));
-    !held.intersects(Hold::EXISTENCE | Hold::SHAPE | Hold::CODE)
-        && context.program.names.method(method.id).name != StringId::CLINIT
-        && context.definitions.stands_alone(method)
-        && !context.definitions.triggers_initializer(method)
+    if held.intersects(Hold::EXISTENCE | Hold::SHAPE | Hold::CODE) {
+        return Some(Decline::Pinned);
+    }
+    if !context.definitions.stands_alone(method) {
+        return Some(Decline::Overrides);
+    }
+    let is_initializer = context.program.names.method(method.id).name == StringId::CLINIT;
+    (is_initializer || context.definitions.triggers_initializer(method))
+        .then_some(Decline::Initializes)
 }
 
 struct Round<'r, 'p, 'a> {
@@ -142,7 +157,7 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
 
     fn decline(&mut self, callee: MethodId, reason: Decline) {
         if self.chosen.swap_remove(&callee) {
-            self.tally.declined.push(reason);
+            self.tally.decline(Item::Method(callee), reason);
         }
     }
 

@@ -53,19 +53,19 @@ pub fn find<'p, 'a>(context: &Context<'p, 'a>, tally: &mut Tally) -> Vec<Candida
         program.is_concrete(class.ty) && definitions.subtypes(class.ty).is_empty()
     };
     let leaves = definitions.classes.par_iter().filter(is_leaf);
-    let verdicts: Vec<_> =
-        leaves.map(|&class| by_declaration(context, &objects, class).map(|()| class)).collect();
-    let mut accept = |reason| tally.declined.push(reason);
-    let classes: Vec<_> =
-        verdicts.into_iter().filter_map(|it| it.map_err(&mut accept).ok()).collect();
+    let verdicts: Vec<_> = leaves.map(|&it| (it, by_declaration(context, &objects, it))).collect();
+    let admit = |(class, verdict): (&'p Class<'a>, _)| {
+        tally.admit(Item::Class(class.ty), verdict).map(|()| class)
+    };
+    let classes: Vec<_> = verdicts.into_iter().filter_map(admit).collect();
 
     let mentions = context.mentions(classes.iter().map(|class| class.ty));
     let classes =
         classes.into_par_iter().filter(|class| mentions[&class.ty].has(Action::NewInstance));
     let verdicts: Vec<_> =
-        classes.map(|class| describe(context, class, &mentions[&class.ty])).collect();
+        classes.map(|it| (Item::Class(it.ty), describe(context, it, &mentions[&it.ty]))).collect();
     let mut candidates: Vec<_> =
-        verdicts.into_iter().filter_map(|it| it.map_err(&mut accept).ok()).collect();
+        verdicts.into_iter().filter_map(|(item, it)| tally.admit(item, it)).collect();
 
     // Each method is lifted once, however many classes it uses.
     let mut users = FxHashMap::<MethodId, Vec<usize>>::default();
@@ -103,7 +103,9 @@ pub fn find<'p, 'a>(context: &Context<'p, 'a>, tally: &mut Tally) -> Vec<Candida
             Err(reason) => _ = reasons.entry(*class).or_insert(reason),
         }
     }
-    candidates.retain(|it| reasons.get(&it.class).copied().map(&mut accept).is_none());
+    candidates.retain(|it| {
+        reasons.get(&it.class).map(|&why| tally.decline(Item::Class(it.class), why)).is_none()
+    });
     candidates
 }
 

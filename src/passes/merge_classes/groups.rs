@@ -9,7 +9,7 @@ use crate::analysis::size::{
 };
 use crate::dex::{Access, MethodId, TypeId};
 use crate::passes::{Decline, Tally};
-use crate::program::Selector;
+use crate::program::{Item, Selector};
 
 /// A call dispatches among no more, and all their numbers fit a byte.
 const MAX_CLASSES: usize = 32;
@@ -64,7 +64,9 @@ pub fn form(candidates: Vec<Candidate>, tally: &mut Tally) -> Vec<Group> {
     }
     let (groups, losses): (Vec<_>, Vec<_>) =
         by_kind.into_values().flatten().partition(|it| it.gain > 0);
-    tally.declined.extend(losses.iter().flat_map(|it| &it.classes).map(|_| Decline::NoGain));
+    for candidate in losses.iter().flat_map(|it| &it.classes) {
+        tally.decline(Item::Class(candidate.class), Decline::NoGain);
+    }
     groups
 }
 

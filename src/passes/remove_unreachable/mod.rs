@@ -15,6 +15,7 @@
 //! A field that is only written stays: it may be all that keeps an object alive. Annotations that
 //! the rules do not keep go here too. In an open world, or under `-dontshrink`, nothing does.
 
+mod derivation;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -26,6 +27,8 @@ use crate::dex::{
     Access, Action, Annotations, Body, Class, Code, Insn, Method, Names, Operand, StringId,
 };
 use crate::program::{Changes, Definitions, Hold, Item, Program, World, members};
+pub use derivation::{Derivation, Link, RuleSet};
+pub use trace::Fact;
 use trace::Reached;
 
 pub static PASS: ProgramPass = ProgramPass {
@@ -42,7 +45,7 @@ fn run(program: &mut Program<'_>, _: &Plan, tally: &mut Tally) {
     let Some(world) = program.world().filter(|it| !it.everywhere.contains(Hold::EXISTENCE)) else {
         return;
     };
-    let reached = trace::trace(&Definitions::new(program), world);
+    let reached = trace::trace(&Definitions::new(program), world, None);
     let mut changes = Changes::default();
     for class in program.files.iter().flat_map(|file| &file.classes) {
         let stays = reached.is_present(Item::Class(class.ty));

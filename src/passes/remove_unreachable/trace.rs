@@ -4,11 +4,12 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Derivation;
 use crate::codegen::typecheck;
 use crate::dex::{
     Access, Action, Dispatch, FieldId, Method, MethodId, ProtoId, Reference, StringId, TypeId,
 };
-use crate::program::{Definitions, Hold, Item, Selector, When, World, may_serialize};
+use crate::program::{Definitions, Hold, Item, Pin, Selector, When, Why, World, may_serialize};
 
 /// The facts that hold of some run of the program.
 #[derive(Default)]
@@ -19,6 +20,9 @@ pub struct Reached {
     running: EntitySet<MethodId>,
     initialized: EntitySet<TypeId>,
     instantiated: EntitySet<TypeId>,
+    accessed: EntitySet<FieldId>,
+    invoked: FxHashSet<(Dispatch, MethodId)>,
+    called: FxHashSet<(TypeId, Selector)>,
     is_serializing: bool,
 }
 
@@ -53,36 +57,59 @@ impl Reached {
             Fact::Runs(id) => self.running.insert(id),
             Fact::Initialized(id) => self.initialized.insert(id),
             Fact::Instantiated(id) => self.instantiated.insert(id),
+            Fact::Accessed(id) => self.accessed.insert(id),
+            Fact::Invoked(dispatch, id) => self.invoked.insert((dispatch, id)),
+            Fact::Called(ty, selector) => self.called.insert((ty, selector)),
             Fact::Serializing => !std::mem::replace(&mut self.is_serializing, true),
         }
     }
 }
 
-#[derive(Clone, Copy)]
-enum Fact {
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Fact {
     Present(Item),
     Runs(MethodId),
     Initialized(TypeId),
     Instantiated(TypeId),
+    /// Code that runs has this reference, which is still to be resolved.
+    Accessed(FieldId),
+    Invoked(Dispatch, MethodId),
+    /// A virtual call on any object of the type.
+    Called(TypeId, Selector),
     Serializing,
 }
 
-pub fn trace(definitions: &Definitions<'_, '_>, world: &World) -> Reached {
+impl Fact {
+    /// `None` for the condition that always holds.
+    pub fn of(condition: When) -> Option<Fact> {
+        match condition {
+            When::Always => None,
+            When::Present(item) => Some(Fact::Present(item)),
+            When::Runs(method) => Some(Fact::Runs(method)),
+            When::Serializing => Some(Fact::Serializing),
+        }
+    }
+}
+
+/// `derivation` gets each way in which a fact follows from others.
+pub fn trace(
+    definitions: &Definitions<'_, '_>,
+    world: &World,
+    derivation: Option<&mut Derivation>,
+) -> Reached {
     let mut tracer = Tracer {
         definitions,
         world,
+        derivation,
         reached: Reached::default(),
         pending: Vec::new(),
         waiting: FxHashMap::default(),
         instances: SecondaryMap::new(),
         selectors: SecondaryMap::new(),
-        called: FxHashSet::default(),
-        invoked: FxHashSet::default(),
-        accessed: EntitySet::new(),
     };
-    for (item, pin) in world.pins() {
+    for (item, &pin) in world.pins() {
         if pin.hold.intersects(Hold::EXISTENCE | Hold::INSTANCES) {
-            tracer.pin(item, pin.hold, pin.when);
+            tracer.pin(item, pin);
         }
     }
     let mut checked = EntitySet::new();
@@ -98,7 +125,11 @@ pub fn trace(definitions: &Definitions<'_, '_>, world: &World) -> Reached {
         let idle = idle.collect::<Vec<_>>().into_par_iter();
         let rejected: Vec<_> =
             idle.filter(|it| typecheck::may_reject(definitions.program, it)).collect();
-        rejected.iter().for_each(|method| tracer.learn(Fact::Runs(method.id)));
+        for method in rejected {
+            let class = Item::Class(definitions.program.names.method(method.id).class);
+            tracer.given([Fact::Present(class)], Some(Why::OddCode));
+            tracer.learn(Fact::Runs(method.id));
+        }
     }
     tracer.reached
 }
@@ -106,22 +137,29 @@ pub fn trace(definitions: &Definitions<'_, '_>, world: &World) -> Reached {
 struct Tracer<'d, 'p, 'a> {
     definitions: &'d Definitions<'p, 'a>,
     world: &'d World,
+    derivation: Option<&'d mut Derivation>,
     reached: Reached,
     /// Facts whose consequences are still to be drawn.
     pending: Vec<Fact>,
     /// Pins whose condition does not hold yet.
-    waiting: FxHashMap<When, Vec<(Item, Hold)>>,
+    waiting: FxHashMap<When, Vec<(Item, Pin)>>,
     /// For each type, the instantiated classes at or below it, and what is called on it.
     instances: SecondaryMap<TypeId, Vec<TypeId>>,
     selectors: SecondaryMap<TypeId, Vec<Selector>>,
-    called: FxHashSet<(TypeId, Selector)>,
-    /// The references that have been followed.
-    invoked: FxHashSet<(Dispatch, MethodId)>,
-    accessed: EntitySet<FieldId>,
 }
 
 impl Tracer<'_, '_, '_> {
+    /// Says what the facts that are learned next follow from.
+    fn given(&mut self, premises: impl IntoIterator<Item = Fact>, pin: Option<Why>) {
+        if let Some(derivation) = &mut self.derivation {
+            derivation.assume(premises, pin);
+        }
+    }
+
     fn learn(&mut self, fact: Fact) {
+        if let Some(derivation) = &mut self.derivation {
+            derivation.conclude(fact);
+        }
         if self.reached.insert(fact) {
             self.pending.push(fact);
         }
@@ -129,6 +167,7 @@ impl Tracer<'_, '_, '_> {
 
     fn follow(&mut self, fact: Fact) {
         let (definitions, names) = (self.definitions, &self.definitions.program.names);
+        self.given([fact], None);
         let when = match fact {
             Fact::Present(item) => {
                 match item {
@@ -154,34 +193,38 @@ impl Tracer<'_, '_, '_> {
             }
             Fact::Initialized(ty) => return self.initialize(ty),
             Fact::Instantiated(ty) => return self.instantiate(ty),
+            Fact::Accessed(id) => return self.access(id),
+            Fact::Invoked(dispatch, id) => return self.invoke(dispatch, id),
+            Fact::Called(ty, selector) => return self.call(ty, selector),
             Fact::Serializing => When::Serializing,
         };
-        for (item, hold) in self.waiting.remove(&when).unwrap_or_default() {
-            self.pin(item, hold, when);
+        for (item, pin) in self.waiting.remove(&when).unwrap_or_default() {
+            self.pin(item, pin);
         }
     }
 
     /// Does what unseen code may do with the item.
-    fn pin(&mut self, item: Item, hold: Hold, when: When) {
+    fn pin(&mut self, item: Item, pin @ Pin { hold, when, why }: Pin) {
         let (definitions, names) = (self.definitions, &self.definitions.program.names);
         let class = item.class(names);
         let is_root = matches!(item, Item::Class(_)) && hold.contains(Hold::EXISTENCE);
         let loaded = if is_root { When::Always } else { When::Present(Item::Class(class)) };
         if let Some(unmet) = [when, loaded].into_iter().find(|&it| !self.reached.holds(it)) {
-            return self.waiting.entry(unmet).or_default().push((item, hold));
+            return self.waiting.entry(unmet).or_default().push((item, pin));
         }
+        self.given([when, loaded].into_iter().filter_map(Fact::of), Some(why));
         self.learn(Fact::Present(item));
         match item {
             Item::Class(_) if hold.contains(Hold::INSTANCES) => {
                 self.learn(Fact::Instantiated(class))
             }
             Item::Class(_) => {}
-            Item::Field(id) => self.access(id),
+            Item::Field(id) => self.learn(Fact::Accessed(id)),
             Item::Method(id) => {
                 let Some(method) = definitions.method(id) else { return };
                 self.run(method);
                 if definitions.is_virtual(method) {
-                    self.call(class, definitions.selector(id));
+                    self.learn(Fact::Called(class, definitions.selector(id)));
                 } else if names.method(id).name == StringId::INIT {
                     self.learn(Fact::Instantiated(class));
                 }
@@ -195,8 +238,13 @@ impl Tracer<'_, '_, '_> {
                 self.learn(Fact::Instantiated(ty));
             }
             Reference::Type(_, ty) | Reference::Caught(ty) => self.load(ty),
-            Reference::Field(_, id) => self.access(id),
-            Reference::Method(dispatch, id) => self.invoke(host, dispatch, id),
+            Reference::Field(_, id) => self.learn(Fact::Accessed(id)),
+            Reference::Method(dispatch, id) => {
+                if dispatch == Dispatch::Super {
+                    self.invoke_super(host, id);
+                }
+                self.learn(Fact::Invoked(dispatch, id));
+            }
             Reference::Proto(id) => self.load_proto(id),
             // What these name is pinned for as long as the method runs.
             Reference::CallSite(_) | Reference::MethodHandle(_) => {}
@@ -204,9 +252,6 @@ impl Tracer<'_, '_, '_> {
     }
 
     fn access(&mut self, id: FieldId) {
-        if !self.accessed.insert(id) {
-            return;
-        }
         let names = &self.definitions.program.names;
         self.load(names.field(id).class);
         self.load(names.field(id).ty);
@@ -218,24 +263,25 @@ impl Tracer<'_, '_, '_> {
         }
     }
 
-    fn invoke(&mut self, host: TypeId, dispatch: Dispatch, id: MethodId) {
+    /// The target is in the named interface, or else above the caller.
+    fn invoke_super(&mut self, host: TypeId, id: MethodId) {
+        let definitions = self.definitions;
+        let class = definitions.program.names.method(id).class;
+        let is_interface = definitions.program.is_interface(class);
+        let above = definitions.class(host).and_then(|it| it.superclass);
+        let named = Some(class).filter(|_| is_interface != Some(false));
+        for start in above.filter(|_| is_interface != Some(true)).into_iter().chain(named) {
+            self.dispatch(start, definitions.selector(id));
+        }
+    }
+
+    fn invoke(&mut self, dispatch: Dispatch, id: MethodId) {
         let (definitions, selector) = (self.definitions, self.definitions.selector(id));
         let class = definitions.program.names.method(id).class;
-        if dispatch == Dispatch::Super {
-            // The target is in the named interface, or else above the caller.
-            let is_interface = definitions.program.is_interface(class);
-            let above = definitions.class(host).and_then(|it| it.superclass);
-            let named = Some(class).filter(|_| is_interface != Some(false));
-            for start in above.filter(|_| is_interface != Some(true)).into_iter().chain(named) {
-                self.dispatch(start, selector);
-            }
-        }
-        if !self.invoked.insert((dispatch, id)) {
-            return;
-        }
         self.load(class);
         self.load_proto(selector.1);
-        if !self.reached.is_serializing && may_serialize(definitions, id) {
+        let is_news = !self.reached.is_serializing || self.derivation.is_some();
+        if is_news && may_serialize(definitions, id) {
             self.learn(Fact::Serializing);
         }
         let is_dispatched = matches!(dispatch, Dispatch::Virtual | Dispatch::Interface);
@@ -247,7 +293,7 @@ impl Tracer<'_, '_, '_> {
             }
         }
         if is_dispatched {
-            self.call(class, selector);
+            self.learn(Fact::Called(class, selector));
         }
     }
 
@@ -258,14 +304,16 @@ impl Tracer<'_, '_, '_> {
         }
     }
 
-    /// A virtual call on any object of the type.
     fn call(&mut self, ty: TypeId, selector: Selector) {
-        if self.called.insert((ty, selector)) {
-            self.selectors[ty].push(selector);
-            for class in self.instances[ty].clone() {
-                self.dispatch(class, selector);
-            }
+        self.selectors[ty].push(selector);
+        for class in self.instances[ty].clone() {
+            self.call_instance(ty, selector, class);
         }
+    }
+
+    fn call_instance(&mut self, ty: TypeId, selector: Selector, class: TypeId) {
+        self.given([Fact::Called(ty, selector), Fact::Instantiated(class)], None);
+        self.dispatch(class, selector);
     }
 
     fn dispatch(&mut self, class: TypeId, selector: Selector) {
@@ -275,14 +323,14 @@ impl Tracer<'_, '_, '_> {
     fn instantiate(&mut self, class: TypeId) {
         let definitions = self.definitions;
         self.learn(Fact::Initialized(class));
+        for method in definitions.overriders(class, self.world.is_shrunk) {
+            self.dispatch(class, definitions.selector(method.id));
+        }
         for ty in definitions.ancestors(class) {
             self.instances[ty].push(class);
             for selector in self.selectors[ty].clone() {
-                self.dispatch(class, selector);
+                self.call_instance(ty, selector, class);
             }
-        }
-        for method in definitions.overriders(class, self.world.is_shrunk) {
-            self.dispatch(class, definitions.selector(method.id));
         }
     }
 

@@ -44,7 +44,7 @@ pub fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
     let context = Context::new(program, plan);
     let (found, losses): (Vec<_>, Vec<_>) =
         uses::find(&context, tally).into_iter().partition(|it| pays(&context, it));
-    tally.declined.extend(losses.iter().map(|_| Decline::NoGain));
+    losses.iter().for_each(|it| tally.decline(Item::Class(it.class), Decline::NoGain));
     let classes: FxHashSet<_> = found.iter().map(|it| it.class).collect();
     let candidate = |found: Stateless| Candidate { fate: fate(&context, &found, &classes), found };
     let candidates = found.into_par_iter().map(candidate).collect();

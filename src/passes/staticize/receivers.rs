@@ -63,10 +63,9 @@ fn find<'p, 'a>(context: &Context<'p, 'a>, tally: &mut Tally) -> Candidates {
     };
     let classes = context.definitions.classes.par_iter();
     let classes = classes.filter(|class| !class.access.contains(Access::INTERFACE));
-    let verdicts: Vec<_> =
-        classes.flat_map_iter(|class| &class.methods).filter_map(verdict).collect();
-    let found =
-        verdicts.into_iter().filter_map(|it| it.map_err(|why| tally.declined.push(why)).ok());
+    let methods = classes.flat_map_iter(|class| &class.methods);
+    let verdicts: Vec<_> = methods.filter_map(|it| Some((it.id, verdict(it)?))).collect();
+    let found = verdicts.into_iter().filter_map(|(id, it)| tally.admit(Item::Method(id), it));
     found.map(|it| (it.method, it)).collect()
 }
 
@@ -179,8 +178,7 @@ fn judge_calls(context: &Context<'_, '_>, candidates: &mut Candidates, tally: &m
     candidates.retain(|method, candidate| {
         let reason =
             reasons.get(method).copied().or((candidate.gain < 0).then_some(Decline::NoGain));
-        tally.declined.extend(reason);
-        reason.is_none()
+        reason.map(|why| tally.decline(Item::Method(*method), why)).is_none()
     });
 }
 

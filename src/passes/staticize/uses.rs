@@ -39,10 +39,7 @@ pub fn find(context: &Context<'_, '_>, tally: &mut Tally) -> Vec<Stateless> {
     let mut verdicts = by_shape(context);
     judge_declarations(context, &mut verdicts);
     judge_code(context, &never_null, &mut verdicts);
-    verdicts
-        .into_values()
-        .filter_map(|it| it.map_err(|why| tally.declined.push(why)).ok())
-        .collect()
+    verdicts.into_iter().filter_map(|(class, it)| tally.admit(Item::Class(class), it)).collect()
 }
 
 /// The classes that look like singletons: a static field has one, or it has no field at all.

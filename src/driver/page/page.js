@@ -1,0 +1,282 @@
+// The sections of the page, from the facts that `mod.rs` has put into it.
+
+/**
+ * @typedef {{raw: number, deflated: number}} Size
+ * @typedef {{before: Size, after: Size}} Bytes
+ * @typedef {{name: string, bytes: number, millis: number}} Saving
+ * @typedef {{reason: string, count: number, methods: string[]}} Reason
+ *
+ * @typedef {object} RuleCost
+ * @property {string} file
+ * @property {number} line
+ * @property {string} text
+ * @property {number} matches
+ * @property {number} bytes
+ * @property {number} classes
+ * @property {number} methods
+ * @property {string[]} largest_classes
+ *
+ * @typedef {object} RunReport
+ * @property {number} min_api
+ * @property {number} millis
+ * @property {Bytes} bytes
+ * @property {number} bytes_left_behind
+ * @property {{name: string, bytes: Bytes, unchanged: boolean}[]} files
+ * @property {{total: number, changed: number}} methods
+ * @property {{classes: number, methods: number, fields: number}} removed
+ * @property {{name: string, changes: number, declined: Record<string, number>}[]} passes
+ * @property {string[]} warnings
+ * @property {Saving[]} savings
+ * @property {{method: string, classes: string[]}[]} allocations
+ * @property {Reason[]} left_alone
+ * @property {RuleCost[]} rules
+ *
+ * @typedef {object} Facts The lists of the report may have been cut, and the counts are of the whole.
+ * @property {string} version
+ * @property {string[]} inputs
+ * @property {string} goal
+ * @property {Record<string, string>} summaries
+ * @property {number} allocationCount
+ * @property {number} allocatorCount
+ * @property {number} ruleCount
+ * @property {number} idleRuleCount
+ * @property {RunReport} report
+ */
+
+/** @type {Record<string, string>} */
+const OTHER_CAUSES = {
+  "code-generator": "chooses instructions, registers and the order of blocks anew",
+  "debug-info": "drops the local variables of changed methods, and moves lines to the mapping if one is written",
+  writer: "writes equal items once, and leaves out ids and strings that nothing names any more",
+  rest: "indexes and offsets that have become shorter or longer, and padding",
+};
+
+/** @param {string} id */
+function readBlock(id) {
+  return JSON.parse(document.getElementById(id)?.textContent ?? "");
+}
+
+/** @type {(id: string, title: string, lead: string, ...content: Child[]) => HTMLElement} */
+function section(id, title, lead, ...content) {
+  return Object.assign(el("section", "", el("h2", "", title), el("p", "lead", lead), ...content), { id });
+}
+
+/** @type {(className: string, ...titles: string[]) => HTMLElement} */
+function headings(className, ...titles) {
+  return el("div", `row heading ${className}`, ...titles.map((title) => el("span", "", title)));
+}
+
+/** @param {string} text */
+function note(text) {
+  return el("p", "empty", text);
+}
+
+/** @param {Facts} facts */
+function overview({ report, allocationCount }) {
+  /** @type {(title: string, measure: keyof Size) => HTMLElement} */
+  const sizeCard = (title, measure) => {
+    const [before, after] = [report.bytes.before[measure], report.bytes.after[measure]];
+    /** @type {(label: string, size: number, className: string) => HTMLElement} */
+    const line = (label, size, className) =>
+      el("div", "measure", label, bar(size / Math.max(before, after), className), el("span", "number", count(size)));
+    const figure = el("strong", after > before ? "loss" : "gain", change({ before, after }));
+    const headline = el("div", "headline", figure, el("span", "muted", signed(after - before, bytes)));
+    return el(
+      "div",
+      "card size",
+      el("h3", "", title),
+      headline,
+      line("Before", before, "old"),
+      line("After", after, ""),
+    );
+  };
+  /** @type {(figure: number, label: string) => HTMLElement} */
+  const tally = (figure, label) => el("div", "", el("strong", "", count(figure)), el("span", "muted", label));
+  const tallies = el(
+    "div",
+    "card tallies",
+    tally(report.methods.changed, `of ${counted(report.methods.total, "method")} changed`),
+    tally(allocationCount, "allocations removed"),
+    tally(report.removed.classes, "classes removed"),
+    tally(report.removed.methods + report.removed.fields, "members removed"),
+  );
+  const notices = report.warnings.map((warning) => el("p", "notice warning", el("b", "", "Warning: "), warning));
+  if (report.bytes_left_behind > 0) {
+    const advice = `about ${bytes(report.bytes_left_behind)} of line numbers would go too.`;
+    notices.push(el("p", "notice", "With ", code("--mapping-out"), `, ${advice}`));
+  }
+  const cards = el("div", "overview", sizeCard("Dex bytes", "raw"), sizeCard("Deflated bytes", "deflated"), tallies);
+  return el("div", "", cards, ...notices);
+}
+
+/** @param {Facts} facts */
+function passSection({ report, summaries }) {
+  const most = Math.max(1, ...report.savings.map((row) => Math.abs(row.bytes)));
+  const passOf = (/** @type {Saving} */ row) => report.passes.find((pass) => pass.name === row.name);
+  const time = (/** @type {number} */ millis) => el("span", "number muted", millis > 0 ? duration(millis) : "");
+  /** @param {Saving} saving */
+  const row = (saving) => {
+    const pass = passOf(saving);
+    const summary = summaries[saving.name] ?? OTHER_CAUSES[saving.name] ?? "";
+    const cells = [
+      el("span", "name", el("b", pass ? "" : "other", saving.name), el("span", "muted", summary)),
+      bar(Math.abs(saving.bytes) / most, saving.bytes < 0 ? "added" : ""),
+      el("span", "number saved", signed(-saving.bytes, count)),
+      el("span", "number muted", pass ? count(pass.changes) : ""),
+      time(saving.millis),
+    ];
+    return drawer("pass", cells, () => {
+      const declined = Object.entries(pass?.declined ?? {}).toSorted((a, b) => b[1] - a[1]);
+      const lines = declined.map(([reason, times]) => el("li", "", `${counted(times, "time")}: ${reason}`));
+      const list = lines.length > 0 && el("div", "", el("h4", "", "Declined"), el("ul", "", ...lines));
+      return [el("p", "", el("b", "", saving.name), `: ${summary}.`), list];
+    });
+  };
+  const rows = report.savings.toSorted((a, b) => Math.abs(b.bytes) - Math.abs(a.bytes));
+  const saved = sum(rows, (it) => it.bytes);
+  const total = [el("b", "", "Total"), el("span", ""), el("b", "number total", signed(-saved, count))];
+  const table = el(
+    "div",
+    "card",
+    headings("pass", "Pass", "", "Bytes", "Changes", "Time"),
+    someRows(rows, Math.min(8, rows.filter((it) => it.bytes !== 0).length), row),
+    el("div", "row pass", ...total),
+  );
+  const lead =
+    "The rows add up to the change in dex bytes. A pass also earns what the passes before it have prepared, " +
+    "and layout earns only deflated bytes.";
+  return section("passes", "What each pass earned", lead, table);
+}
+
+/** @param {Facts} facts */
+function ruleSection({ report, ruleCount, idleRuleCount }) {
+  const title = "What keep rules hold";
+  if (ruleCount === 0) {
+    const advice = "This run had no keep rules, so every class and member has stayed. With them, Dexhone removes more.";
+    return section("rules", title, advice);
+  }
+  const most = Math.max(1, report.rules[0]?.bytes ?? 0);
+  /** @param {RuleCost} rule */
+  const row = (rule) => {
+    const place = el("span", "muted place", `${rule.file.split(/[/\\]/).at(-1)}:${rule.line}`);
+    const cells = [
+      el("span", "name", place, el("code", "", rule.text)),
+      bar(rule.bytes / most, "held"),
+      el("span", "number", rule.matches > 0 ? count(rule.bytes) : "no match"),
+      el("span", "number muted", count(rule.classes)),
+      el("span", "number muted", count(rule.methods)),
+    ];
+    return drawer("rule", cells, () => [
+      el("p", "", code(`${rule.file}:${rule.line}`)),
+      el("pre", "", rule.text),
+      el("p", "", `It pins ${counted(rule.matches, "class or member", "classes and members")} of the input.`),
+      rule.classes > 0 && el("h4", "", "The largest classes that would go"),
+      el("ul", "", ...rule.largest_classes.map((name) => el("li", "", code(name)))),
+    ]);
+  };
+  const lead =
+    "The bytes that would go if one rule alone were deleted, because nothing else reaches them. Delete a rule only " +
+    `if no reflection needs it.${idleRuleCount > 0 ? ` Rules that match nothing: ${count(idleRuleCount)}.` : ""}`;
+  const table = el(
+    "div",
+    "card",
+    headings("rule", "Rule", "", "Bytes", "Classes", "Methods"),
+    someRows(report.rules, 10, row),
+    ruleCount > report.rules.length && note("The JSON report has the other rules."),
+  );
+  return section("rules", title, lead, table);
+}
+
+/** @param {Facts} facts */
+function allocationSection({ report, allocationCount, allocatorCount }) {
+  const title = "Allocations removed";
+  if (allocationCount === 0) {
+    return section("allocations", title, "None. Most are removed in the methods that a baseline profile calls hot.");
+  }
+  /** @param {RunReport["allocations"][number]} allocator */
+  const row = ({ method, classes }) => {
+    const names = [...new Set(classes)].map((name) => name.slice(name.lastIndexOf(".") + 1));
+    const objects = Object.assign(el("span", "muted", names.join(", ")), { title: classes.join("\n") });
+    return el("div", "row allocation", code(method), objects, el("span", "number", count(classes.length)));
+  };
+  const lead =
+    `${counted(allocationCount, "place")} in ${counted(allocatorCount, "method")} where an object is no longer ` +
+    "made, or is made only on the paths that need it.";
+  const table = el(
+    "div",
+    "card",
+    headings("allocation", "Method", "Objects", "Places"),
+    someRows(report.allocations, 8, row),
+    allocatorCount > report.allocations.length && note("The JSON report has the other methods."),
+  );
+  return section("allocations", title, lead, table);
+}
+
+/** @param {Facts} facts */
+function leftAloneSection({ report }) {
+  const total = sum(report.left_alone, (group) => group.count);
+  /** @param {Reason} group */
+  const row = ({ reason, count: size, methods }) => {
+    const sentence = reason.charAt(0).toUpperCase() + reason.slice(1);
+    const cells = [el("span", "", sentence), bar(size / total, "old"), el("span", "number", count(size))];
+    return drawer("reason", cells, () => [
+      size > methods.length && el("h4", "", `The ${methods.length} largest`),
+      el("ul", "", ...methods.map((name) => el("li", "", code(name)))),
+    ]);
+  };
+  const table = el("div", "card", headings("reason", "Reason", "", "Methods"), someRows(report.left_alone, 8, row));
+  const lead = `${counted(total, "method")} kept the input's instructions. For one of them, dexhone explain tells more.`;
+  return section("left-alone", "Methods left alone", total > 0 ? lead : "None.", total > 0 && table);
+}
+
+/** @param {Facts} facts */
+function fileSection({ report }) {
+  /** @param {RunReport["files"][number]} file */
+  const row = ({ name, bytes: { before, after }, unchanged }) => {
+    const cells = /** @type {const} */ (["raw", "deflated"]).flatMap((measure) => [
+      el("span", "number", count(after[measure])),
+      el("span", "number muted", change({ before: before[measure], after: after[measure] })),
+    ]);
+    const remark = unchanged && el("span", "muted", "left as it was");
+    return el("div", "row file", el("span", "name", el("code", "", name), remark), ...cells);
+  };
+  const table = el(
+    "div",
+    "card",
+    headings("file", "File", "Bytes", "", "Deflated", ""),
+    someRows(report.files, 8, row),
+  );
+  return section("files", "Dex files", "Deflated sizes are for comparing: an archive may pack them tighter.", table);
+}
+
+/**
+ * @param {Facts} facts
+ * @param {PackageRow[]} packages
+ */
+function show(facts, packages) {
+  const { report, inputs } = facts;
+  const name = inputs.length > 3 ? `${inputs[0]} and ${inputs.length - 1} more` : inputs.join(", ");
+  const treemap = new Treemap(packages);
+  const lead = "Each class has its code, its declarations and its names. Click to zoom in.";
+  const sections = {
+    Passes: passSection(facts),
+    Classes: section("classes", "Where the bytes are", lead, treemap.element),
+    "Keep rules": ruleSection(facts),
+    Allocations: allocationSection(facts),
+    "Left alone": leftAloneSection(facts),
+    Files: fileSection(facts),
+  };
+  const links = Object.entries(sections).map(([text, { id }]) => Object.assign(el("a", "", text), { href: `#${id}` }));
+  const settings = [`goal ${facts.goal}`, `min-api ${report.min_api}`, counted(report.files.length, "dex file")];
+  if (report.millis > 0) settings.push(duration(report.millis));
+  const title = el("div", "title", el("h1", "", name), el("span", "muted", settings.join(" · ")));
+  document.title = `${name} · Dexhone`;
+  document.body.append(
+    el("header", "", el("div", "", el("b", "brand", "Dexhone"), el("nav", "", ...links))),
+    el("main", "", title, overview(facts), ...Object.values(sections)),
+    el("footer", "muted", `Dexhone ${facts.version}`),
+  );
+  treemap.draw();
+}
+
+show(readBlock("facts"), readBlock("class-sizes"));

@@ -1,0 +1,116 @@
+//! From the inputs to the program as the first pass finds it.
+
+use rayon::prelude::*;
+
+use super::builds::Builds;
+use super::bundle::Bundle;
+use super::load::{self, Sources};
+use super::profiles::Profiles;
+use super::{
+    Error, Options, Report, Size, exclusions, guard, mappings, min_api, plan, slots, world,
+};
+use crate::archive::{InputFile, MappedFile};
+use crate::dex::IdView;
+use crate::mapping::Mapping;
+use crate::passes::Plan;
+use crate::program::{InputFacts, Program};
+use crate::rules::Rules;
+
+pub struct Setup<'s> {
+    pub inputs: &'s [InputFile<'s>],
+    /// For each input, its size by `guard::estimate`.
+    pub estimates: Vec<Size>,
+    pub bundle: Option<Bundle<'s>>,
+    pub builds: Builds<'s>,
+    pub mapping_file: Option<&'s InputFile<'s>>,
+    pub mapping: Option<&'s Mapping<'s>>,
+    pub profiles: Profiles<'s>,
+    pub program: Program<'s>,
+    pub plan: Plan,
+    pub report: Report,
+}
+
+/// A setup borrows what this function reads, so it is handed to `work` and not returned.
+pub fn with_setup<T>(
+    options: &Options,
+    sources: &Sources,
+    keep_rules: Option<&Rules>,
+    work: impl FnOnce(Setup<'_>) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let exclusions = exclusions::parse(options)?;
+    let source = sources.archive();
+    let files = sources.unpack()?;
+    let inputs = &files.dex[..];
+    let bundle =
+        source.filter(|it| it.is_bundle()).map(|it| Bundle::read(it, inputs)).transpose()?;
+    let metadata_file = options.metadata_in.as_deref().map(MappedFile::open).transpose()?;
+    let builds = Builds::read(metadata_file.iter().map(MappedFile::content).collect(), inputs);
+    let mapping_file = options.mapping_in.as_deref().map(MappedFile::open).transpose()?;
+    let mapping_file = mappings::input_file(mapping_file.as_ref(), bundle.as_ref())?;
+    let mapping = mapping_file.as_ref().map(mappings::read).transpose()?;
+
+    let mut report = Report::default();
+    // Measuring the inputs fills the gaps that the serial parts of reading leave.
+    let (program, estimates) = rayon::join(
+        || files.load(),
+        || inputs.par_iter().map(|file| guard::estimate(&file.bytes)).collect(),
+    );
+    let mut program = program?;
+    mappings::check_id(mapping.as_ref(), &program)?;
+    report.min_api = min_api::choose(options, source, inputs, &program, &mut report)?;
+    log::info!("read {} dex files, for min-api {}", inputs.len(), report.min_api);
+    if source.is_some() {
+        warn_of_gap(inputs, &mut report);
+    }
+    let mut plan = plan::plan(options, report.min_api);
+    plan.writes_mapping =
+        options.mapping_out.is_some() || bundle.as_ref().is_some_and(Bundle::has_mapping);
+    if bundle.is_some() && (plan.writes_mapping || !options.keep_rules.is_empty()) {
+        load::check_unique_classes(inputs, &program)?;
+    }
+    let profiles = Profiles::read(options, source, inputs, &mut program, &mut report)?;
+    program.set_budget(plan.devices.max_type_ids(), input_facts(inputs, &builds, bundle.as_ref()));
+
+    if let Some(rules) = keep_rules {
+        world::close(rules, sources.resources(), mapping.as_ref(), &mut program, &mut report)?;
+    }
+    exclusions::apply(options, exclusions, mapping.as_ref(), &mut program, &mut report);
+    if let Some(mapping) = &mapping {
+        mappings::mark_special_frames(mapping, &mut program);
+    }
+    let (mapping_file, mapping) = (mapping_file.as_ref(), mapping.as_ref());
+    work(Setup {
+        inputs,
+        estimates,
+        bundle,
+        builds,
+        mapping_file,
+        mapping,
+        profiles,
+        program,
+        plan,
+        report,
+    })
+}
+
+fn input_facts(
+    inputs: &[InputFile<'_>],
+    builds: &Builds<'_>,
+    bundle: Option<&Bundle<'_>>,
+) -> Vec<InputFacts> {
+    let facts = |(position, file): (usize, &InputFile<'_>)| InputFacts {
+        type_count: IdView::new(&file.bytes).type_count(),
+        is_startup: builds.is_startup(position)
+            || bundle.is_some_and(|bundle| bundle.builds.is_startup(position)),
+    };
+    inputs.iter().enumerate().map(facts).collect()
+}
+
+fn warn_of_gap(entries: &[InputFile<'_>], report: &mut Report) {
+    let mut gaps = entries.iter().enumerate();
+    let gap =
+        gaps.find_map(|(at, entry)| Some((&entry.place, slots::missing_before(entries, at)?)));
+    if let Some((place, missing)) = gap {
+        report.warn(format!("{place}: Android does not load it, because {missing} is missing"));
+    }
+}

@@ -1,0 +1,162 @@
+//! Why things are reachable: every inference that the trace makes, as a graph.
+//!
+//! A fact holds if all premises of one of its inferences hold. So the rules that a fact cannot do
+//! without are those that *each* of its inferences needs, by its pin or through a premise. These are
+//! the equations of dominators, with a union where two premises meet. Solving them once answers
+//! "what if this rule were deleted?" for all rules, which would otherwise take a trace for each.
+
+use std::collections::VecDeque;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use super::trace::{self, Fact};
+use crate::program::{Definitions, Why, World};
+use crate::rules::Place;
+
+/// Sorted.
+pub type RuleSet = SmallVec<[Place; 2]>;
+
+#[derive(Default)]
+pub struct Derivation {
+    facts: IndexSet<Fact, FxBuildHasher>,
+    /// A fact is concluded before it is a premise.
+    inferences: Vec<Inference>,
+    grounds: Vec<Ground>,
+    /// By fact.
+    needs: Vec<RuleSet>,
+}
+
+/// Indexes of a ground and of the fact that follows from it.
+#[derive(Clone, Copy)]
+struct Inference {
+    ground: u32,
+    fact: u32,
+}
+
+struct Ground {
+    /// A chain leads through the first.
+    premises: SmallVec<[u32; 2]>,
+    pin: Option<Why>,
+}
+
+/// A step of a chain.
+pub struct Link {
+    pub fact: Fact,
+    pub pin: Option<Why>,
+    /// What it takes besides the step before.
+    pub condition: Option<Fact>,
+}
+
+impl Derivation {
+    pub fn new(definitions: &Definitions<'_, '_>, world: &World) -> Derivation {
+        let mut derivation = Derivation::default();
+        trace::trace(definitions, world, Some(&mut derivation));
+        derivation.solve();
+        derivation
+    }
+
+    /// The rules of which deleting any one would make the fact false. `None` if it is false now.
+    pub fn needs(&self, fact: Fact) -> Option<&RuleSet> {
+        Some(&self.needs[self.facts.get_index_of(&fact)?])
+    }
+
+    /// A shortest way from a pin to the fact. Empty if the fact is false.
+    pub fn chain(&self, fact: Fact) -> Vec<Link> {
+        let shortest = self.shortest_grounds();
+        let (mut chain, mut next) = (Vec::new(), self.facts.get_index_of(&fact));
+        while let Some(index) = next {
+            let Ground { premises, pin } = shortest[index].expect("each fact has been concluded");
+            let condition = premises.get(1).map(|&it| self.facts[it as usize]);
+            chain.push(Link { fact: self.facts[index], pin: *pin, condition });
+            next = premises.first().map(|&it| it as usize);
+        }
+        chain.reverse();
+        chain
+    }
+
+    pub(super) fn assume(&mut self, premises: impl IntoIterator<Item = Fact>, pin: Option<Why>) {
+        let index = |fact| self.facts.get_index_of(&fact).expect("a premise holds") as u32;
+        self.grounds.push(Ground { premises: premises.into_iter().map(index).collect(), pin });
+    }
+
+    pub(super) fn conclude(&mut self, fact: Fact) {
+        let (ground, fact) = (self.grounds.len() as u32 - 1, self.facts.insert_full(fact).0 as u32);
+        self.inferences.push(Inference { ground, fact });
+    }
+
+    /// Each fact starts with what its first inference needs, and the sets shrink from there.
+    fn solve(&mut self) {
+        let mut shrunk = Vec::new();
+        for inferences in self.inferences.chunk_by(|a, b| a.ground == b.ground) {
+            self.grounds[inferences[0].ground as usize].infer(
+                inferences,
+                &mut self.needs,
+                &mut shrunk,
+            );
+        }
+        let uses = self.uses();
+        while let Some(fact) = shrunk.pop() {
+            for &ground in &uses[fact as usize] {
+                let inferences = conclusions(&self.inferences, ground);
+                self.grounds[ground as usize].infer(inferences, &mut self.needs, &mut shrunk);
+            }
+        }
+    }
+
+    /// By fact, in a search by breadth in which a ground waits for the last of its premises.
+    fn shortest_grounds(&self) -> Vec<Option<&Ground>> {
+        let (uses, mut shortest) = (self.uses(), vec![None; self.facts.len()]);
+        let mut missing: Vec<_> = self.grounds.iter().map(|it| it.premises.len()).collect();
+        let mut ready: VecDeque<_> =
+            (0..).zip(&missing).filter(|it| *it.1 == 0).map(|it| it.0).collect();
+        while let Some(ground) = ready.pop_front() {
+            for &Inference { fact, .. } in conclusions(&self.inferences, ground) {
+                if shortest[fact as usize].is_some() {
+                    continue;
+                }
+                shortest[fact as usize] = Some(&self.grounds[ground as usize]);
+                for &user in &uses[fact as usize] {
+                    missing[user as usize] -= 1;
+                    ready.extend((missing[user as usize] == 0).then_some(user));
+                }
+            }
+        }
+        shortest
+    }
+
+    /// For each fact, the grounds that have it as a premise.
+    fn uses(&self) -> Vec<SmallVec<[u32; 2]>> {
+        let mut uses = vec![SmallVec::new(); self.facts.len()];
+        for (index, ground) in (0..).zip(&self.grounds) {
+            ground.premises.iter().for_each(|&fact| uses[fact as usize].push(index));
+        }
+        uses
+    }
+}
+
+impl Ground {
+    /// Narrows the needs of the conclusions to this ground's, and lists those that have changed.
+    fn infer(&self, inferences: &[Inference], needs: &mut Vec<RuleSet>, shrunk: &mut Vec<u32>) {
+        let inherited = self.premises.iter().flat_map(|&it| &needs[it as usize]).copied();
+        let mut rules: RuleSet = inherited.chain(self.pin.and_then(Why::rule)).collect();
+        rules.sort_unstable();
+        rules.dedup();
+        for &Inference { fact, .. } in inferences {
+            match needs.get_mut(fact as usize) {
+                None => needs.push(rules.clone()),
+                Some(own) if own.iter().all(|it| rules.contains(it)) => {}
+                Some(own) => {
+                    own.retain(|it| rules.contains(it));
+                    shrunk.push(fact);
+                }
+            }
+        }
+    }
+}
+
+fn conclusions(inferences: &[Inference], ground: u32) -> &[Inference] {
+    let rest = &inferences[inferences.partition_point(|it| it.ground < ground)..];
+    &rest[..rest.iter().take_while(|it| it.ground == ground).count()]
+}
