@@ -154,6 +154,8 @@ pub struct Allocations {
 pub struct RuleCost {
     pub file: String,
     pub line: u32,
+    /// The file that R8 has copied the rule from, if `file` is its `configuration.txt`.
+    pub origin: Option<String>,
     /// The rule, on one line.
     pub text: String,
     /// How many classes and members of the input it pins.

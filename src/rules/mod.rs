@@ -45,6 +45,8 @@ pub struct Keep {
     pub place: Place,
     /// On one line, and the same however the file is laid out.
     pub text: String,
+    /// The file that R8 has copied it from, if this one is R8's `configuration.txt`.
+    pub origin: Option<String>,
     pub target: Target,
     pub modifiers: Modifiers,
     /// The `-if` before it.

@@ -12,6 +12,9 @@ use super::{Error, Filter, Keep, Modifiers, Pattern, Place, Rules};
 
 const MAX_INCLUDE_DEPTH: usize = 32;
 const MAX_FILE_BYTES: u64 = 64 << 20;
+/// The comments around each file's rules in R8's `configuration.txt`.
+const SECTION_START: &str = "# The proguard configuration file for the following section is ";
+const SECTION_END: &str = "# End of content from ";
 
 /// Reads each file once, however often it is named.
 pub fn read(paths: &[PathBuf]) -> Result<Rules, Error> {
@@ -74,12 +77,14 @@ impl Reader {
         let file = self.rules.files.len() as u32;
         self.rules.files.push(path.to_owned());
         let mut directory = path.parent().unwrap_or(Path::new("")).to_owned();
-        let scanner = &mut Scanner::new(path, text);
+        let (scanner, sections) = (&mut Scanner::new(path, text), sections(text));
         while scanner.peek().is_some() {
             let start = *scanner;
             match if scanner.eat('@') { Syntax::Include } else { option(scanner)? } {
                 syntax @ (Syntax::Keep(..) | Syntax::If) => {
-                    self.rules.keeps.push(keep(scanner, syntax, file, start)?);
+                    let passed = sections.partition_point(|it| it.0 > start.bytes_left());
+                    let origin = sections[..passed].last().and_then(|it| it.1).map(str::to_owned);
+                    self.rules.keeps.push(Keep { origin, ..keep(scanner, syntax, file, start)? });
                 }
                 Syntax::Include => {
                     let included = directory.join(argument(scanner, &[])?);
@@ -102,6 +107,15 @@ impl Reader {
         }
         Ok(())
     }
+}
+
+/// Where a section starts or ends, as the bytes left from there, and the origin of what follows.
+fn sections(text: &str) -> Vec<(usize, Option<&str>)> {
+    let marks = text.match_indices('#').map(|(at, _)| &text[at..]).filter_map(|rest| {
+        let origin = rest.strip_prefix(SECTION_START).and_then(|it| it.split(['\r', '\n']).next());
+        (origin.is_some() || rest.starts_with(SECTION_END)).then_some((rest.len(), origin))
+    });
+    marks.collect()
 }
 
 fn option(scanner: &mut Scanner<'_>) -> Result<Syntax, Error> {
@@ -147,7 +161,7 @@ fn keep(
     }
     let class = parser.class()?;
     let (place, text) = (Place { file, line: first.line }, parser.scanner().text_since(first));
-    Ok(Keep { place, text, target, modifiers, condition, class })
+    Ok(Keep { place, text, origin: None, target, modifiers, condition, class })
 }
 
 fn argument<'t>(scanner: &mut Scanner<'t>, ends: &[char]) -> Result<&'t str, Error> {

@@ -30,6 +30,10 @@ impl<'t> Scanner<'t> {
         self.rest.chars().next()
     }
 
+    pub fn bytes_left(&self) -> usize {
+        self.rest.len()
+    }
+
     /// Whether the option before has no more arguments.
     pub fn is_at_option(&self) -> bool {
         matches!(self.peek(), None | Some('-' | '@'))

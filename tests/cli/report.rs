@@ -118,6 +118,15 @@ fn a_rule_is_quoted_with_its_place_however_the_file_was_saved() {
 }
 
 #[test]
+fn a_rule_of_r8s_configuration_has_the_file_that_it_came_from() {
+    let rules = "# The proguard configuration file for the following section is lib/my rules.pro\r\n\
+        -keep class Main { *; }\r\n# End of content from lib/my rules.pro\r\n-keep class Absent";
+    let report = run(rules, " --only none").0;
+    let origins: Vec<_> = rows(&report, "rules").iter().map(|rule| &rule["origin"]).collect();
+    assert_eq!(origins, [&json!("lib/my rules.pro"), &Value::Null]);
+}
+
+#[test]
 fn methods_left_alone_come_with_their_reasons_in_source_names() {
     let sandbox = Sandbox::new();
     sandbox.write("hello.dex", make::with_opcode(UNDEFINED_OPCODE));

@@ -90,6 +90,7 @@ impl Witness for Audit<'_> {
         let (class, time) = (program.names.method(method).class, journal.time_between_passes());
         let file = lock(&self.ledger).credit_turns(class, turns, time);
         match outcome {
+            Ok(_) if turns.iter().all(|turn| turn.tally.allocations.is_empty()) => {}
             Ok(_) => lock(&self.notes).add_allocations(program, method, file, turns),
             Err(failure) => lock(&self.notes).add_failure(program, method, failure),
         }

@@ -92,6 +92,7 @@ impl<'r> RuleAudit<'r> {
             RuleCost {
                 file: self.rules.files[place.file as usize].display().to_string(),
                 line: place.line,
+                origin: keeps[0].origin.clone(),
                 text: keeps.iter().map(|keep| &*keep.text).collect::<Vec<_>>().join(" "),
                 matches: self.matches.get(&place).copied().unwrap_or(0),
                 bytes: self.bytes.get(&place).copied().unwrap_or(0),

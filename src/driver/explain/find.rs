@@ -6,6 +6,7 @@ use super::enumerate;
 use crate::driver::mappings::Sources;
 use crate::mapping::Mapping;
 use crate::program::{Item, members};
+use crate::spelling;
 
 type Test<'t> = &'t (dyn Fn(Item, &Name) -> bool + Sync);
 
@@ -44,9 +45,10 @@ pub fn find(sources: Sources<'_>, typed: &str) -> Result<Vec<Item>, String> {
         let hosts = enumerate(hosts);
         return Err(format!("R8 has inlined or merged `{typed}` into {hosts}. Ask for that name"));
     }
-    let distances = all.par_iter().filter_map(|(item, name)| Some((wanted.distance(name)?, item)));
-    let cure = match distances.min_by_key(|it| it.0) {
-        Some((_, &item)) => format!("Did you mean `{}`?", sources.name(item)),
+    let ends: Vec<_> = all.par_iter().map(|(_, name)| wanted.end_of(name).to_lowercase()).collect();
+    let nearest = spelling::nearest(&wanted.path.to_lowercase(), ends.iter().map(String::as_str));
+    let cure = match all.iter().zip(&ends).find(|(_, end)| Some(end.as_str()) == nearest) {
+        Some((&(item, _), _)) => format!("Did you mean `{}`?", sources.name(item)),
         None if sources.mapping.is_some() => "R8 may have removed it".into(),
         None => "If R8 has renamed it, pass --mapping-in".into(),
     };
@@ -99,13 +101,9 @@ impl Name {
         ends(&full.path, &self.path) && self.parameters.as_ref().is_none_or(parameters_fit)
     }
 
-    /// To as many parts of the full name as this has. `None` if it is too far for a slip.
-    fn distance(&self, full: &Name) -> Option<usize> {
-        let dots = full.path.rmatch_indices('.').nth(self.path.matches('.').count());
-        let end = &full.path[dots.map_or(0, |(at, _)| at + 1)..];
-        let most = (self.path.len() / 3).clamp(1, 4);
-        let is_near = end.len().abs_diff(self.path.len()) <= most;
-        let distance = || strsim::osa_distance(&end.to_lowercase(), &self.path.to_lowercase());
-        is_near.then(distance).filter(|&distance| distance <= most)
+    /// As many parts of the full name as this has.
+    fn end_of<'f>(&self, full: &'f Name) -> &'f str {
+        let dot = full.path.rmatch_indices('.').nth(self.path.matches('.').count());
+        &full.path[dot.map_or(0, |(at, _)| at + 1)..]
     }
 }

@@ -83,7 +83,11 @@ impl<'k> Keepers<'k> {
         rules.flat_map(move |rules| {
             let file = rules.files[place.file as usize].display().to_string();
             let keeps = rules.keeps.iter().filter(move |keep| keep.place == place);
-            keeps.map(move |keep| format!("{file}:{}  {}", place.line, keep.text))
+            keeps.map(move |keep| {
+                let origin =
+                    keep.origin.as_ref().map_or(String::new(), |it| format!(", from {it}"));
+                format!("{file}:{}{origin}  {}", place.line, keep.text)
+            })
         })
     }
 

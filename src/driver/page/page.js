@@ -9,6 +9,7 @@
  * @typedef {object} RuleCost
  * @property {string} file
  * @property {number} line
+ * @property {string | null} origin
  * @property {string} text
  * @property {number} matches
  * @property {number} bytes
@@ -138,7 +139,7 @@ function passSection({ report, summaries }) {
   const table = el(
     "div",
     "card",
-    headings("pass", "Pass", "", "Bytes", "Changes", "Time"),
+    headings("pass", "Pass", "", "Bytes", "Changes", report.millis > 0 ? "Time" : ""),
     someRows(rows, Math.min(8, rows.filter((it) => it.bytes !== 0).length), row),
     el("div", "row pass", ...total),
   );
@@ -168,6 +169,7 @@ function ruleSection({ report, ruleCount, idleRuleCount }) {
     ];
     return drawer("rule", cells, () => [
       el("p", "", code(`${rule.file}:${rule.line}`)),
+      rule.origin !== null && el("p", "", "R8 has copied it from ", code(rule.origin)),
       el("pre", "", rule.text),
       el("p", "", `It pins ${counted(rule.matches, "class or member", "classes and members")} of the input.`),
       rule.classes > 0 && el("h4", "", "The largest classes that would go"),
@@ -176,7 +178,7 @@ function ruleSection({ report, ruleCount, idleRuleCount }) {
   };
   const lead =
     "The bytes that would go if one rule alone were deleted, because nothing else reaches them. Delete a rule only " +
-    `if no reflection needs it.${idleRuleCount > 0 ? ` Rules that match nothing: ${count(idleRuleCount)}.` : ""}`;
+    `if no reflection needs it.${idleRuleCount > 0 ? ` ${counted(idleRuleCount, "rule matches", "rules match")} nothing.` : ""}`;
   const table = el(
     "div",
     "card",

@@ -4,7 +4,7 @@
 /**
  * A class has a number for its name if it stands for that many small ones.
  * @typedef {[name: string, classes: [name: string | number, before: number, after: number][]]} PackageRow
- * @typedef {{name: string, before: number, after: number, parent?: Branch, children: Branch[]}} Branch
+ * @typedef {{name: string, path: string, before: number, after: number, parent?: Branch, children: Branch[]}} Branch
  * @typedef {{x: number, y: number, width: number, height: number}} Box
  * @typedef {(branch: Branch) => number} Measure
  */
@@ -22,28 +22,37 @@ const HEADING_HEIGHT = 20;
 const DEEPEST_NESTING = 3;
 const LISTED_BRANCHES = 200;
 
-/** @param {PackageRow[]} packages */
+/**
+ * Packages, and classes with others nested in them, are the branches that have children.
+ * @param {PackageRow[]} packages
+ */
 function growTree(packages) {
   /** @type {Branch} */
-  const root = { name: "", before: 0, after: 0, children: [] };
-  const [all, byPath] = [[root], new Map([["", root]])];
+  const root = { name: "", path: "", before: 0, after: 0, children: [] };
+  const [all, groups] = [[root], /** @type {Map<string, Branch>} */ (new Map())];
   /** @type {(parent: Branch, name: string) => Branch} */
   const sprout = (parent, name) => {
-    const branch = { name, before: 0, after: 0, parent, children: [] };
+    const path = parent === root ? name : `${parent.path}.${name}`;
+    const branch = { name, path, before: 0, after: 0, parent, children: [] };
     parent.children.push(branch);
     all.push(branch);
     return branch;
   };
+  /** @type {(parent: Branch, name: string) => Branch} */
+  const group = (parent, name) => {
+    const branch = groups.get(`${parent.path}.${name}`) ?? sprout(parent, name);
+    groups.set(`${parent.path}.${name}`, branch);
+    return branch;
+  };
   for (const [name, classes] of packages) {
-    let [home, path] = [root, ""];
-    for (const part of name.split(".").filter(Boolean)) {
-      path += `.${part}`;
-      home = byPath.get(path) ?? sprout(home, part);
-      byPath.set(path, home);
-    }
-    for (const [label, before, after] of classes) {
-      const shown = typeof label === "number" ? `(${counted(label, "small class", "small classes")})` : label;
-      Object.assign(sprout(home, shown), { before, after });
+    const home = name.split(".").filter(Boolean).reduce(group, root);
+    for (const [outer, family] of Map.groupBy(classes, ([label]) => String(label).replace(/(?<=.)\$.*/, ""))) {
+      const parent = family.length > 1 ? group(home, outer) : home;
+      for (const [label, before, after] of family) {
+        const own = typeof label === "number" ? `(${counted(label, "small class", "small classes")})` : label;
+        const short = (parent !== home && own.slice(outer.length)) || own;
+        Object.assign(sprout(parent, short), { path: name ? `${name}.${own}` : own, before, after });
+      }
     }
   }
   for (const branch of all.toReversed()) {
@@ -53,7 +62,7 @@ function growTree(packages) {
     // A package with nothing but one other in it is one step, as in `com.example`.
     const [only, second] = branch.children;
     if (only && !second && only.children.length > 0) {
-      Object.assign(branch, { name: `${branch.name}.${only.name}`, children: only.children });
+      Object.assign(branch, { name: `${branch.name}.${only.name}`, path: only.path, children: only.children });
       for (const child of only.children) child.parent = branch;
       delete only.parent;
     }
@@ -66,14 +75,6 @@ function lineage(branch) {
   const line = [branch];
   for (let above = branch.parent; above; above = above.parent) line.unshift(above);
   return line;
-}
-
-/** @param {Branch} branch */
-function fullName(branch) {
-  return lineage(branch)
-    .map((it) => it.name)
-    .filter(Boolean)
-    .join(".");
 }
 
 /** @param {{before: number, after: number}} size */
@@ -204,7 +205,8 @@ class Treemap {
     const [small, areas] = [branches.slice(large.length), large.map(this.measure)];
     if (small.length > 0) {
       const [before, after] = [sum(small, (it) => it.before), sum(small, (it) => it.after)];
-      large.push({ name: `(${count(small.length)} more)`, before, after, parent, children: [] });
+      const name = `(${count(small.length)} more)`;
+      large.push({ name, path: `${parent.path} ${name}`, before, after, parent, children: [] });
       areas.push(sum(small, this.measure));
     }
     const boxes = squarify(areas, { x: 0, y: 0, width, height });
@@ -233,7 +235,7 @@ class Treemap {
 
   drawList() {
     const wanted = this.search.value.trim().toLowerCase();
-    const nameOf = (/** @type {Branch} */ it) => (wanted.includes(".") ? fullName(it) : it.name);
+    const nameOf = (/** @type {Branch} */ it) => (/[.$]/.test(wanted) ? it.path : it.name);
     const found = wanted ? this.all.filter((it) => nameOf(it).toLowerCase().includes(wanted)) : this.focus.children;
     const rows = this.bySize(found).filter((it, index) => index < LISTED_BRANCHES || it === this.chosen);
     const row = (/** @type {Branch} */ branch) => {
@@ -245,7 +247,7 @@ class Treemap {
         el("span", "number", bytes(this.measure(branch))),
         el("span", "number muted", change(branch)),
       );
-      element.title = fullName(branch);
+      element.title = branch.path;
       return element;
     };
     this.list.replaceChildren(...rows.map(row));
@@ -256,7 +258,7 @@ class Treemap {
   /** @param {PointerEvent} event */
   point({ target, clientX, clientY }) {
     const branch = target && this.tiles.get(target);
-    this.tip.replaceChildren(...(branch ? [code(fullName(branch)), el("div", "muted", sizes(branch))] : []));
+    this.tip.replaceChildren(...(branch ? [code(branch.path), el("div", "muted", sizes(branch))] : []));
     this.tip.style.left = `${Math.max(0, Math.min(clientX + 14, innerWidth - this.tip.offsetWidth - 24))}px`;
     this.tip.style.top = `${Math.min(clientY + 18, innerHeight - this.tip.offsetHeight - 8)}px`;
   }
