@@ -28,51 +28,53 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, resources = [], min_api 
         dex = declare(stem + ".zip"),
         mapping = declare(stem + ".map") if app.mapping else None,
         profile = declare(stem + "_profile.txt") if app.profile else None,
-        report = declare(stem + ".json"),
+        reports = [declare(stem + ".json"), declare(stem + ".html")],
     )
 
     # A value is joined to its flag, so that none can be taken for another flag.
     args = ctx.actions.args().add("optimize").add("--no-times")
     for flag, value in {
         "--output=%s": out.dex,
-        "--report=%s": out.report,
         "--mapping-in=%s": app.mapping,
         "--mapping-out=%s": out.mapping,
         "--profile-in=%s": app.profile,
         "--profile-out=%s": out.profile,
         "--min-api=%s": min_api,
         "--goal=%s": toggles.goal,
+        "--max-dex-size=%s": toggles.max_dex_size,
     }.items():
         if value:
             args.add(value, format = flag)
+    args.add_all(out.reports, format_each = "--report=%s")
     args.add_all(libs, format_each = "--lib=%s")
     args.add_all(keep_rules, format_each = "--keep-rules=%s")
     args.add_all(resources, format_each = "--resources=%s")
     args.add_all(toggles.disable, format_each = "--disable=%s")
     args.add_all(toggles.only, format_each = "--only=%s")
+    args.add_all(toggles.exclude, format_each = "--exclude=%s")
     args.add("--", app.dex)
 
     ctx.actions.run(
         executable = get_command(ctx),
         arguments = [args],
         inputs = _present([app.dex, app.mapping, app.profile]) + libs + keep_rules + resources,
-        outputs = _present([out.dex, out.mapping, out.profile, out.report]),
+        outputs = _present([out.dex, out.mapping, out.profile]) + out.reports,
         mnemonic = "Dexhone",
         progress_message = "Optimizing the dex of %{label}",
         toolchain = TOOLCHAIN_TYPE,
     )
     return out
 
-def app_files(dex, mapping = None, profile = None, report = None):
+def app_files(dex, mapping = None, profile = None, reports = []):
     """Returns a struct of a zip of dex files, and of those files that describe it."""
-    return struct(dex = dex, mapping = mapping, profile = profile, report = report)
+    return struct(dex = dex, mapping = mapping, profile = profile, reports = reports)
 
 def output_groups(app):
     """Returns a dict of groups. All exist with Dexhone off too, so one command suits every variant."""
     return {
         "dexhone_mapping": depset(_present([app.mapping])),
         "dexhone_profile": depset(_present([app.profile])),
-        "dexhone_report": depset(_present([app.report])),
+        "dexhone_report": depset(app.reports),
     }
 
 def _present(files):

@@ -102,7 +102,7 @@ def _with_dex(stock, app, **dex_info_changes):
     old = stock.value
     dex_info = AndroidDexInfo(**(_fields(old.dex_info) | dex_info_changes))
     providers = [dex_info if provider == old.dex_info else provider for provider in old.providers]
-    outputs = getattr(old, "implicit_outputs", [])
+    outputs = getattr(old, "implicit_outputs", []) + app.reports
     if app.mapping:
         # android_application puts this provider's file into the bundle.
         providers = providers + [ProguardMappingInfo(proguard_mapping = app.mapping)]

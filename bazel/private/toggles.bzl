@@ -30,6 +30,12 @@ def toggle_attrs(prefix):
         prefix + "only": attr.string_list(
             doc = "The passes to run, if not all of them. `[\"none\"]` runs none.",
         ),
+        prefix + "exclude": attr.string_list(
+            doc = "Classes or members to leave alone, each as `[PASS:]CLASS[.MEMBER]`.",
+        ),
+        prefix + "max_dex_size": attr.string(
+            doc = "The build fails if the optimized dex is larger than this, such as `4.5MB` or `4MiB`.",
+        ),
         prefix + "keep_rules": attr.label_list(
             doc = "Files of ProGuard or R8 rules.",
             allow_files = True,
@@ -44,5 +50,7 @@ def read_toggles(ctx, prefix):
         goal = getattr(ctx.attr, prefix + "goal"),
         disable = getattr(ctx.attr, prefix + "disable"),
         only = getattr(ctx.attr, prefix + "only"),
+        exclude = getattr(ctx.attr, prefix + "exclude"),
+        max_dex_size = getattr(ctx.attr, prefix + "max_dex_size"),
         keep_rules = getattr(ctx.files, prefix + "keep_rules"),
     )

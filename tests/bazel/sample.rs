@@ -1,6 +1,6 @@
 //! What `demo` leaves, and how Bazel caches it.
 
-use std::fs;
+use std::{fs, io};
 
 use crate::workspace::{Actions, DEXHONE, Workspace, contains, dex, run_on_art, size};
 use crate::{Result, Test, tools};
@@ -58,14 +58,16 @@ fn copy_comes_from_the_disk_cache(workspace: &Workspace) -> Result {
 
 fn copy_gives_the_same_bytes(workspace: &Workspace) -> Result {
     workspace.build(PAID_RELEASE)?;
-    let files = ["app/paid_dexhone.zip", "app/paid_dexhone.map"].map(|it| workspace.output(it));
-    let cached = [fs::read(&files[0])?, fs::read(&files[1])?];
+    let files =
+        ["zip", "map", "html"].map(|it| workspace.output(&format!("app/paid_dexhone.{it}")));
+    let read = || files.iter().map(fs::read).collect::<io::Result<Vec<_>>>();
+    let cached = read()?;
 
     // The variable would change the code, if the action could see it.
     let flags = "--modify_execution_info=Dexhone=+no-cache --action_env=DEXHONE_FORCE_CODEGEN=1";
     let actions = workspace.build(&format!("{flags} {PAID_RELEASE}"))?;
     assert!(actions["Dexhone"].contains("sandbox"), "{actions:?}");
-    assert!(cached == [fs::read(&files[0])?, fs::read(&files[1])?]);
+    assert!(cached == read()?);
     assert!(dex(&files[0])? == dex(&workspace.demo("on.apk"))?);
     Ok(())
 }
@@ -90,5 +92,9 @@ fn mapping_and_report_fit_the_apk(workspace: &Workspace) -> Result {
     assert_eq!(report["bytes"]["before"]["raw"], dex(&workspace.demo("off.apk"))?.len());
     assert_eq!(report["bytes"]["after"]["raw"], dex(&workspace.demo("on.apk"))?.len());
     assert_eq!(report["min_api"], 28);
+    let outputs =
+        tools::run(&mut workspace.bazel(&format!("cquery --output=files {PAID_RELEASE}")))?;
+    assert!(outputs.contains("/paid_dexhone.html"), "{outputs}");
+    assert!(fs::read_to_string(workspace.output("app/paid_dexhone.html"))?.contains("<html"));
     Ok(())
 }

@@ -23,6 +23,8 @@ fn each_changes_just_its_variants(workspace: &Workspace) -> Result {
     };
     let on_with = |attribute, value| format!("dexhone_enabled = True, {attribute} = {value}");
     let passes_if_paid = "['propagate-values', 'layout'] if name == 'paid' else []";
+    let gson_if_paid =
+        "['com.google.gson.**', 'inline:**$*.<init>(int,%)'] if name == 'paid' else []";
     let rules_if_paid = "['all.pro'] if name == 'paid' else []";
     for (toggles, expected) in [
         // The default.
@@ -36,6 +38,7 @@ fn each_changes_just_its_variants(workspace: &Workspace) -> Result {
         (format!("dexhone_enabled = {}", by_build_type("True", "name != 'paid'")), "paid debug"),
         (on_with("dexhone_only", by_build_type("[]", "['none']")), "free debug, paid debug"),
         (on_with("dexhone_disable", by_build_type(passes_if_paid, "[]")), "paid release"),
+        (on_with("dexhone_exclude", by_build_type(gson_if_paid, "[]")), "paid release"),
         // Without R8, everything is kept anyway.
         (
             on_with("dexhone_keep_rules", by_build_type(rules_if_paid, "['all.pro']")),
@@ -88,9 +91,10 @@ fn goal_reaches_the_command(workspace: &Workspace) -> Result {
 fn mistakes_fail_the_build(workspace: &Workspace) -> Result {
     fs::write(workspace.source("app/bad.pro"), "\n-kep class Main")?;
     for (toggles, message) in [
-        ("dexhone_disable = ['dead-cod']", "dead-code"),
+        ("dexhone_disable = ['dead-cod']", "Did you mean `dead-code`?"),
         ("dexhone_only = ['--help']", "`--help`"),
         ("dexhone_goal = 'small'", "one of 'size', 'balanced'"),
+        ("dexhone_max_dex_size = '1.5kB'", "more than the 1,500 of --max-dex-size"),
         ("dexhone_keep_rules = ['bad.pro']", "error: app/bad.pro:2:"),
     ] {
         workspace.set_toggles(toggles)?;

@@ -1,4 +1,4 @@
-//! The native methods of `dev.dexhone.gradle.Core`. Options and reports cross as JSON.
+//! The native methods of `dev.dexhone.gradle.Core`. Options cross as JSON.
 
 mod sink;
 mod supervisor;
@@ -7,7 +7,7 @@ use std::any::Any;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use dexhone::Options;
+use dexhone::{Bytes, Options};
 use jni::objects::{JClass, JObject, JString};
 use jni::strings::JNIString;
 use jni::sys::jint;
@@ -20,7 +20,7 @@ use supervisor::Host;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// `String optimize(String options, int maxLevel, Host host)`, which returns the report.
+/// `String optimize(String options, int maxLevel, Host host)`, which returns a line on the gain.
 #[jni_mangle("dev.dexhone.gradle.Core")]
 pub fn optimize<'local>(
     mut env: EnvUnowned<'local>,
@@ -30,7 +30,7 @@ pub fn optimize<'local>(
     host: JObject<'local>,
 ) -> JString<'local> {
     let outcome = env.with_env(|env| -> Result<_, Failure> {
-        let options = parse(&options.try_to_string(env)?)?;
+        let options = Options::from_json(&options.try_to_string(env)?)?;
         let max_level = LevelFilter::iter().filter(|&it| it as jint <= max_level).max();
         let work = |is_cancelled: &AtomicBool| {
             dexhone::optimize_with_progress(&options, |_| {
@@ -42,8 +42,7 @@ pub fn optimize<'local>(
         };
         let mut host = JavaHost { env, object: host };
         let report = supervisor::run(&mut host, max_level.unwrap_or(LevelFilter::Off), work)??;
-        let json = serde_json::to_string(&report).expect("a report has only plain values");
-        Ok(env.new_string(json)?)
+        Ok(env.new_string(describe_gain(report.bytes))?)
     });
     outcome.resolve::<Throw>()
 }
@@ -58,12 +57,9 @@ pub fn passes<'local>(mut env: EnvUnowned<'local>, _: JClass<'local>) -> JString
     outcome.resolve::<Throw>()
 }
 
-/// Goes through a `Value`, whose errors have no line and column: no user has seen this text.
-fn parse(json: &str) -> Result<Options, dexhone::Error> {
-    let options = serde_json::from_str(json).and_then(serde_json::from_value);
-    // Serde calls a bad goal an unknown variant, which means something else to an Android build.
-    let reword = |message: String| message.replacen("unknown variant", "unknown value", 1);
-    options.map_err(|error| dexhone::Error::Usage(reword(error.to_string())))
+fn describe_gain(Bytes { before, after, .. }: Bytes) -> String {
+    let percent = (after.raw as f64 / before.raw as f64 - 1.0) * 100.0;
+    format!("dex {} -> {} bytes ({percent:+.2}%)", before.raw, after.raw)
 }
 
 /// A `Core.Host`.

@@ -31,6 +31,7 @@ dependencies {
 
 // Optional. Without this block, Dexhone runs on freeRelease and paidRelease with the goal `balanced`.
 dexhone {
+    maxDexSize = "2MB"
     flavor("free") { goal = "size" }
     variant("paidDebug") { enabled = true }
 }

@@ -30,8 +30,11 @@ class ApplicationPlugin : Plugin<Project> {
 
         project.afterEvaluate {
             val variants = variantsOf(project, android)
-            variants.forEach { variant -> components.builderCallbacks.forEach { it.execute(variant) } }
-            variants.forEach { variant -> components.variantCallbacks.forEach { it.execute(variant) } }
+            // As in AGP, one variant gets both kinds of callback before the next is known.
+            for (variant in variants) {
+                components.builderCallbacks.forEach { it.execute(variant) }
+                components.variantCallbacks.forEach { it.execute(variant) }
+            }
             variants.forEach { VariantTasks(project, android, it).register() }
         }
     }

@@ -5,6 +5,7 @@ import com.android.build.api.variant.ApplicationAndroidComponentsExtension
 import com.android.build.api.variant.ApplicationVariant
 import com.android.build.api.variant.ComponentIdentity
 import org.gradle.api.Project
+import org.gradle.api.provider.Provider
 
 private const val MIN_SDK = 21
 
@@ -25,13 +26,14 @@ internal class Application(
         val declared = mutableListOf<ComponentIdentity>()
         components.beforeVariants(components.selector().all()) { declared += it }
         components.onVariants(components.selector().all()) { variant ->
-            checkNames(declared)
             val levels = levelsOf(variant)
-            if (levels.firstNotNullOfOrNull { it.enabled.orNull } ?: !variant.debuggable) {
+            if (levels.strongest { it.enabled }.getOrElse(!variant.debuggable)) {
                 checkSupported(variant)
                 addTask(variant, levels)
             }
         }
+        // AGP calls both for one variant before it declares the next. It declares none in a build that has failed.
+        project.afterEvaluate { if (declared.isNotEmpty()) checkNames(declared) }
     }
 
     private fun checkNames(variants: List<ComponentIdentity>) {
@@ -69,17 +71,23 @@ internal class Application(
         val task =
             project.tasks.register("dexhone${variant.taskSuffix}", DexhoneTask::class.java) { task ->
                 task.description = "Optimizes the dex of ${variant.name}."
-                task.goal.set(levels.map { it.goal }.firstOrNull { it.isPresent }?.get())
+                task.goal.set(levels.strongest { it.goal })
+                task.maxDexSize.set(levels.strongest { it.maxDexSize })
+                task.exclusions.set(levels.asReversed().flatMap { it.exclusions })
                 levels.asReversed().forEach { task.passes.putAll(it.passes) }
                 task.extraRules.from(levels.asReversed().map { it.keepRules })
                 task.minSdk.set(variant.minSdk.apiLevel)
                 task.bootClasspath.from(components.sdkComponents.bootClasspath)
-                task.report.set(project.layout.buildDirectory.file("reports/dexhone/${variant.name}.json"))
+                task.jsonReport.set(project.layout.buildDirectory.file("reports/dexhone/${variant.name}.json"))
+                task.htmlReport.set(project.layout.buildDirectory.file("reports/dexhone/${variant.name}.html"))
                 task.libraryCache.set(project.gradle.gradleUserHomeDir.resolve("caches/dexhone"))
             }
         Splice(project, variant, task, AgpInternals(variant, agpName)).connect()
     }
 }
+
+private fun <T : Any> List<DexhoneSettings>.strongest(setting: (DexhoneSettings) -> Provider<T>): Provider<T> =
+    map(setting).reduce { stronger, weaker -> stronger.orElse(weaker) }
 
 private val ComponentIdentity.flavors: List<String> get() = productFlavors.map { (_, flavor) -> flavor }
 

@@ -14,7 +14,7 @@ internal object Core {
         fun isCancelled(): Boolean
     }
 
-    /** Takes the options and returns the report, both as JSON, or throws a [DexhoneException]. */
+    /** Takes the options as JSON, and returns a line on the bytes saved or throws a [DexhoneException]. */
     @JvmStatic
     external fun optimize(
         options: String,

@@ -17,8 +17,18 @@ abstract class DexhoneSettings {
     /** Rules that Dexhone obeys beside R8's. Those of all levels add up. */
     abstract val keepRules: ConfigurableFileCollection
 
+    /** The build fails if the optimized dex is larger than this, such as `4.5MB` or `4MiB`. */
+    abstract val maxDexSize: Property<String>
+
+    internal val exclusions = mutableListOf<String>()
+
     /** Whether each pass that was named runs. */
     internal val passes = mutableMapOf<String, Boolean>()
+
+    /** Leaves classes or members alone. Each is `[PASS:]CLASS[.MEMBER]`, and those of all levels add up. */
+    fun exclude(vararg patterns: String) {
+        exclusions.addAll(patterns)
+    }
 
     /** Leaves these passes out. */
     fun disable(vararg names: String) {

@@ -69,6 +69,12 @@ abstract class DexhoneTask : DefaultTask() {
     @get:[Input Optional]
     abstract val goal: Property<String>
 
+    @get:[Input Optional]
+    abstract val maxDexSize: Property<String>
+
+    @get:Input
+    abstract val exclusions: ListProperty<String>
+
     /** Whether each pass that the build names runs. */
     @get:Input
     abstract val passes: MapProperty<String, Boolean>
@@ -86,7 +92,10 @@ abstract class DexhoneTask : DefaultTask() {
     abstract val profileOut: RegularFileProperty
 
     @get:OutputFile
-    abstract val report: RegularFileProperty
+    abstract val jsonReport: RegularFileProperty
+
+    @get:OutputFile
+    abstract val htmlReport: RegularFileProperty
 
     /** Where the native library is unpacked. */
     @get:Internal
@@ -115,6 +124,7 @@ abstract class DexhoneTask : DefaultTask() {
             it.options.set(JsonOutput.toJson(options(profile)))
             it.namedPasses.set(passes.keySet())
             it.dexOut.set(dexOut)
+            it.htmlReport.set(htmlReport)
             it.libraryCache.set(libraryCache)
         }
     }
@@ -138,7 +148,9 @@ abstract class DexhoneTask : DefaultTask() {
             "min-api" to minSdk.get(),
             "goal" to goal.orNull,
             "disable" to passes.get().filterValues { runs -> !runs }.keys,
-            "report" to listOf(report.path),
+            "exclude" to exclusions.get(),
+            "max-dex-size" to maxDexSize.orNull,
+            "report" to listOf(jsonReport.path, htmlReport.path),
         ).filterValues { it != null }
     }
 }

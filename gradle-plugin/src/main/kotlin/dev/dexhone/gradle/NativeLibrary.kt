@@ -14,10 +14,7 @@ internal object NativeLibrary {
     @Synchronized
     fun load(cache: File) {
         if (isLoaded) return
-        val bytes = read(System.getProperty("os.name"), System.getProperty("os.arch"))
-        val hash = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes))
-        val file = cache.resolve(hash).resolve(System.mapLibraryName("dexhone_jni"))
-        if (!file.isFile) unpack(bytes, file)
+        val file = fileIn(cache, read(System.getProperty("os.name"), System.getProperty("os.arch")))
         try {
             System.load(file.absolutePath)
         } catch (error: UnsatisfiedLinkError) {
@@ -43,6 +40,17 @@ internal object NativeLibrary {
             ?: throw DexhoneException("This build of Dexhone's plugin has no library for $os on $arch ($path). $CURE")
     }
 
+    /** A crash of the machine can leave an earlier copy cut short. */
+    fun fileIn(
+        cache: File,
+        bytes: ByteArray,
+    ): File {
+        val hash = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes))
+        val file = cache.resolve(hash).resolve(System.mapLibraryName("dexhone_jni"))
+        if (file.length() != bytes.size.toLong()) unpack(bytes, file)
+        return file
+    }
+
     /** Other workers may be doing the same. */
     private fun unpack(
         bytes: ByteArray,
@@ -53,7 +61,7 @@ internal object NativeLibrary {
             Files.move(Files.write(staged, bytes), file.toPath(), StandardCopyOption.ATOMIC_MOVE)
         } catch (error: IOException) {
             // Windows does not replace a library that one of them has loaded.
-            if (!file.isFile) throw error
+            if (file.length() != bytes.size.toLong()) throw error
         } finally {
             Files.deleteIfExists(staged)
         }

@@ -1,6 +1,7 @@
 package dev.dexhone.gradle
 
 import org.gradle.api.file.DirectoryProperty
+import org.gradle.api.file.RegularFileProperty
 import org.gradle.api.logging.LogLevel
 import org.gradle.api.logging.Logging
 import org.gradle.api.provider.Property
@@ -19,6 +20,7 @@ internal abstract class OptimizeAction : WorkAction<OptimizeAction.Parameters> {
         val options: Property<String>
         val namedPasses: SetProperty<String>
         val dexOut: DirectoryProperty
+        val htmlReport: RegularFileProperty
         val libraryCache: DirectoryProperty
     }
 
@@ -26,8 +28,10 @@ internal abstract class OptimizeAction : WorkAction<OptimizeAction.Parameters> {
         NativeLibrary.load(parameters.libraryCache.get().asFile)
         requireKnown("pass", parameters.namedPasses.get(), Core.passes().lines())
         logger.info("Dexhone's options: {}", parameters.options.get())
-        Core.optimize(parameters.options.get(), levels.count(logger::isEnabled), GradleHost)
+        val gain = Core.optimize(parameters.options.get(), levels.count(logger::isEnabled), GradleHost)
         padDexNumbers(parameters.dexOut.get().asFile)
+        val report = parameters.htmlReport.get().asFile
+        logger.lifecycle("Dexhone: {}. See {}", gain, report.toPath().toUri())
     }
 }
 

@@ -58,7 +58,7 @@ class ArtifactsTest {
 
         assertEquals(TaskOutcome.FROM_CACHE, copy.build("bundleFreeRelease").task(TASK)!!.outcome)
         assertArrayEquals(app.bundle("freeRelease").readBytes(), copy.bundle("freeRelease").readBytes())
-        assertTrue(copy.file("build/reports/dexhone/freeRelease.json").exists())
+        assertTrue(copy.file("build/reports/dexhone/freeRelease.html").exists())
 
         // R8's own output is the same with this rule, but its configuration is not.
         app.file("proguard-rules.pro").appendText("-keep class app.Absent\n")

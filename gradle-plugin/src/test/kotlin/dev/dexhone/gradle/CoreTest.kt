@@ -1,7 +1,6 @@
 package dev.dexhone.gradle
 
 import groovy.json.JsonOutput
-import groovy.json.JsonSlurper
 import org.junit.Assert.assertEquals
 import org.junit.Assert.assertFalse
 import org.junit.Assert.assertSame
@@ -35,17 +34,25 @@ class CoreTest {
     }
 
     @Test
-    fun `a run returns its report, and logs its warnings`() {
+    fun `a run returns its gain, and logs its warnings`() {
         val messages = mutableListOf<String>()
-        val report = JsonSlurper().parseText(optimize("min-api" to 35, log = messages::add)) as Map<*, *>
-        assertEquals(35, report["min_api"])
-        assertEquals(listOf("2 ${(report["warnings"] as List<*>).single()}"), messages)
+        val gain = optimize("min-api" to 35, log = messages::add)
+        val (before, after) = listOf(checkout.resolve("samples/hello.dex"), output.resolve("classes.dex")).map { it.length() }
+        assertContains(gain, "dex $before -> $after bytes (-")
+        assertContains(messages.single(), "2 ${checkout.path}", "--min-api 35")
+    }
+
+    @Test
+    fun `a library that is cut short is unpacked again`() {
+        val cache = temporaryDirectory()
+        NativeLibrary.fileIn(cache, "whole".toByteArray()).writeText("who")
+        assertEquals("whole", NativeLibrary.fileIn(cache, "whole".toByteArray()).readText())
     }
 
     @Test
     fun `errors become exceptions with their text`() {
         assertContains(assertThrows(DexhoneException::class.java) { optimize("lib" to listOf(name)) }.message!!, name)
-        assertContains(assertThrows(DexhoneException::class.java) { optimize("gaol" to "size") }.message!!, "`gaol`")
+        assertContains(assertThrows(DexhoneException::class.java) { optimize("gaol" to "size") }.message!!, "mean `goal`")
     }
 
     @Test

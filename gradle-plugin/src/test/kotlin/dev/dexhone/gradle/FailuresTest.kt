@@ -27,6 +27,16 @@ class FailuresTest {
     }
 
     @Test
+    fun `a variant that is over its own budget fails, and leaves its report`() {
+        app.configure("dexhone { maxDexSize = '1MB'; flavor('free') { maxDexSize = '0.5kB' } }")
+        val output = app.fail("dexhoneFreeRelease", "dexhonePaidRelease", "--continue")
+        assertContains(output, "dexhoneFreeRelease FAILED", "more than the 500 of", "freeRelease.html shows")
+        assertContains(output, "Dexhone: dex ", "my%20app/build/reports/dexhone/paidRelease.html")
+        assertContains(app.file("build/reports/dexhone/freeRelease.html").readText(), "<html")
+        assertFalse(app.file("build/outputs/mapping/freeRelease/mapping.txt").exists())
+    }
+
+    @Test
     fun `a misspelt pass or goal gets the core's list`() {
         app.configure(
             """
@@ -35,7 +45,7 @@ class FailuresTest {
             """,
         )
         val output = app.fail("dexhoneFreeDebug", "dexhonePaidDebug", "--continue")
-        assertContains(output, "names the pass `dead-cod`", "dead-code, ", "`tiny`, expected one of `size`, `balanced`, `speed`")
+        assertContains(output, "names the pass `dead-cod`", "dead-code, ", "`tiny`. Choose from `size`, `balanced`, `speed`")
     }
 
     @Test
@@ -80,7 +90,8 @@ class FailuresTest {
                 dexIn.add(layout.projectDirectory.dir('large'))
                 minSdk = 29
                 dexOut = file('out/dex')
-                report = file('out/report.json')
+                jsonReport = file('out/report.json')
+                htmlReport = file('out/report.html')
                 libraryCache = file('libraries')
                 logging.addStandardOutputListener({ text ->
                     if (text.contains("Dexhone's options")) Thread.start { token.cancel() }

@@ -47,6 +47,9 @@ class TogglesTest {
         app.file("extra.pro").writeText("-keep,includecode class ** { *; }")
         assertEquals(listOf("freeRelease"), build("flavor('free') { keepRules.from('extra.pro') }").differences(byDefault))
 
+        val exclusions = "exclude 'outline:app.Main'; variant('paidRelease') { exclude 'app.Sums.ofRounds' }"
+        assertEquals(listOf("paidRelease"), build(exclusions).differences(byDefault))
+
         val passes = app.passesRun("paidRelease").joinToString { "'$it'" }
         assertEquals(listOf("paidRelease"), build("disable $passes; flavor('free') { enable $passes }").differences(byDefault))
         assertTrue(app.passesRun("paidRelease").isEmpty())
