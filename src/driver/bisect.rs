@@ -11,11 +11,10 @@ use std::fs;
 use indexmap::{IndexMap, IndexSet};
 use sha2::{Digest, Sha256};
 
-use super::bundle::Bundle;
 use super::load::Sources;
 use super::rewrite::Choice;
-use super::{Error, Options, mappings, optimize, plan};
-use crate::archive::MappedFile;
+use super::setup::with_setup;
+use super::{Error, Options, optimize, plan};
 use crate::passes::heeds_exclusions;
 
 /// How often the test runs on each of the three builds that the answer rests on.
@@ -200,14 +199,9 @@ fn build(options: &Options) -> Result<[u8; 32], Error> {
 }
 
 fn possible_exclusions(options: &Options) -> Result<IndexMap<String, IndexSet<String>>, Error> {
-    let sources = Sources::open(options)?;
-    let files = sources.unpack()?;
-    let bundle = sources.archive().filter(|it| it.is_bundle());
-    let bundle = bundle.map(|it| Bundle::read(it, &files.dex)).transpose()?;
-    let named = options.mapping_in.as_deref().map(MappedFile::open).transpose()?;
-    let file = mappings::input_file(named.as_ref(), bundle.as_ref())?;
-    let mapping = file.as_ref().map(mappings::read).transpose()?;
-    Ok(files.load()?.possible_exclusions(mapping.as_ref()))
+    with_setup(options, &Sources::open(options)?, None, |setup| {
+        Ok(setup.program.possible_exclusions(setup.mapping))
+    })
 }
 
 /// Given that `all` suffice and none do not: the place of the last in the shortest start that does.

@@ -15,6 +15,11 @@ use crate::dex::{DexFile, Names, section_extents};
 
 /// Prints the bytes of each section of two inputs, and of the `rows` packages, classes and methods
 /// whose raw sizes differ most. They are matched by name.
+///
+/// ```no_run
+/// dexhone::diff("app.apk".as_ref(), "out.apk".as_ref(), 10, &mut std::io::stdout())?;
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 pub fn diff(before: &Path, after: &Path, rows: usize, out: &mut dyn Write) -> Result<(), Error> {
     let (before, after) = rayon::join(|| Sizes::measure(before), || Sizes::measure(after));
     let (before, after) = (before?, after?);

@@ -11,6 +11,15 @@ use crate::dex::{Access, Class, Method, Names};
 use crate::passes::Context;
 
 /// Prints the selected classes of the inputs. It is an error if there are none.
+///
+/// ```
+/// let mut options = dexhone::Options::default();
+/// options.inputs = vec!["samples/hello.dex".into()];
+/// let mut selection = dexhone::Selection::default();
+/// selection.method = Some("fibonacci".into());
+/// dexhone::dump(&options, &selection, &mut std::io::stdout())?;
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 pub fn dump(options: &Options, selection: &Selection, out: &mut dyn Write) -> Result<(), Error> {
     let pool = options.thread_pool()?;
     plan::check_passes(options)?;

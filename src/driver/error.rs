@@ -4,7 +4,12 @@ use std::io;
 
 use crate::archive;
 
-/// Each message is one line that names the file, the place and the cure.
+/// Why a run failed. Each message is one line that names the file, the place and the cure.
+///
+/// ```
+/// let error = dexhone::optimize(&dexhone::Options::default()).unwrap_err();
+/// assert!(matches!(error, dexhone::Error::Usage(_)));
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

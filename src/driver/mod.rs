@@ -24,6 +24,7 @@ mod min_api;
 mod optimize;
 mod options;
 mod page;
+mod password;
 mod plan;
 mod profiles;
 mod progress;
@@ -47,11 +48,11 @@ pub use error::Error;
 pub use explain::explain;
 pub use optimize::{optimize, optimize_with_progress};
 pub use options::Options;
+pub use password::Password;
 pub use plan::passes;
 pub use progress::{Progress, Stage};
 pub use report::{
     Allocations, Bytes, FileReport, MethodCounts, PackageSize, PassReport, Reason, Removed, Report,
     RuleCost, Saving, Size,
 };
-pub use signing::Password;
 pub use verify::{Verification, verify};

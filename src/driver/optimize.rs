@@ -22,6 +22,15 @@ use crate::rules::Rules;
 ///
 /// On an error, whatever was at their paths is still there. Only if the dex is over
 /// [`max_dex_size`](Options::max_dex_size) are the reports new.
+///
+/// ```no_run
+/// let mut options = dexhone::Options::default();
+/// options.inputs = vec!["samples/hello.dex".into()];
+/// options.output = Some("target/hello".into());
+/// let bytes = dexhone::optimize(&options)?.bytes;
+/// println!("saved {} bytes", bytes.before.raw - bytes.after.raw);
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 pub fn optimize(options: &Options) -> Result<Report, Error> {
     optimize_with_progress(options, |_| ControlFlow::Continue(()))
 }
@@ -29,6 +38,17 @@ pub fn optimize(options: &Options) -> Result<Report, Error> {
 /// As [`optimize`], and tells `hook` how far it has come. The hook runs on the working threads.
 ///
 /// Once it returns `Break`, the run writes nothing and ends with [`Error::Cancelled`].
+///
+/// ```no_run
+/// use std::ops::ControlFlow;
+///
+/// let options = dexhone::Options::from_file("dexhone.toml".as_ref())?;
+/// dexhone::optimize_with_progress(&options, |progress| {
+///     eprintln!("{:?}: {} of {}", progress.stage, progress.done, progress.total);
+///     ControlFlow::Continue(())
+/// })?;
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 pub fn optimize_with_progress(
     options: &Options,
     hook: impl Fn(Progress) -> ControlFlow<()> + Sync,

@@ -46,7 +46,10 @@ pub fn with_setup<T>(
     let metadata_file = options.metadata_in.as_deref().map(MappedFile::open).transpose()?;
     let builds = Builds::read(metadata_file.iter().map(MappedFile::content).collect(), inputs);
     let mapping_file = options.mapping_in.as_deref().map(MappedFile::open).transpose()?;
-    let mapping_file = mappings::input_file(mapping_file.as_ref(), bundle.as_ref())?;
+    let mapping_file = match (&mapping_file, &bundle) {
+        (None, Some(bundle)) => bundle.mapping()?,
+        (file, _) => file.as_ref().map(MappedFile::content),
+    };
     let mapping = mapping_file.as_ref().map(mappings::read).transpose()?;
 
     let mut report = Report::default();

@@ -1,31 +1,14 @@
 //! Signing an APK with the SDK's `apksigner`.
 //!
-//! A password is named by where it is, never given itself. It goes to `apksigner` in that process's
-//! environment, since every user of a machine can read command lines.
+//! A password goes to it in that process's environment, since every user of a machine can read
+//! command lines.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
-use std::str::FromStr;
-use std::{env, fmt};
-
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{Error, Options};
 use crate::archive::{self, Archive, Input, MappedFile, Staged};
-
-/// The file may be a pipe, so its size is not known beforehand.
-const MAX_PASSWORD_FILE_BYTES: u64 = 1 << 16;
-
-/// Where a password is: `env:NAME`, or the first line of `file:PATH`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Password {
-    Environment(String),
-    File(PathBuf),
-}
 
 /// Has passwords, and so is not `Debug`.
 pub(super) struct Signer<'o> {
@@ -122,66 +105,5 @@ impl<'o> Signer<'o> {
             result.status,
             lines.take(3).collect::<Vec<_>>().join("; ").trim_end_matches('.')
         )))
-    }
-}
-
-impl Password {
-    pub(super) fn file(&self) -> Option<&PathBuf> {
-        if let Password::File(path) = self { Some(path) } else { None }
-    }
-
-    /// Errors do not quote the name or path, which may be a password put there by mistake.
-    fn read(&self, flag: &str) -> Result<OsString, Error> {
-        let failed = |why: &str| Error::Failed(format!("{flag}: {why}"));
-        match self {
-            Password::Environment(name) => env::var_os(name).ok_or_else(|| {
-                failed("its variable is not set. Export the password under that name")
-            }),
-            Password::File(path) => {
-                let read = |file: File| io::read_to_string(file.take(MAX_PASSWORD_FILE_BYTES));
-                let text = File::open(path).and_then(read).map_err(|error| {
-                    failed(&format!("its file cannot be read: {error}. Check the path"))
-                })?;
-                let line = text.trim_start_matches('\u{feff}').lines().next();
-                line.map(OsString::from)
-                    .ok_or_else(|| failed("its file is empty. Put the password on the first line"))
-            }
-        }
-    }
-}
-
-impl FromStr for Password {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Password, Error> {
-        match text.split_once(':').filter(|(_, rest)| !rest.is_empty()) {
-            Some(("env", name)) => Ok(Password::Environment(name.into())),
-            Some(("file", path)) => Ok(Password::File(path.into())),
-            _ => Err(Error::Usage(
-                "a password is never given itself. Say where it is: env:NAME or file:PATH".into(),
-            )),
-        }
-    }
-}
-
-impl fmt::Display for Password {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Password::Environment(name) => write!(f, "env:{name}"),
-            Password::File(path) => write!(f, "file:{}", path.display()),
-        }
-    }
-}
-
-impl Serialize for Password {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-impl<'de> Deserialize<'de> for Password {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Password, D::Error> {
-        // The deserializer's own error would quote a password that is a number.
-        String::deserialize(deserializer).unwrap_or_default().parse().map_err(de::Error::custom)
     }
 }

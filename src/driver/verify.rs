@@ -12,6 +12,13 @@ use crate::program::Program;
 ///
 /// Only `inputs`, `lib` and `threads` matter. A file that cannot be read is an error. With the
 /// feature `art-verifier`, so is one that ART's own verifier of files refuses.
+///
+/// ```
+/// let mut options = dexhone::Options::default();
+/// options.inputs = vec!["samples/hello.dex".into()];
+/// assert!(dexhone::verify(&options)?.failures.is_empty());
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 pub fn verify(options: &Options) -> Result<Verification, Error> {
     options.thread_pool()?.install(|| {
         let sources = Sources::open(options)?;
@@ -36,6 +43,7 @@ pub fn verify(options: &Options) -> Result<Verification, Error> {
     })
 }
 
+/// What [`verify`] found.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Verification {

@@ -24,9 +24,8 @@ mod tests;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::bundle::Bundle;
 use super::{Error, Report};
-use crate::archive::{InputFile, MappedFile};
+use crate::archive::InputFile;
 use crate::codegen::Devices;
 use crate::dex::{Class, DexFile, LineTable};
 use crate::mapping::{Mapping, Record};
@@ -35,17 +34,6 @@ pub use id::check_id;
 use methods::Outlines;
 use numbering::Numbered;
 pub use origin::{Origin, Sources};
-
-/// The file that the options name, or else the bundle's own.
-pub fn input_file<'f>(
-    named: Option<&'f MappedFile>,
-    bundle: Option<&Bundle<'f>>,
-) -> Result<Option<InputFile<'f>>, Error> {
-    match (named, bundle) {
-        (None, Some(bundle)) => bundle.mapping(),
-        (named, _) => Ok(named.map(MappedFile::content)),
-    }
-}
 
 pub fn read<'a>(file: &'a InputFile<'_>) -> Result<Mapping<'a>, Error> {
     Mapping::read(&file.place, &file.bytes).map_err(|error| Error::Failed(error.to_string()))

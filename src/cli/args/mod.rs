@@ -1,4 +1,6 @@
-//! The flags, and how they become [`Options`]. The doc comments here are the help text.
+//! The commands and their flags. The doc comments here are the help text.
+
+mod options;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -7,9 +9,9 @@ use bytesize::ByteSize;
 use clap::builder::{FalseyValueParser, PossibleValuesParser, Resettable, TypedValueParser};
 use clap::{ArgAction, Args, Parser, Subcommand, value_parser};
 use clap_complete::Shell;
-use dexhone::{Error, Goal, Options, Password, Selection};
+use dexhone::Goal;
 
-use super::{examples, sdk};
+use super::examples;
 
 /// Makes Android dex smaller after R8 or D8.
 #[derive(Parser)]
@@ -222,92 +224,7 @@ struct Pipeline {
     only: Option<Vec<String>>,
 }
 
-impl Optimize {
-    pub fn into_options(self) -> Result<Options, Error> {
-        let config = self.config.as_deref().map(Options::from_file).transpose()?;
-        let mut options = config.unwrap_or_default();
-        override_list(&mut options.inputs, self.inputs);
-        override_list(&mut options.report, self.report);
-        options.output = self.output.or(options.output.take());
-        override_list(&mut options.keep_rules, self.keep_rules);
-        override_list(&mut options.resources, self.resources);
-        options.mapping_in = self.mapping_in.or(options.mapping_in.take());
-        options.mapping_out = self.mapping_out.or(options.mapping_out.take());
-        options.profile_in = self.profile_in.or(options.profile_in.take());
-        options.profile_out = self.profile_out.or(options.profile_out.take());
-        options.metadata_in = self.metadata_in.or(options.metadata_in.take());
-        options.metadata_out = self.metadata_out.or(options.metadata_out.take());
-        options.goal = self.goal.unwrap_or(options.goal);
-        override_list(&mut options.exclude, self.exclude);
-        options.max_dex_size = self.max_dex_size.map(|it| it.as_u64()).or(options.max_dex_size);
-        options.no_times |= self.no_times;
-        options.force_codegen |= self.force_codegen;
-        options.check_passes |= self.check_passes;
-        self.common.apply(&mut options);
-        self.pipeline.apply(&mut options);
-        self.signing.apply(&mut options)?;
-        Ok(options)
-    }
-}
-
-impl Dump {
-    pub fn into_options(self) -> (Options, Selection) {
-        let mut options = Options::default();
-        options.inputs = self.inputs;
-        self.common.apply(&mut options);
-        self.pipeline.apply(&mut options);
-        let mut selection = Selection::default();
-        (selection.class, selection.method, selection.ir) = (self.class, self.method, self.ir);
-        (options, selection)
-    }
-}
-
-impl Verify {
-    pub fn into_options(self) -> Options {
-        let mut options = Options::default();
-        options.inputs = self.inputs;
-        self.common.apply(&mut options);
-        options
-    }
-}
-
-impl Signing {
-    fn apply(self, options: &mut Options) -> Result<(), Error> {
-        let parse = |flag: &str, text: Option<String>| {
-            let password = text.map(|text| text.parse::<Password>()).transpose();
-            password.map_err(|error| Error::Usage(format!("{flag}: {error}")))
-        };
-        options.ks = self.ks.or(options.ks.take());
-        options.ks_key_alias = self.ks_key_alias.or(options.ks_key_alias.take());
-        options.ks_pass = parse("--ks-pass", self.ks_pass)?.or(options.ks_pass.take());
-        options.key_pass = parse("--key-pass", self.key_pass)?.or(options.key_pass.take());
-        options.apksigner = self.apksigner.or(options.apksigner.take()).or_else(sdk::apksigner);
-        Ok(())
-    }
-}
-
-impl Common {
-    fn apply(self, options: &mut Options) {
-        override_list(&mut options.lib, self.lib);
-        options.threads = self.threads.or(options.threads);
-    }
-}
-
-impl Pipeline {
-    fn apply(self, options: &mut Options) {
-        options.min_api = self.min_api.or(options.min_api);
-        override_list(&mut options.disable, self.disable);
-        options.only = self.only.or(options.only.take());
-    }
-}
-
 /// Listed here for the help and the completions.
 fn goals() -> impl TypedValueParser<Value = Goal> {
     PossibleValuesParser::new(["size", "balanced", "speed"]).try_map(|name| name.parse::<Goal>())
-}
-
-fn override_list<T>(configured: &mut Vec<T>, flags: Vec<T>) {
-    if !flags.is_empty() {
-        *configured = flags;
-    }
 }
