@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use super::input::{MAX_FILE_BYTES, MAX_TOTAL_BYTES};
+use super::input::{MAX_ARCHIVE_BYTES, MAX_FILE_BYTES, MAX_INFLATION, MAX_TOTAL_BYTES};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{place}: {problem}")]
@@ -51,6 +51,16 @@ pub(super) enum Problem {
         limit = MAX_TOTAL_BYTES >> 20
     )]
     TotalTooLarge,
+    #[error(
+        "is over the limit of {limit} GiB for an archive. Pass its dex files alone",
+        limit = MAX_ARCHIVE_BYTES >> 30
+    )]
+    ArchiveTooLarge,
+    #[error(
+        "would inflate to over {MAX_INFLATION} times its packed size. If that is right, pack it \
+         without compression"
+    )]
+    Bomb,
 }
 
 impl Problem {

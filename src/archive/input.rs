@@ -14,6 +14,13 @@ use super::{Archive, Error, Problem};
 pub(super) const MAX_FILE_BYTES: u64 = 256 << 20;
 /// The most that is read from one path, counted after inflating.
 pub(super) const MAX_TOTAL_BYTES: u64 = 2048 << 20;
+/// No larger archive could be written, or installed.
+pub(super) const MAX_ARCHIVE_BYTES: u64 = 4 << 30;
+/// How many times their packed size the entries that are read may have, beyond [`FREE_BYTES`].
+/// Dex inflates to about 3 times, and a mapping to about 15.
+pub(super) const MAX_INFLATION: u64 = 100;
+/// So little does no harm, however well it packs.
+const FREE_BYTES: u64 = 64 << 20;
 
 /// One path of the command line, opened.
 pub enum Input {
@@ -133,6 +140,10 @@ pub(super) fn check_limits(sizes: impl Iterator<Item = (String, u64)>) -> Result
         }
     }
     Ok(())
+}
+
+pub(super) fn is_bomb(packed: u64, inflated: u64) -> bool {
+    inflated > FREE_BYTES + packed * MAX_INFLATION
 }
 
 fn dex_in_directory(directory: &Path) -> Result<Vec<PathBuf>, Error> {

@@ -14,7 +14,7 @@ use rawzip::{ZipArchive, ZipFileHeaderRecord, ZipSliceArchive};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::input::{MAX_TOTAL_BYTES, check_limits};
+use super::input::{MAX_ARCHIVE_BYTES, MAX_TOTAL_BYTES, check_limits, is_bomb};
 use super::naming::{dex_number, is_bundle_path, split_dex_name};
 use super::writer::{DEFLATED, Header, STORED, crc32};
 use super::{Error, InputFile, Problem, manifest, proto_manifest, signature};
@@ -39,6 +39,9 @@ pub(super) struct Record {
 
 impl Archive {
     pub(super) fn new(path: &Path, bytes: Mmap) -> Result<Archive, Error> {
+        if bytes.len() as u64 > MAX_ARCHIVE_BYTES {
+            return Err(Problem::ArchiveTooLarge.at(path));
+        }
         let damaged = |error| Problem::BadArchive(error).at(path);
         let zip = ZipArchive::from_slice(bytes).map_err(damaged)?;
         let records = zip.entries().map(|entry| Record::new(&zip, &entry?));
@@ -147,6 +150,7 @@ impl Archive {
     pub fn read_all(&self, wanted: impl Fn(&str) -> bool) -> Result<Vec<InputFile<'_>>, Error> {
         let records: Vec<_> = self.records.iter().filter(|record| wanted(&record.name)).collect();
         check_limits(records.iter().map(|record| (self.place(record), record.header.size)))?;
+        self.check_inflation(&records)?;
         let read = |record: &Record| {
             let bytes = self.content(record)?;
             Ok(InputFile { name: record.name.clone(), place: self.place(record), bytes })
@@ -163,7 +167,21 @@ impl Archive {
         if record.header.size > MAX_TOTAL_BYTES {
             return Err(Problem::TotalTooLarge.named(place));
         }
+        self.check_inflation(&[record])?;
         Ok(Some(InputFile { name: name.into(), place, bytes: self.content(record)? }))
+    }
+
+    /// Goes by the sums, so that many small entries gain nothing over one large one.
+    fn check_inflation(&self, records: &[&Record]) -> Result<(), Error> {
+        let (mut packed, mut inflated) = (0, 0);
+        for record in records {
+            (packed, inflated) =
+                (packed + record.packed.len() as u64, inflated + record.header.size);
+            if is_bomb(packed, inflated) {
+                return Err(Problem::Bomb.named(self.place(record)));
+            }
+        }
+        Ok(())
     }
 
     /// The entry's bytes, checked against its header.
@@ -188,8 +206,9 @@ impl Archive {
         self.zip.comment().as_bytes()
     }
 
+    /// A name may hold anything, and a message has to stay one line of plain text.
     fn place(&self, record: &Record) -> String {
-        format!("{}!{}", self.path.display(), record.name)
+        format!("{}!{}", self.path.display(), record.name.replace(char::is_control, "\u{fffd}"))
     }
 }
 

@@ -8,6 +8,7 @@ mod diff;
 mod exclusions;
 mod explain;
 mod inspect;
+mod limits;
 mod make;
 mod manners;
 mod mapping;
