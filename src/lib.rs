@@ -16,6 +16,10 @@ mod archive;
 mod codegen;
 mod dex;
 mod driver;
+#[cfg(all(test, not(fuzzing)))]
+mod fuzzing;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod ir;
 mod mapping;
 mod passes;

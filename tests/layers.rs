@@ -9,7 +9,7 @@ const LAYERS: &[&str] = &[
 ];
 
 /// The command is another crate, and test support may use every layer.
-const OUTSIDE: &[&str] = &["cli", "testing"];
+const OUTSIDE: &[&str] = &["cli", "fuzzing", "testing"];
 
 #[test]
 fn no_layer_names_a_later_one() {

@@ -67,3 +67,15 @@ pub fn id_limit(kind: IdKind) -> usize {
 pub fn checksum(file: &[u8]) -> u32 {
     adler2::adler32_slice(&file[SIGNATURE_AT..])
 }
+
+/// The bytes with the size and the checksum that their header should have, if they have one.
+#[cfg(any(test, fuzzing))]
+pub fn sealed(bytes: &[u8]) -> Vec<u8> {
+    let mut file = bytes.to_vec();
+    if file.len() >= BYTES {
+        super::bytes::set_u32(&mut file, FILE_SIZE_AT, bytes.len() as u32);
+        let checksum = checksum(&file);
+        super::bytes::set_u32(&mut file, CHECKSUM_AT, checksum);
+    }
+    file
+}

@@ -22,13 +22,13 @@ mod marker;
 mod mutf8;
 mod names;
 mod opcode;
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 mod parse;
 mod print;
 mod read;
 mod references;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod value_tag;
 mod weight;
 mod write;
@@ -40,6 +40,8 @@ pub use decode::MalformedCode;
 pub use encode::AssembleError;
 pub use extents::{declaration_bytes, section_extents};
 pub use frames::{Frame, Frames};
+#[cfg(any(test, fuzzing))]
+pub use header::sealed;
 pub use id_table::IdKind;
 pub use id_view::IdView;
 pub use insn::*;
@@ -47,7 +49,9 @@ pub use lines::{LineTable, ThrowSite};
 pub use names::*;
 pub use opcode::*;
 #[cfg(test)]
-pub use parse::{ParseError, parse_body, tokens};
+pub use parse::parse_body;
+#[cfg(any(test, fuzzing))]
+pub use parse::{ParseError, tokens};
 pub use read::{Problem, ReadError, read, read_library};
 pub use references::{Reference, Renumbering};
 pub use weight::{Material, Owner, Part, weigh};

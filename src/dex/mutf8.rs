@@ -31,7 +31,7 @@ pub fn units(bytes: &[u8]) -> impl Iterator<Item = u16> {
     })
 }
 
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 pub fn encode(units: impl IntoIterator<Item = u16>) -> Vec<u8> {
     let mut bytes = Vec::new();
     for unit in units {

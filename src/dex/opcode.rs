@@ -27,7 +27,7 @@ impl Opcode {
         BY_BYTE[usize::from(byte)].0.then_some(Opcode(byte))
     }
 
-    #[cfg(test)]
+    #[cfg(any(test, fuzzing))]
     pub fn from_name(name: &str) -> Option<Opcode> {
         TABLE.iter().find(|row| row.1 == name).map(|row| Opcode(row.0))
     }

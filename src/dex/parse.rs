@@ -20,6 +20,7 @@ pub struct ParseError {
     pub text: String,
 }
 
+#[cfg(test)]
 pub fn parse_body(text: &str, names: &mut Names<'_>) -> Result<Body, ParseError> {
     let lines = text.lines().map(str::trim).enumerate();
     let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
@@ -238,9 +239,11 @@ impl Parser<'_, '_> {
                 IdKind::Field => Operand::Field(names.parse_field(text)?),
                 IdKind::Method => Operand::Method(names.parse_method(text)?),
                 IdKind::MethodHandle => Operand::MethodHandle(names.parse_method_handle(text)?),
-                IdKind::CallSite => Operand::CallSite(CallSiteId::new(
-                    text.strip_prefix("call_site")?.parse().ok()?,
-                )),
+                IdKind::CallSite => {
+                    let index = text.strip_prefix("call_site")?.parse().ok()?;
+                    let exists = index < names.count(kind);
+                    Operand::CallSite(exists.then(|| CallSiteId::new(index))?)
+                }
             },
             (Action::Switch, _, cases) => {
                 let case = |case: &[&str]| match case {

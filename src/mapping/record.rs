@@ -34,6 +34,8 @@ pub enum Record<'a> {
 pub(super) struct Version(u32, u32);
 
 const PREFIX: &str = "com.android.tools.r8.";
+/// Bounds the recursion of the JSON parser, which has no limit of its own.
+const MAX_BRACKETS: usize = 512;
 
 #[derive(Deserialize)]
 struct Id {
@@ -57,7 +59,8 @@ impl Version {
 
     /// The version that a comment announces. R8 takes one that is no number for 0.0.
     pub fn announced_by(comment: &str) -> Option<Version> {
-        if !comment.contains("r8.mapping") || id(comment)?.strip_prefix(PREFIX)? != "mapping" {
+        let may_announce = comment.contains("r8.mapping") && is_shallow(comment);
+        if !may_announce || id(comment)?.strip_prefix(PREFIX)? != "mapping" {
             return None;
         }
         let text = json5::from_str::<Fields>(comment).ok()?.version?;
@@ -73,6 +76,10 @@ impl fmt::Display for Version {
     }
 }
 
+fn is_shallow(comment: &str) -> bool {
+    comment.bytes().filter(|byte| matches!(byte, b'[' | b'{')).count() <= MAX_BRACKETS
+}
+
 fn id(comment: &str) -> Option<String> {
     json5::from_str::<Id>(comment).ok().map(|it| it.id)
 }
@@ -82,6 +89,9 @@ impl<'a> Record<'a> {
     pub(super) fn parse(comment: &'a str, version: Version) -> Result<Option<Self>, &'static str> {
         if !comment.starts_with('{') {
             return Ok(None);
+        }
+        if !is_shallow(comment) {
+            return Err("a record of at most 512 opening brackets");
         }
         let id = id(comment).unwrap_or_default();
         let fields = || json5::from_str::<Fields>(comment).or(Err("the fields that R8 writes"));

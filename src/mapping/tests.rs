@@ -125,3 +125,16 @@ fn a_malformed_line_is_named() {
         assert!(message.starts_with(&format!("map.txt:3: {problem}")), "{message}");
     }
 }
+
+#[test]
+fn a_record_cannot_nest_until_the_stack_overflows() {
+    let nested = |depth: usize| {
+        let (open, close) = ("[".repeat(depth - 1), "]".repeat(depth - 1));
+        let text = format!("A -> a:\n# {{'x':{open}{close},'id':'com.android.tools.r8.mapping'}}");
+        Mapping::read("map.txt", text.as_bytes()).err().map(|error| error.to_string())
+    };
+    assert_eq!(nested(512), None);
+    for depth in [513, 200_000] {
+        assert!(nested(depth).unwrap().starts_with("map.txt:2: expected a record of at most 512"));
+    }
+}

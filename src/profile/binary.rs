@@ -187,6 +187,10 @@ fn read_015(mut reader: Reader<'_>, whole: &[u8]) -> Result<Vec<DexRecord>, Bina
     }
     while !methods.0.is_empty() {
         let file = files.get_mut(methods.int::<2>()?).ok_or(BinaryError::Damaged)?;
+        // A small file could otherwise repeat a full bitmap thousands of times.
+        if !file.methods.is_empty() {
+            return Err(BinaryError::Damaged);
+        }
         let size = methods.int::<4>()?;
         let mut data = Reader(methods.take(size)?);
         // Only the profiles of the boot image have other flags.

@@ -11,6 +11,8 @@ mod tests;
 mod text;
 mod wire;
 
+#[cfg(any(test, fuzzing))]
+pub use binary::Version;
 pub use binary::{Binary, MetadataVersion};
 pub use compile::{Decompiled, compile, decompile};
 pub use text::{Matcher, Rule, parse, print};

@@ -188,3 +188,24 @@ fn only_what_a_file_defines_is_compiled_and_only_its_own_bytes_decompile_it() {
         );
     }
 }
+
+#[test]
+fn a_small_file_cannot_ask_for_much_memory_or_time() {
+    let zeros = |size: usize| {
+        let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+        std::io::Write::write_all(&mut encoder, &vec![0; size]).unwrap();
+        inflate(&encoder.finish().unwrap(), size).map(|bytes| bytes.len())
+    };
+    assert_eq!([zeros(64 << 20), zeros((64 << 20) + 1)], [Ok(64 << 20), Err(BinaryError::Damaged)]);
+
+    let with_records = |count: usize| {
+        let list = [1, 0, 1, 2, 3, 4, 9, 0, 0, 0, 5, 0, 0, 0, 0, 0];
+        let methods = [0, 0, 3, 0, 0, 0, 2, 0, 0x1f].repeat(count);
+        let mut file = Writer(b"pro\x00015\x00".to_vec());
+        for word in [2, 0, 44, list.len(), 0, 3, 44 + list.len(), methods.len(), 0] {
+            file.int::<4>(word);
+        }
+        Binary::read(&file.bytes(&list).bytes(&methods).0).map(|it| it.files[0].methods.len())
+    };
+    assert_eq!([with_records(1), with_records(2)], [Ok(5), Err(BinaryError::Damaged)]);
+}

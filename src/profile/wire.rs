@@ -56,7 +56,7 @@ pub fn inflate(stream: &[u8], size: usize) -> Result<Vec<u8>, BinaryError> {
     let mut bytes = Vec::new();
     let limit = size.min(MAX_INFLATED_BYTES) as u64 + 1;
     match ZlibDecoder::new(stream).take(limit).read_to_end(&mut bytes) {
-        Ok(length) if length == size => Ok(bytes),
+        Ok(length) if length == size && size <= MAX_INFLATED_BYTES => Ok(bytes),
         _ => Err(BinaryError::Damaged),
     }
 }

@@ -25,11 +25,12 @@ pub fn read(paths: &[PathBuf]) -> Result<Rules, Error> {
     Ok(reader.rules)
 }
 
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 impl Rules {
+    /// Opens no file, and so passes over includes.
     pub fn parse(text: &str) -> Result<Rules, Error> {
         let mut reader = Reader::default();
-        reader.text(Path::new("rules.pro"), text)?;
+        reader.text(Path::new("rules.pro"), text, |_, _, _| Ok(()))?;
         Ok(reader.rules)
     }
 }
@@ -41,6 +42,8 @@ struct Reader {
     open: Vec<PathBuf>,
     seen: FxHashSet<PathBuf>,
 }
+
+type Include = fn(&mut Reader, &Path, &dyn Fn(&str) -> Error) -> Result<(), Error>;
 
 impl Reader {
     /// `blame` adds the place that named the file.
@@ -68,12 +71,12 @@ impl Reader {
             return Err(fail("is not UTF-8 text. Name a file of keep rules, saved as UTF-8"));
         }
         self.open.push(identity);
-        self.text(path, &String::from_utf8_lossy(&bytes))?;
+        self.text(path, &String::from_utf8_lossy(&bytes), Reader::file)?;
         self.open.pop();
         Ok(())
     }
 
-    fn text(&mut self, path: &Path, text: &str) -> Result<(), Error> {
+    fn text(&mut self, path: &Path, text: &str, include: Include) -> Result<(), Error> {
         let file = self.rules.files.len() as u32;
         self.rules.files.push(path.to_owned());
         let mut directory = path.parent().unwrap_or(Path::new("")).to_owned();
@@ -88,7 +91,7 @@ impl Reader {
                 }
                 Syntax::Include => {
                     let included = directory.join(argument(scanner, &[])?);
-                    self.file(&included, &|message| start.error(message))?;
+                    include(self, &included, &|message| start.error(message))?;
                 }
                 Syntax::BaseDirectory => directory.push(argument(scanner, &[])?),
                 Syntax::KeepAttributes => {

@@ -16,6 +16,7 @@ use super::bytes::{Put, set_u32};
 use super::code::{Bytes, DebugItem};
 use super::code_item::HEADER_BYTES;
 use super::*;
+pub use sample::sample;
 
 fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }

@@ -3,17 +3,10 @@
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use super::sample::sample;
 use super::*;
 use crate::dex::bytes::u32_at;
 use crate::dex::header::{self, Section};
 use crate::dex::read::Problem;
-
-fn seal(mut bytes: Vec<u8>) -> Vec<u8> {
-    let checksum = header::checksum(&bytes);
-    set_u32(&mut bytes, header::CHECKSUM_AT, checksum);
-    bytes
-}
 
 fn problem(bytes: &[u8]) -> Option<Problem> {
     try_read(bytes).err().map(|error| error.problem)
@@ -23,7 +16,7 @@ fn problem(bytes: &[u8]) -> Option<Problem> {
 fn patched(at: usize, new: &[u8]) -> Vec<u8> {
     let mut bytes = sample();
     bytes[at..at + new.len()].copy_from_slice(new);
-    seal(bytes)
+    sealed(&bytes)
 }
 
 fn table(bytes: &[u8], section: Section) -> usize {
@@ -145,26 +138,6 @@ fn a_large_item_shared_without_end_is_refused() {
     assert_eq!(each(&|_, class, _| class.annotations = set.clone()), None);
 }
 
-/// Does all that can be done with a file. Says whether the reader took it.
-fn exercise(bytes: &[u8]) -> bool {
-    let Ok((names, mut file)) = try_read(bytes) else { return false };
-    reread(&written(&names, &file));
-    for method in file.classes.iter_mut().flat_map(|class| &mut class.methods) {
-        let Some(Ok(body)) = method.code.as_ref().map(Code::decode) else { continue };
-        assert!(body.show(&names).to_string().lines().count() > body.insns.len());
-        match Code::assemble(&body, &names, method.id, method.code.as_ref()) {
-            Ok(code) => {
-                assert_eq!(lines(&code.decode().unwrap()), lines(&body));
-                method.code = Some(code);
-            }
-            // The decoder leaves it to the type checker to hold registers against the frame.
-            Err(error) => assert_eq!(error, AssembleError::Registers),
-        }
-    }
-    reread(&written(&names, &file));
-    true
-}
-
 #[test]
 fn no_change_of_one_byte_causes_a_panic() {
     let good = sample();
@@ -173,7 +146,7 @@ fn no_change_of_one_byte_causes_a_panic() {
         for new in [0, 0x7f, 0xff, good[at].wrapping_add(1), good[at].wrapping_sub(1)] {
             let mut bytes = good.clone();
             bytes[at] = new;
-            taken += usize::from(new != good[at] && exercise(&seal(bytes)));
+            taken += usize::from(new != good[at] && crate::fuzzing::dex(&bytes));
         }
     }
     assert!(taken > good.len(), "too few changes got past the reader to test what follows it");
@@ -190,6 +163,6 @@ proptest! {
         let mut bytes = sample();
         let start = start.index(bytes.len() - 24);
         changes.into_iter().for_each(|(distance, new)| bytes[start + distance] = new);
-        exercise(&seal(bytes));
+        crate::fuzzing::dex(&bytes);
     }
 }

@@ -23,11 +23,11 @@
 //! keys, then its default and a block for each key. The printer numbers blocks and values afresh,
 //! so that equal functions print alike.
 
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 mod parse;
 mod print;
 
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 pub use parse::parse;
 
 use super::Kind;
