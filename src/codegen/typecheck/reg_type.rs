@@ -19,13 +19,14 @@ bitflags::bitflags! {
 
         const BOOLEAN = 1 << 6;
         const BYTE = 1 << 7;
-        const CHAR = 1 << 8;
+        /// Either of two bits will do; see [`Uses::CHAR_WITHOUT_BOOLEAN`].
+        const CHAR = 1 << 8 | 1 << 14;
         const SHORT = 1 << 9;
 
         // `return` has its own rule: any computed int will do, but not a short for a byte.
         const BOOLEAN_RESULT = 1 << 10;
         const BYTE_RESULT = 1 << 11;
-        const CHAR_RESULT = 1 << 12;
+        const CHAR_RESULT = 1 << 12 | 1 << 15;
         const SHORT_RESULT = 1 << 13;
     }
 }
@@ -35,13 +36,18 @@ impl Uses {
     const AS_BYTE: Uses = Uses::BYTE.union(Uses::BYTE_RESULT);
     const AS_CHAR: Uses = Uses::CHAR.union(Uses::CHAR_RESULT);
     const AS_SHORT: Uses = Uses::SHORT.union(Uses::SHORT_RESULT);
+    /// A computed boolean serves as a char, and so does a constant from 2 to 32,767. But ART merges
+    /// the two to a byte or a short, which does not. So each lacks one half of [`Uses::AS_CHAR`].
+    const CHAR_WITHOUT_BOOLEAN: Uses = Uses::from_bits_retain(1 << 14 | 1 << 15);
+    const CHAR_WITHOUT_SMALL: Uses = Uses::AS_CHAR.difference(Uses::CHAR_WITHOUT_BOOLEAN);
 
     pub fn of_constant(value: i32) -> Uses {
         let mut uses = Uses::INT | Uses::FLOAT;
         uses.set(Uses::NULL, value == 0);
         uses.set(Uses::AS_BOOLEAN, value == 0 || value == 1);
         uses.set(Uses::AS_BYTE, i8::try_from(value).is_ok());
-        uses.set(Uses::AS_CHAR, u16::try_from(value).is_ok());
+        uses.set(Uses::CHAR_WITHOUT_BOOLEAN, matches!(value, 0..=0xffff));
+        uses.set(Uses::CHAR_WITHOUT_SMALL, matches!(value, 0 | 1 | 0x8000..=0xffff));
         uses.set(Uses::AS_SHORT, i16::try_from(value).is_ok());
         uses
     }
@@ -51,7 +57,13 @@ impl Uses {
         let results =
             Uses::BOOLEAN_RESULT | Uses::BYTE_RESULT | Uses::CHAR_RESULT | Uses::SHORT_RESULT;
         match letter {
-            b'Z' => Uses::INT | Uses::AS_BOOLEAN | Uses::AS_BYTE | Uses::AS_CHAR | Uses::AS_SHORT,
+            b'Z' => {
+                Uses::INT
+                    | Uses::AS_BOOLEAN
+                    | Uses::AS_BYTE
+                    | Uses::CHAR_WITHOUT_SMALL
+                    | Uses::AS_SHORT
+            }
             b'B' => Uses::INT | Uses::BOOLEAN_RESULT | Uses::AS_BYTE | Uses::AS_SHORT,
             b'C' => Uses::INT | Uses::AS_CHAR,
             b'S' => Uses::INT | Uses::AS_SHORT,

@@ -100,6 +100,18 @@ fn a_narrow_result_is_in_range_or_a_computed_int() {
 }
 
 #[test]
+fn a_boolean_that_meets_a_small_constant_is_no_char() {
+    let code = |value| format!("if-eqz p0, :join | const p0, {value} | :join | return p0");
+    for value in [0, 1, 32_768] {
+        accepts("static m(Z)C", &code(value));
+    }
+    for value in [2, 32_767] {
+        refuses("static m(Z)C", &code(value), TooWide(6));
+        accepts("static m(C)C", &code(value));
+    }
+}
+
+#[test]
 fn any_int_may_be_passed_or_stored_as_a_narrow_one() {
     let code = "const/16 v0, 300 | invoke-static {v0}, LU;->f(Z)V | sput-byte v0, LU;->f:B";
     accepts("static m([Z)V", &format!("{code} | aput-boolean v0, p0, v0 | return-void"));
