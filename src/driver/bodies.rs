@@ -11,7 +11,7 @@ use super::method::optimize_method;
 use super::progress::{Hook, Meter};
 use super::stats::{self, Stats};
 use super::witness::{Journal, Witness};
-use super::{Reason, Report, Stage};
+use super::{Reason, Report, Stage, recovery};
 use crate::codegen::typecheck;
 use crate::dex::{Code, DexFile, Method, MethodId};
 use crate::passes::{Context, Failure, Plan, ProgramPass, Step, Tally};
@@ -54,6 +54,7 @@ pub fn optimize(
     (report.methods.skipped, report.methods.reverted) = (skipped.len(), reverted.len());
     report.skipped = Reason::group(skipped.into_iter().collect());
     report.reverted = Reason::group(reverted.into_iter().collect());
+    recovery::warn_of_methods(report);
     let changed = |file| code_items(file).filter(|code| code.is_generated()).count();
     program.files.iter().map(changed).collect()
 }
@@ -86,7 +87,7 @@ impl Run<'_, '_> {
         Meter::start(self.hook, Stage::Optimizing, 0);
         let (mut tally, start) = (Tally::default(), Instant::now());
         log::info!("running {}", pass.name);
-        pass.apply(program, self.plan, &mut tally);
+        recovery::blame(pass.name, || pass.apply(program, self.plan, &mut tally));
         let mut stats = Stats::new(self.plan);
         stats.record(place, &tally, start.elapsed());
         self.stats.push(stats);

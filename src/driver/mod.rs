@@ -28,6 +28,7 @@ mod password;
 mod plan;
 mod profiles;
 mod progress;
+mod recovery;
 mod report;
 mod rewrite;
 mod setup;

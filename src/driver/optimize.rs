@@ -9,6 +9,7 @@ use super::census::Census;
 use super::destination::{Destination, Edits};
 use super::load::Sources;
 use super::progress::{Hook, Meter, Observer};
+use super::recovery::{self, Revise};
 use super::report::millis;
 use super::rewrite::Rewrite;
 use super::setup::{Setup, with_setup};
@@ -53,10 +54,11 @@ pub fn optimize_with_progress(
     options: &Options,
     hook: impl Fn(Progress) -> ControlFlow<()> + Sync,
 ) -> Result<Report, Error> {
-    options.thread_pool()?.install(|| Observer::watch(&hook, |hook| run(options, hook)))
+    let work = |hook: Hook<'_>| recovery::retry(|revise| run(options, hook, revise));
+    options.thread_pool()?.install(|| Observer::watch(&hook, work))
 }
 
-fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
+pub(super) fn run(options: &Options, hook: Hook<'_>, revise: Revise<'_>) -> Result<Report, Error> {
     let start = Instant::now();
     plan::check_passes(options)?;
     let mut destination = Destination::new(options)?;
@@ -66,7 +68,8 @@ fn run(options: &Options, hook: Hook<'_>) -> Result<Report, Error> {
     let keep_rules = world::read_rules(options)?;
     destination.spare(keep_rules.iter().flat_map(|rules| &rules.files).map(PathBuf::as_path))?;
     let (sources, keep_rules) = (&sources, keep_rules.as_ref());
-    let (mut staged, mut report) = with_setup(options, sources, keep_rules, |setup| {
+    let (mut staged, mut report) = with_setup(options, sources, keep_rules, |mut setup| {
+        revise(&mut setup.plan, &mut setup.report);
         stage(options, hook, &destination, sources.archive(), keep_rules, setup)
     })?;
     if options.no_times {

@@ -208,9 +208,12 @@ fn traceable_lines(body: &Body) -> impl Iterator<Item = u32> {
     body.insns.iter().filter(|insn| insn.action().can_throw()).map(|insn| insn.line)
 }
 
+/// Why a method is reverted after a panic.
+pub const PANICKED: &str = "Dexhone panicked";
+
 /// Runs the work on one method, so that a panic in it costs only that method's optimization.
 pub fn contain<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
     // The work reads a shared program, and all that it can leave half done is statistics.
     let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-    result.unwrap_or_else(|_| Err(Failure::Reverted("Dexhone panicked".into())))
+    result.unwrap_or_else(|_| Err(Failure::Reverted(PANICKED.into())))
 }

@@ -35,7 +35,7 @@ mod value_numbering;
 #[cfg(test)]
 mod tests;
 
-pub use context::{Context, Draft, Failure, contain};
+pub use context::{Context, Draft, Failure, PANICKED, contain};
 pub use plan::{Goal, Plan};
 pub use remove_unreachable::{Derivation, Fact, Link, RuleSet};
 

@@ -1,0 +1,126 @@
+//! A panic in a pass costs an optimization and a warning, and not the build.
+//!
+//! Work on one method changes nothing until it is done, so `passes::contain` just drops it. A
+//! whole-program pass may have left the program in any state. A copy before each pass would tax
+//! every run for what should never happen, so the run starts again instead, without that pass.
+
+use std::panic::{self, AssertUnwindSafe};
+
+use super::{Error, Report};
+use crate::passes::{PANICKED, Plan};
+
+/// What a run does to its plan before it follows it.
+pub type Revise<'r> = &'r dyn Fn(&mut Plan, &mut Report);
+
+/// Runs a whole-program pass. A panic goes on to [`retry`], under the pass's name.
+pub fn blame(pass: &'static str, work: impl FnOnce()) {
+    if panic::catch_unwind(AssertUnwindSafe(work)).is_err() {
+        panic::resume_unwind(Box::new(Blamed(pass)));
+    }
+}
+
+struct Blamed(&'static str);
+
+/// Repeats `run` until no pass panics. That ends, since each turn has a pass fewer.
+pub fn retry(run: impl Fn(Revise<'_>) -> Result<Report, Error>) -> Result<Report, Error> {
+    let mut lost = Vec::new();
+    loop {
+        let revise = |plan: &mut Plan, report: &mut Report| {
+            plan.steps.retain(|step| !lost.contains(&step.name()));
+            for pass in &lost {
+                report.warn(format!(
+                    "the pass {pass} panicked, so the run started again without it. That is a \
+                     fault of Dexhone's: please report it. --disable {pass} spares the first try"
+                ));
+            }
+        };
+        match panic::catch_unwind(AssertUnwindSafe(|| run(&revise))) {
+            Ok(result) => return result,
+            Err(payload) => match payload.downcast::<Blamed>() {
+                Ok(blamed) => lost.push(blamed.0),
+                Err(other) => panic::resume_unwind(other),
+            },
+        }
+    }
+}
+
+/// One warning for all the methods that were reverted after a panic.
+pub fn warn_of_methods(report: &mut Report) {
+    let panics = report.reverted.iter().filter(|it| it.reason.ends_with(PANICKED));
+    let methods: Vec<_> = panics.flat_map(|it| &it.methods).collect();
+    let subject = match methods[..] {
+        [] => return,
+        [only] => only.clone(),
+        [first, ..] => format!("{first} and {} more", methods.len() - 1),
+    };
+    report.warn(format!(
+        "a pass panicked on {subject}, so the code there is less optimized. That is a fault of \
+         Dexhone's: please report it"
+    ));
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::ops::ControlFlow;
+
+    use super::*;
+    use crate::driver::progress::Observer;
+    use crate::driver::{Options, optimize::run};
+    use crate::passes::{Pass, ProgramPass, Step};
+
+    /// The sample's dex and report, with one more step in the middle of the pipeline.
+    fn optimize_with(extra: Option<Step>) -> (Vec<u8>, Report) {
+        let folder = tempfile::tempdir().unwrap();
+        let (inputs, output) = (vec!["samples/hello.dex".into()], Some(folder.path().to_owned()));
+        let options = Options { inputs, output, force_codegen: true, ..Options::default() };
+        let report = Observer::watch(&|_| ControlFlow::Continue(()), |hook| {
+            retry(|revise| {
+                run(&options, hook, &|plan, report| {
+                    let is_method = |step: &Step| matches!(step, Step::Method(_));
+                    let after_methods = plan.steps.iter().rposition(is_method).unwrap() + 1;
+                    plan.steps.splice(after_methods..after_methods, extra);
+                    revise(plan, report);
+                })
+            })
+        });
+        (fs::read(folder.path().join("classes.dex")).unwrap(), report.unwrap())
+    }
+
+    #[test]
+    fn a_panic_in_a_whole_program_pass_costs_that_pass() {
+        static WRECKER: ProgramPass = ProgramPass {
+            name: "wrecker",
+            run: |program, _, _| {
+                program.files[0].classes.pop();
+                rayon::join(|| {}, || panic!("half done"));
+            },
+            summary: "",
+            is_optimization: true,
+        };
+        let (dex, report) = optimize_with(Some(Step::Program(&WRECKER)));
+        assert!(dex == optimize_with(None).0);
+        assert!(
+            matches!(&report.warnings[..], [it] if it.starts_with("the pass wrecker panicked"))
+        );
+    }
+
+    #[test]
+    fn a_panic_in_a_method_pass_costs_that_method() {
+        static PICKY: Pass = Pass {
+            name: "picky",
+            summary: "",
+            run: |context, func, _| {
+                assert!(!context.program.names.show(func.method).to_string().contains("fibonacci"));
+            },
+        };
+        let (_, report) = optimize_with(Some(Step::Method(&PICKY)));
+        assert_eq!(
+            (report.methods.reverted, report.methods.changed),
+            (1, report.methods.total - 1)
+        );
+        assert!(
+            matches!(&report.warnings[..], [it] if it.contains("panicked") && it.contains("fibonacci"))
+        );
+    }
+}
