@@ -14,21 +14,12 @@ import compare
 import corpus
 import gains
 import screens
+import stress
+import suites
 
 
 def main() -> None:
     arguments = parse_arguments()
-    cases = corpus.apps(arguments.apps, arguments.select)
-    if arguments.programs:
-        cases += corpus.programs(arguments.programs, arguments.select)
-    if arguments.art_tests:
-        cases += corpus.art_tests(arguments.art_tests, arguments.select)
-    if re.search(arguments.select, screens.NAME):
-        cases.append(screens.case())
-    if re.search(arguments.select, allocation.NAME):
-        cases.append(allocation.case())
-    if not cases:
-        sys.exit("--select matches nothing")
     if not arguments.dexhone:
         subprocess.run(["cargo", "build", "--release", "--locked"], cwd=corpus.ROOT, check=True)
     binary = (arguments.dexhone or corpus.ROOT / "target/release/dexhone").resolve()
@@ -39,6 +30,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         scratch = (arguments.keep or Path(temporary)).resolve()
         scratch.mkdir(parents=True, exist_ok=True)
+        if own_inputs := {"stress": stress.run, "suites": suites.run}.get(arguments.command):
+            sys.exit(0 if own_inputs(dexhone, arguments.select, scratch) else 1)
+        cases = find_cases(arguments)
         if arguments.command == "check":
             sys.exit(0 if check.run(dexhone, cases, arguments.mode or check.DEFAULT_MODES, scratch) else 1)
         if arguments.command == "allocation":
@@ -55,6 +49,21 @@ def main() -> None:
             compare.code_size(dexhone, cases, scratch)
 
 
+def find_cases(arguments: argparse.Namespace) -> list[corpus.Case]:
+    cases = corpus.apps(arguments.apps, arguments.select)
+    if arguments.programs:
+        cases += corpus.programs(arguments.programs, arguments.select)
+    if arguments.art_tests:
+        cases += corpus.art_tests(arguments.art_tests, arguments.select)
+    if re.search(arguments.select, screens.NAME):
+        cases.append(screens.case())
+    if re.search(arguments.select, allocation.NAME):
+        cases.append(allocation.case())
+    if not cases:
+        sys.exit("--select matches nothing")
+    return cases
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -62,11 +71,23 @@ def parse_arguments() -> argparse.Namespace:
         "command",
         nargs="?",
         default="all",
-        choices=["all", "speed", "size", "code-size", "gains", "passes", "allocation", "check"],
+        choices=[
+            "all",
+            "speed",
+            "size",
+            "code-size",
+            "gains",
+            "passes",
+            "allocation",
+            "check",
+            "suites",
+            "stress",
+        ],
         help="speed: time and memory against D8's merge. size: dex bytes saved. code-size: the code "
         "generator against R8's, on --programs. all (the default): those three. gains: bytes saved after R8, "
         "by goal and with rules. passes: what each pass earns of that. allocation: bytes allocated and time "
-        "on ART, of generated/kernels and --programs. check: correctness, by ART",
+        "on ART, of generated/kernels and --programs. check: correctness, by ART. suites: the JUnit tests of "
+        "four libraries on ART, before and after. stress: time on very long, deep and nested code",
     )
     add("--dexhone", metavar="FILE", type=Path, help="the binary (default: build one for release)")
     add("--apps", metavar="DIR", type=Path, default=corpus.CACHE / "apps", help="where the apps are kept")
