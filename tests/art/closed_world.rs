@@ -3,7 +3,7 @@
 use crate::compile::compile;
 use crate::frames::{Retracer, retraceable};
 use crate::judge::Judge;
-use crate::program::{self, Build, Compiler, Program};
+use crate::program::{self, Build, Compiler, Program, Source};
 use crate::{Result, tools};
 use libtest_mimic::Trial;
 use std::fs;
@@ -17,6 +17,8 @@ const GONE: &[u8] = b"Gone;";
 
 pub fn all() -> Vec<Trial> {
     let mut own = Program::single("ClosedWorld.java", include_str!("java/ClosedWorld.java").into());
+    let text = include_str!("java/Factory.java").into();
+    own.sources.push(Source { file_name: "Factory.java".into(), text });
     // R8 would need more rules than Dexhone does for this one.
     own.builds.retain(|build| build.compiler != Compiler::R8);
     let mut trials = Vec::new();
@@ -36,12 +38,13 @@ fn test(program: &Program, build: Build) -> Result {
     let folder = tempfile::tempdir()?;
     let rules = folder.path().join("keep.pro");
     let name = &program.name;
-    // The entry points, and what the programs read by reflection.
+    // The entry points, what the programs read by reflection, and a rule that must do no harm.
     fs::write(
         &rules,
         format!(
             "-keep class {name} {{ public static <methods>; }}\n\
              -keepclassmembers class {name}$Constants {{ <fields>; }}\n\
+             -assumenosideeffects class ** {{ *; }}\n\
              -keepattributes RuntimeVisible*Annotations,Signature,InnerClasses,Exceptions"
         ),
     )?;

@@ -60,7 +60,9 @@ fn test(build: Build) -> Result {
     let closing = ["--goal", "size", "--keep-rules", rules.to_str().ok_or("the path is not text")?];
     let closed = optimize(&input, &folder.join("closed"), &closing, true)?;
     let mapping = fs::read_to_string(closed.mapping.as_ref().ok_or("there is no mapping")?)?;
-    if !mapping.contains("removeInnerFrames") || mapping.contains("-> inner\n") {
+    // R8 has put `inner` and `middle` into `inlined`, so their frames now come from two inliners.
+    let stays = |method| mapping.contains(&format!("-> {method}\n"));
+    if !mapping.contains("removeInnerFrames") || stays("inner") || stays("inlined") {
         return Err("the closed world no longer has inlined frames".into());
     }
     check(&closed, None)?;

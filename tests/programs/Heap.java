@@ -298,4 +298,45 @@ public class Heap {
         }
         return sum;
     }
+
+    /** The zero is no store of what the field holds anyway, as long as the 5 is stored. */
+    public static int storesTheDefaultAndEscapes(boolean escapes) {
+        Node node = new Node(0);
+        node.value = 5;
+        if (escapes) {
+            node.value = 0;
+            World.show(node);
+        } else {
+            node.value = 9;
+        }
+        return node.value;
+    }
+
+    static class Finalized {
+        int value;
+
+        @Override
+        protected void finalize() {
+            flag = value;
+        }
+    }
+
+    static final class BelowFinalized extends Finalized {}
+
+    private static int local(int value) {
+        BelowFinalized it = new BelowFinalized();
+        it.value = value;
+        return it.value;
+    }
+
+    public static int finalizerAbove() throws InterruptedException {
+        flag = 0;
+        // The thread's end leaves no register that still holds the object.
+        Thread thread = new Thread(() -> counter = local(6));
+        thread.start();
+        thread.join();
+        Runtime.getRuntime().gc();
+        System.runFinalization();
+        return flag;
+    }
 }

@@ -7,6 +7,7 @@ import java.io.Serializable;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
 import java.util.AbstractList;
 import java.util.ArrayList;
@@ -14,6 +15,8 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.function.Supplier;
+import org.xml.sax.helpers.DefaultHandler;
+import org.xml.sax.helpers.XMLFilterImpl;
 import support.Trace;
 
 /** Each test needs something that no plain call names. What is called "unreachable" has to go. */
@@ -155,6 +158,72 @@ public class ClosedWorld {
         }
     }
 
+    interface Greeter {
+        String greet();
+    }
+
+    static class OnlyGreeter implements Greeter {
+        @Override
+        public String greet() {
+            return "the only implementation";
+        }
+    }
+
+    public static String proxyBesideOneImplementation(boolean proxied) {
+        Class<?>[] interfaces = {Greeter.class};
+        Object proxy = Proxy.newProxyInstance(Greeter.class.getClassLoader(), interfaces, (it, method, none) -> "proxy");
+        return (proxied ? (Greeter) proxy : new OnlyGreeter()).greet();
+    }
+
+    static class Handler extends DefaultHandler {
+        @Override
+        public void startDocument() {
+            log("only the library calls this");
+        }
+    }
+
+    public static void overrideBelowAnUnknownClass() throws Exception {
+        XMLFilterImpl filter = new XMLFilterImpl();
+        filter.setContentHandler(new Handler());
+        filter.startDocument();
+    }
+
+    public static String allocatedInAnotherPackage(int x) {
+        return other.Factory.make(x).toString();
+    }
+
+    /** The rules assume that no method has side effects. */
+    public static String waitWithoutTheLock() throws InterruptedException {
+        try {
+            new Object().wait();
+            return "the call is gone";
+        } catch (IllegalMonitorStateException e) {
+            return "refused";
+        }
+    }
+
+    static class Counters {
+        static final AtomicIntegerFieldUpdater<Counters> UPDATER =
+            AtomicIntegerFieldUpdater.newUpdater(Counters.class, "byUpdater");
+
+        volatile int byUpdater;
+        volatile int byUnsafe;
+    }
+
+    public static void writtenOnlyUnseen(int x) throws Exception {
+        Counters counters = new Counters();
+        Counters.UPDATER.set(counters, x);
+        Class<?> type = Class.forName("sun.misc.Unsafe");
+        Field instance = type.getDeclaredField("theUnsafe");
+        instance.setAccessible(true);
+        Object unsafe = instance.get(null);
+        Field field = Counters.class.getDeclaredField("byUnsafe");
+        Object offset = type.getMethod("objectFieldOffset", Field.class).invoke(unsafe, field);
+        type.getMethod("putInt", Object.class, long.class, int.class).invoke(unsafe, counters, offset, ~x);
+        Trace.log(counters.byUpdater);
+        Trace.log(counters.byUnsafe);
+    }
+
     static class Plugin {
         volatile int updated;
 
@@ -233,5 +302,20 @@ public class ClosedWorld {
         WeakReference<Object> weak = new WeakReference<>(onlyWritten = new Object());
         Runtime.getRuntime().gc();
         return weak.get() != null;
+    }
+
+    static class Owner {
+        Object listener;
+    }
+
+    public static boolean listenerHeldByAnInstance() {
+        Owner owner = new Owner();
+        WeakReference<Object> weak = listen(owner);
+        Runtime.getRuntime().gc();
+        return weak.get() != null && owner.toString() != null;
+    }
+
+    private static WeakReference<Object> listen(Owner owner) {
+        return new WeakReference<>(owner.listener = new Object());
     }
 }
