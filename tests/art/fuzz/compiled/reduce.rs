@@ -2,8 +2,8 @@
 
 use super::batch::{Batch, Recipe};
 use super::java::{self, NEEDED};
-use super::settings::Settings;
 use crate::Result;
+use crate::fuzz::settings::Settings;
 use crate::program::Source;
 use std::ops::Range;
 use std::{env, fs};
@@ -33,17 +33,11 @@ pub fn explain(batch: &Batch, seed: u64, settings: Settings) -> Result<String> {
 
 /// `None` if the batch does not fail at all. Otherwise its folder is left with that failure.
 fn fewest_passes(batch: &Batch, settings: &Settings) -> Result<Option<Settings>> {
-    let (judge, mut fewest) = (batch.judge()?, settings.clone());
+    let judge = batch.judge()?;
     if batch.check(&judge, settings).is_ok() {
         return Ok(None);
     }
-    for pass in &settings.passes {
-        let mut fewer = fewest.clone();
-        fewer.passes.retain(|it| it != pass);
-        if batch.check(&judge, &fewer).is_err() {
-            fewest = fewer;
-        }
-    }
+    let fewest = settings.fewest_passes(|fewer| batch.check(&judge, fewer).is_err());
     Ok(batch.check(&judge, &fewest).is_err().then_some(fewest))
 }
 
