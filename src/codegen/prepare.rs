@@ -3,13 +3,16 @@
 //! Afterwards the entry is a lone `goto`, where parameters can leave the registers that they arrive
 //! in, and a normal edge into a block with phis comes from a `goto`, where the phis' moves go.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Devices;
 use super::switches::lower_switches;
-use crate::dex::{Names, TypeId};
+use crate::analysis::effects::EffectsModel;
+use crate::analysis::fit::{Declared, Fit};
+use crate::dex::{Names, Storage, TypeId, UnaryOp};
 use crate::ir::{
-    Block, Cfg, Function, Inst, Kind, Op, RefType, Substitution, fold_copies, infer_classes,
+    Block, Cfg, Function, Inst, Kind, Op, RefType, Substitution, Value, fold_copies, infer_classes,
 };
 use crate::program::Program;
 
@@ -18,6 +21,7 @@ pub fn prepare(program: &Program, devices: Devices, func: &mut Function) {
     if !devices.can_fill_array_with_subtypes() {
         cast_array_elements(program, func);
     }
+    narrow_array_stores(program, func);
     lower_switches(func);
     let mut trivial = Substitution::default();
     for phi in func.phis().filter(|phi| phi.inputs.len() == 1) {
@@ -78,6 +82,60 @@ fn cast_array_elements(program: &Program, func: &mut Function) {
             }
         }
     }
+}
+
+/// ART leaves it to a store to narrow a value, unless it takes the array for null. It may do so once
+/// a pass has dropped a cast of null, or has put null in the place of a variable.
+fn narrow_array_stores(program: &Program, func: &mut Function) {
+    let narrowing = |(block, inst): (Block, Inst)| {
+        let Op::ArrayPut(storage) = func[inst].op else { return None };
+        let conversion = match storage {
+            Storage::Byte => UnaryOp::IntToByte,
+            Storage::Char => UnaryOp::IntToChar,
+            Storage::Short => UnaryOp::IntToShort,
+            _ => return None,
+        };
+        Some((block, inst, storage, conversion))
+    };
+    let insts = func.blocks().flat_map(|block| func[block].insts.iter().map(move |&it| (block, it)));
+    let mut stores: Vec<_> = insts.filter_map(narrowing).collect();
+    if stores.is_empty() {
+        return;
+    }
+    let (nulls, cfg) = (possible_nulls(func), Cfg::new(func));
+    let effects = EffectsModel::new(program, func, &cfg);
+    let fit = Fit::new(program, &effects);
+    stores.retain(|&(_, store, storage, _)| {
+        let (value, array) = (func.args(store)[0], func.args(store)[1]);
+        (func.bits(array).is_some() || nulls.contains(&array))
+            && !fit.suits(value, Declared::Primitive(storage))
+    });
+    for (block, store, _, conversion) in stores {
+        let (value, narrow) = (func.args(store)[0], func.add_value(Kind::Int));
+        let inst = func.add_inst(Op::Unary(conversion), &[value], Some(narrow));
+        func.insert_before(block, store, inst);
+        func.args_mut(store)[0] = narrow;
+    }
+}
+
+/// The values that the constant null can reach, through phis and as the array of an element.
+fn possible_nulls(func: &Function) -> FxHashSet<Value> {
+    let inputs = func.phis().flat_map(|phi| phi.inputs.iter().map(|it| (it.1, phi.result)));
+    let loads = func.insts().filter(|&inst| func[inst].op == Op::ArrayGet(Storage::Object));
+    let loads = loads.filter_map(|inst| Some((func.args(inst)[0], func[inst].result?)));
+    let (mut users, mut work) = (FxHashMap::<Value, Vec<Value>>::default(), Vec::new());
+    for (from, to) in inputs.chain(loads).filter(|it| func.kind(it.0) == Kind::Ref) {
+        match func.bits(from) {
+            Some(_) => work.push(to),
+            None => users.entry(from).or_default().push(to),
+        }
+    }
+    let mut found = FxHashSet::default();
+    while let Some(value) = work.pop() {
+        found.insert(value);
+        work.extend(users.remove(&value).into_iter().flatten());
+    }
+    found
 }
 
 /// An exception edge cannot be split, so a handler's phi is written before each instruction that may

@@ -45,3 +45,17 @@ fn more_values_than_low_registers() {
 fn more_values_than_a_byte_can_name() {
     assert!(round_trip(20, 120) > 256);
 }
+
+#[test]
+fn a_locked_parameter_leaves_a_register_that_no_monitor_instruction_can_name() {
+    let mut program = Program::for_test(Default::default(), "");
+    let reads: String = (1..300).map(|it| format!("v{it}:int = sget LA;->x:I\n")).collect();
+    let writes: String = (1..300).map(|it| format!("sput v{it}, LA;->x:I\n")).collect();
+    let text = format!(
+        "static LA;->f(Ljava/lang/Object;)V v0\nb0:\nmonitor-enter v0\n{reads}{writes}monitor-exit v0\nreturn"
+    );
+    let func = ir::text::parse(&text, &mut program.names).unwrap();
+    let body = generate(&program, Devices::new(30), Favour::Speed, func.clone()).unwrap();
+    assert!(body.registers > 256);
+    assert_eq!(typecheck::check(&program, func.method, access(false), &body).err(), None);
+}

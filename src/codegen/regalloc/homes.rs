@@ -67,6 +67,7 @@ impl<'c, 'p, 'a> Homes<'c, 'p, 'a> {
     pub fn settle(&mut self, by_density: bool) -> Option<()> {
         let is_open = |id: WebId| match self.homes[id] {
             None => true,
+            Some(reg) if !self.can_live_in(id, reg) => !self.pinned[id],
             Some(reg) => reg > LOW && !self.pinned[id] && self.webs[id].weight > move_units(0, reg),
         };
         let mut open: Vec<WebId> =
@@ -90,7 +91,8 @@ impl<'c, 'p, 'a> Homes<'c, 'p, 'a> {
             let high = || taken.first_free(LOW..=Reg::MAX, web.words);
             let reg = match self.homes[id] {
                 // A parameter that finds no low register stays where it arrives.
-                Some(arrival) => low().unwrap_or(arrival),
+                Some(arrival) if self.can_live_in(id, arrival) => low().unwrap_or(arrival),
+                Some(_) => low().or_else(high)?,
                 None if web.weight == 0 => {
                     taken.first_free(LOW + 1..=BYTE, web.words).or_else(low).or_else(high)?
                 }
@@ -144,9 +146,15 @@ impl<'c, 'p, 'a> Homes<'c, 'p, 'a> {
         self.tenants.iter_mut().for_each(|tenants| tenants.retain(|&it| it != id));
         // A parameter's own register was kept for it.
         let arrival = web.param_offset.map(|offset| self.locals + offset);
+        let arrival = arrival.filter(|&reg| self.can_live_in(id, reg));
         let free = || self.frame.taken(web.ranges()).first_free(LOW + 1..=Reg::MAX, web.words);
         self.assign(id, arrival.or_else(free)?);
         Some(())
+    }
+
+    /// Above v255, each use would get a copy of its own, and ART would lose track of a lock.
+    fn can_live_in(&self, id: WebId, reg: Reg) -> bool {
+        reg <= BYTE || !self.webs[id].must_stay_put
     }
 
     fn assign(&mut self, id: WebId, reg: Reg) {
