@@ -305,3 +305,26 @@ c -> c:
 "#;
     assert_eq!(composed(&mut program, input, 26), expected);
 }
+
+#[test]
+fn a_synthesized_method_stays_hidden_as_a_branch_of_a_merged_one() {
+    let mut program = program("", &[("La;->a()V", calls(&[1, 1])), ("Lb;->a()V", calls(&[1, 2]))]);
+    let Program { names, files, .. } = &mut program;
+    let donor = files[0].classes.remove(1).methods[0].id;
+    let keeper = &mut files[0].classes[0].methods[0];
+    let mut body = keeper.code.as_ref().unwrap().decode().unwrap();
+    let frame = dex::Frame { method: donor, line: 0, call: None, checks_receiver: false };
+    body.insns[1].line = body.frames.import(&Default::default(), 2, frame);
+    keeper.code = Some(Code::assemble(&body, names, keeper.id, None).unwrap());
+
+    // R8 marks a method under its first range only.
+    let input = r#"Task -> a:
+        1:1:void run():5:5 -> a
+        Lambda -> b:
+        1:1:void run():0:0 -> a
+        @synthesized"}
+        2:2:void run():0:0 -> a"#;
+    let text = composed(&mut program, input, 26);
+    let mut from_branch = text.lines().skip_while(|line| !line.contains("void Lambda.run()"));
+    assert_eq!(from_branch.nth(1), Some(r#"@synthesized"}"#), "{text}");
+}
