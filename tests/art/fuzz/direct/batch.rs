@@ -14,8 +14,7 @@ use std::{env, fs};
 
 /// Enough to make the starts of ART and of Dexhone a small part of the cost.
 pub const PROGRAMS: u64 = 100;
-const RULE: &str =
-    "-keep class seed*.Main { public static void run(int); }\n-keep class support.Log { *; }";
+const RULE: &str = "-keep class seed*.Main { public static void run(int); }\n-keep class support.Log { *; }\n-keepclasseswithmembers class ** { static void kept*(int); }";
 /// Each is the first that lacks the workaround for some bug of a device.
 const LEVELS: [u32; 7] = [21, 21, 23, 24, 26, 28, 29];
 /// In seconds of CPU time, since a miscompiled loop may never end. A batch needs under one.

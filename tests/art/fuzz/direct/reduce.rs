@@ -8,6 +8,9 @@ use std::fs;
 use std::ops::Range;
 use std::path::PathBuf;
 
+/// A failure that needs hundreds of live values could take thousands.
+const MOST_TRIALS: usize = 250;
+
 /// Fails with the reduced case, if the program or its batch fails.
 pub fn explain(seed: u64) -> Result {
     let (passes, number) = (settings::passes()?, seed / PROGRAMS);
@@ -20,7 +23,7 @@ pub fn explain(seed: u64) -> Result {
         [alone, sampled, whole].into_iter().find_map(|it| Some((it.check(&folder).err()?, it)));
     let Some((failure, batch)) = failing else { return Ok(()) };
 
-    let mut case = Case { batch, kind: failure.kind, folder };
+    let mut case = Case { batch, kind: failure.kind, folder, trials: 0 };
     if case.kind != Kind::BadInput {
         case.reduce();
     }
@@ -38,6 +41,7 @@ struct Case {
     batch: Batch,
     kind: Kind,
     folder: PathBuf,
+    trials: usize,
 }
 
 /// Lines of one class of one program.
@@ -71,7 +75,8 @@ impl Case {
     /// Tries without all of the parts, and then without each half.
     fn remove_some<T>(&mut self, parts: Vec<T>, remove: impl Fn(&mut Batch, &[T])) {
         let mut pending = vec![&parts[..]];
-        while let Some(parts) = pending.pop().filter(|it| !it.is_empty()) {
+        while let Some(parts) = pending.pop().filter(|it| !it.is_empty() && self.trials < MOST_TRIALS) {
+            self.trials += 1;
             let mut smaller = self.batch.clone();
             remove(&mut smaller, parts);
             if smaller.fails_by(self.kind, &self.folder) {

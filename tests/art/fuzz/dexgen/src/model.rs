@@ -59,6 +59,7 @@ pub enum Visibility {
     Private,
 }
 
+#[derive(Clone)]
 pub struct Field {
     pub name: String,
     pub ty: Type,
@@ -119,6 +120,8 @@ pub enum Style {
     /// The first parameter counts down, by a call of the method itself or by a jump to its start.
     Recursive,
     Countdown,
+    /// One of many that the keep rules hold, and that differ in little.
+    Verse,
     Clone,
     EnumValues,
     /// A constructor, which hands its first parameters to this routine and stores the others.

@@ -39,6 +39,10 @@ impl Body<'_> {
                 None
             }
             Style::Recursive | Style::Countdown => self.countdown(id, &params),
+            Style::Verse => {
+                self.marked(|it| it.refrain(params[0]));
+                None
+            }
             Style::Entry => {
                 self.entry();
                 None
@@ -295,7 +299,7 @@ impl Body<'_> {
 
     /// So that the optimizer cannot tell the class of every receiver.
     fn hidden_sometimes(&mut self, object: Var, named: ClassId) -> Var {
-        let is_open = self.model.descendants(named).count() > 2 && self.dice.chance(50);
+        let is_open = self.model.descendants(named).count() > 2 && self.dice.chance(75);
         if is_open { self.passed(object, Type::class(named)) } else { object }
     }
 }

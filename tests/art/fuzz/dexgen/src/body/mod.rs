@@ -46,7 +46,7 @@ struct Summary {
 pub fn write_all(model: &Model, mut dice: Dice) -> Bodies {
     let count = model.routines.len();
     let mut progress = Progress {
-        habits: Habits::random(model.dialect, &mut dice),
+        habits: Habits::random(model, &mut dice),
         summaries: vec![None; count],
         is_called: vec![false; count],
         line: 1,
@@ -55,7 +55,8 @@ pub fn write_all(model: &Model, mut dice: Dice) -> Bodies {
     order.sort_by_cached_key(|&it| match model.routines[it].methods[0].style {
         Style::Stores(_) | Style::Getter(_) | Style::Setter(_) | Style::EnumValues => 0,
         Style::Busy(_) | Style::Factory => dice.below(30),
-        Style::Entry => 100,
+        Style::Verse => 100,
+        Style::Entry => 101,
         _ => dice.below(100),
     });
     let mut bodies = Bodies { methods: vec![Vec::new(); count], initializers: Vec::new() };

@@ -4,7 +4,7 @@ use super::calls::Callee;
 use super::{Body, Var};
 use crate::dice::Dice;
 use crate::log::MIX;
-use crate::model::Dispatch;
+use crate::model::{Dispatch, Routine};
 use crate::types::*;
 
 /// What most methods of a program begin with. A helper pays only if it has many callers.
@@ -25,7 +25,12 @@ impl Body<'_> {
         let dice = self.progress.habits.theme.clone();
         match refrain {
             Refrain::Sequence => self.with_dice(dice, |it| (0..2).for_each(|_| it.sequence(0))),
-            Refrain::Call => self.call_with_constants(None, None, dice),
+            Refrain::Call => {
+                let is_long =
+                    |it: &Routine| it.params.len() >= 4 && it.dispatch == Dispatch::Static;
+                let callee = self.with_dice(dice.clone(), |it| it.callee(is_long));
+                self.call_with_constants(callee, None, dice);
+            }
         }
         (self.variables, self.focus) = own;
     }
@@ -33,7 +38,7 @@ impl Body<'_> {
     /// Two branches that end or begin alike, often on the same lines.
     pub(super) fn equal_ends(&mut self) {
         let (common, line) = (self.dice.fork(), self.progress.line + 1);
-        let [is_head, is_copy, shares_lines] = [30, 60, 60].map(|it| self.dice.chance(it));
+        let [is_head, is_copy, shares_lines] = [30, 70, 80].map(|it| self.dice.chance(it));
         self.either(|it| {
             if !is_head {
                 it.block(1);
@@ -41,7 +46,7 @@ impl Body<'_> {
             let dice = if is_copy { common.clone() } else { it.with_shape(&common) };
             let next = it.progress.line;
             it.progress.line = if shares_lines { line } else { next };
-            it.with_dice(dice, |it| it.scope(|it| (0..2).for_each(|_| it.flat_statement())));
+            it.with_dice(dice, |it| it.sequence(2));
             it.progress.line = it.progress.line.max(next);
             if is_head {
                 it.block(1);

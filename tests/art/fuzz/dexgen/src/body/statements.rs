@@ -2,8 +2,8 @@
 
 use super::repeats::Refrain;
 use super::{Body, Var};
-use crate::Dialect;
 use crate::dice::Dice;
+use crate::model::{Model, Style};
 use crate::types::*;
 
 type Statement = fn(&mut Body);
@@ -60,15 +60,16 @@ pub struct Habits {
 }
 
 impl Habits {
-    pub fn random(dialect: Dialect, dice: &mut Dice) -> Habits {
+    pub fn random(model: &Model, dice: &mut Dice) -> Habits {
         let [flat, nested] = [FLAT, NESTED].map(|table| {
             let chosen = table.iter().enumerate().filter(|it| it.0 < 3 || dice.chance(55));
             chosen.flat_map(|(_, &(share, statement))| vec![statement; share]).collect()
         });
-        let has_lines = dialect.min_api < 26 || dice.chance(90);
+        let has_lines = model.dialect.min_api < 26 || dice.chance(90);
         let logger = if dice.chance(8) { "Digest" } else { "Log" };
+        let has_verses = model.routines.iter().any(|it| it.methods[0].style == Style::Verse);
         let refrain =
-            Some(dice.pick(&[Refrain::Sequence, Refrain::Call])).filter(|_| dice.chance(30));
+            has_verses.then(|| dice.pick(&[Refrain::Sequence, Refrain::Call, Refrain::Call]));
         Habits {
             flat,
             nested,

@@ -334,7 +334,10 @@ impl Body<'_> {
     pub(super) fn tested_type(&mut self, declared: Type) -> Type {
         let classes = self.model.classes.iter().enumerate().filter(|it| it.1.has_instances());
         let classes = classes.map(|(id, it)| (Type::class(id), it.is_interface()));
-        let classes = classes.flat_map(|it| [it, (it.0.array(), false)]);
+        let takes_arrays = declared.dimensions > 0 || self.dice.chance(15);
+        let classes = classes
+            .flat_map(|it| [Some(it), takes_arrays.then_some((it.0.array(), false))])
+            .flatten();
         let others = [(STRING, false), (BOXED_INT, false), (INT.array(), false), (RUNNABLE, true)];
         let suits = |&(ty, is_interface): &(Type, bool)| {
             let is_related = self.model.is_assignable(ty, declared);

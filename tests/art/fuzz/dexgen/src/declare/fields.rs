@@ -21,6 +21,11 @@ impl Declarer<'_> {
                 Role::Sibling => 0,
                 _ => usize::from(self.dice.chance(if is_initialized { 85 } else { 15 })),
             };
+            let is_sibling = |id: ClassId| self.model.classes[id].role == Role::Sibling;
+            if is_sibling(id) && is_sibling(id - 1) && self.dice.chance(60) {
+                self.model.classes[id].fields = self.model.classes[id - 1].fields.clone();
+                continue;
+            }
             (0..instance).for_each(|place| self.add_field(id, format!("f{place}"), false));
             for place in 0..statics {
                 // Two interfaces must not offer one name.

@@ -13,12 +13,14 @@ impl Declarer<'_> {
         for id in 0..self.model.classes.len() {
             let class = &self.model.classes[id];
             let (role, is_root) = (class.role, class.ancestors.len() == 1);
+            let has_siblings =
+                self.model.descendants(id).any(|it| self.model.classes[it].role == Role::Sibling);
             if class.has_instances() && !class.is_interface() {
                 self.add_constructors(id);
             }
             let virtuals = match role {
                 Role::Statics | Role::Main => 0,
-                Role::Interface => self.dice.pick(&[0, 1, 1, 1, 2]),
+                Role::Interface if !has_siblings => self.dice.pick(&[0, 1, 1, 1, 2]),
                 Role::Fault | Role::Sibling => usize::from(self.dice.chance(15)),
                 _ if is_root => self.dice.between(1, 2),
                 _ => self.dice.below(2),
@@ -37,6 +39,18 @@ impl Declarer<'_> {
                 _ => usize::from(self.dice.chance(25)),
             };
             (0..count).for_each(|_| self.add_direct(id));
+        }
+        if self.dice.chance(25) {
+            let verse = Method::public(self.model.classes.len() - 2, Style::Verse);
+            for number in 0..self.dice.between(10, 14) {
+                self.add_routine(
+                    &format!("kept{number}"),
+                    vec![INT],
+                    VOID,
+                    Dispatch::Static,
+                    verse,
+                );
+            }
         }
         let main = Method::public(self.model.classes.len() - 1, Style::Entry);
         self.add_routine("run", vec![INT], VOID, Dispatch::Static, main);
@@ -105,7 +119,7 @@ impl Declarer<'_> {
     /// Adds to the latest routine.
     fn override_below(&mut self, first: Method) {
         let last = self.model.routines.len() - 1;
-        let is_for_all_siblings = self.dice.chance(80);
+        let is_for_all_siblings = self.dice.chance(90);
         for id in Vec::from_iter(self.model.descendants(first.class).skip(1)) {
             let (class, routine) = (&self.model.classes[id], &self.model.routines[last]);
             let inherited = self.model.chain(id).find_map(|it| routine.in_class(it));

@@ -170,6 +170,10 @@ impl Declarer<'_> {
 pub fn random_type(model: &Model, dice: &mut Dice) -> Type {
     let class = |dice: &mut Dice| {
         let classes = (0..model.classes.len()).filter(|&it| model.classes[it].has_instances());
+        // Code seldom names a sibling, and a cast or an array would keep it from being merged.
+        let names_siblings = dice.chance(10);
+        let classes =
+            classes.filter(|&it| names_siblings || model.classes[it].role != Role::Sibling);
         dice.any(classes).map_or(STRING, Type::class)
     };
     match dice.below(20) {
