@@ -3,26 +3,17 @@
 //! A *guard* is static and tests one parameter first of all. For an object it just returns, and for
 //! null it never does. So a call is needless for an object, and proves one once it has returned.
 
-use std::sync::OnceLock;
-
-use cranelift_entity::EntityRef;
-
-use crate::dex::{Access, Condition, Dispatch, IdKind, Method, MethodId};
-use crate::ir::{self, Block, Function, Inst, Kind, Op};
-use crate::program::{Definitions, Program};
+use super::lift;
+use crate::dex::{Access, Condition, Dispatch, Method, MethodId};
+use crate::ir::{Block, Function, Inst, Kind, Op};
+use crate::program::{Definitions, Memo};
 
 /// A guard may build its message in line, or call a method that calls the one that throws.
 const MAX_UNITS: usize = 160;
 const MAX_DEPTH: usize = 2;
 
 /// The tested parameter of each method that has been asked about.
-pub struct GuardCache(Vec<OnceLock<Option<u8>>>);
-
-impl GuardCache {
-    pub fn new(program: &Program<'_>) -> GuardCache {
-        GuardCache(vec![OnceLock::new(); program.names.count(IdKind::Method)])
-    }
-}
+pub type GuardCache = Memo<MethodId, Option<u8>>;
 
 #[derive(Clone, Copy)]
 pub struct Guards<'g, 'a> {
@@ -41,16 +32,15 @@ impl Guards<'_, '_> {
         let (program, op) = (self.definitions.program, func[inst].op);
         let Op::Invoke(_, guard) = op else { return false };
         let (host, owner) = [func.method, guard].map(|it| program.names.method(it).class).into();
-        let links = |(action, operand)| program.always_links(host, action, &operand);
         self.tested(op).is_some()
             && program.initialization_is_unobservable(owner, host, !func.has_receiver)
-            && func.instruction(&program.names, op).is_some_and(links)
+            && func.always_links(program, host, op)
     }
 
     fn tested(self, op: Op) -> Option<usize> {
         let Op::Invoke(Dispatch::Static, id) = op else { return None };
         let find = || u8::try_from(self.tested_parameter(self.static_method(id)?)?).ok();
-        self.cache.0.get(id.index())?.get_or_init(find).map(usize::from)
+        self.cache.get(id, find).map(usize::from)
     }
 
     fn static_method(&self, id: MethodId) -> Option<&Method<'_>> {
@@ -59,21 +49,15 @@ impl Guards<'_, '_> {
         let is_plain = |it: &&Method<'_>| {
             it.access.contains(Access::STATIC)
                 && it.code.as_ref().is_some_and(|code| code.units() <= MAX_UNITS)
-                && definitions.is_ours(class)
-                && !program.is_rejected(class)
+                && definitions.program.is_own_class(class)
         };
         definitions.method(id).filter(is_plain)
-    }
-
-    fn lift(self, method: &Method<'_>) -> Option<Function> {
-        let body = method.code.as_ref()?.decode().ok()?;
-        ir::lift(&self.definitions.program.names, method.id, method.access, &body).ok()
     }
 
     fn tested_parameter(self, method: &Method<'_>) -> Option<usize> {
         let names = &self.definitions.program.names;
         let is_void = Kind::of(names, names.proto(names.method(method.id).proto).returns).is_none();
-        let func = self.lift(Some(method).filter(|_| is_void)?)?;
+        let func = lift(self.definitions.program, Some(method).filter(|_| is_void)?)?;
         let first = past_jumps(&func, func.entry);
         let (&[test], &[taken, other]) = (&func[first].insts[..], &func[first].succs[..]) else {
             return None;
@@ -95,7 +79,8 @@ impl Guards<'_, '_> {
     fn may_return(self, func: &Function, start: Block, depth: usize) -> bool {
         let may_complete = |&inst: &Inst| match func[inst].op {
             Op::Invoke(Dispatch::Static, callee) if depth > 0 => {
-                let callee = self.static_method(callee).and_then(|it| self.lift(it));
+                let callee =
+                    self.static_method(callee).and_then(|it| lift(self.definitions.program, it));
                 callee.is_none_or(|it| self.may_return(&it, it.entry, depth - 1))
             }
             _ => true,

@@ -1,4 +1,4 @@
-//! What some methods of `java.lang` do on every device. None of them can be overridden.
+//! What some methods of `java.lang` and `java.util` do on every device. None of them can be overridden.
 
 use std::sync::LazyLock;
 
@@ -60,7 +60,20 @@ const METHODS: &[(Traits, &str)] = &[
         Traits::NEVER_NULL,
         "virtual StringBuilder append Object StringBuilder, virtual String concat String String,
         virtual String substring int String, virtual String substring int int String,
-        virtual String trim String, virtual Class getSimpleName String",
+        virtual String trim String, virtual Class getSimpleName String,
+        virtual String toCharArray char[], virtual String replace char char String,
+        virtual String toLowerCase Locale String, virtual String toUpperCase Locale String,
+        static String format String Object[] String, static Long toString long String,
+        static Long toString long int String, static Integer toString int int String,
+        static Thread currentThread Thread, static Arrays asList Object[] List,
+        static Arrays copyOf Object[] int Object[], static Arrays copyOf int[] int int[],
+        static Arrays copyOf byte[] int byte[], static Arrays copyOf long[] int long[],
+        static Arrays copyOfRange Object[] int int Object[],
+        static Arrays copyOfRange byte[] int int byte[],
+        static Collections singleton Object Set, static Collections singletonList Object List,
+        static Collections singletonMap Object Object Map,
+        static Collections unmodifiableList List List, static Collections unmodifiableMap Map Map,
+        static Collections unmodifiableSet Set Set",
     ),
 ];
 
@@ -77,10 +90,11 @@ pub fn traits(names: &Names, op: Op) -> Traits {
     traits.unwrap_or(Traits::empty())
 }
 
-/// A call of a method of `java.lang`, in the words of the table above.
+/// A call of a method of those packages, in the words of the table above.
 pub fn signature<'n>(names: &'n Names, op: Op) -> Option<SmallVec<[&'n str; 8]>> {
     let (dispatch, method) = match op {
         Op::Invoke(Dispatch::Static, method) => ("static", names.method(method)),
+        Op::Invoke(Dispatch::Direct, method) => ("direct", names.method(method)),
         Op::Invoke(Dispatch::Virtual, method) => ("virtual", names.method(method)),
         _ => return None,
     };
@@ -111,6 +125,7 @@ pub fn is_to_string(names: &Names, op: Op) -> bool {
 
 fn simple_name<'n>(names: &'n Names, ty: TypeId) -> Option<&'n str> {
     Some(match names.descriptor(ty) {
+        b"V" => "void",
         b"Z" => "boolean",
         b"B" => "byte",
         b"S" => "short",
@@ -119,6 +134,17 @@ fn simple_name<'n>(names: &'n Names, ty: TypeId) -> Option<&'n str> {
         b"J" => "long",
         b"F" => "float",
         b"D" => "double",
+        b"[B" => "byte[]",
+        b"[C" => "char[]",
+        b"[I" => "int[]",
+        b"[J" => "long[]",
+        b"[Ljava/lang/Object;" => "Object[]",
+        b"Ljava/util/Arrays;" => "Arrays",
+        b"Ljava/util/Collections;" => "Collections",
+        b"Ljava/util/List;" => "List",
+        b"Ljava/util/Locale;" => "Locale",
+        b"Ljava/util/Map;" => "Map",
+        b"Ljava/util/Set;" => "Set",
         class => str::from_utf8(class.strip_prefix(b"Ljava/lang/")?.strip_suffix(b";")?).ok()?,
     })
 }

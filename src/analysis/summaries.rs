@@ -15,9 +15,10 @@ use super::effects::{Effects, EffectsModel, Region};
 use super::escape::{Exposure, exposure};
 use super::intrinsics::Intrinsic;
 use super::java_lang::{self, Traits};
+use super::lift;
 use crate::dex::{Dispatch, FieldId, IdKind, Method, Names, Reference, StringId, TypeId};
-use crate::ir::{self, Cfg, Function, Op, Value};
-use crate::program::{Definitions, Hold, Item, Program};
+use crate::ir::{Cfg, Function, Op, Value};
+use crate::program::{Definitions, Program};
 
 /// How many calls deep a summary looks.
 const DEPTH: usize = 5;
@@ -63,8 +64,13 @@ impl Operands {
     }
 }
 
-/// For each depth. `None` if the method is beyond a summary.
-type Slots = [OnceLock<Option<Box<Summary>>>; DEPTH];
+/// Each for each depth.
+#[derive(Clone, Default)]
+struct Slots {
+    /// `None` if the method is beyond a summary.
+    summaries: [OnceLock<Option<Box<Summary>>>; DEPTH],
+    is_opaque: [OnceLock<bool>; DEPTH],
+}
 
 /// Good for as long as the program does not change.
 pub struct SummaryCache(Vec<OnceLock<Box<Slots>>>);
@@ -80,11 +86,18 @@ pub struct Summaries<'s, 'a> {
     pub definitions: &'s Definitions<'s, 'a>,
     cache: &'s SummaryCache,
     depth: usize,
+    follows_objects: bool,
 }
 
 impl<'s, 'a> Summaries<'s, 'a> {
     pub fn new(definitions: &'s Definitions<'s, 'a>, cache: &'s SummaryCache) -> Self {
-        Summaries { definitions, cache, depth: DEPTH }
+        Summaries { definitions, cache, depth: DEPTH, follows_objects: true }
+    }
+
+    /// For those who do not ask what escapes. A callee that may do anything then has no summary,
+    /// which spares most of the lifting.
+    pub fn of_effects_only(self) -> Self {
+        Summaries { follows_objects: false, ..self }
     }
 
     /// What the methods that a call in `host` can run do, without what the call itself does.
@@ -109,7 +122,10 @@ impl<'s, 'a> Summaries<'s, 'a> {
 
     fn of(self, method: &Method<'a>) -> Option<&'s Summary> {
         let code = method.code.as_ref().filter(|code| code.units() <= MAX_UNITS)?;
-        let below = Summaries { depth: self.depth.checked_sub(1)?, ..self };
+        let below = Summaries { depth: self.depth.checked_sub(1)?, follows_objects: true, ..self };
+        if !self.follows_objects && self.is_opaque(method) {
+            return None;
+        }
         let slots = self.cache.0[method.id.index()].get_or_init(Box::default);
         let make = || {
             let (names, mut calls_program) = (&self.definitions.program.names, false);
@@ -123,19 +139,42 @@ impl<'s, 'a> Summaries<'s, 'a> {
                 false => Summaries { depth: 1, ..self }.of(method).cloned().map(Box::new),
             }
         };
-        slots[below.depth].get_or_init(make).as_deref()
+        slots.summaries[below.depth].get_or_init(make).as_deref()
+    }
+
+    /// Whether the method is short, and leads to a call that has no summary.
+    pub fn calls_unknown(self, method: &Method<'a>) -> bool {
+        method.code.as_ref().is_some_and(|code| code.units() <= MAX_UNITS) && self.is_opaque(method)
+    }
+
+    /// Whether the method is too long, or leads to such a call, going by its references alone.
+    fn is_opaque(self, method: &Method<'a>) -> bool {
+        let code = method.code.as_ref().filter(|code| code.units() <= MAX_UNITS);
+        let Some((code, depth)) = code.zip(self.depth.checked_sub(1)) else { return true };
+        let (definitions, names) = (self.definitions, &self.definitions.program.names);
+        let (host, below) = (names.method(method.id).class, Summaries { depth, ..self });
+        let hides = |dispatch, callee| match definitions.class(names.method(callee).class) {
+            None => Summary::of_library(names, Op::Invoke(dispatch, callee)).is_none(),
+            Some(_) => definitions.targets(host, dispatch, callee).is_none_or(|all| {
+                all.len() > MAX_TARGETS || all.iter().any(|target| below.is_opaque(target))
+            }),
+        };
+        let find = || {
+            let mut is_opaque = false;
+            code.for_each_reference(|reference| {
+                if let (Reference::Method(dispatch, callee), false) = (reference, is_opaque) {
+                    is_opaque = hides(dispatch, callee);
+                }
+            });
+            is_opaque
+        };
+        *self.cache.0[method.id.index()].get_or_init(Box::default).is_opaque[depth]
+            .get_or_init(find)
     }
 
     fn summarize(self, method: &Method<'a>) -> Option<Summary> {
         let program = self.definitions.program;
-        // The code of every other class has passed the type checker, as lifting demands.
-        if program.is_rejected(program.names.method(method.id).class)
-            || program.held(Item::Method(method.id)).contains(Hold::CODE)
-        {
-            return None;
-        }
-        let body = method.code.as_ref()?.decode().ok()?;
-        let func = ir::lift(&program.names, method.id, method.access, &body).ok()?;
+        let func = lift(program, method)?;
         if func.params.len() > u64::BITS as usize {
             return None;
         }

@@ -5,7 +5,7 @@
 //! Each item names the bug as R8's `InternalOptions` does, or says that Redex found it.
 //!
 //! Some workarounds need no code, since nothing here undoes them: no handler is dropped while its
-//! instruction stays (`Dex2OatInliningIssue`), and no call or array literal changes its opcode.
+//! instruction stays (`Dex2OatInliningIssue`), and no call changes its opcode.
 
 use crate::dex::{
     Action, BinaryOp, Body, Comparison, Dispatch, Insn, MethodId, Names, Number, Operand, Storage,
@@ -52,6 +52,11 @@ impl Devices {
     /// Redex: on Android 5, a soft failure behind a test of `SDK_INT` can turn hard in the caller.
     pub fn can_inline_version_checks(self) -> bool {
         self.min_api >= 23
+    }
+
+    /// `FilledNewArrayOfNonStringObjects`.
+    pub fn can_fill_array_with_any_object(self) -> bool {
+        self.min_api >= 24
     }
 
     /// `ThisJitCodeDebugging`.

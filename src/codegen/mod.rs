@@ -47,7 +47,8 @@ pub enum Favour {
     /// A frame has just the registers that it uses. Calls are cheapest so, and ART inlines most.
     Speed,
     /// Frames come in few sizes, so that parameters lie alike in most methods and the code deflates
-    /// well. A constant is kept in a register if that is shorter than its [`literals`].
+    /// well. A constant is kept in a register if that is shorter than its [`literals`]. Switches become
+    /// longer chains of tests, and far jumps take several hops.
     Size,
 }
 
@@ -57,7 +58,7 @@ pub fn generate(
     favour: Favour,
     mut func: Function,
 ) -> Result<Body, CodegenError> {
-    prepare::prepare(program, devices, &mut func);
+    prepare::prepare(program, devices, favour, &mut func);
     let mut code = select::select(program, devices, func);
     let mut allocation = regalloc::allocate(&code, favour)?;
     if favour == Favour::Size {
@@ -66,6 +67,9 @@ pub fn generate(
     let mut body = flow::arrange(&code, &allocation)?;
     narrowing::drop_casts(&code, &mut body);
     devices.mend(&program.names, code.func.method, &mut body).map_err(CodegenError::DeviceBug)?;
+    if favour == Favour::Size && devices.can_have_lone_goto() {
+        flow::shorten_jumps(&mut body.insns);
+    }
     Ok(body)
 }
 

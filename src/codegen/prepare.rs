@@ -6,8 +6,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::Devices;
 use super::switches::lower_switches;
+use super::{Devices, Favour};
 use crate::analysis::effects::EffectsModel;
 use crate::analysis::fit::{Declared, Fit};
 use crate::dex::{Names, Storage, TypeId, UnaryOp};
@@ -16,13 +16,13 @@ use crate::ir::{
 };
 use crate::program::Program;
 
-pub fn prepare(program: &Program, devices: Devices, func: &mut Function) {
+pub fn prepare(program: &Program, devices: Devices, favour: Favour, func: &mut Function) {
     fold_copies(func);
     if !devices.can_fill_array_with_subtypes() {
         cast_array_elements(program, func);
     }
     narrow_array_stores(program, func);
-    lower_switches(func);
+    lower_switches(favour, func);
     let mut trivial = Substitution::default();
     for phi in func.phis().filter(|phi| phi.inputs.len() == 1) {
         trivial.insert(phi.result, phi.inputs[0].1);
@@ -97,7 +97,8 @@ fn narrow_array_stores(program: &Program, func: &mut Function) {
         };
         Some((block, inst, storage, conversion))
     };
-    let insts = func.blocks().flat_map(|block| func[block].insts.iter().map(move |&it| (block, it)));
+    let insts =
+        func.blocks().flat_map(|block| func[block].insts.iter().map(move |&it| (block, it)));
     let mut stores: Vec<_> = insts.filter_map(narrowing).collect();
     if stores.is_empty() {
         return;

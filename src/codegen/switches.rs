@@ -5,15 +5,18 @@
 
 use smallvec::SmallVec;
 
+use super::Favour;
 use crate::analysis::size::constant_units;
 use crate::dex::{Condition, Width};
 use crate::ir::{Block, Function, Kind, Op, Value};
 
 /// Longer chains can be smaller still, but run slower than a table.
 const MAX_TESTS: usize = 4;
+const MAX_TESTS_FOR_SIZE: usize = 16;
 
 /// Drops the keys that lead to the default, and turns small switches into tests.
-pub fn lower_switches(func: &mut Function) {
+pub fn lower_switches(favour: Favour, func: &mut Function) {
+    let most_tests = if favour == Favour::Size { MAX_TESTS_FOR_SIZE } else { MAX_TESTS };
     let is_switch = |&block: &Block| matches!(func[func.exit(block)].op, Op::Switch(_));
     for block in func.blocks().filter(is_switch).collect::<Vec<_>>() {
         let exit = func.exit(block);
@@ -26,7 +29,7 @@ pub fn lower_switches(func: &mut Function) {
         let runs = runs(&cases);
         let bounds = || runs.iter().flat_map(Run::bounds);
         let test_units: u64 = bounds().map(test_units).sum();
-        if bounds().count() <= MAX_TESTS && test_units <= switch_units(&cases) {
+        if bounds().count() <= most_tests && test_units <= switch_units(&cases) {
             replace_by_tests(func, block, &runs);
         } else {
             func[exit].op = Op::Switch(func.keys.push(cases.iter().map(|case| case.0).collect()));

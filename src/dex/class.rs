@@ -58,7 +58,12 @@ pub struct Class<'a> {
     pub methods: Vec<Method<'a>>,
 }
 
-impl Class<'_> {
+impl<'a> Class<'a> {
+    /// Its `<clinit>`.
+    pub fn initializer(&self, names: &Names<'_>) -> Option<&Method<'a>> {
+        self.methods.iter().find(|method| names.method(method.id).name == StringId::CLINIT)
+    }
+
     /// The sets of the class, its members and their parameters. A shared one comes at each use.
     pub fn annotation_sets(&self) -> impl Iterator<Item = &Arc<[Annotation]>> {
         let fields = self.fields.iter().map(|field| &field.annotations);

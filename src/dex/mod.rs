@@ -42,7 +42,7 @@ pub use extents::{declaration_bytes, section_extents};
 pub use frames::{Frame, Frames};
 #[cfg(any(test, fuzzing))]
 pub use header::sealed;
-pub use id_table::IdKind;
+pub use id_table::{Id, IdKind};
 pub use id_view::IdView;
 pub use insn::*;
 pub use lines::{LineTable, ThrowSite};

@@ -53,6 +53,8 @@ well_known_types! {
     SERIALIZABLE "Ljava/io/Serializable;"
     METHOD_HANDLE "Ljava/lang/invoke/MethodHandle;"
     METHOD_TYPE "Ljava/lang/invoke/MethodType;"
+    STRING_BUILDER "Ljava/lang/StringBuilder;"
+    STRINGS "[Ljava/lang/String;"
 }
 
 impl StringId {
@@ -239,6 +241,22 @@ impl<'a> Names<'a> {
 
     pub fn intern_method(&mut self, method: MethodRef) -> MethodId {
         intern(&mut self.methods, method)
+    }
+
+    /// A method by its descriptors and its name, all in ASCII.
+    pub fn intern_call(
+        &mut self,
+        class: &str,
+        name: &str,
+        params: &[&str],
+        returns: &str,
+    ) -> MethodId {
+        let mut ty = |descriptor: &str| self.intern_descriptor(descriptor.as_bytes().to_vec());
+        let (class, returns) = (ty(class), ty(returns));
+        let params = params.iter().copied().map(ty).collect();
+        let proto = self.intern_proto(Proto { returns, params });
+        let name = self.intern_string(name.as_bytes().to_vec());
+        self.intern_method(MethodRef { class, name, proto })
     }
 
     pub fn intern_method_handle(&mut self, handle: MethodHandle) -> MethodHandleId {

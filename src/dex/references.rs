@@ -24,6 +24,11 @@ pub enum Reference {
 }
 
 impl Code<'_> {
+    /// How many instructions do this.
+    pub fn count(&self, action: Action) -> usize {
+        self.parts().sweep().filter(|(_, opcode)| opcode.action() == action).count()
+    }
+
     /// Finds all that the writer would, even in code that cannot be decoded.
     pub fn for_each_reference(&self, mut visit: impl FnMut(Reference)) {
         let (item, ids) = (self.parts(), &*self.ids);

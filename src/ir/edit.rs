@@ -3,13 +3,34 @@
 use cranelift_entity::EntityList;
 use smallvec::SmallVec;
 
-use super::{Block, BlockData, Cfg, Function, Inst, InstData, Op, Value};
+use super::{Block, BlockData, Cfg, Function, Inst, InstData, Kind, Op, Position, Value};
 
 impl Function {
     /// Ends a block that has no exit yet.
     pub fn append_exit(&mut self, block: Block, op: Op, args: &[Value], succs: &[Block]) {
         self.append(block, op, args, None);
         self[block].succs = SmallVec::from_slice(succs);
+    }
+
+    /// Adds an instruction to a block that has no exit yet, and gives its result.
+    pub fn append_value(
+        &mut self,
+        block: Block,
+        position: Position,
+        op: Op,
+        args: &[Value],
+        kind: Kind,
+    ) -> Value {
+        let result = self.add_value(kind);
+        let inst = self.append(block, op, args, Some(result));
+        self[inst].position = position;
+        result
+    }
+
+    /// A position for an instruction that no trace will show. One that is there costs a mapping nothing.
+    pub fn any_position(&self) -> Position {
+        let first = self.insts().find(|&inst| self[inst].op.can_throw());
+        first.map_or(Position::default(), |inst| self[inst].position)
     }
 
     /// Replaces a block's exit and drops its handlers. The phis of lost successors forget the

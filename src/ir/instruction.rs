@@ -1,7 +1,8 @@
 //! The dex instruction that corresponds to each operation, both ways.
 
 use super::{Function, Op};
-use crate::dex::{Action, Dispatch, FieldId, Names, Operand, Storage};
+use crate::dex::{Action, Dispatch, FieldId, Names, Operand, Storage, TypeId};
+use crate::program::Program;
 
 impl Function {
     /// `None` for moves, constants and exits, which are more or less than one operation.
@@ -39,6 +40,12 @@ impl Function {
             (Action::Binary(op, number), _) => Op::Binary(op, number),
             _ => return None,
         })
+    }
+
+    /// [`Program::always_links`] for an operation. One without an instruction names nothing.
+    pub fn always_links(&self, program: &Program<'_>, from: TypeId, op: Op) -> bool {
+        let instruction = self.instruction(&program.names, op);
+        instruction.is_none_or(|(action, operand)| program.always_links(from, action, &operand))
     }
 
     /// The general form of an operation. `None` for a copy and a return, which go by their operand.

@@ -166,10 +166,13 @@ impl Op {
         }
     }
 
+    pub fn allocates(self) -> bool {
+        matches!(self, Op::NewInstance(_) | Op::NewArray(_) | Op::FilledNewArray(_))
+    }
+
     /// Whether the result is never null.
     pub fn gives_object(self) -> bool {
-        matches!(self, Op::NewInstance(_) | Op::NewArray(_) | Op::FilledNewArray(_))
-            || matches!(self, Op::Catch(_) | Op::ConstString(_) | Op::ConstClass(_))
+        self.allocates() || matches!(self, Op::Catch(_) | Op::ConstString(_) | Op::ConstClass(_))
     }
 
     /// The index of the operand for which null throws a `NullPointerException`.

@@ -68,7 +68,7 @@ impl<'p, 'a> Context<'p, 'a> {
             program,
             definitions: Definitions::new(program),
             plan,
-            guard_cache: GuardCache::new(program),
+            guard_cache: GuardCache::new(&program.names),
             summaries: SummaryCache::new(program),
         }
     }
@@ -84,6 +84,11 @@ impl<'p, 'a> Context<'p, 'a> {
     /// The effects model that looks into callees.
     pub fn effects<'m>(&'m self, func: &'m Function, cfg: &'m Cfg) -> EffectsModel<'m, 'a> {
         EffectsModel::with_summaries(self.summaries(), func, cfg)
+    }
+
+    /// As [`Context::effects`] but quicker, if it does not matter what a callee lets escape.
+    pub fn plain_effects<'m>(&'m self, func: &'m Function, cfg: &'m Cfg) -> EffectsModel<'m, 'a> {
+        EffectsModel::with_summaries(self.summaries().of_effects_only(), func, cfg)
     }
 
     /// Every method that has code, in the program's order.

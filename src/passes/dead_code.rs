@@ -36,7 +36,7 @@ enum Definition<'f> {
 
 fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     let cfg = Cfg::new(func);
-    let model = context.effects(func, &cfg);
+    let model = context.plain_effects(func, &cfg);
     let mut is_used = func.value_map(false);
     let mut definitions = func.value_map(None);
     func.phis().for_each(|phi| definitions[phi.result] = Some(Definition::Phi(phi)));

@@ -274,7 +274,7 @@ impl<'p, 'a> Judge<'_, 'p, 'a> {
     /// Whether the same initializers run at the same times.
     fn keeps_initialization(&self, class: &Class<'_>, into: &Class<'_>) -> bool {
         let (program, definitions) = (self.context.program, &self.context.definitions);
-        let is_silent = |&ty: &TypeId| program.initialization_is_unobservable(ty, ty, false);
+        let is_silent = |&ty: &TypeId| program.lacks_initializer(ty);
         let is_static = |access: Access| access.contains(Access::STATIC);
         let has_statics = class.fields.iter().any(|it| is_static(it.access))
             || class.methods.iter().any(|it| is_static(it.access));

@@ -3,6 +3,7 @@
 //! A method pass takes a valid function without unreachable blocks, and leaves one. A whole-program
 //! pass asks [`Program::held`] what may change, and has [`Program::rewrite`] change it.
 
+mod array_literals;
 mod class_objects;
 mod constant_propagation;
 mod context;
@@ -21,6 +22,7 @@ mod outline;
 mod partial_application;
 mod plan;
 mod propagate_values;
+mod quiet_initializers;
 mod rebind_references;
 mod redundant_checks;
 mod remove_unreachable;
@@ -28,9 +30,11 @@ mod restructure;
 mod simplify_branches;
 mod staticize;
 mod string_switches;
+mod switch_tables;
 mod unused_arguments;
 mod unused_fields;
 mod value_numbering;
+mod yields;
 
 #[cfg(test)]
 mod tests;
@@ -67,6 +71,8 @@ pub enum Step {
 pub static PIPELINE: &[Step] = &[
     // What cannot run is not worth optimizing.
     Step::Program(&remove_unreachable::PASS),
+    // Nearly every other pass asks whether a class may be initialized at another time.
+    Step::Program(&quiet_initializers::PASS),
     // Unreachable uses would hold it back, and what it makes static inlines without a null check.
     Step::Program(&staticize::PASS),
     // Accessors hide constants and equal expressions from all that follows.
@@ -86,6 +92,8 @@ pub static PIPELINE: &[Step] = &[
     // So have the operands of equal tests.
     Step::Method(&redundant_checks::PASS),
     Step::Method(&dead_code::PASS),
+    // Dead stores and uses would be in its way.
+    Step::Method(&array_literals::PASS),
     // Dead instructions would make equal tails look different.
     Step::Method(&merge_tails::PASS),
     // Both leave empty blocks behind.
@@ -103,8 +111,14 @@ pub static PIPELINE: &[Step] = &[
     Step::Program(&remove_unreachable::PASS),
     // Inlining has taken the constructors that would clash, and removal the other subtypes.
     Step::Program(&flatten_hierarchy::PASS),
+    // Initializers have lost code too.
+    Step::Program(&quiet_initializers::PASS),
     // More classes now have the same supertypes, and their methods have their last shape.
     Step::Program(&merge_classes::PASS),
+    // It hides the literals from every pass that could decide a comparison.
+    Step::Program(&string_switches::LOOKUP),
+    // So does this with its constants, and the searches have left switches for it.
+    Step::Program(&switch_tables::PASS),
     // Members have stopped moving, and helpers can now share more calls.
     Step::Program(&rebind_references::PASS),
     // Helpers hide code from every other pass, and nothing after them inlines them back.
@@ -234,6 +248,8 @@ pub enum Decline {
     HasState,
     #[error("the constructor does something")]
     BusyConstructor,
+    #[error("the initializer does more than fill in its class")]
+    BusyInitializer,
     #[error("the instance is used as a value")]
     UsedAsValue,
     #[error("a type test or an array could tell the classes apart")]

@@ -139,9 +139,8 @@ fn removable_writes(
         if func.kind(value) == Kind::Ref && !is_constant {
             return Err(Decline::KeepsAlive);
         }
-        let links = |(action, operand)| program.always_links(host, action, &operand);
         let owner = program.resolve_field(field).map(|it| it.owner);
-        let owner = owner.filter(|_| func.instruction(&program.names, op).is_some_and(links));
+        let owner = owner.filter(|_| func.always_links(program, host, op));
         let owner = owner.ok_or(Decline::MayThrow)?;
         let is_silent = matches!(op, Op::InstancePut(_))
             || program.initialization_is_unobservable(owner, host, !func.has_receiver);

@@ -20,9 +20,12 @@ impl Program<'_> {
         let mut by_class = FxHashMap::<TypeId, Vec<_>>::default();
         for &(id, access) in methods {
             self.lineage.methods.add(id);
+            // The flag takes a byte, and says nothing new of a method in a synthetic class.
+            let mut access = access | Access::STATIC;
+            access.set(Access::SYNTHETIC, self.input_class(self.names.method(id).class).is_some());
             by_class.entry(self.names.method(id).class).or_default().push(Method {
                 id,
-                access: access | Access::STATIC | Access::SYNTHETIC,
+                access,
                 code: None,
                 annotations: None,
                 parameter_annotations: Vec::new(),

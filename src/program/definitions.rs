@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::access::same_package;
-use super::summary::{Origin, Summary};
+use super::summary::{Origin, Summary, resolves_value};
 use super::targets::CachedTargets;
 use super::{Item, Program, platform};
 use crate::dex::{
@@ -27,8 +27,11 @@ pub struct Definitions<'p, 'a> {
     /// In the order of the files.
     pub classes: Vec<&'p Class<'a>>,
     by_type: SecondaryMap<TypeId, Option<&'p Class<'a>>>,
-    fields: FxHashMap<FieldRef, &'p Field>,
-    methods: FxHashMap<MethodRef, &'p Method<'a>>,
+    fields: SecondaryMap<FieldId, Option<&'p Field>>,
+    methods: SecondaryMap<MethodId, Option<&'p Method<'a>>>,
+    /// The members of the classes that linking has left out. It has an index of all others.
+    odd_fields: FxHashMap<FieldRef, &'p Field>,
+    odd_methods: FxHashMap<MethodRef, &'p Method<'a>>,
     subtypes: SecondaryMap<TypeId, Vec<&'p Class<'a>>>,
     /// By the reference that a virtual call names.
     targets: Vec<CachedTargets>,
@@ -56,12 +59,16 @@ impl<'p, 'a> Definitions<'p, 'a> {
         let classes: Vec<_> = program.files.iter().flat_map(|file| &file.classes).collect();
         let mut by_type = SecondaryMap::new();
         classes.iter().for_each(|&class| by_type[class.ty] = Some(class));
-        let fields = classes.iter().flat_map(|class| &class.fields);
-        let methods = classes.iter().flat_map(|class| &class.methods);
-        let (fields, methods) = rayon::join(
-            || fields.map(|it| (program.names.field(it.id), it)).collect(),
-            || methods.map(|it| (program.names.method(it.id), it)).collect(),
-        );
+        let names = &program.names;
+        let mut fields = SecondaryMap::with_capacity(names.count(IdKind::Field));
+        let mut methods = SecondaryMap::with_capacity(names.count(IdKind::Method));
+        classes.iter().flat_map(|class| &class.fields).for_each(|it| fields[it.id] = Some(it));
+        classes.iter().flat_map(|class| &class.methods).for_each(|it| methods[it.id] = Some(it));
+        let odd = || classes.iter().filter(|class| !program.is_own_class(class.ty));
+        let odd_fields =
+            odd().flat_map(|it| &it.fields).map(|it| (names.field(it.id), it)).collect();
+        let odd_methods =
+            odd().flat_map(|it| &it.methods).map(|it| (names.method(it.id), it)).collect();
         let mut subtypes = SecondaryMap::<TypeId, Vec<_>>::new();
         for &class in &classes {
             let supertypes = class.superclass.iter().chain(&class.interfaces);
@@ -79,6 +86,8 @@ impl<'p, 'a> Definitions<'p, 'a> {
             by_type,
             fields,
             methods,
+            odd_fields,
+            odd_methods,
             subtypes,
             targets,
             modules,
@@ -166,11 +175,11 @@ impl<'p, 'a> Definitions<'p, 'a> {
     }
 
     pub fn field(&self, id: FieldId) -> Option<&'p Field> {
-        self.fields.get(&self.program.names.field(id)).copied()
+        self.fields[id]
     }
 
     pub fn method(&self, id: MethodId) -> Option<&'p Method<'a>> {
-        self.methods.get(&self.program.names.method(id)).copied()
+        self.methods[id]
     }
 
     pub fn selector(&self, method: MethodId) -> Selector {
@@ -206,7 +215,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
     /// The fields that a reference may resolve to.
     pub fn resolve_field(&self, id: FieldId) -> SmallVec<[&'p Field; 2]> {
         let named = self.program.names.field(id);
-        let find = |it: &Class<'_>| self.fields.get(&FieldRef { class: it.ty, ..named }).copied();
+        let find = |it: &Class<'_>| self.find_field(FieldRef { class: it.ty, ..named });
         match self.class(named.class).map(find) {
             None => SmallVec::new(),
             Some(Some(own)) => SmallVec::from_slice(&[own]),
@@ -237,7 +246,9 @@ impl<'p, 'a> Definitions<'p, 'a> {
         let names = &self.program.names;
         let is_near = |it: &Method<'_>| {
             let [own, first] = [it, found[0]].map(|it| names.method(it.id).class);
-            self.is_ours(own) && self.is_ours(first) && same_package(names, own, first)
+            self.program.is_own_class(own)
+                && self.program.is_own_class(first)
+                && same_package(names, own, first)
         };
         if found.iter().all(|it| is_visible(it)) || found.iter().all(|it| is_near(it)) {
             found.truncate(1);
@@ -305,7 +316,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
         let proto = self.program.names.proto(proto);
         let mut types = proto.params.iter().chain([&proto.returns]);
         !self.program.minified_names.contains(&name)
-            && !types.any(|&ty| self.is_ours(self.program.element(ty)))
+            && !types.any(|&ty| self.program.is_own_class(self.program.element(ty)))
     }
 
     /// Whether the class declares a member that has the name of one of these types', and does not
@@ -330,7 +341,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
 
     pub(super) fn unseen(&self, ancestors: &[TypeId]) -> Unseen {
         let of = |&ty: &TypeId| match self.program.names.descriptor(ty) {
-            _ if self.class(ty).is_some() && !self.is_ours(ty) => Unseen::Anything,
+            _ if self.class(ty).is_some() && !self.program.is_own_class(ty) => Unseen::Anything,
             _ if self.program.classes.get(ty).is_some_and(|it| !it.is_partial) => Unseen::Nothing,
             descriptor if platform::overridable(descriptor).is_some() => Unseen::Nothing,
             descriptor if descriptor.starts_with(b"Ljava/") => Unseen::Java,
@@ -340,14 +351,9 @@ impl<'p, 'a> Definitions<'p, 'a> {
         ancestors.iter().map(of).max().unwrap_or(Unseen::Nothing)
     }
 
-    /// Whether every device takes this class from the program.
-    pub fn is_ours(&self, ty: TypeId) -> bool {
-        self.program.is_own_class(ty)
-    }
-
     /// Whether initializing the class runs code of its own, or resolves a value.
     pub fn has_own_initializer(&self, class: &Class<'_>) -> bool {
-        Summary::new(&self.program.names, class, Origin::Program).has_initializer
+        class.initializer(&self.program.names).is_some() || resolves_value(class)
     }
 
     pub fn is_virtual(&self, method: &Method<'_>) -> bool {
@@ -360,7 +366,21 @@ impl<'p, 'a> Definitions<'p, 'a> {
 
     /// The method that the class itself declares.
     pub fn find(&self, class: TypeId, (name, proto): Selector) -> Option<&'p Method<'a>> {
-        self.methods.get(&MethodRef { class, name, proto }).copied()
+        match self.linked(class) {
+            Some(summary) => self.methods[summary.methods.find((name, proto))?.id],
+            None => self.odd_methods.get(&MethodRef { class, name, proto }).copied(),
+        }
+    }
+
+    fn find_field(&self, field: FieldRef) -> Option<&'p Field> {
+        match self.linked(field.class) {
+            Some(summary) => self.fields[summary.fields.find((field.name, field.ty))?.id],
+            None => self.odd_fields.get(&field).copied(),
+        }
+    }
+
+    fn linked(&self, class: TypeId) -> Option<&'p Summary> {
+        self.program.classes.get(class).filter(|it| it.origin == Origin::Program)
     }
 
     /// The most specific declarations among the interfaces above `class`.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::Program;
-use super::summary::{Origin, Summary};
+use super::summary::{Initializer, Origin, Summary};
 use crate::dex::{Access, TypeId};
 
 impl Program<'_> {
@@ -112,8 +112,8 @@ impl Program<'_> {
         known.is_some_and(|(class, ty)| self.is_never_subtype(class, ty))
     }
 
-    /// Whether code in the class `from` can initialize `ty` without running an initializer, failing
-    /// or waiting for another thread.
+    /// Whether code in the class `from` can initialize `ty` without failing, and without running
+    /// or waiting for any but a quiet initializer.
     ///
     /// A static method runs only once its class is initialized, or on the thread that is doing so.
     /// That says nothing of the superclasses, whose initializers may have started this one and may
@@ -125,7 +125,17 @@ impl Program<'_> {
         in_static_method: bool,
     ) -> bool {
         (ty == from && in_static_method)
-            || self.classes.get(ty).is_some_and(|it| it.always_loads && !it.has_initializer)
+            || self
+                .classes
+                .get(ty)
+                .is_some_and(|it| it.always_loads && it.initializer <= Initializer::Quiet)
+    }
+
+    /// Whether the class always loads, and neither it nor a supertype has even a quiet initializer.
+    pub fn lacks_initializer(&self, ty: TypeId) -> bool {
+        self.classes
+            .get(ty)
+            .is_some_and(|it| it.always_loads && it.initializer == Initializer::None)
     }
 
     pub fn is_reference(&self, ty: TypeId) -> bool {

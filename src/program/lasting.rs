@@ -88,6 +88,62 @@ java/util/LinkedHashSet: <init>/012
 java/util/concurrent/Callable: call/0
 java/util/concurrent/Executor: execute/1
 java/util/concurrent/ConcurrentHashMap: <init>/0123 putIfAbsent/2 remove/2 replace/23
+java/util/concurrent/ConcurrentMap: putIfAbsent/2 remove/2 replace/23
+java/util/Queue: element/0 offer/1 peek/0 poll/0 remove/0
+java/util/Deque: addFirst/1 addLast/1 getFirst/0 getLast/0 peekFirst/0 peekLast/0 pollFirst/0
+    pollLast/0 pop/0 push/1 removeFirst/0 removeLast/0
+java/util/SortedMap: comparator/0 firstKey/0 lastKey/0
+java/util/SortedSet: comparator/0 first/0 last/0
+java/util/ArrayDeque: <init>/01
+java/util/LinkedList: <init>/01
+java/util/TreeMap: <init>/01
+java/util/TreeSet: <init>/01
+java/util/BitSet: <init>/01 clear/012 get/1 nextSetBit/1 set/12
+java/math/BigInteger: <init>/12 abs/0 add/1 and/1 bitLength/0 divide/1 mod/1 multiply/1 negate/0
+    or/1 pow/1 remainder/1 shiftLeft/1 shiftRight/1 signum/0 subtract/1 toString/1 valueOf/1
+java/math/BigDecimal: <init>/1 add/1 multiply/1 signum/0 subtract/1 valueOf/1
+java/util/regex/Matcher: end/0 find/01 group/0 matches/0 start/0
+java/util/regex/Pattern: compile/12 matcher/1 pattern/0
+java/lang/reflect/Array: getLength/1 newInstance/2
+java/lang/ref/Reference: clear/0 get/0
+java/lang/ref/ReferenceQueue: <init>/0 poll/0
+java/lang/ref/SoftReference: <init>/12
+java/lang/ref/WeakReference: <init>/12
+java/io/File: <init>/12 delete/0 exists/0 getAbsolutePath/0 getName/0 getParentFile/0 getPath/0
+    isDirectory/0 isFile/0 length/0 listFiles/0 mkdirs/0
+java/io/InputStream: available/0 read/013 skip/1
+java/io/OutputStream: flush/0 write/13
+java/io/Reader: read/03
+java/io/Writer: flush/0 write/13
+java/io/PrintStream: print/1 println/01
+java/io/PrintWriter: print/1 println/01
+java/nio/charset/Charset: forName/1 name/0
+java/lang/Thread: currentThread/0 getName/0 interrupt/0 interrupted/0 isInterrupted/0 join/012
+    setDaemon/1 setName/1 sleep/12 start/0 yield/0
+java/util/concurrent/Future: cancel/1 get/0 isCancelled/0 isDone/0
+java/util/concurrent/CancellationException: <init>/01
+java/util/concurrent/locks/Lock: lock/0 lockInterruptibly/0 tryLock/0 unlock/0
+java/util/concurrent/locks/LockSupport: park/01 parkNanos/12 unpark/1
+java/util/concurrent/locks/ReentrantLock: <init>/01 isHeldByCurrentThread/0
+java/util/concurrent/atomic/AtomicBoolean: <init>/01 compareAndSet/2 get/0 getAndSet/1 set/1
+java/util/concurrent/atomic/AtomicInteger: <init>/01 addAndGet/1 compareAndSet/2
+    decrementAndGet/0 get/0 getAndAdd/1 getAndDecrement/0 getAndIncrement/0 getAndSet/1
+    incrementAndGet/0 lazySet/1 set/1
+java/util/concurrent/atomic/AtomicLong: <init>/01 addAndGet/1 compareAndSet/2
+    decrementAndGet/0 get/0 getAndAdd/1 getAndDecrement/0 getAndIncrement/0 getAndSet/1
+    incrementAndGet/0 lazySet/1 set/1
+java/util/concurrent/atomic/AtomicReference: <init>/01 compareAndSet/2 get/0 getAndSet/1
+    lazySet/1 set/1
+java/util/concurrent/atomic/AtomicReferenceArray: <init>/1 compareAndSet/3 get/1 getAndSet/2
+    lazySet/2 length/0 set/2
+java/util/concurrent/atomic/AtomicIntegerFieldUpdater: addAndGet/2 compareAndSet/3
+    decrementAndGet/1 get/1 getAndAdd/2 getAndDecrement/1 getAndIncrement/1 getAndSet/2
+    incrementAndGet/1 lazySet/2 set/2
+java/util/concurrent/atomic/AtomicLongFieldUpdater: addAndGet/2 compareAndSet/3
+    decrementAndGet/1 get/1 getAndAdd/2 getAndDecrement/1 getAndIncrement/1 getAndSet/2
+    incrementAndGet/1 lazySet/2 set/2
+java/util/concurrent/atomic/AtomicReferenceFieldUpdater: compareAndSet/3 get/1 getAndSet/2
+    lazySet/2 set/2
 ";
 
 /// Of their constructors with one parameter, only that of a `String` is old enough.
@@ -112,23 +168,36 @@ static LASTING: LazyLock<FxHashSet<Key>> = LazyLock::new(|| {
     all
 });
 
-/// Their constructors at most set their own fields.
+/// Constructors that at most set their own fields, and cannot fail: each class, and its parameters.
 const INERT: &[&str] = &[
-    "Ljava/lang/Object;",
-    "Ljava/lang/Enum;",
+    "Ljava/lang/Enum;Ljava/lang/String;I",
     "Ljava/lang/Number;",
+    "Ljava/lang/Object;",
+    "Ljava/lang/ThreadLocal;",
     "Ljava/util/AbstractCollection;",
     "Ljava/util/AbstractList;",
     "Ljava/util/AbstractMap;",
     "Ljava/util/AbstractSet;",
+    "Ljava/util/ArrayList;",
+    "Ljava/util/HashMap;",
+    "Ljava/util/HashSet;",
+    "Ljava/util/LinkedHashMap;",
+    "Ljava/util/LinkedHashSet;",
+    "Ljava/util/concurrent/ConcurrentHashMap;",
 ];
 
 impl Program<'_> {
     /// Whether the method is a library constructor that lets no other code see the object.
     pub fn is_inert_constructor(&self, method: MethodId) -> bool {
         let method = self.names.method(method);
-        let descriptor = self.names.descriptor(method.class);
-        method.name == StringId::INIT && INERT.iter().any(|it| it.as_bytes() == descriptor)
+        let types = || [&method.class].into_iter().chain(&self.names.proto(method.proto).params);
+        let is_listed = |text: &&str| {
+            let rest = types().try_fold(text.as_bytes(), |rest, &ty| {
+                rest.strip_prefix(self.names.descriptor(ty))
+            });
+            rest.is_some_and(<[u8]>::is_empty)
+        };
+        method.name == StringId::INIT && INERT.iter().any(is_listed)
     }
 
     /// Whether a reference that resolves to none of the program's methods names a lasting one.

@@ -5,12 +5,21 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::access::same_package;
-use super::summary::{Origin, Summaries, Summary};
+use super::summary::{Initializer, Origin, Summaries, Summary, resolves_value};
 use super::{Library, ProgramError, declare, platform};
 use crate::dex::{Access, DexFile, Names, TypeId};
 
 /// A class with a longer path of supertypes is unknown, which bounds the cost of every query.
 const MAX_DEPTH: u32 = 2048;
+
+/// What the layers above have found out from the code of the classes.
+#[derive(Clone, Default)]
+pub struct Findings {
+    /// Those that ART's verifier may reject.
+    pub rejected: FxHashSet<TypeId>,
+    /// Those whose own `<clinit>` is quiet.
+    pub quiet: FxHashSet<TypeId>,
+}
 
 pub fn link(
     names: &mut Names<'_>,
@@ -20,7 +29,7 @@ pub fn link(
     reject_duplicates(names, files)?;
     let mut classes = library.classes;
     add_core(names, &mut classes);
-    relink(names, files, &FxHashSet::default(), &mut classes);
+    relink(names, files, &Findings::default(), &mut classes);
     Ok(classes)
 }
 
@@ -28,13 +37,19 @@ pub fn link(
 pub fn relink(
     names: &Names<'_>,
     files: &[DexFile<'_>],
-    rejected: &FxHashSet<TypeId>,
+    findings: &Findings,
     classes: &mut Summaries,
 ) {
     classes.drop_program();
     add_program(names, files, classes);
-    for &ty in rejected {
-        classes.get_mut(ty).into_iter().for_each(|class| class.has_initializer = true);
+    let defined = files.iter().flat_map(|file| &file.classes);
+    for class in defined.filter(|it| findings.quiet.contains(&it.ty) && !resolves_value(it)) {
+        if let Some(class) = classes.get_mut(class.ty) {
+            class.initializer = class.initializer.min(Initializer::Quiet);
+        }
+    }
+    for &ty in &findings.rejected {
+        classes.get_mut(ty).into_iter().for_each(|class| class.initializer = Initializer::Loud);
     }
     let order = order_from_the_top(classes);
     let links: Vec<bool> = order.par_iter().map(|&ty| links(names, classes, ty)).collect();
@@ -66,7 +81,7 @@ fn add_core(names: &mut Names<'_>, classes: &mut Summaries) {
         summary.origin = Origin::Core;
         summary.lasting_supertypes = lasting_supertypes;
         summary.always_loads = true;
-        summary.has_initializer = false;
+        summary.initializer = Initializer::None;
     }
 }
 
@@ -149,8 +164,9 @@ fn inherit(classes: &mut Summaries, ty: TypeId, links: bool) {
     let Some(class) = classes.get(ty).filter(|it| it.origin == Origin::Program) else { return };
     let above = || class.supertypes().map(|it| classes.get(it));
     let always_loads = links && above().all(|it| it.is_some_and(|it| it.always_loads));
-    let inherits_initializer = above().any(|it| it.is_none_or(|it| it.has_initializer));
+    let inherited = above().map(|it| it.map_or(Initializer::Loud, |it| it.initializer));
+    let initializer = inherited.fold(class.initializer, Ord::max);
     let class = classes.get_mut(ty).expect("it was just read");
     class.always_loads = always_loads;
-    class.has_initializer |= inherits_initializer;
+    class.initializer = initializer;
 }

@@ -18,6 +18,7 @@ mod lasting;
 mod library;
 mod lineage;
 mod link;
+mod memo;
 mod pins;
 mod platform;
 mod profile;
@@ -41,9 +42,11 @@ pub use definitions::{Definitions, Selector, members};
 pub use keep::{Resources, SystemAnnotation, Unclosed, may_serialize};
 pub use library::Library;
 use lineage::Lineage;
+pub use memo::Memo;
 pub use pins::{Hold, Item, Pin, When, Why, World};
 pub use reach::{Reach, Scope};
 pub use resolve::Member;
+use resolve::Resolutions;
 pub use rewrite::{Changes, Namer, Refusal, Signature};
 use summary::Summaries;
 
@@ -57,9 +60,9 @@ pub struct Program<'a> {
     budget: budget::Budget,
     profile: profile::Profile,
     classes: Summaries,
+    resolutions: Resolutions,
     lineage: Lineage,
-    /// The classes that ART's verifier may reject.
-    rejected: FxHashSet<TypeId>,
+    findings: link::Findings,
     /// The names of virtual methods that only R8 has given out.
     minified_names: FxHashSet<StringId>,
     /// `None` while the world is open.
@@ -84,6 +87,7 @@ impl<'a> Program<'a> {
     ) -> Result<Program<'a>, ProgramError> {
         let classes = link::link(&mut names, &files, library)?;
         Ok(Program {
+            resolutions: Resolutions::new(&names),
             names,
             files,
             world: None,
@@ -92,7 +96,7 @@ impl<'a> Program<'a> {
             profile: Default::default(),
             classes,
             lineage: Lineage::default(),
-            rejected: FxHashSet::default(),
+            findings: Default::default(),
             minified_names: FxHashSet::default(),
             modules: Vec::new(),
         })
@@ -100,20 +104,30 @@ impl<'a> Program<'a> {
 
     /// Links again, after classes have changed or moved between files.
     pub fn refresh(&mut self) {
-        link::relink(&self.names, &self.files, &self.rejected, &mut self.classes);
+        link::relink(&self.names, &self.files, &self.findings, &mut self.classes);
+        self.resolutions = Resolutions::new(&self.names);
     }
 
     /// Records the classes that may fail verification, and so cannot be initialized silently.
     pub fn set_rejected(&mut self, classes: Vec<TypeId>) {
         if !classes.is_empty() {
-            self.rejected = classes.into_iter().collect();
+            self.findings.rejected = classes.into_iter().collect();
             self.refresh();
         }
     }
 
+    /// Records classes whose own initializer is quiet. Returns how many are new.
+    pub fn add_quiet_initializers(&mut self, classes: impl Iterator<Item = TypeId>) -> usize {
+        let count = classes.filter(|&class| self.findings.quiet.insert(class)).count();
+        if count > 0 {
+            self.refresh();
+        }
+        count
+    }
+
     /// Whether ART's verifier may reject the class.
     pub fn is_rejected(&self, class: TypeId) -> bool {
-        self.rejected.contains(&class)
+        self.findings.rejected.contains(&class)
     }
 
     /// Gives methods new code. A class that several feature modules define keeps what it has, since

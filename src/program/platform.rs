@@ -2,9 +2,9 @@
 
 /// The core classes, with the supertypes that they have always had.
 ///
-/// `Object` is complete. The others list only their final methods, which a subclass must not
-/// override if it is to link. No interface here has a field, and no initializer has an effect that
-/// a program can see.
+/// `Object` is complete. Those that apps often extend list their final methods, which a subclass
+/// must not override if it is to link. No interface here has a field, no class has a finalizer, and
+/// no initializer has an effect that a program can see.
 pub const CORE_CLASSES: &str = "
 public class Ljava/lang/Object; {
     public <init>()V, protected clone()Ljava/lang/Object;, public equals(Ljava/lang/Object;)Z,
@@ -103,6 +103,68 @@ public class Ljava/util/HashSet; extends Ljava/util/AbstractSet;
 public class Ljava/util/LinkedHashMap; extends Ljava/util/HashMap;
 public class Ljava/util/LinkedHashSet; extends Ljava/util/HashSet;
 public class Ljava/util/concurrent/ConcurrentHashMap; extends Ljava/util/AbstractMap;
+public interface Ljava/util/Queue; implements Ljava/util/Collection;
+public interface Ljava/util/Deque; implements Ljava/util/Queue;
+public interface Ljava/util/SortedMap; implements Ljava/util/Map;
+public interface Ljava/util/SortedSet; implements Ljava/util/Set;
+public interface Ljava/util/NavigableMap; implements Ljava/util/SortedMap;
+public interface Ljava/util/NavigableSet; implements Ljava/util/SortedSet;
+public interface Ljava/util/concurrent/ConcurrentMap; implements Ljava/util/Map;
+public abstract class Ljava/util/AbstractQueue; extends Ljava/util/AbstractCollection;
+    implements Ljava/util/Queue;
+public class Ljava/util/ArrayDeque; extends Ljava/util/AbstractCollection;
+    implements Ljava/util/Deque;
+public class Ljava/util/LinkedList; extends Ljava/util/AbstractList; implements Ljava/util/Deque;
+public class Ljava/util/TreeMap; extends Ljava/util/AbstractMap;
+    implements Ljava/util/NavigableMap;
+public class Ljava/util/TreeSet; extends Ljava/util/AbstractSet;
+    implements Ljava/util/NavigableSet;
+public class Ljava/util/BitSet;
+public class Ljava/math/BigInteger; extends Ljava/lang/Number; implements Ljava/lang/Comparable;
+public class Ljava/math/BigDecimal; extends Ljava/lang/Number; implements Ljava/lang/Comparable;
+public final class Ljava/util/regex/Matcher;
+public final class Ljava/util/regex/Pattern;
+
+public interface Ljava/lang/reflect/Type;
+public final class Ljava/lang/reflect/Array;
+public abstract class Ljava/lang/ref/Reference;
+public class Ljava/lang/ref/ReferenceQueue;
+public class Ljava/lang/ref/SoftReference; extends Ljava/lang/ref/Reference;
+public class Ljava/lang/ref/WeakReference; extends Ljava/lang/ref/Reference;
+
+public class Ljava/io/File; implements Ljava/io/Serializable; Ljava/lang/Comparable;
+public abstract class Ljava/io/InputStream; implements Ljava/io/Closeable;
+public abstract class Ljava/io/OutputStream; implements Ljava/io/Closeable;
+public abstract class Ljava/io/Reader; implements Ljava/io/Closeable;
+public abstract class Ljava/io/Writer; implements Ljava/io/Closeable; Ljava/lang/Appendable;
+public class Ljava/io/PrintStream; extends Ljava/io/OutputStream;
+    implements Ljava/lang/Appendable;
+public class Ljava/io/PrintWriter; extends Ljava/io/Writer;
+public abstract class Ljava/nio/charset/Charset;
+
+public class Ljava/lang/Thread; implements Ljava/lang/Runnable; {
+    public final getName()Ljava/lang/String;, public final setName(Ljava/lang/String;)V,
+    public final getPriority()I, public final setPriority(I)V, public final isAlive()Z,
+    public final isDaemon()Z, public final setDaemon(Z)V, public final checkAccess()V,
+    public final join()V, public final join(J)V, public final join(JI)V,
+    public final stop()V, public final suspend()V, public final resume()V
+}
+public interface Ljava/util/concurrent/Future;
+public class Ljava/util/concurrent/CancellationException;
+    extends Ljava/lang/IllegalStateException;
+public class Ljava/util/concurrent/ExecutionException; extends Ljava/lang/Exception;
+public interface Ljava/util/concurrent/locks/Lock;
+public class Ljava/util/concurrent/locks/LockSupport;
+public class Ljava/util/concurrent/locks/ReentrantLock;
+    implements Ljava/util/concurrent/locks/Lock; Ljava/io/Serializable;
+public class Ljava/util/concurrent/atomic/AtomicBoolean;
+public class Ljava/util/concurrent/atomic/AtomicInteger; extends Ljava/lang/Number;
+public class Ljava/util/concurrent/atomic/AtomicLong; extends Ljava/lang/Number;
+public class Ljava/util/concurrent/atomic/AtomicReference;
+public class Ljava/util/concurrent/atomic/AtomicReferenceArray;
+public abstract class Ljava/util/concurrent/atomic/AtomicIntegerFieldUpdater;
+public abstract class Ljava/util/concurrent/atomic/AtomicLongFieldUpdater;
+public abstract class Ljava/util/concurrent/atomic/AtomicReferenceFieldUpdater;
 ";
 
 /// For the core classes that are simple enough to know without a library, the names of the methods

@@ -2,8 +2,8 @@
 
 use super::access::same_package;
 use super::summary::{Declaration, Origin, Summary};
-use super::{Program, Selector};
-use crate::dex::{Access, FieldId, MethodId, ProtoId, StringId, TypeId};
+use super::{Memo, Program, Selector};
+use crate::dex::{Access, FieldId, MethodId, Names, ProtoId, StringId, TypeId};
 
 /// A field or a method, as its class defines it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -22,10 +22,32 @@ impl<Id: Copy> Member<Id> {
     }
 }
 
+/// What references have resolved to since the program was last linked.
+#[derive(Default)]
+pub(super) struct Resolutions {
+    fields: Memo<FieldId, Option<Member<FieldId>>>,
+    methods: Memo<MethodId, Option<Member<MethodId>>>,
+    pub is_lasting: Memo<MethodId, bool>,
+}
+
+impl Resolutions {
+    pub fn new(names: &Names<'_>) -> Resolutions {
+        Resolutions {
+            fields: Memo::new(names),
+            methods: Memo::new(names),
+            is_lasting: Memo::new(names),
+        }
+    }
+}
+
 impl Program<'_> {
     /// Searches each class, then its interfaces, then its superclass. `None` if the field is
     /// missing or an unknown class comes first. The field found may be static or not.
     pub fn resolve_field(&self, field: FieldId) -> Option<Member<FieldId>> {
+        self.resolutions.fields.get(field, || self.search_field(field))
+    }
+
+    fn search_field(&self, field: FieldId) -> Option<Member<FieldId>> {
         let field = self.names.field(field);
         let find = |class: &Summary| {
             class.fields.find((field.name, field.ty)).map(|found| Member::new(class, found))
@@ -60,6 +82,10 @@ impl Program<'_> {
     /// and then `Object`. `None` if the method is missing or an unknown class comes first.
     /// The method found may not suit the kind of call, and a virtual call may run an override.
     pub fn resolve_method(&self, method: MethodId) -> Option<Member<MethodId>> {
+        self.resolutions.methods.get(method, || self.search_method(method))
+    }
+
+    fn search_method(&self, method: MethodId) -> Option<Member<MethodId>> {
         let method = self.names.method(method);
         let key = (method.name, method.proto);
         let find = |class: &Summary| class.methods.find(key).map(|it| Member::new(class, it));

@@ -64,6 +64,16 @@ pub enum Origin {
     Library,
 }
 
+/// What initializing a class may do.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Initializer {
+    None,
+    /// It runs code, but no program can tell when.
+    Quiet,
+    /// Anything, and fail.
+    Loud,
+}
+
 pub struct Summary {
     pub ty: TypeId,
     pub access: Access,
@@ -75,8 +85,8 @@ pub struct Summary {
     /// Whether interfaces and members may be missing here, as for a core class without a library.
     pub is_partial: bool,
     pub always_loads: bool,
-    /// Whether initializing the class may run code or fail. Linking adds what it inherits.
-    pub has_initializer: bool,
+    /// Linking adds what it inherits.
+    pub initializer: Initializer,
     pub fields: Members<TypeId, FieldId>,
     pub methods: Members<ProtoId, MethodId>,
 }
@@ -91,10 +101,9 @@ impl Summary {
             let named = names.method(method.id);
             Declaration { key: (named.name, named.proto), id: method.id, access: method.access }
         }));
-        let resolves_value = class.fields.iter().any(|field| {
-            use EncodedValue::*;
-            matches!(field.value, Some(Type(_) | MethodType(_) | MethodHandle(_)))
-        });
+        let is_loud = origin == Origin::Library
+            || resolves_value(class)
+            || class.initializer(names).is_some();
         Summary {
             ty: class.ty,
             access: class.access,
@@ -104,9 +113,7 @@ impl Summary {
             lasting_supertypes: Box::default(),
             is_partial: false,
             always_loads: false,
-            has_initializer: origin == Origin::Library
-                || resolves_value
-                || methods.iter().any(|method| method.key.0 == StringId::CLINIT),
+            initializer: if is_loud { Initializer::Loud } else { Initializer::None },
             fields,
             methods,
         }
@@ -120,6 +127,15 @@ impl Summary {
     pub fn supertypes(&self) -> impl Iterator<Item = TypeId> {
         self.superclass.into_iter().chain(self.interfaces.iter().copied())
     }
+}
+
+/// Whether a static field starts with a value that has to be resolved, which may fail.
+pub fn resolves_value(class: &Class<'_>) -> bool {
+    use EncodedValue::{MethodHandle, MethodType, Type};
+    class
+        .fields
+        .iter()
+        .any(|it| matches!(it.value, Some(Type(_) | MethodType(_) | MethodHandle(_))))
 }
 
 /// The fields or the methods of a class, sorted for lookup by name and signature.

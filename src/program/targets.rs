@@ -3,9 +3,10 @@
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Definitions, Hold, Item};
-use crate::dex::{Access, Class, Dispatch, Method, MethodId, StringId, TypeId};
+use crate::dex::{Access, Class, Dispatch, Method, MethodId, TypeId};
 
 /// A call on a type with more classes below it has unknown targets.
 const MAX_DESCENDANTS: usize = 512;
@@ -22,17 +23,17 @@ impl<'p, 'a> Definitions<'p, 'a> {
         host: TypeId,
         dispatch: Dispatch,
         method: MethodId,
-    ) -> Option<Vec<&'p Method<'a>>> {
-        let resolved = self.resolved(host, dispatch, method)?;
+    ) -> Option<SmallVec<[&'p Method<'a>; 4]>> {
         let named = self.class(self.program.names.method(method).class)?;
+        let resolved = self.resolved(host, dispatch, method)?;
         let is_final = (resolved.access | named.access).contains(Access::FINAL);
         match dispatch {
             Dispatch::Super => {
                 let above = self.class(host)?.superclass?;
-                Some(vec![self.implementation(above, resolved)?])
+                Some(smallvec![self.implementation(above, resolved)?])
             }
-            Dispatch::Static | Dispatch::Direct => Some(vec![resolved]),
-            _ if is_final => Some(vec![self.implementation(named.ty, resolved)?]),
+            Dispatch::Static | Dispatch::Direct => Some(smallvec![resolved]),
+            _ if is_final => Some(smallvec![self.implementation(named.ty, resolved)?]),
             _ => {
                 let search = || self.implementations(named, resolved);
                 let found = self.cached_targets(method)?.get_or_init(search).as_ref()?;
@@ -82,24 +83,28 @@ impl<'p, 'a> Definitions<'p, 'a> {
     /// Whether an instance of exactly this class has no finalizer, and nothing of the library in it
     /// but `Object`. So it is no `Throwable` and no `Reference`.
     pub fn has_plain_instances(&self, class: TypeId) -> bool {
-        let names = &self.program.names;
-        let finalizes = |it: &Method<'_>| names.string(names.method(it.id).name) == b"finalize";
         let top = self.chain(class).last().map_or(Some(class), |it| it.superclass);
         top == Some(TypeId::OBJECT)
             && self.program.always_loads(class)
             && self.program.is_concrete(class)
-            && !self.chain(class).flat_map(|it| &it.methods).any(finalizes)
+            && !self.has_finalizer(class)
+    }
+
+    /// Whether the class or one of the program's above it has a finalizer, which ART runs even for
+    /// an object whose constructor is never called. No core class has one.
+    pub fn has_finalizer(&self, class: TypeId) -> bool {
+        let names = &self.program.names;
+        let finalizes = |it: &Method<'_>| names.string(names.method(it.id).name) == b"finalize";
+        self.chain(class).flat_map(|it| &it.methods).any(finalizes)
     }
 
     /// Whether it is a default method of an interface that has an initializer. The interface is
     /// initialized with a class only as long as it has such a method.
     pub fn triggers_initializer(&self, method: &Method<'_>) -> bool {
         let class = self.class(self.program.names.method(method.id).class);
-        let mut methods = class
-            .iter()
-            .filter(|it| it.access.contains(Access::INTERFACE))
-            .flat_map(|it| &it.methods);
-        self.is_virtual(method) && methods.any(|it| self.selector(it.id).0 == StringId::CLINIT)
+        let interface = class.filter(|it| it.access.contains(Access::INTERFACE));
+        self.is_virtual(method)
+            && interface.is_some_and(|it| it.initializer(&self.program.names).is_some())
     }
 
     /// The class and all that are below it. `None` if they are more than `limit`.
@@ -141,7 +146,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
         // A superclass in the library may have a method that comes before the interface's.
         let extends_object =
             || self.chain(class).last()?.superclass.filter(|&it| it == TypeId::OBJECT);
-        let is_certain = self.chain(class).all(|it| self.is_ours(it.ty))
+        let is_certain = self.chain(class).all(|it| self.program.is_own_class(it.ty))
             && !found.access.contains(Access::ABSTRACT)
             && (self.program.is_interface(owner) == Some(false) || extends_object().is_some());
         is_certain.then_some(found)

@@ -8,7 +8,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::solver::Bodies;
-use crate::dex::{Class, Dispatch, FieldId, Method, MethodId, StringId, TypeId};
+use crate::dex::{Class, Dispatch, FieldId, MethodId, TypeId};
 use crate::ir::{Block, Function, Inst, Op, Value};
 use crate::program::Definitions;
 
@@ -80,10 +80,10 @@ impl<'s, 'p, 'a> Assignments<'s, 'p, 'a> {
 
     pub fn by_initializer(&mut self, class: &Class<'_>) -> Fields {
         let (definitions, program) = (self.definitions, self.definitions.program);
-        let is_initializer =
-            |it: &&Method<'_>| program.names.method(it.id).name == StringId::CLINIT;
-        let func = class.methods.iter().find(is_initializer).and_then(|it| self.func(it.id));
-        match func.filter(|_| self.starts_initialization(class) && definitions.is_ours(class.ty)) {
+        let func = class.initializer(&program.names).and_then(|it| self.func(it.id));
+        match func.filter(|_| {
+            self.starts_initialization(class) && definitions.program.is_own_class(class.ty)
+        }) {
             Some(func) => self.walk(func, Subject::Statics, (func.entry, 0), 0).assigned,
             None => Fields::new(),
         }
@@ -100,7 +100,10 @@ impl<'s, 'p, 'a> Assignments<'s, 'p, 'a> {
         if let Some(known) = self.constructors.get(&method) {
             return known.clone();
         }
-        let is_ours = self.definitions.is_ours(self.definitions.program.names.method(method).class);
+        let is_ours = self
+            .definitions
+            .program
+            .is_own_class(self.definitions.program.names.method(method).class);
         let func = self.func(method).filter(|it| is_ours && it.has_receiver && depth < MAX_DEPTH);
         let Some(func) = func else { return Summary::default() };
         let summary = self.walk(func, Subject::This(func.params[0]), (func.entry, 0), depth + 1);

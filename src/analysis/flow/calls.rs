@@ -163,7 +163,7 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
         );
         self.calls.hubs[reference] = Some(hub);
         self.calls.hubs_of[class].push(reference);
-        if !self.definitions.is_ours(class) || self.extended.contains(class) {
+        if !self.definitions.program.is_own_class(class) || self.extended.contains(class) {
             self.open(hub, reference, Fact::object(Objects::Shared));
         }
         for receiver in self.calls.receivers_of[class].clone() {
@@ -202,7 +202,8 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
         let definitions = self.definitions;
         let find = || {
             let (methods, program) = (definitions.dispatch(class, selector), definitions.program);
-            let is_ours = |&ty: &TypeId| ty == TypeId::OBJECT || definitions.is_ours(ty);
+            let is_ours =
+                |&ty: &TypeId| ty == TypeId::OBJECT || definitions.program.is_own_class(ty);
             let extends_object = definitions
                 .chain(class)
                 .last()
@@ -217,7 +218,7 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
                 }
                 Some(first) if first.code.is_some() => extends_object,
                 _ => {
-                    definitions.is_ours(class)
+                    definitions.program.is_own_class(class)
                         && definitions.ancestors(class).iter().all(is_ours)
                         && !program.object_declares(selector)
                 }

@@ -8,9 +8,7 @@ use super::calls::Calls;
 use super::cells::{Cell, Cells};
 use super::fact::{Fact, Objects};
 use crate::analysis::guards::Guards;
-use crate::dex::{
-    Access, Action, Dispatch, FieldId, Method, MethodId, Reference, StringId, TypeId,
-};
+use crate::dex::{Access, Action, Dispatch, FieldId, MethodId, Reference, StringId, TypeId};
 use crate::ir::Kind;
 use crate::program::{Definitions, Hold, Item, Why, World};
 
@@ -148,7 +146,7 @@ impl Solver<'_, '_, '_> {
     /// Whether any shared object, or any of the library, may be of the type.
     pub fn may_be_shared(&mut self, ty: TypeId, reader: MethodId) -> bool {
         let cell = self.shared_below(ty);
-        !self.definitions.is_ours(ty) || self.cells.read(cell, reader) == Fact::YES
+        !self.definitions.program.is_own_class(ty) || self.cells.read(cell, reader) == Fact::YES
     }
 
     /// Initializes more than ART does: every interface above the class.
@@ -173,8 +171,7 @@ impl Solver<'_, '_, '_> {
                     );
                 }
             }
-            let is_initializer = |it: &&Method<'_>| names.method(it.id).name == StringId::CLINIT;
-            class.methods.iter().filter(is_initializer).for_each(|it| self.cells.schedule(it.id));
+            class.initializer(names).into_iter().for_each(|it| self.cells.schedule(it.id));
         }
         self.initialized.insert(ty);
     }
@@ -253,7 +250,7 @@ impl Solver<'_, '_, '_> {
         if definitions.field(reference).is_some() {
             let cell = self.cells.add();
             self.fields[reference] = Some(Some((reference, cell)));
-            let is_ours = definitions.is_ours(program.names.field(reference).class);
+            let is_ours = definitions.program.is_own_class(program.names.field(reference).class);
             if !is_ours || self.is_pinned(Item::Field(reference)) {
                 self.cells.write(cell, self.any(reference));
             }

@@ -2,12 +2,15 @@
 //!
 //! The code is first a graph of [`Chunk`]s. Edges that needed no move are empty now, and moves that
 //! the IR never showed may be equal, so [`tails`] simplifies that graph once more. [`layout`] then
-//! chooses which chunk falls into which, and [`emit`] writes them out.
+//! chooses which chunk falls into which, and [`emit`] writes them out. [`hops`] shortens far jumps.
 
 mod emit;
 mod encode;
+mod hops;
 mod layout;
 mod tails;
+
+pub use hops::shorten_jumps;
 
 use smallvec::SmallVec;
 

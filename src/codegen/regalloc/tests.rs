@@ -26,7 +26,7 @@ fn a_corrupted_allocation_is_refused_or_still_right() {
     for seed in 0..3000 {
         let (program, before) = random_ssa(seed, 2);
         let mut func = before.clone();
-        prepare::prepare(&program, Devices::new(30), &mut func);
+        prepare::prepare(&program, Devices::new(30), Favour::Speed, &mut func);
         let code = select::select(&program, Devices::new(30), func);
         let mut allocation = allocate(&code, Favour::Speed).unwrap();
         if !corrupt(&mut fastrand::Rng::with_seed(seed), &code, &mut allocation) {

@@ -116,14 +116,15 @@ fn needs_object(
     inst: Inst,
     operand: usize,
 ) -> bool {
-    let (func, conduct) = (model.func(), model.conduct(inst));
+    let func = model.func();
     let (op, args) = (func[inst].op, func.args(inst));
     match op {
         Op::InstanceGet(_) | Op::FillArrayData(_) | Op::FilledNewArray(_) => false,
         Op::InstancePut(_) | Op::ArrayPut(_) => func.params.contains(&model.origin(args[1])),
         Op::Invoke(dispatch, method) => {
             let (definitions, names) = (&context.definitions, &context.program.names);
-            let is_trivial = conduct.callee.is_some_and(|it| it.stores.is_some());
+            let is_trivial = op.is_constructor_call(names)
+                && model.conduct(inst).callee.is_some_and(|it| it.stores.is_some());
             if is_trivial
                 || Intrinsic::of(names, op).is_some()
                 || context.guards().is_silent_call(func, inst)
@@ -140,7 +141,7 @@ fn needs_object(
             let target = definitions.only_target(home, dispatch, method, exact);
             target.map_or(!may_be_found, |target| !limits.admits(target))
         }
-        _ => exposure(model, inst, &conduct, operand) != Exposure::Inspects,
+        _ => exposure(model, inst, &model.conduct(inst), operand) != Exposure::Inspects,
     }
 }
 

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::observers::Observers;
-use super::{Bits, UNIT};
+use super::{Bits, UNIT, lift};
 use crate::analysis::size;
 use crate::dex::{
     Action, BYTE, Dispatch, LOW, Method, MethodId, Number, Operand, StringId, TypeId, Width,
@@ -67,7 +67,7 @@ impl<'c, 'p, 'a> Survey<'c, 'p, 'a> {
         let (context, observers) = (self.context, &self.observers);
         let examine = |&method: &&'p Method<'a>| {
             contain(|| {
-                let draft = context.lift(method)?;
+                let draft = lift(context, method)?;
                 let (func, cfg) = (&draft.func, &Cfg::new(&draft.func));
                 let has_room = |inst: Inst| func.frames.has_room_beside(func[inst].position.line);
                 if !func.insts().all(has_room) {

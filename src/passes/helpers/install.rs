@@ -8,11 +8,11 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::placement::{Helper, Placement};
-use super::{BYTE, Bits, Proposal, Site, pays};
+use super::{BYTE, Bits, Margin, Proposal, Site, lift};
 use crate::analysis::size;
 use crate::dex::{Access, Code, Dispatch, MethodId, TypeId};
 use crate::ir::{Function, Op};
-use crate::passes::{Context, Decline, Failure, Plan, Tally, contain};
+use crate::passes::{Context, Decline, Failure, Goal, Plan, Tally, contain};
 use crate::program::Program;
 
 /// How often a caller is generated at most.
@@ -29,7 +29,7 @@ pub fn install(
     }
     // The best get the shortest names and the last room.
     proposals.sort_by_cached_key(|it| -it.sites.iter().map(|site| site.saving).sum::<Bits>());
-    let (mut placement, mut helpers) = (Placement::new(program, plan), Vec::new());
+    let (mut placement, mut helpers) = (Placement::new(program, plan, &proposals), Vec::new());
     for proposal in proposals {
         match placement.place(program, proposal) {
             Ok(helper) => helpers.push(helper),
@@ -136,10 +136,10 @@ impl<'t, 'p, 'a> Trial<'t, 'p, 'a> {
     /// Returns whether a caller has to be generated again. After the last round, a helper that is
     /// still called stays, unless all of them together do not pay.
     fn withdraw_losers(&mut self, is_last: bool, tally: &mut Tally) -> bool {
-        let earnings = self.earnings();
+        let (earnings, margin) = (self.earnings(), Margin::of(self.context.plan));
         let host = |index: usize| self.context.program.names.method(self.helpers[index].id).class;
         let stays = |&index: &usize| match earnings[index] {
-            Some(earned) => is_last || pays(earned, self.cost(index)),
+            Some(earned) => is_last || margin.pays(earned, self.cost(index)),
             None => false,
         };
         let mut staying: Vec<usize> = (0..self.helpers.len()).filter(stays).collect();
@@ -152,9 +152,10 @@ impl<'t, 'p, 'a> Trial<'t, 'p, 'a> {
         }
         if is_last {
             let earned = accounts.values().map(|it| it.0).sum();
-            staying.retain(|_| pays(earned, accounts.values().map(|it| it.1).sum()));
+            staying.retain(|_| margin.pays(earned, accounts.values().map(|it| it.1).sum()));
         } else {
-            staying.retain(|&index| pays(accounts[&host(index)].0, accounts[&host(index)].1));
+            staying
+                .retain(|&index| margin.pays(accounts[&host(index)].0, accounts[&host(index)].1));
         }
 
         for (index, code) in self.code.iter_mut().enumerate() {
@@ -223,10 +224,13 @@ impl<'a> Caller<'_, 'a> {
         helpers: &[Helper],
     ) -> Result<Option<(Code<'a>, Bits)>, Failure> {
         let method = context.definitions.method(self.method).ok_or(Failure::Untouchable)?;
-        let mut draft = context.lift(method)?;
+        let mut draft = lift(context, method)?;
         let old = draft.old.ok_or(Failure::Untouchable)?;
         self.redirect(&mut draft.func, helpers);
-        context.clean(&mut draft.func)?;
+        // The code was clean before, so this gains very little, and takes as long as all the rest.
+        if context.plan.goal == Goal::Size {
+            context.clean(&mut draft.func)?;
+        }
         let saved =
             |new: &Code<'_>| -size::growth(new, old, context.plan.writes_mapping) as Bits * BYTE;
         let code = context.finish_if(draft, |new| saved(new) > 0)?;

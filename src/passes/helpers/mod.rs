@@ -6,12 +6,14 @@
 //! | Module | Job |
 //! |---|---|
 //! | `donor` | which methods and instructions may give way to a call |
+//! | `gather` | brings the instructions that make one object together |
 //! | `observers` | which code would notice a new frame or a new method |
 //! | `recipe` | a helper's code, and its price |
 //! | `placement` | its class, file and name |
 //! | `install` | rewriting the sites, and withdrawing what does not pay once it is encoded |
 
 mod donor;
+mod gather;
 mod install;
 mod observers;
 mod placement;
@@ -25,7 +27,8 @@ pub use recipe::{Input, Recipe, mention};
 
 use smallvec::SmallVec;
 
-use crate::dex::MethodId;
+use super::{Context, Draft, Failure, Goal, Plan};
+use crate::dex::{Method, MethodId};
 use crate::ir::{Inst, Value};
 use crate::program::Reach;
 
@@ -38,11 +41,30 @@ pub const UNIT: Bits = 16;
 /// The most words that a call takes in registers of its choice. More need a range.
 pub const MAX_FREE_WORDS: usize = 5;
 
-/// Whether a helper makes the dex smaller, both raw and deflated.
-///
-/// The repeated code that goes had deflated far better than a helper's header and ids do.
-pub fn pays(saved: Bits, cost: Bits) -> bool {
-    2 * saved > 3 * cost
+/// What a helper has to save, in percent of what it costs.
+#[derive(Clone, Copy)]
+pub struct Margin(Bits);
+
+impl Margin {
+    /// The repeated code that goes had deflated far better than a helper's header and ids do. So one
+    /// that barely pays leaves the download no smaller, and only the goal size takes its calls.
+    pub fn of(plan: &Plan) -> Margin {
+        Margin(if plan.goal == Goal::Size { 100 } else { 150 })
+    }
+
+    pub fn pays(self, saved: Bits, cost: Bits) -> bool {
+        100 * saved > self.0 * cost
+    }
+}
+
+/// The method as every [`Site`] in it means it.
+fn lift<'p, 'a>(
+    context: &Context<'p, 'a>,
+    method: &'p Method<'a>,
+) -> Result<Draft<'p, 'a>, Failure> {
+    let mut draft = context.lift(method)?;
+    gather::gather(context, &mut draft.func);
+    Ok(draft)
 }
 
 /// A helper that might pay. Its sites are all in one module.

@@ -4,11 +4,14 @@
 //! that lead to a read of the stack stay each other's direct callers: within the reader's family of
 //! classes, and within one more, such as a facade.
 
+use std::ops::Range;
+
+use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dex::{
-    Access, Action, Class, Dispatch, Method, MethodId, Names, Operand, Reference, StringId, TypeId,
+    Access, Action, Class, IdKind, Method, MethodId, Names, Operand, Reference, StringId, TypeId,
 };
 use crate::program::{Definitions, Program, Selector};
 
@@ -42,30 +45,79 @@ struct Reader {
     may_have_facade: bool,
 }
 
+/// The references that each method calls, so that its code is read only once.
+struct Calls<'p, 'a> {
+    methods: Vec<(&'p Method<'a>, Range<usize>)>,
+    callees: Vec<MethodId>,
+}
+
+impl<'p, 'a> Calls<'p, 'a> {
+    fn of(class: &'p Class<'a>) -> Self {
+        let mut calls =
+            Calls { methods: Vec::with_capacity(class.methods.len()), callees: Vec::new() };
+        for (method, code) in class.methods.iter().filter_map(|it| Some((it, it.code.as_ref()?))) {
+            let start = calls.callees.len();
+            code.for_each_reference(|reference| {
+                if let Reference::Method(_, callee) = reference {
+                    calls.callees.push(callee);
+                }
+            });
+            calls.methods.push((method, start..calls.callees.len()));
+        }
+        calls
+    }
+}
+
+/// Each method that calls a wanted reference, with all that it calls.
+fn callers<'c, 'p, 'a>(
+    names: &Names<'_>,
+    classes: &'c [Calls<'p, 'a>],
+    is_wanted: impl Fn(MethodId) -> bool + Sync + Send,
+) -> Vec<(&'p Method<'a>, &'c [MethodId])> {
+    let references = (0..names.count(IdKind::Method)).into_par_iter().map(MethodId::new);
+    let is_wanted: Vec<bool> = references.map(is_wanted).collect();
+    let has_any = |callees: &[MethodId]| callees.iter().any(|it| is_wanted[it.index()]);
+    let methods =
+        classes.par_iter().filter(|class| has_any(&class.callees)).flat_map_iter(|class| {
+            class.methods.iter().map(|(method, range)| (*method, &class.callees[range.clone()]))
+        });
+    methods.filter(|it| has_any(it.1)).collect()
+}
+
 impl Observers {
     pub fn find(definitions: &Definitions<'_, '_>) -> Observers {
         let names = &definitions.program.names;
-        let methods = || definitions.classes.par_iter().flat_map_iter(|class| &class.methods);
         let in_class = |class: &&Class<'_>| {
             let outlines =
                 class.methods.iter().filter(|it| may_be_outline(definitions.program, class, it));
             outlines.map(|it| it.id).collect::<Vec<_>>()
         };
+        let calls: Vec<_> = definitions.classes.par_iter().map(|class| Calls::of(class)).collect();
+        let callers = |is_wanted: &(dyn Fn(MethodId) -> bool + Sync)| {
+            callers(names, &calls, is_wanted).into_par_iter()
+        };
+        let lists = |callee| names.string(names.method(callee).name) == b"getDeclaredMethods";
         let mut observers = Observers {
             outlines: definitions.classes.par_iter().flat_map_iter(in_class).collect(),
-            listed: methods().flat_map_iter(|it| listed_classes(names, it)).collect(),
+            listed: callers(&lists).flat_map_iter(|it| listed_classes(names, it.0)).collect(),
             ..Observers::default()
         };
+        let readers = callers(&|callee| definitions.reads_stack(callee));
         let mut found: Vec<Reader> =
-            methods().filter_map(|it| as_reader(definitions, it)).collect();
+            readers.filter_map(|it| as_reader(names, it.0, it.1)).collect();
         let inspecting = found.iter().filter(|it| it.may_have_facade);
         observers.inspecting = inspecting.map(|it| names.method(it.method).class).collect();
         for _ in 0..MAX_DEPTH {
             if found.is_empty() {
                 break;
             }
+            let selectors: FxHashSet<_> =
+                found.iter().map(|it| definitions.selector(it.method)).collect();
             found.into_iter().for_each(|reader| observers.add(definitions, reader));
-            found = methods().filter_map(|it| observers.calls_reader(definitions, it)).collect();
+            let suspects = callers(&|callee| selectors.contains(&definitions.selector(callee)));
+            found = suspects
+                .filter_map(|it| observers.calls_reader(definitions, it.0.id, it.1))
+                .collect();
         }
         observers
     }
@@ -131,14 +183,14 @@ impl Observers {
     fn calls_reader(
         &self,
         definitions: &Definitions<'_, '_>,
-        method: &Method<'_>,
+        method: MethodId,
+        callees: &[MethodId],
     ) -> Option<Reader> {
         let names = &definitions.program.names;
-        let own = names.method(method.id);
+        let own = names.method(method);
         let mut may_have_facade = None;
-        method.code.as_ref()?.for_each_reference(|reference| {
-            let Reference::Method(_, callee) = reference else { return };
-            let Some(has_facade) = self.reader_behind(definitions, callee) else { return };
+        for &callee in callees {
+            let Some(has_facade) = self.reader_behind(definitions, callee) else { continue };
             let in_family = match definitions.selector(callee) {
                 (StringId::INIT, _) => {
                     are_related(definitions, own.class, names.method(callee).class)
@@ -147,9 +199,9 @@ impl Observers {
                 selector => self.reader_around(definitions, own.class, selector),
             };
             may_have_facade = may_have_facade.max(in_family).max(has_facade.then_some(false));
-        });
-        let is_news = may_have_facade > self.readers.get(&method.id).copied();
-        Some(Reader { method: method.id, may_have_facade: may_have_facade.filter(|_| is_news)? })
+        }
+        let is_news = may_have_facade > self.readers.get(&method).copied();
+        Some(Reader { method, may_have_facade: may_have_facade.filter(|_| is_news)? })
     }
 }
 
@@ -158,17 +210,10 @@ fn are_related(definitions: &Definitions<'_, '_>, a: TypeId, b: TypeId) -> bool 
     is_below(a, b) || is_below(b, a)
 }
 
-fn as_reader(definitions: &Definitions<'_, '_>, method: &Method<'_>) -> Option<Reader> {
-    let (names, code) = (&definitions.program.names, method.code.as_ref()?);
-    let (mut reads, mut writes) = (false, false);
-    code.for_each_reference(|reference| {
-        let Reference::Method(_, callee) = reference else { return };
-        reads |= definitions.reads_stack(callee);
-        writes |= names.string(names.method(callee).name) == b"setStackTrace";
-    });
-    if !reads {
-        return None;
-    }
+/// For a method that reads the stack.
+fn as_reader(names: &Names<'_>, method: &Method<'_>, callees: &[MethodId]) -> Option<Reader> {
+    let code = method.code.as_ref()?;
+    let writes = callees.iter().any(|&it| names.string(names.method(it).name) == b"setStackTrace");
     let checks_parameter = code.decode().ok()?.insns.iter().any(|insn| {
         matches!(insn.operand, Operand::String(it) if names.string(it).starts_with(PARAMETER_CHECK))
     });
@@ -176,19 +221,16 @@ fn as_reader(definitions: &Definitions<'_, '_>, method: &Method<'_>) -> Option<R
     Some(Reader { method: method.id, may_have_facade: !checks_parameter && !writes })
 }
 
-/// If the method lists the methods of some class: its own class, and those that it names.
+/// For a method that lists the methods of some class: its own class, and those that it names.
 fn listed_classes(names: &Names<'_>, method: &Method<'_>) -> Vec<TypeId> {
-    let (mut classes, mut lists) = (Vec::new(), false);
-    let Some(code) = &method.code else { return classes };
-    code.for_each_reference(|reference| match reference {
-        Reference::Type(Action::ConstClass | Action::NewInstance, class) => classes.push(class),
-        Reference::Method(Dispatch::Virtual, callee) => {
-            lists |= names.string(names.method(callee).name) == b"getDeclaredMethods";
+    let mut classes = vec![names.method(method.id).class];
+    let mut note = |reference| {
+        if let Reference::Type(Action::ConstClass | Action::NewInstance, class) = reference {
+            classes.push(class);
         }
-        _ => {}
-    });
-    classes.push(names.method(method.id).class);
-    if lists { classes } else { Vec::new() }
+    };
+    method.code.iter().for_each(|code| code.for_each_reference(&mut note));
+    classes
 }
 
 /// The mapping that lists the outlines may not have been given, but all are synthetic, static and straight.

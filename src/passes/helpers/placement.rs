@@ -12,10 +12,11 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
 
-use super::{BYTE, Bits, Proposal, Recipe, Site, pays};
+use super::{BYTE, Bits, Margin, Proposal, Recipe, Site};
 use crate::analysis::size;
 use crate::dex::{
     Access, Dispatch, IdKind, Mention, MethodId, MethodRef, Proto, ProtoId, StringId, TypeId,
@@ -53,7 +54,7 @@ pub struct Placement<'l> {
 }
 
 impl<'l> Placement<'l> {
-    pub fn new(program: &Program<'_>, plan: &'l Plan) -> Self {
+    pub fn new(program: &Program<'_>, plan: &'l Plan, proposals: &[Proposal]) -> Self {
         let (names, mut files) = (&program.names, FxHashMap::default());
         let mut taken = FxHashSet::default();
         for (index, file) in program.files.iter().enumerate() {
@@ -66,11 +67,15 @@ impl<'l> Placement<'l> {
                 }
             }
         }
+        let sites = proposals.iter().flat_map(|proposal| &proposal.sites);
+        let calling: FxHashSet<usize> =
+            sites.map(|it| files[&names.method(it.method).class]).collect();
+        let rooms = calling.into_par_iter().map(|file| (file, Room::of(program, file))).collect();
         let methods = (0..names.count(IdKind::Method) as u32).map(MethodId::from_u32);
         Placement {
             plan,
             files,
-            rooms: FxHashMap::default(),
+            rooms,
             file_hashes: FxHashMap::default(),
             new_classes: IndexMap::default(),
             input_names: methods.map(|id| names.method(id).name).collect(),
@@ -90,6 +95,7 @@ impl<'l> Placement<'l> {
         if matches!(proposal.reach.scope, Scope::Class(_)) && !proposal.reach.is_certain {
             return Err(Decline::Immovable);
         }
+        let margin = Margin::of(self.plan);
         let mut sites = BTreeMap::<usize, Vec<Site>>::new();
         for site in std::mem::take(&mut proposal.sites) {
             let file = self.files[&program.names.method(site.method).class];
@@ -111,7 +117,7 @@ impl<'l> Placement<'l> {
         sites.retain(|&file, sites| {
             let cost = self.id_cost(program, file, id, &call);
             costs.insert(file, cost);
-            file == home || pays(saved(sites), cost)
+            file == home || margin.pays(saved(sites), cost)
         });
         let entry = size::METHOD_ENTRY_BYTES as Bits * BYTE;
         let at_home = self.id_cost(program, home, id, &definition) + entry;
@@ -120,7 +126,7 @@ impl<'l> Placement<'l> {
             at_home + others.map(|file| costs[file]).sum::<Bits>()
         };
         let cost = overhead(&sites) + proposal.recipe.code_estimate(&program.names);
-        if !pays(sites.values().map(|it| saved(it)).sum(), cost) {
+        if !margin.pays(sites.values().map(|it| saved(it)).sum(), cost) {
             return Err(Decline::NoGain);
         }
         if !self.room(program, home).take(program, &definition) {

@@ -115,8 +115,14 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
     ) -> Result<Callee, Decline> {
         let (context, program) = (self.context, self.context.program);
         self.check_declaration(func, target)?;
-        let mut callee = context.lift(target).map_err(|_| Decline::OddCode)?.func;
         let owner = program.names.method(target.id).class;
+        let is_judged_later = self.is_trial && !context.plan.writes_mapping;
+        let would_lose_frame = !is_judged_later && !self.can_keep_frames(owner);
+        // Most callees fail here, and need no lifting for it.
+        if would_lose_frame && context.summaries().calls_unknown(target) {
+            return Err(Decline::LosesFrame);
+        }
+        let mut callee = context.lift(target).map_err(|_| Decline::OddCode)?.func;
         if owner != self.host {
             self.check_links(&callee)?;
         }
@@ -127,10 +133,9 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         let receiver_cast = self.receiver_cast(func, call, &callee)?;
         self.check_types(func, call, &callee, receiver_cast.is_some())?;
         let cfg = Cfg::new(&callee);
-        let effects = context.effects(&callee, &cfg);
-        let is_judged_later = self.is_trial && !context.plan.writes_mapping;
+        let effects = context.plain_effects(&callee, &cfg);
         let shows = |inst| effects.of(inst).can_show_in_trace();
-        if !is_judged_later && !self.can_keep_frames(owner) && callee.insts().any(shows) {
+        if would_lose_frame && callee.insts().any(shows) {
             return Err(Decline::LosesFrame);
         }
         let prologue = self.prologue(func, call, &callee)?;
@@ -205,16 +210,10 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
                 true
             }
             Op::Catch(class) => class.is_none_or(|class| program.can_name(self.host, class)),
-            Op::InstanceGet(field) | Op::InstancePut(field) if self.is_trial => {
-                let (action, operand) = callee
-                    .instruction(&program.names, callee[inst].op)
-                    .expect("a field access is an instruction");
-                program.resolve_field(field).is_some()
-                    && program.always_links(owner, action, &operand)
+            op @ (Op::InstanceGet(field) | Op::InstancePut(field)) if self.is_trial => {
+                program.resolve_field(field).is_some() && callee.always_links(program, owner, op)
             }
-            op => callee
-                .instruction(&program.names, op)
-                .is_none_or(|(action, operand)| program.always_links(self.host, action, &operand)),
+            op => callee.always_links(program, self.host, op),
         };
         if callee.insts().all(links) { Ok(()) } else { Err(Decline::Inaccessible) }
     }
@@ -383,10 +382,7 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         });
         let first = first.filter(|&inst| callee.guarded(callee.entry) != Some(inst));
         let first = first.map(|inst| (inst, callee[inst].op, callee.args(inst)));
-        let links = |op| {
-            let instruction = callee.instruction(&program.names, op);
-            instruction.is_some_and(|(action, it)| program.always_links(owner, action, &it))
-        };
+        let links = |op| callee.always_links(program, owner, op);
         let Some(this) = callee.receiver() else {
             if program.initialization_is_unobservable(owner, self.host, !func.has_receiver) {
                 return Ok(Prologue::Nothing);

@@ -98,8 +98,7 @@ pub fn has_repeated_access(context: &Context, func: &Function) -> bool {
             }
             Op::ArrayGet(storage) | Op::ArrayPut(storage) => (None, Some(storage)),
             op => {
-                allocates |=
-                    matches!(op, Op::NewInstance(_) | Op::NewArray(_) | Op::FilledNewArray(_));
+                allocates |= op.allocates();
                 continue;
             }
         };
@@ -113,7 +112,9 @@ pub fn has_repeated_access(context: &Context, func: &Function) -> bool {
 
 impl Memory {
     pub fn new(context: &Context, func: &Function, cfg: &Cfg) -> Memory {
-        let model = context.effects(func, cfg);
+        let allocates = func.insts().any(|inst| func[inst].op.allocates());
+        let model =
+            if allocates { context.effects(func, cfg) } else { context.plain_effects(func, cfg) };
         let escapes = Escapes::new(func, cfg, &model);
         let mut survey = Survey {
             context,

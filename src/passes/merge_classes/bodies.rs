@@ -19,6 +19,8 @@ pub struct Layout {
     /// By the field of a group and a constructor of a superclass, the new one that calls that.
     pub forwarders: IndexMap<(FieldId, MethodId), MethodId, FxBuildHasher>,
     pub shared: Vec<Shared>,
+    /// Class initializers that become one: the first.
+    pub initializers: Vec<Vec<MethodId>>,
 }
 
 /// How the instances of a class are known afterwards.
@@ -41,17 +43,27 @@ pub fn write(
 ) -> Bodies {
     let names = &context.program.names;
     let branches = layout.shared.iter().flat_map(|it| &it.branches).map(|it| it.1);
-    let edited = context.edit_all(users.chain(branches), |func| {
+    let initializers = layout.initializers.iter().flatten().copied();
+    let edited = context.edit_all(users.chain(branches).chain(initializers), |func| {
         pass_numbers(names, layout, func);
         test_numbers(layout, func);
     });
     let mut bodies: IndexMap<_, _, FxBuildHasher> = edited.into_iter().collect();
+    let mut unite = |methods: &[MethodId], join: &dyn Fn(Function, Vec<Function>) -> _| {
+        let take = |id| bodies.swap_remove(id).ok_or(Failure::Untouchable)?;
+        let parts: Vec<_> = methods.iter().map(take).collect();
+        let body = contain(|| {
+            let mut parts = parts.into_iter().collect::<Result<Vec<_>, _>>()?;
+            join(parts.remove(0), parts)
+        });
+        bodies.insert(methods[0], body);
+    };
     for shared in &layout.shared {
-        let take =
-            |&(_, id): &(_, MethodId)| bodies.swap_remove(&id).ok_or(Failure::Untouchable)?;
-        let parts: Vec<_> = shared.branches.iter().map(take).collect();
-        let body = contain(|| join(context, shared, parts.into_iter().collect::<Result<_, _>>()?));
-        bodies.insert(shared.branches[0].1, body);
+        let methods: Vec<_> = shared.branches.iter().map(|it| it.1).collect();
+        unite(&methods, &|first, others| dispatch(context, shared, first, others));
+    }
+    for methods in &layout.initializers {
+        unite(methods, &|first, others| chain(context, first, others));
     }
     for (&(field, inherited), &id) in &layout.forwarders {
         bodies.insert(id, Ok(forwarder(names, id, field, inherited)));
@@ -131,30 +143,50 @@ fn test_number(
         .push(Phi { result, inputs: smallvec![(head, no), (compare, no), (matched, yes)] });
 }
 
-/// One function that runs the part for the number of its receiver.
-fn join(
+/// Copies a part into the function, with its frames, and gives its entry.
+fn take_in(
     context: &Context<'_, '_>,
-    shared: &Shared,
+    func: &mut Function,
+    mut part: Function,
+) -> Result<Block, Failure> {
+    let method = context.program.input_method(part.method).ok_or(Failure::Untouchable)?;
+    let frame = Frame { method, line: 0, call: None, checks_receiver: false };
+    for inst in Vec::from_iter(part.insts().filter(|&inst| part[inst].op.can_throw())) {
+        part[inst].position =
+            Position { line: func.frames.import(&part.frames, part[inst].position.line, frame) };
+    }
+    let rank = func.blocks().map(|block| func[block].rank).max().unwrap_or(0) + 1;
+    let params = func.params.clone();
+    Ok(graft(func, &part, &params, rank))
+}
+
+/// One function that runs all the parts in turn.
+fn chain(
+    context: &Context<'_, '_>,
+    mut func: Function,
     parts: Vec<Function>,
 ) -> Result<Function, Failure> {
-    let mut parts = parts.into_iter();
-    let mut func = parts.next().ok_or(Failure::Untouchable)?;
-    let mut succs = vec![func.entry];
-    for mut part in parts {
-        let method = context.program.input_method(part.method).ok_or(Failure::Untouchable)?;
-        let frame = Frame { method, line: 0, call: None, checks_receiver: false };
-        for inst in Vec::from_iter(part.insts().filter(|&inst| part[inst].op.can_throw())) {
-            part[inst].position = Position {
-                line: func.frames.import(&part.frames, part[inst].position.line, frame),
-            };
-        }
-        let rank = func.blocks().map(|block| func[block].rank).max().unwrap_or(0) + 1;
-        let params = func.params.clone();
-        succs.push(graft(&mut func, &part, &params, rank));
+    for part in parts {
+        let returns: Vec<_> =
+            func.blocks().filter(|&it| func[func.exit(it)].op == Op::Return).collect();
+        let entry = take_in(context, &mut func, part)?;
+        returns.into_iter().for_each(|block| func.replace_exit(block, Op::Goto, &[], &[entry]));
     }
-    // The number is there, so this line is never shown. That of a neighbour costs the mapping nothing.
-    let first = func.insts().find(|&inst| func[inst].op.can_throw());
-    let position = first.map_or(Position::default(), |inst| func[inst].position);
+    Ok(func)
+}
+
+/// One function that runs the part for the number of its receiver.
+fn dispatch(
+    context: &Context<'_, '_>,
+    shared: &Shared,
+    mut func: Function,
+    parts: Vec<Function>,
+) -> Result<Function, Failure> {
+    let mut succs = vec![func.entry];
+    for part in parts {
+        succs.push(take_in(context, &mut func, part)?);
+    }
+    let position = func.any_position();
     let (this, number) = (func.params[0], func.add_value(Kind::Int));
     func.entry = func.add_block(0);
     let access = if context.program.names.method(func.method).name == StringId::INIT {

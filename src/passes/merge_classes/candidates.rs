@@ -22,6 +22,8 @@ pub struct Candidate {
     pub kind: Kind,
     /// Each instance field, with its type and flags.
     pub fields: Vec<(FieldId, (TypeId, Access))>,
+    pub static_fields: Vec<FieldId>,
+    pub initializer: Option<MethodId>,
     pub constructors: Vec<(MethodId, Selector)>,
     /// The constructors of superclasses that code calls on a new instance, as R8's does.
     pub inherited_constructors: Vec<(MethodId, Selector)>,
@@ -41,6 +43,8 @@ pub struct Kind {
     superclass: Option<TypeId>,
     interfaces: Vec<TypeId>,
     overrides: Vec<(Selector, u32)>,
+    /// A class without one may be used by a quiet initializer, which must not come to wait.
+    has_initializer: bool,
     module: u16,
     /// Empty if the class would do in any package.
     package: Vec<u8>,
@@ -139,8 +143,9 @@ fn by_declaration(
     {
         return Err(Decline::Reflection);
     }
-    if definitions.has_own_initializer(class)
-        || class.fields.iter().any(|it| it.access.contains(Access::STATIC))
+    let has_statics = class.fields.iter().any(|it| it.access.contains(Access::STATIC));
+    if (has_statics || definitions.has_own_initializer(class))
+        && !program.initialization_is_unobservable(class.ty, class.ty, false)
     {
         return Err(Decline::MayInitialize);
     }
@@ -169,12 +174,15 @@ fn describe<'p, 'a>(
         return Err(Decline::Inaccessible);
     }
     let (mut constructors, mut overrides, mut other_methods) = (Vec::new(), Vec::new(), Vec::new());
+    let mut initializer = None;
     for method in &class.methods {
         let selector = definitions.selector(method.id);
         let is_override = !definitions.stands_alone(method)
             || program.held(Item::Method(method.id)).contains(Hold::NAME);
         if selector.0 == StringId::INIT {
             constructors.push((method.id, selector));
+        } else if selector.0 == StringId::CLINIT {
+            initializer = Some(method.id);
         } else if definitions.is_virtual(method) && is_override {
             overrides.push(method);
         } else {
@@ -193,14 +201,18 @@ fn describe<'p, 'a>(
             .iter()
             .map(|it| (definitions.selector(it.id), (it.access & VISIBILITY).bits()))
             .collect(),
+        has_initializer: initializer.is_some(),
         module: definitions.module(class.ty),
         package: if ignores_package(context, class) { Vec::new() } else { package.to_vec() },
     };
+    let (statics, fields): (Vec<_>, Vec<_>) =
+        class.fields.iter().partition(|it| it.access.contains(Access::STATIC));
     Ok(Candidate {
         class: class.ty,
         kind,
-        fields: class
-            .fields
+        static_fields: statics.iter().map(|it| it.id).collect(),
+        initializer,
+        fields: fields
             .iter()
             .map(|it| (it.id, (names.field(it.id).ty, it.access - Access::SYNTHETIC)))
             .collect(),

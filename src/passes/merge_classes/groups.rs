@@ -91,7 +91,8 @@ impl Group {
             + size::type_bytes("La/b;".len())
             + FIELD_BYTES * shared_fields
             + (METHOD_BYTES - BRANCH_BYTES)
-                * (candidate.overrides.len() + shared_constructors.count());
+                * (candidate.overrides.len() + shared_constructors.count())
+            + METHOD_BYTES * usize::from(candidate.initializer.is_some());
         fits.then(|| saved as isize - self.cost_of(candidate) as isize)
     }
 

@@ -35,6 +35,9 @@ pub fn propose<'a>(program: &mut Program<'a>, plan: &Plan, groups: &[Group]) -> 
         let keeper = shared.branches[0].1;
         shared.branches[1..].iter().for_each(|&(_, donor)| program.share_flags(donor, keeper));
     }
+    for chain in &layout.initializers {
+        chain[1..].iter().for_each(|&donor| program.share_flags(donor, chain[0]));
+    }
     let classes = groups.iter().flat_map(|group| &group.classes);
     let users = classes.flat_map(|it| it.allocators.iter().chain(&it.testers)).copied();
     Proposal {
@@ -60,6 +63,7 @@ impl Planner<'_, '_> {
         let mut stakes: Vec<_> = group.classes.iter().flat_map(|it| &it.stakes).copied().collect();
         group.classes[1..].iter().for_each(|it| self.changes.merge_class(it.class, home));
         self.fields(group);
+        self.statics(group);
         let int = self.program.names.intern_descriptor(&b"I"[..]);
         let field = self.namer.field(&mut self.program.names, home, int);
         // The fence at the end of a constructor then publishes the number with the object.
@@ -116,6 +120,20 @@ impl Planner<'_, '_> {
                 *next += 1;
             }
         }
+    }
+
+    /// Each static field stays one of its own, and the initializers run one after the other.
+    fn statics(&mut self, group: &Group) {
+        let (names, home) = (&mut self.program.names, group.classes[0].class);
+        for &field in group.classes[1..].iter().flat_map(|it| &it.static_fields) {
+            let old = names.field(field);
+            let free = self.namer.field(names, home, old.ty);
+            let renamed = FieldRef { name: names.field(free).name, ..old };
+            self.changes.change_field(field, names.intern_field(renamed));
+        }
+        let chain: Vec<_> = group.classes.iter().filter_map(|it| it.initializer).collect();
+        chain.iter().skip(1).for_each(|&it| self.changes.remove(Item::Method(it)));
+        self.layout.initializers.extend((!chain.is_empty()).then_some(chain));
     }
 
     /// Those with the same parameters become one, and each gets the number as its last.

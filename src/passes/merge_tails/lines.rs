@@ -16,7 +16,7 @@ pub struct Lines {
 
 impl Lines {
     pub fn new(context: &Context, func: &Function, cfg: &Cfg, insts: Vec<Inst>) -> Lines {
-        let effects = context.effects(func, cfg);
+        let effects = context.plain_effects(func, cfg);
         // Each with the operands that must not be null.
         let quiet = insts.into_iter().filter_map(|inst| {
             let op = func[inst].op;

@@ -15,7 +15,7 @@ use super::segments::{Segment, Source, Step};
 use super::sequence::{Sequence, Shape, Start};
 use crate::dex::{Names, TypeId};
 use crate::ir::Op;
-use crate::passes::helpers::Bits;
+use crate::passes::helpers::{Bits, Margin};
 
 /// A longer repeat is covered by several helpers.
 const MAX_STEPS: usize = 32;
@@ -65,17 +65,22 @@ struct Group {
 }
 
 /// The sequences that would pay if each were the only one.
-pub fn find(names: &Names<'_>, segments: &[Segment]) -> Vec<Candidate> {
+pub fn find(names: &Names<'_>, margin: Margin, segments: &[Segment]) -> Vec<Candidate> {
     let starts = segments.iter().enumerate().flat_map(|(index, segment)| {
         (0..segment.steps.len() - 1).map(move |step| Start::new(index, step))
     });
     let first =
         |start: Start| Some((segments[start.segment()].module, start.step(segments, 0)?.op));
     let roots = split(starts, first);
-    roots.into_par_iter().flat_map_iter(|starts| grow(names, segments, starts)).collect()
+    roots.into_par_iter().flat_map_iter(|starts| grow(names, margin, segments, starts)).collect()
 }
 
-fn grow(names: &Names<'_>, segments: &[Segment], starts: Vec<Start>) -> Vec<Candidate> {
+fn grow(
+    names: &Names<'_>,
+    margin: Margin,
+    segments: &[Segment],
+    starts: Vec<Start>,
+) -> Vec<Candidate> {
     let profit = |all: &[Candidate]| all.iter().map(|it| it.profit).max();
     let mut found = Vec::new();
     let mut pending = vec![Group { starts, length: 0, shorter: Vec::new() }];
@@ -85,7 +90,7 @@ fn grow(names: &Names<'_>, segments: &[Segment], starts: Vec<Start>) -> Vec<Cand
                 found.extend(shorter);
                 continue;
             };
-            let own = variants(names, segments, &shape, &starts, length);
+            let own = variants(names, margin, segments, &shape, &starts, length);
             let is_split =
                 |all: &[Candidate]| all.iter().any(|it| it.sequence.starts.len() < starts.len());
             if profit(&own) < profit(&shorter) {
@@ -117,6 +122,7 @@ fn grow(names: &Names<'_>, segments: &[Segment], starts: Vec<Start>) -> Vec<Cand
 /// those that also agree on all their constants.
 fn variants(
     names: &Names<'_>,
+    margin: Margin,
     segments: &[Segment],
     shape: &Shape,
     starts: &[Start],
@@ -137,7 +143,7 @@ fn variants(
         sequences.push(Sequence { starts, length, result });
     }
     let priced = |sequence: Sequence| {
-        Some(Candidate { profit: sequence.draft(names, segments)?.profit, sequence })
+        Some(Candidate { profit: sequence.draft(names, margin, segments)?.profit, sequence })
     };
     sequences.into_iter().filter_map(priced).collect()
 }

@@ -26,7 +26,7 @@ mod sequence;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::helpers::{self, Proposal, Survey};
+use super::helpers::{self, Margin, Proposal, Survey};
 use super::{Context, Decline, Plan, ProgramPass, Tally};
 use crate::dex::Names;
 use crate::program::Program;
@@ -55,14 +55,16 @@ fn propose(context: &Context<'_, '_>, primitives: &Primitives, tally: &mut Tally
     let pairs = Pairs::keep_promising(&mut survey);
     let segments = survey
         .examine(tally, |donor, declined| segments::find(donor, &pairs, primitives, declined));
-    let candidates = candidates::find(&context.program.names, &segments);
-    choose(&context.program.names, &segments, candidates, tally)
+    let (names, margin) = (&context.program.names, Margin::of(context.plan));
+    let candidates = candidates::find(names, margin, &segments);
+    choose(names, margin, &segments, candidates, tally)
 }
 
 /// Takes the best candidate first. Another is priced again only when it comes to the top, since
 /// losing places to a better one hardly ever improves it.
 fn choose(
     names: &Names<'_>,
+    margin: Margin,
     segments: &[Segment],
     mut candidates: Vec<Candidate>,
     tally: &mut Tally,
@@ -75,7 +77,7 @@ fn choose(
         let sequence = &mut candidates[index].sequence;
         let length = sequence.length;
         sequence.starts.retain(|it| !is_taken[it.segment()][it.steps(length)].contains(&true));
-        let Some(draft) = sequence.draft(names, segments) else {
+        let Some(draft) = sequence.draft(names, margin, segments) else {
             // One that has lost its places to a better one has been served.
             tally
                 .declined

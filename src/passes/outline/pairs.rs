@@ -2,15 +2,20 @@
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::FEWEST_SITES;
 use crate::dex::{Action, Mention, Method, Reference};
+use crate::passes::Goal;
 use crate::passes::helpers::Survey;
+
+/// About how many places a sequence of one pair needs, and of two and more, to pay with a margin.
+const SITES_BY_LENGTH: &[usize] = &[8, 5, 4, FEWEST_SITES];
 
 pub struct Pairs(FxHashMap<[Mention; 2], usize>);
 
 impl Pairs {
-    /// Counts the pairs, and drops the methods that have no frequent one.
+    /// Counts the pairs, and drops the methods whose pairs are too rare.
     pub fn keep_promising(survey: &mut Survey<'_, '_, '_>) -> Pairs {
         let lists: Vec<_> = survey.methods.par_iter().map(|method| mentions(method)).collect();
         let mut pairs = Pairs(FxHashMap::default());
@@ -18,8 +23,17 @@ impl Pairs {
             *pairs.0.entry([pair[0], pair[1]]).or_default() += 1;
         }
         pairs.0.retain(|_, count| *count >= FEWEST_SITES);
-        let mut are_promising =
-            lists.iter().map(|list| list.windows(2).any(|it| pairs.is_frequent(it[0], it[1])));
+        let needs =
+            if survey.context.plan.goal == Goal::Size { &[FEWEST_SITES] } else { SITES_BY_LENGTH };
+        let is_promising = |list: &Vec<Mention>| {
+            let count = |pair: &[Mention]| pairs.0.get(&[pair[0], pair[1]]).copied().unwrap_or(0);
+            let counts: SmallVec<[usize; 32]> = list.windows(2).map(count).collect();
+            let has_run = |(length, &need)| {
+                counts.windows(length).any(|run| run.iter().all(|&it| it >= need))
+            };
+            (1..).zip(needs).any(has_run)
+        };
+        let mut are_promising = lists.par_iter().map(is_promising).collect::<Vec<_>>().into_iter();
         survey.methods.retain(|_| are_promising.next() == Some(true));
         pairs
     }

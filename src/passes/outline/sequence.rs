@@ -9,7 +9,7 @@ use super::segments::{Literal, Operand, Segment, Source, Step};
 use crate::analysis::size;
 use crate::dex::{Dispatch, Names, StringId, TypeId};
 use crate::ir::{Kind, Op};
-use crate::passes::helpers::{Bits, Input, MAX_FREE_WORDS, Proposal, Recipe, Site, UNIT, pays};
+use crate::passes::helpers::{Bits, Input, MAX_FREE_WORDS, Margin, Proposal, Recipe, Site, UNIT};
 use crate::program::Reach;
 
 /// All but five of a sequence's holes have to be constants that its places agree on.
@@ -157,7 +157,7 @@ fn literal(operand: &Operand) -> Option<Literal> {
 
 impl Sequence {
     /// `None` if no helper can serve these places, or none pays.
-    pub fn draft(&self, names: &Names<'_>, segments: &[Segment]) -> Option<Draft> {
+    pub fn draft(&self, names: &Names<'_>, margin: Margin, segments: &[Segment]) -> Option<Draft> {
         let starts = Some(self.disjoint_starts()).filter(|it| it.len() >= FEWEST_SITES)?;
         let steps = starts[0].slice(segments, self.length);
         let shape =
@@ -172,7 +172,7 @@ impl Sequence {
         let saving = |&start: &Start| (start, self.saving(segments, &shape, &bound, start));
         let sites: Vec<_> = starts.iter().map(saving).filter(|it| it.1 > 0).collect();
         let saved: Bits = sites.iter().map(|it| it.1).sum();
-        if !pays(saved, Recipe::default().estimate(names)) {
+        if !margin.pays(saved, Recipe::default().estimate(names)) {
             return None;
         }
         let passed = (0..bound.len()).filter(|&hole| bound[hole].is_none());
@@ -192,7 +192,7 @@ impl Sequence {
         self.write_recipe(segments, &bound, &mut draft)?;
         let cost = draft.recipe.estimate(names);
         draft.profit = saved - cost;
-        pays(saved, cost).then_some(draft)
+        margin.pays(saved, cost).then_some(draft)
     }
 
     fn disjoint_starts(&self) -> Vec<Start> {

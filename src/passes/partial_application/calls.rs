@@ -263,11 +263,8 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
         if !program.is_always_subtype(class, program.names.method(call.callee.method).class) {
             return Err(Decline::Unproven);
         }
-        // ART finalizes an object even if its constructor is never called.
-        let mut methods = donor.context.definitions.chain(class).flat_map(|it| &it.methods);
-        let may_be_finalized = !program.always_loads(class)
-            || methods
-                .any(|it| program.names.string(program.names.method(it.id).name) == b"finalize");
+        let may_be_finalized =
+            !program.always_loads(class) || donor.context.definitions.has_finalizer(class);
         let is_silent = self.repeats.contains(&inst)
             || program.initialization_is_unobservable(class, donor.class, !donor.func.has_receiver);
         call.reach = call.reach.meet(donor.reach(inst)?);

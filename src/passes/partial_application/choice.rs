@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 use super::calls::{Argument, Call, Constant};
 use crate::dex::{Dispatch, Names};
 use crate::ir::{Kind, Op};
-use crate::passes::helpers::{Bits, Input, MAX_FREE_WORDS, Proposal, Recipe, Site, UNIT, pays};
+use crate::passes::helpers::{Bits, Input, MAX_FREE_WORDS, Margin, Proposal, Recipe, Site, UNIT};
 
 /// An argument that more summaries share loses so little with one of them that none is ranked again.
 const MAX_RANKED_AGAIN: usize = 32;
@@ -25,14 +25,15 @@ const MAX_PAIRS: usize = 1 << 22;
 /// Indexes of a callee's distinct pairs of a position and a constant, by rising position.
 type Bound = SmallVec<[usize; 6]>;
 
-pub fn choose(names: &Names<'_>, calls: &[Call]) -> Vec<Proposal> {
-    let mut chooser = Chooser::new(names, calls);
+pub fn choose(names: &Names<'_>, margin: Margin, calls: &[Call]) -> Vec<Proposal> {
+    let mut chooser = Chooser::new(names, margin, calls);
     chooser.generalize();
     chooser.assign()
 }
 
 struct Chooser<'c, 'a> {
     names: &'c Names<'a>,
+    margin: Margin,
     calls: &'c [Call],
     /// The constants that each call passes.
     passed: Vec<Bound>,
@@ -90,7 +91,7 @@ impl Totals {
 }
 
 impl<'c, 'a> Chooser<'c, 'a> {
-    fn new(names: &'c Names<'a>, calls: &'c [Call]) -> Self {
+    fn new(names: &'c Names<'a>, margin: Margin, calls: &'c [Call]) -> Self {
         let mut arguments = IndexSet::default();
         let mut constants = |call: &Call| -> Bound {
             let args = call.args.iter().enumerate();
@@ -100,6 +101,7 @@ impl<'c, 'a> Chooser<'c, 'a> {
         let passed: Vec<Bound> = calls.iter().map(&mut constants).collect();
         let mut chooser = Chooser {
             names,
+            margin,
             calls,
             passed,
             weights: vec![0; arguments.len()],
@@ -164,7 +166,7 @@ impl<'c, 'a> Chooser<'c, 'a> {
 
     fn rank(&mut self, index: usize) {
         let Summary { bound, totals, .. } = &self.summaries[index];
-        if !bound.is_empty() && !pays(self.saving(bound, totals), self.cost(index)) {
+        if !bound.is_empty() && !self.margin.pays(self.saving(bound, totals), self.cost(index)) {
             self.enqueue(index);
         } else if let Some(rank) = self.summaries[index].rank.take() {
             self.queue.remove(&(rank, index));
@@ -206,7 +208,7 @@ impl<'c, 'a> Chooser<'c, 'a> {
                 let mut savings = offers[call].iter().rev().map(|offer| offer.0);
                 advantage += savings.next().unwrap_or(0) - savings.next().unwrap_or(0);
             }
-            if !pays(advantage, self.cost(helper)) {
+            if !self.margin.pays(advantage, self.cost(helper)) {
                 is_dropped[helper] = true;
                 for call in std::mem::take(&mut takers[helper]) {
                     offers[call].pop();

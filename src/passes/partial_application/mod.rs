@@ -27,7 +27,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
-use super::helpers::{self, Proposal, Survey};
+use super::helpers::{self, Margin, Proposal, Survey};
 use super::{Context, Decline, Plan, ProgramPass, Tally};
 use crate::program::Program;
 use calls::Constants;
@@ -45,7 +45,7 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
 }
 
 fn propose(context: &Context<'_, '_>, tally: &mut Tally) -> Vec<Proposal> {
-    let names = &context.program.names;
+    let (names, margin) = (&context.program.names, Margin::of(context.plan));
     let mut survey = Survey::new(context, tally);
     filter::keep_promising(&mut survey);
     let constants = Constants::new(context);
@@ -54,7 +54,8 @@ fn propose(context: &Context<'_, '_>, tally: &mut Tally) -> Vec<Proposal> {
         by_callee.entry(call.callee).or_default().push(call);
     }
     let groups: Vec<_> = by_callee.into_values().collect();
-    let chosen: Vec<_> = groups.par_iter().map(|calls| choice::choose(names, calls)).collect();
+    let chosen: Vec<_> =
+        groups.par_iter().map(|calls| choice::choose(names, margin, calls)).collect();
     tally.declined.extend(chosen.iter().filter(|it| it.is_empty()).map(|_| Decline::NoGain));
     chosen.into_iter().flatten().collect()
 }

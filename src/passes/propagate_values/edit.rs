@@ -76,7 +76,6 @@ fn cut(
         return false;
     }
     let host = program.names.method(func.method).class;
-    let links = |(action, operand)| program.always_links(host, action, &operand);
     let uses_null =
         op.dereferences().is_some_and(|it| outcome.fact(func, func.args(stop)[it]) == Fact::NULL);
     let (is_guarded, null) = (func.guarded(block) == Some(stop), func.constant(Kind::Ref, 0));
@@ -84,7 +83,7 @@ fn cut(
     func[throw].position = func[stop].position;
     let index = func[block].insts.iter().position(|&it| it == stop).expect("it stops the block");
 
-    if uses_null && func.instruction(&program.names, op).is_some_and(links) {
+    if uses_null && func.always_links(program, host, op) {
         // `throw null` makes the same exception at the same place.
         if !is_guarded {
             func.replace_exit(block, Op::Goto, &[], &[]);

@@ -23,9 +23,7 @@ mod trace;
 use rayon::prelude::*;
 
 use super::{Plan, ProgramPass, Tally};
-use crate::dex::{
-    Access, Action, Annotations, Body, Class, Code, Insn, Method, Names, Operand, StringId,
-};
+use crate::dex::{Access, Action, Annotations, Body, Class, Code, Insn, Method, Names, Operand};
 use crate::program::{Changes, Definitions, Hold, Item, Program, World, members};
 pub use derivation::{Derivation, Link, RuleSet};
 pub use trace::Fact;
@@ -80,8 +78,7 @@ fn run(program: &mut Program<'_>, _: &Plan, tally: &mut Tally) {
 fn trim(program: &Program<'_>, reached: &Reached, class: &mut Class<'_>) -> usize {
     let (Some(world), names) = (program.world(), &program.names) else { return 0 };
     // An interface is initialized with a class only as long as it has a default method.
-    let has_initializer =
-        class.methods.iter().any(|it| names.method(it.id).name == StringId::CLINIT);
+    let has_initializer = class.initializer(names).is_some();
     let may_be_abstract = class.access.contains(Access::ABSTRACT)
         && !(class.access.contains(Access::INTERFACE) && has_initializer);
     let mut count = 0;

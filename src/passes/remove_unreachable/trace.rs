@@ -338,9 +338,9 @@ impl Tracer<'_, '_, '_> {
     fn initialize(&mut self, ty: TypeId) {
         let definitions = self.definitions;
         let Some(class) = definitions.class(ty) else { return };
-        let is_initializer = |it: &&Method<'_>| definitions.selector(it.id).0 == StringId::CLINIT;
+        let names = &definitions.program.names;
         self.load(ty);
-        class.methods.iter().filter(is_initializer).for_each(|it| self.learn(Fact::Runs(it.id)));
+        class.initializer(names).into_iter().for_each(|it| self.learn(Fact::Runs(it.id)));
         if class.access.contains(Access::INTERFACE) {
             return;
         }
@@ -348,7 +348,7 @@ impl Tracer<'_, '_, '_> {
         for interface in class.interfaces.iter().flat_map(|&it| definitions.family(it)) {
             let is_default = |it: &&Method<'_>| it.code.is_some() && definitions.is_virtual(it);
             if let Some(default) = interface.methods.iter().find(is_default)
-                && interface.methods.iter().any(|it| is_initializer(&it))
+                && interface.initializer(names).is_some()
             {
                 self.learn(Fact::Present(Item::Method(default.id)));
                 self.learn(Fact::Initialized(interface.ty));

@@ -42,7 +42,9 @@ impl<'c, 'p, 'a> NeverNull<'c, 'p, 'a> {
 
 fn in_class<'p, 'a>(context: &Context<'p, 'a>, class: &'p Class<'a>) -> FxHashSet<FieldId> {
     let (program, definitions) = (context.program, &context.definitions);
-    let Some(Ok(initializer)) = initializer(context, class).map(|it| context.lift(it)) else {
+    let Some(Ok(initializer)) =
+        class.initializer(&context.program.names).map(|it| context.lift(it))
+    else {
         return FxHashSet::default();
     };
     let mut stores = FxHashMap::<FieldId, usize>::default();
@@ -159,7 +161,10 @@ impl<'p, 'a> Search<'_, 'p, 'a> {
         }
         for class in context.definitions.family(ty) {
             if self.initialized.insert(class.ty) {
-                initializer(context, class).into_iter().for_each(|method| self.run(method));
+                class
+                    .initializer(&context.program.names)
+                    .into_iter()
+                    .for_each(|method| self.run(method));
             }
         }
     }
@@ -187,8 +192,4 @@ impl<'p, 'a> Search<'_, 'p, 'a> {
             && names.proto(method.proto).params.iter().all(is_plain)
             && program.always_links(host, Action::Invoke(dispatch), &Operand::Method(id))
     }
-}
-
-fn initializer<'p, 'a>(context: &Context<'_, '_>, class: &'p Class<'a>) -> Option<&'p Method<'a>> {
-    class.methods.iter().find(|it| context.definitions.selector(it.id).0 == StringId::CLINIT)
 }

@@ -1,9 +1,8 @@
 //! Going back, for changes that can be checked only once they are made.
 
-use rustc_hash::FxHashSet;
-
-use crate::dex::{DexFile, TypeId};
+use crate::dex::DexFile;
 use crate::program::lineage::Lineage;
+use crate::program::link::Findings;
 use crate::program::profile::Profile;
 use crate::program::{Program, World};
 
@@ -12,7 +11,7 @@ pub struct Checkpoint<'a> {
     files: Vec<DexFile<'a>>,
     profile: Profile,
     lineage: Lineage,
-    rejected: FxHashSet<TypeId>,
+    findings: Findings,
     world: Option<World>,
 }
 
@@ -22,7 +21,7 @@ impl<'a> Program<'a> {
             files: self.files.clone(),
             profile: self.profile.clone(),
             lineage: self.lineage.clone(),
-            rejected: self.rejected.clone(),
+            findings: self.findings.clone(),
             world: self.world.clone(),
         }
     }
@@ -33,7 +32,7 @@ impl<'a> Program<'a> {
             files: self.files,
             profile: self.profile,
             lineage: self.lineage,
-            rejected: self.rejected,
+            findings: self.findings,
             world: self.world,
         } = checkpoint;
         self.refresh();

@@ -210,7 +210,7 @@ fn record(program: &mut Program<'_>, new: &Renumbering) {
     program.lineage.fields.rename(fields);
     program.lineage.methods.rename(methods);
     program.profile.renumber(new);
-    program.rejected = program.rejected.iter().map(|&ty| new.get(ty)).collect();
+    program.findings.rejected = program.findings.rejected.iter().map(|&ty| new.get(ty)).collect();
     let Some(world) = &mut program.world else { return };
     world.pins = world.pins.drain(..).map(|(item, pins)| (rename(item), pins)).collect();
     for pin in world.pins.values_mut().flatten() {

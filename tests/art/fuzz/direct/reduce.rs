@@ -75,7 +75,9 @@ impl Case {
     /// Tries without all of the parts, and then without each half.
     fn remove_some<T>(&mut self, parts: Vec<T>, remove: impl Fn(&mut Batch, &[T])) {
         let mut pending = vec![&parts[..]];
-        while let Some(parts) = pending.pop().filter(|it| !it.is_empty() && self.trials < MOST_TRIALS) {
+        while let Some(parts) =
+            pending.pop().filter(|it| !it.is_empty() && self.trials < MOST_TRIALS)
+        {
             self.trials += 1;
             let mut smaller = self.batch.clone();
             remove(&mut smaller, parts);
