@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from compare import heading, row
+from measuring import heading, row
 from corpus import CACHE, ROOT, Case, Dexhone, art_home, fetch, r8_jar
 
 NAME = "generated/kernels"

@@ -13,7 +13,9 @@ import check
 import compare
 import corpus
 import gains
+import gradle_overhead
 import screens
+import speed
 import stress
 import suites
 
@@ -32,6 +34,9 @@ def main() -> None:
         scratch.mkdir(parents=True, exist_ok=True)
         if own_inputs := {"stress": stress.run, "suites": suites.run}.get(arguments.command):
             sys.exit(0 if own_inputs(dexhone, arguments.select, scratch) else 1)
+        if arguments.command == "gradle":
+            gradle_overhead.run(binary, arguments.runs)
+            return
         cases = find_cases(arguments)
         if arguments.command == "check":
             sys.exit(0 if check.run(dexhone, cases, arguments.mode or check.DEFAULT_MODES, scratch) else 1)
@@ -42,7 +47,11 @@ def main() -> None:
         if arguments.command == "passes":
             gains.passes(dexhone, cases, scratch)
         if arguments.command in ("all", "speed"):
-            compare.speed(dexhone, cases, arguments.runs, scratch)
+            speed.against_d8(dexhone, cases, arguments.runs, scratch)
+        if arguments.command == "r8":
+            speed.against_r8(dexhone, cases, arguments.runs, scratch)
+        if arguments.command == "scaling":
+            speed.scaling(dexhone, cases, arguments.runs, scratch)
         if arguments.command in ("all", "size"):
             compare.size(dexhone, cases, scratch)
         if arguments.command in ("all", "code-size"):
@@ -74,6 +83,9 @@ def parse_arguments() -> argparse.Namespace:
         choices=[
             "all",
             "speed",
+            "r8",
+            "scaling",
+            "gradle",
             "size",
             "code-size",
             "gains",
@@ -84,7 +96,9 @@ def parse_arguments() -> argparse.Namespace:
             "stress",
         ],
         help="speed: time and memory against D8's merge. size: dex bytes saved. code-size: the code "
-        "generator against R8's, on --programs. all (the default): those three. gains: bytes saved after R8, "
+        "generator against R8's, on --programs. all (the default): those three. r8: CPU time against "
+        "R8's, on --programs. scaling: time and memory on more threads, and on ten copies of an app. gradle: "
+        "what the plugin adds to the command's time. gains: bytes saved after R8, "
         "by goal and with rules. passes: what each pass earns of that. allocation: bytes allocated and time "
         "on ART, of generated/kernels and --programs. check: correctness, by ART. suites: the JUnit tests of "
         "four libraries on ART, before and after. stress: time on very long, deep and nested code",
@@ -95,7 +109,7 @@ def parse_arguments() -> argparse.Namespace:
         "--programs",
         metavar="DIR",
         type=Path,
-        help="holds NAME/{d8.zip,r8.zip,args,expected.txt,keep.pro,mapping.txt}",
+        help="holds NAME/{d8.zip,r8.zip,args,expected.txt,keep.pro,mapping.txt}, and for r8 NAME/jars/*.jar",
     )
     add("--art-tests", metavar="DIR", type=Path, help="holds NAME.jar and NAME.expected")
     add(

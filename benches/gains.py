@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import dex
-from compare import Failure, heading, measure, row, saved
+from measuring import Failure, heading, measure, row, saved
 from corpus import Case, Dexhone
 
 Ratios = tuple[float, float]  # Of the raw and of the deflated size.

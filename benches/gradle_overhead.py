@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from compare import heading, row
+from measuring import heading, row
 from corpus import ROOT
 
 TARGET_SECONDS = 1.0

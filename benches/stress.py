@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from check import execute
-from compare import Failure, heading, measure, row
+from measuring import Failure, heading, measure, row
 from corpus import CACHE, Case, Dexhone, art_home, selected
 
 GOALS = ("size", "balanced", "speed")

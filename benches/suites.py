@@ -16,7 +16,7 @@ from pathlib import Path
 
 import dex
 from check import execute, findings
-from compare import heading, row, saved
+from measuring import heading, row, saved
 from corpus import CACHE, ROOT, Case, Dexhone, art_home, fetch, library_options, r8_jar, selected
 
 SOURCES = ROOT / "benches/suites"
