@@ -128,7 +128,7 @@ impl<'c, 'p, 'a> Homes<'c, 'p, 'a> {
                 }
             }
             let cost = |&id: &WebId| {
-                u64::from(self.webs[id].weight) << (16 * u32::from(self.webs[id].must_stay_put))
+                u64::from(self.webs[id].weight) + (u64::from(self.webs[id].must_stay_put) << 40)
             };
             let cost = victims.iter().map(cost).sum();
             if best.as_ref().is_none_or(|best| cost < best.0) {
@@ -148,7 +148,7 @@ impl<'c, 'p, 'a> Homes<'c, 'p, 'a> {
         let arrival = web.param_offset.map(|offset| self.locals + offset);
         let arrival = arrival.filter(|&reg| self.can_live_in(id, reg));
         let free = || self.frame.taken(web.ranges()).first_free(LOW + 1..=Reg::MAX, web.words);
-        self.assign(id, arrival.or_else(free)?);
+        self.assign(id, arrival.or_else(free).filter(|&reg| self.can_live_in(id, reg))?);
         Some(())
     }
 

@@ -27,7 +27,7 @@ fn program(counts: &[usize]) -> Program<'static> {
 }
 
 fn run(program: &mut Program<'_>) -> Tally {
-    let plan = Plan { goal: Goal::Size, writes_mapping: true, ..Plan::new(30, |_| true) };
+    let plan = Plan { goal: Goal::Balanced, writes_mapping: true, ..Plan::new(30, |_| true) };
     let mut tally = Tally::default();
     (partial_application::PASS.run)(program, &plan, &mut tally);
     assert_eq!(tally.reverted, []);
