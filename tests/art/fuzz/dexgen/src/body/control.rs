@@ -166,6 +166,42 @@ impl Body<'_> {
         self.cases(value, &cases, &labels);
     }
 
+    /// A switch whose cases choose constants. It has gaps, and at times a case that does more.
+    pub(super) fn table(&mut self) {
+        if self.repetitions > 1 && self.dice.chance(80) {
+            return self.switch();
+        }
+        let first = self.dice.int().min(i32::MAX - 32);
+        let any = if self.is_quiet { self.value(INT, 1) } else { self.unknown(INT) };
+        let spread = self.compute("rem-int/lit8", INT, &[any], "23");
+        let start = self.literal(INT, first.into());
+        let subject = self.compute("add-int", INT, &[spread, start], "");
+        let keys: Vec<i32> = (first..first + self.dice.between(12, 22) as i32).collect();
+        let keys = Vec::from_iter(keys.into_iter().filter(|_| self.dice.chance(93)));
+        let cases = keys.into_iter().map(|key| (key, self.label())).collect();
+        let [default, end] = [(); 2].map(|()| self.label());
+        let (has_text, is_linear) = (self.dice.chance(40), self.dice.chance(40));
+        self.scope(|it| {
+            let number = it.declare(INT, |it| it.constant(INT));
+            let text = has_text.then(|| it.declare(STRING, |it| it.string(WORDS[0])));
+            let offset = it.dice.int();
+            it.dispatch(subject, &cases, &default);
+            for (&key, label) in &cases {
+                it.text(label);
+                let chosen = if is_linear { offset } else { it.dice.detail.i32(-999..999) };
+                it.op("const", Some(number), &[], &key.wrapping_add(chosen).to_string());
+                if text.is_some() {
+                    it.op("const-string", text, &[], &format!("\"case {key}\""));
+                }
+                if it.dice.chance(4) {
+                    it.block(1);
+                }
+                it.goto(&end);
+            }
+            it.text(format!("{default}\n{end}"));
+        });
+    }
+
     fn cases(&mut self, value: Var, cases: &BTreeMap<i32, String>, labels: &[String]) {
         let [default, end] = [(); 2].map(|()| self.label());
         self.dispatch(value, cases, &default);

@@ -141,7 +141,7 @@ impl Body<'_> {
     }
 
     /// A value that no analysis can know or compute again.
-    fn unknown(&mut self, ty: Type) -> Var {
+    pub(super) fn unknown(&mut self, ty: Type) -> Var {
         let number = self.digest("next()I", &[], INT).expect("it has a result");
         match ty {
             INT => number,

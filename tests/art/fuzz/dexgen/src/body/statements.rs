@@ -32,6 +32,7 @@ const NESTED: &[(usize, Statement)] = &[
     (2, |it| it.synchronized()),
     (2, |it| it.switch()),
     (2, |it| it.string_switch()),
+    (4, |it| it.table()),
     (3, |it| it.tangle()),
     (4, |it| it.traffic()),
     (6, |it| it.short_lives()),
