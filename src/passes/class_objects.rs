@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Context, contain};
 use crate::dex::{Action, Method, MethodId, Names, Operand, Reference, TypeId};
 use crate::ir::{Cfg, Function, Inst, Op, RefType, Value, infer_classes, source_classes};
+use crate::program::{Hold, Item};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
@@ -58,7 +59,8 @@ impl ClassObjects {
             found.unwrap_or_else(|_| vec![(TypeId::OBJECT, Observed::all())])
         });
         let mut by_type = FxHashMap::<_, Observed>::default();
-        for (ty, observed) in found.collect::<Vec<_>>() {
+        let folded = folded_literals(context).map(|ty| (ty, Observed::all()));
+        for (ty, observed) in found.collect::<Vec<_>>().into_iter().chain(folded) {
             *by_type.entry(ty).or_default() |= observed;
         }
         ClassObjects(by_type)
@@ -68,6 +70,21 @@ impl ClassObjects {
     pub fn of(&self, types: impl IntoIterator<Item = TypeId>) -> Observed {
         types.into_iter().filter_map(|ty| self.0.get(&ty).copied()).collect()
     }
+}
+
+/// The literals of the input have pinned their classes. Any other is a `getClass()` that a pass has
+/// folded, and whose uses nothing has looked at.
+fn folded_literals(context: &Context<'_, '_>) -> impl Iterator<Item = TypeId> {
+    let program = context.program;
+    let users = context.search(|reference, note| match reference {
+        Reference::Type(Action::ConstClass, ty)
+            if program.is_own_class(ty) && !program.held(Item::Class(ty)).contains(Hold::SHAPE) =>
+        {
+            note(ty);
+        }
+        _ => {}
+    });
+    users.into_iter().flat_map(|(_, literals)| literals)
 }
 
 fn is_get_class(names: &Names<'_>, id: MethodId) -> bool {
@@ -114,7 +131,7 @@ fn observations(context: &Context<'_, '_>, func: &Function) -> Vec<(TypeId, Obse
     for inst in func.insts().filter(|&inst| func.args(inst).iter().any(is_asked)) {
         let args = func.args(inst);
         match (use_of(names, func, inst), args) {
-            // The class of a literal is pinned.
+            // The class of a literal stays apart from all others.
             (Use::Comparison, _) if args.iter().any(is_literal) => {}
             // Two classes can be taken for each other only if both sides can have them.
             (Use::Comparison, &[left, right]) if args.iter().all(is_asked) => {

@@ -158,6 +158,7 @@ impl<'p, 'a> Judge<'_, 'p, 'a> {
             return Err(Decline::Pinned);
         }
         if self.context.is_annotated(class)
+            || mentions.has(Action::ConstClass)
             || subtypes.iter().any(|it| self.observed.contains(&it.ty))
         {
             return Err(Decline::Reflection);

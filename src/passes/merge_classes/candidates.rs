@@ -144,7 +144,10 @@ fn by_declaration(
         return Err(Decline::Reflection);
     }
     let has_statics = class.fields.iter().any(|it| it.access.contains(Access::STATIC));
-    if (has_statics || definitions.has_own_initializer(class))
+    // The initializer of a superclass may finish that of one sibling, and then fail for the other.
+    let has_initializer =
+        definitions.family(class.ty).any(|it| definitions.has_own_initializer(it));
+    if (has_statics || has_initializer)
         && !program.initialization_is_unobservable(class.ty, class.ty, false)
     {
         return Err(Decline::MayInitialize);

@@ -15,9 +15,9 @@
 //! `Class` of an object that may be one. `groups` puts together those with the same supertypes and
 //! overrides where that pays. `merge` proposes the change, and `bodies` writes the code.
 //!
-//! It declines a class that is pinned, annotated, hot or an exception, that has a subclass or an
-//! initializer that is not quiet, or whose code a device may not link. The name of an object's class
-//! changes, so it also declines one that still has the name that its author gave it.
+//! It declines a class that is pinned, annotated, hot or an exception, that has a subclass, that has
+//! or inherits an initializer that is not quiet, or whose code a device may not link. The name of an
+//! object's class changes, so it also declines one that still has the name that its author gave it.
 
 mod bodies;
 mod candidates;
