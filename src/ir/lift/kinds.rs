@@ -135,8 +135,8 @@ impl Splitter<'_, '_> {
             return Ok(func.constant(kind, bits));
         }
         if !self.untyped_phis.contains_key(&value) {
-            // An element of a null array could be either of two kinds. Its first use decides.
-            self.define(func, value, kind.into());
+            // An element of a null array could be either of two kinds. The first use that cares decides.
+            self.define(func, value, self.possible[value] & wanted);
             return Ok(value);
         }
         Ok(*self.typed_phis.entry((value, kind)).or_insert_with(|| {
