@@ -6,6 +6,8 @@ use crate::frames::{Retracer, retraceable};
 /// being initialized, and at times go on to use it after the initializer has failed.
 pub const PLAIN_INTERPRETER: &str = "-Xverify:softfail";
 
+const FAILED_CLASS: [&str; 3] = ["InitializerError", "DefFoundError", "VerifyError"];
+
 /// For the input and for the output. `mappings` are theirs, if the output has a new one.
 pub fn views(mappings: Option<[String; 2]>) -> [impl Fn(&str) -> String; 2] {
     let mappings = mappings.map_or([None, None], |[old, new]| retraceable(old, new).map(Some));
@@ -19,11 +21,12 @@ pub fn views(mappings: Option<[String; 2]>) -> [impl Fn(&str) -> String; 2] {
 
 /// Drops the frames that have set off a class's initializer, or have met a class whose initializer
 /// has failed. ART's interpreter shows a static method there that it has yet to enter, and compiled
-/// code does not, so inlining may as well hide it.
+/// code does not, so inlining may as well hide it. Below a class that has failed, ART throws a
+/// `VerifyError` for one that it has yet to verify.
 fn without_triggers(printed: &str) -> String {
     let shorten = |trace: &str| {
         let frames = match trace.split_once(".<clinit>:") {
-            _ if trace.contains("InitializerError") || trace.contains("DefFoundError") => 0,
+            _ if FAILED_CLASS.iter().any(|it| trace.contains(it)) => 0,
             Some((above, _)) => above.matches(" at ").count(),
             None => usize::MAX - 1,
         };

@@ -98,7 +98,10 @@ impl Batch {
     pub fn fails_by(&self, kind: Kind, folder: &Path) -> bool {
         let Ok(input) = self.write(folder) else { return false };
         let fails = match (kind, self.optimize(&input, folder)) {
-            (Kind::Complaint, result) => result.is_err(),
+            // Any program shrinks to one that is too small to gain.
+            (Kind::Complaint, Err(failed)) => {
+                failed.message().is_none_or(|it| !it.contains("no smaller as a whole"))
+            }
             (Kind::Finding, Ok(_)) => self.verify(&output(folder)).is_err(),
             (Kind::Difference, Ok(_)) => {
                 self.compare(&input, folder).is_err_and(|it| it.kind == kind)

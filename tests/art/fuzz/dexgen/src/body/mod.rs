@@ -192,7 +192,12 @@ impl<'b> Body<'b> {
 
     fn push(&mut self, line: Line) {
         self.summary.cost += self.repetitions;
+        // ART gives the class of an `instance-of` to the source of a move right before it, too.
+        let copies_zero = matches!(line, Line::Move { from, .. } if Some(from.slot) == self.zero);
         self.lines.push(line);
+        if copies_zero {
+            self.text("nop");
+        }
     }
 
     fn op(&mut self, name: &str, out: Option<Var>, ins: &[Var], operand: &str) {
