@@ -78,8 +78,7 @@ impl Body<'_> {
         let object = object.unwrap_or_else(|| Var { ty: declared, ..self.value(declared, 1) });
         let (tested, skip) = (self.tested_type(object.ty), self.label());
         if self.dice.chance(85) {
-            let flag =
-                self.compute("instance-of", BOOLEAN, &[object], &self.model.descriptor(tested));
+            let flag = self.instance_of(object, tested);
             self.jump_if("eq", &[flag], &skip);
         }
         let ty = if self.dice.chance(85) { tested } else { self.tested_type(object.ty) };

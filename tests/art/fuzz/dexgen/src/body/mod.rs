@@ -210,6 +210,14 @@ impl<'b> Body<'b> {
         out
     }
 
+    /// The test retypes its register, so the shared zero goes through a copy.
+    fn instance_of(&mut self, mut object: Var, ty: Type) -> Var {
+        if Some(object.slot) == self.zero {
+            object = self.copy(object.ty, object);
+        }
+        self.compute("instance-of", BOOLEAN, &[object], &self.model.descriptor(ty))
+    }
+
     fn goto(&mut self, label: &str) {
         self.op("goto/16", None, &[], label);
     }

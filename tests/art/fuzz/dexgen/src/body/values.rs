@@ -304,8 +304,7 @@ impl Body<'_> {
             }
             (5, Some(object)) => {
                 let ty = self.tested_type(object.ty);
-                let flag =
-                    self.compute("instance-of", BOOLEAN, &[object], &self.model.descriptor(ty));
+                let flag = self.instance_of(object, ty);
                 self.jump_if(equality, &[flag], label);
             }
             (kind, _) => {
