@@ -220,6 +220,13 @@ impl Merger<'_, '_> {
         let place = |tail: &Tail, value| {
             tail.insts[..length].iter().position(|it| self.func[it.1].result == Some(value))
         };
+        // The phis come first, where such an object is not constructed yet.
+        let is_constructed_inside = |value: Value| {
+            a.insts[..length].iter().any(|&(_, inst)| {
+                self.func[inst].op.is_constructor_call(self.names)
+                    && self.func.args(inst)[0] == value
+            })
+        };
         let mut uses_inside: SmallVec<[u32; MAX_LENGTH]> = smallvec![0; length];
         let mut differences = Vec::new();
         for ((slot, first), (_, second)) in
@@ -228,7 +235,10 @@ impl Merger<'_, '_> {
             match (place(a, first), place(b, second)) {
                 (Some(in_a), Some(in_b)) if in_a == in_b => uses_inside[in_a] += 1,
                 (None, None) if first == second => {}
-                (None, None) if self.can_merge(slot, first, second) => {
+                (None, None)
+                    if self.can_merge(slot, first, second)
+                        && ![first, second].into_iter().any(is_constructed_inside) =>
+                {
                     differences.push((slot, first, second))
                 }
                 _ => return Err(Decline::UnmergeableOperands),
