@@ -74,7 +74,7 @@ impl Planner<'_, '_> {
         }
 
         self.constructors(group, field);
-        // A parameter of another type keeps these apart from the constructors that there are.
+        // A parameter of another type keeps these apart from the constructors that get a number.
         for &(inherited, _) in group.classes.iter().flat_map(|it| &it.inherited_constructors) {
             let forwarder = with_number(&mut self.program.names, inherited, home, b"B");
             if self.layout.forwarders.insert((field, inherited), forwarder).is_none() {

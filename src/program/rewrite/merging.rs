@@ -42,6 +42,9 @@ pub fn check(
             continue;
         }
         let added = added.get(&class.ty).into_iter().flatten().map(|it| it.0);
+        // Even if the old member makes way, one id could not stand for both until it has.
+        let is_old = |&item: &Item| members(class).any(|it| it == item);
+        refusals.extend(added.clone().filter(is_old).map(Refusal::Collision));
         for item in members(class).filter(|&item| !changes.removes(names, item)).chain(added) {
             if is_retyped(&item) && program.held(item).contains(Hold::SHAPE) {
                 refusals.push(Refusal::Pinned(item));
