@@ -22,7 +22,7 @@ pub fn views(mappings: Option<[String; 2]>) -> [impl Fn(&str) -> String; 2] {
 /// Drops the frames that have set off a class's initializer, or have met a class whose initializer
 /// has failed. ART's interpreter shows a static method there that it has yet to enter, and compiled
 /// code does not, so inlining may as well hide it. Below a class that has failed, ART throws a
-/// `VerifyError` for one that it has yet to verify.
+/// `VerifyError` for one that it has yet to verify, with another as its cause for each in between.
 fn without_triggers(printed: &str) -> String {
     let shorten = |trace: &str| {
         let frames = match trace.split_once(".<clinit>:") {
@@ -34,5 +34,6 @@ fn without_triggers(printed: &str) -> String {
     };
     let line =
         |line: &str| line.split(" caused by ").map(shorten).collect::<Vec<_>>().join(" caused by ");
+    let line = |it| line(it).replace(" caused by java.lang.VerifyError", "");
     printed.lines().map(|it| line(it) + "\n").collect()
 }
