@@ -13,8 +13,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from measuring import heading, row
 from corpus import CACHE, ROOT, Case, Dexhone, art_home, fetch, r8_jar
+from measuring import heading, row
 
 NAME = "generated/kernels"
 SOURCES = ROOT / "benches/kernels"
@@ -66,9 +66,7 @@ def optimized(dexhone: Dexhone, case: Case, scratch: Path) -> dict[str, Path]:
 
 
 def measure(case: Case, archive: Path, meter: Path, scratch: Path) -> Run:
-    for argument in case.main[1:]:
-        if (data := case.archive.parent / argument).is_file():
-            shutil.copy(data, scratch)
+    case.copy_data(scratch)
     command = [str(art_home() / "bin/dalvikvm"), "-cp", f"{meter}:{archive}", "Meter", *case.main]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     result = subprocess.run(command, cwd=scratch, capture_output=True, check=False)

@@ -14,6 +14,7 @@ import compare
 import corpus
 import gains
 import gradle_overhead
+import instructions
 import screens
 import speed
 import stress
@@ -42,6 +43,8 @@ def main() -> None:
             sys.exit(0 if check.run(dexhone, cases, arguments.mode or check.DEFAULT_MODES, scratch) else 1)
         if arguments.command == "allocation":
             allocation.run(dexhone, cases, arguments.runs, scratch)
+        if arguments.command == "instructions":
+            instructions.run(dexhone, cases, scratch)
         if arguments.command == "gains":
             gains.run(dexhone, cases, scratch)
         if arguments.command == "passes":
@@ -90,6 +93,7 @@ def parse_arguments() -> argparse.Namespace:
             "code-size",
             "gains",
             "passes",
+            "instructions",
             "allocation",
             "check",
             "suites",
@@ -99,7 +103,8 @@ def parse_arguments() -> argparse.Namespace:
         "generator against R8's, on --programs. all (the default): those three. r8: CPU time against "
         "R8's, on --programs. scaling: time and memory on more threads, and on ten copies of an app. gradle: "
         "what the plugin adds to the command's time. gains: bytes saved after R8, "
-        "by goal and with rules. passes: what each pass earns of that. allocation: bytes allocated and time "
+        "by goal and with rules. passes: what each pass earns of that. instructions: how many --programs "
+        "run on ART, by valgrind. allocation: bytes allocated and time "
         "on ART, of generated/kernels and --programs. check: correctness, by ART. suites: the JUnit tests of "
         "four libraries on ART, before and after. stress: time on very long, deep and nested code",
     )

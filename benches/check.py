@@ -130,9 +130,7 @@ def findings(case: Case, archive: Path) -> set[str]:
 def behaviour_faults(case: Case, output: Path) -> Iterator[str]:
     if not case.expected:
         return
-    for argument in case.main[1:]:
-        if (data := case.archive.parent / argument).is_file():
-            shutil.copy(data, output.parent)
+    case.copy_data(output.parent)
     status, text = execute([str(art_home() / "bin/dalvikvm"), "-cp", output.name, *case.main], output.parent)
     expected = case.expected.read_bytes().decode(errors="backslashreplace")
     for number, (want, got) in enumerate(zip_longest(expected.split("\n"), text.split("\n")), 1):

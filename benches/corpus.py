@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -28,6 +29,12 @@ class Case:
 
     def __str__(self) -> str:
         return f"{self.group}/{self.name}"
+
+    def copy_data(self, folder: Path) -> None:
+        """Copies the files that the program's arguments name to where it is to run."""
+        for argument in self.main[1:]:
+            if (data := self.archive.parent / argument).is_file():
+                shutil.copy(data, folder)
 
     def min_api_options(self) -> list[str]:
         return ["--min-api", str(self.min_api)] if self.min_api else []

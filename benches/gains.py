@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import dex
-from measuring import Failure, heading, measure, row, saved
 from corpus import Case, Dexhone
+from measuring import Failure, heading, measure, row, saved
 
 Ratios = tuple[float, float]  # Of the raw and of the deflated size.
 

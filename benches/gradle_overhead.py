@@ -13,8 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from measuring import heading, row
 from corpus import ROOT
+from measuring import heading, row
 
 TARGET_SECONDS = 1.0
 # Builds after which the daemon has compiled its own code.
@@ -25,7 +25,9 @@ OPTIONS_PREFIX = "Dexhone's options: "
 def run(dexhone: Path, runs: int) -> None:
     """DEXHONE_JNI names a library to use in place of a release build. It should be built as the command is."""
     if "DEXHONE_JNI" not in os.environ:
-        subprocess.run(["cargo", "build", "--release", "--locked", "--package=dexhone-jni"], cwd=ROOT, check=True)
+        subprocess.run(
+            ["cargo", "build", "--release", "--locked", "--package=dexhone-jni"], cwd=ROOT, check=True
+        )
         os.environ["DEXHONE_JNI"] = str(ROOT / "target/release/libdexhone_jni.so")
     with tempfile.TemporaryDirectory() as session:
         os.environ["GRADLE_SESSION"] = session
@@ -45,7 +47,8 @@ def measure(dexhone: Path, runs: int, session: Path) -> list[float]:
     execute([ROOT / "samples/gradle/demo", session / "demo"])
     # The plugin moves R8's outputs, so the two builds would make each other's stale in one folder.
     execute(["cp", "-r", session / "shop", session / "without"])
-    common = ["--offline", "--init-script", ROOT / "gradle-plugin/src/standIn/init.gradle", "--project-dir"]
+    stand_in = str(ROOT / "gradle-plugin/src/standIn/init.gradle")
+    common = ["--offline", "--init-script", stand_in, "--project-dir"]
     plugin = gradle(*common, session / "shop", "dexhonePaidRelease", "--rerun")
     commands: list[list[str | Path]] = [
         gradle(*common, session / "without", "minifyPaidReleaseWithR8", "-Pdexhone.enabled=false"),

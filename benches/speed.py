@@ -94,7 +94,15 @@ def copies_of(case: Case) -> Path:
 
 
 def compiler(name: str, output: Path) -> list[str]:
-    return ["java", "-cp", str(r8_jar()), f"com.android.tools.r8.{name}", "--release", "--output", str(output)]
+    return [
+        "java",
+        "-cp",
+        str(r8_jar()),
+        f"com.android.tools.r8.{name}",
+        "--release",
+        "--output",
+        str(output),
+    ]
 
 
 def medians(commands: dict[str, list[str]], runs: int, output: Path) -> dict[str, Cost]:
@@ -113,4 +121,6 @@ def cells(cost: Cost, base: Cost | None) -> list[str]:
     figures = [f"{cost.wall:.2f}", f"{cost.cpu:.2f}", f"{cost.megabytes:.0f}"]
     if base is None:
         return figures
-    return [f"{figure} ({ours / theirs:.2f})" for figure, ours, theirs in zip(figures, cost, base, strict=True)]
+    return [
+        f"{figure} ({ours / theirs:.2f})" for figure, ours, theirs in zip(figures, cost, base, strict=True)
+    ]

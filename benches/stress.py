@@ -9,8 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from check import execute
-from measuring import Failure, heading, measure, row
 from corpus import CACHE, Case, Dexhone, art_home, selected
+from measuring import Failure, heading, measure, row
 
 GOALS = ("size", "balanced", "speed")
 MIN_API = 26

@@ -16,8 +16,8 @@ from pathlib import Path
 
 import dex
 from check import execute, findings
-from measuring import heading, row, saved
 from corpus import CACHE, ROOT, Case, Dexhone, art_home, fetch, library_options, r8_jar, selected
+from measuring import heading, row, saved
 
 SOURCES = ROOT / "benches/suites"
 JARS = CACHE / "suites"
