@@ -133,7 +133,12 @@ impl<'s> Sources<'s> {
         if member.is_none() {
             let list = |types: &[TypeId]| types.iter().map(|&ty| source_type(ty)).collect();
             let parameters = parameters.map(list).map(|list: Vec<String>| list.join(","));
-            unmapped = (text(input_name).into_owned(), source_type(ty), parameters);
+            let mut name = text(input_name).into_owned();
+            // Sentry's retracer would also hide the inlined frames of a namesake that the class had.
+            if is_new && parameters.is_some() && self.program.input_class(class).is_some() {
+                name = format!("{}$dexhone", name.trim_matches(['<', '>']));
+            }
+            unmapped = (name, source_type(ty), parameters);
         }
         let (frames, inlined) = Default::default();
         let class = source_type(class);

@@ -328,3 +328,13 @@ fn a_synthesized_method_stays_hidden_as_a_branch_of_a_merged_one() {
     let mut from_branch = text.lines().skip_while(|line| !line.contains("void Lambda.run()"));
     assert_eq!(from_branch.nth(1), Some(r#"@synthesized"}"#), "{text}");
 }
+
+#[test]
+fn a_method_that_is_added_to_a_class_has_no_name_that_the_source_may_have() {
+    let mut program = program("", &[("La;->a()V", calls(&[1])), ("La;->b()V", calls(&[1]))]);
+    let added = program.files[0].classes[0].methods[1].id;
+    program.set_lineage(Vec::new(), Vec::new(), vec![(added, None)]);
+    let input = "Cart -> a:\n 1:1:void b():7:7 -> a\n 1:1:void pay():5 -> a";
+    let text = composed(&mut program, input, 26);
+    assert!(text.contains("0:0:void b$dexhone():0:0 -> b\n@synthesized"), "{text}");
+}
