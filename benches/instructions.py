@@ -17,7 +17,14 @@ from gains import built_by_r8
 from measuring import Failure, heading, measure, row
 
 MODES = {"No flags": "default", "Mapping and rules": "closed"}
-VALGRIND = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes"]
+# ART touches the very end of its stack, which valgrind would not have mapped.
+VALGRIND = [
+    "valgrind",
+    "--tool=cachegrind",
+    "--cache-sim=no",
+    "--trace-children=yes",
+    "--main-stacksize=67108864",
+]
 
 
 def run(dexhone: Dexhone, cases: list[Case], scratch: Path) -> None:
