@@ -20,7 +20,9 @@ use std::sync::Arc;
 type Result<T = ()> = std::result::Result<T, Failed>;
 
 fn main() -> ExitCode {
-    let arguments = Arguments::from_args();
+    let mut arguments = Arguments::from_args();
+    // The tests take turns with one JVM for compiling, and those that wait would leave cores idle.
+    arguments.test_threads.get_or_insert(3 * rayon::current_num_threads());
     let mut trials = judge_tests::all();
     trials.extend(retrace::all());
     trials.extend(allocation::all());
