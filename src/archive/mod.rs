@@ -11,6 +11,7 @@ mod input;
 mod manifest;
 mod naming;
 mod proto_manifest;
+mod protobuf;
 mod reader;
 mod repack;
 mod resource_text;

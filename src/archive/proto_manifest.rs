@@ -2,6 +2,7 @@
 //! `<uses-sdk android:minSdkVersion="...">`.
 
 use super::manifest::MIN_SDK_VERSION;
+use super::protobuf::{Value, fields};
 
 const NODE_ELEMENT: u64 = 1;
 const ELEMENT_NAME: u64 = 3;
@@ -30,14 +31,9 @@ pub fn min_sdk_version(node: &[u8]) -> Option<u32> {
     value?.try_into().ok()
 }
 
-enum Value<'a> {
-    Integer(u64),
-    Bytes(&'a [u8]),
-}
-
 fn messages(message: &[u8], number: u64) -> impl Iterator<Item = &[u8]> {
     fields(message).filter_map(move |field| match field {
-        (found, Value::Bytes(bytes)) if found == number => Some(bytes),
+        (found, Value::Bytes(bytes) | Value::Fixed(bytes)) if found == number => Some(bytes),
         _ => None,
     })
 }
@@ -47,26 +43,6 @@ fn integer(message: &[u8], number: u64) -> Option<u64> {
         (found, Value::Integer(value)) if found == number => Some(value),
         _ => None,
     })
-}
-
-/// Each field's number and value, up to the first that is malformed.
-fn fields(mut rest: &[u8]) -> impl Iterator<Item = (u64, Value<'_>)> {
-    std::iter::from_fn(move || {
-        let tag = varint(&mut rest)?;
-        let length = match tag & 7 {
-            0 => return Some((tag >> 3, Value::Integer(varint(&mut rest)?))),
-            1 => 8,
-            2 => varint(&mut rest)?.try_into().ok()?,
-            5 => 4,
-            _ => return None,
-        };
-        Some((tag >> 3, Value::Bytes(rest.split_off(..length)?)))
-    })
-}
-
-fn varint(rest: &mut &[u8]) -> Option<u64> {
-    let length = rest.iter().take(10).position(|&byte| byte < 0x80)? + 1;
-    Some(rest.split_off(..length)?.iter().rfold(0, |high, byte| high << 7 | u64::from(byte & 0x7f)))
 }
 
 #[cfg(test)]

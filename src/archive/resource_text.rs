@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 
 use super::chunk::{DOCUMENT, STRING_POOL, TABLE, u16_at, u32_at};
+use super::protobuf::{Value, fields};
 
 /// The strings of a binary document or table, or `None` if it is neither.
 pub fn binary_strings(bytes: &[u8]) -> Option<Vec<Cow<'_, str>>> {
@@ -50,8 +51,9 @@ fn utf16(bytes: &[u8]) -> Option<Cow<'_, str>> {
 pub fn protobuf_strings(bytes: &[u8]) -> Vec<Cow<'_, str>> {
     const LONGEST_NAME: usize = 4096;
     let (mut strings, mut pending) = (Vec::new(), vec![bytes]);
-    while let Some(mut message) = pending.pop() {
-        while let Some(field) = protobuf_field(&mut message) {
+    while let Some(message) = pending.pop() {
+        for (_, value) in fields(message) {
+            let Value::Bytes(field) = value else { continue };
             if field.len() <= LONGEST_NAME
                 && let Ok(text) = str::from_utf8(field)
                 && !text.is_empty()
@@ -63,26 +65,6 @@ pub fn protobuf_strings(bytes: &[u8]) -> Vec<Cow<'_, str>> {
         }
     }
     strings
-}
-
-/// The content of the next field, which is empty for a number.
-fn protobuf_field<'a>(message: &mut &'a [u8]) -> Option<&'a [u8]> {
-    match varint(message)? & 7 {
-        0 => varint(message).map(|_| &[][..]),
-        1 => message.split_off(..8).map(|_| &[][..]),
-        5 => message.split_off(..4).map(|_| &[][..]),
-        2 => {
-            let length = usize::try_from(varint(message)?).ok()?;
-            message.split_off(..length)
-        }
-        _ => None,
-    }
-}
-
-fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    let last = bytes.iter().take(10).position(|&byte| byte < 0x80)?;
-    let groups = bytes.split_off(..=last)?;
-    Some(groups.iter().rev().fold(0, |value, &byte| value << 7 | u64::from(byte & 0x7f)))
 }
 
 #[cfg(test)]
