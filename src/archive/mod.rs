@@ -30,6 +30,7 @@ pub use reader::Archive;
 pub use repack::{Entry, write_archive};
 pub use resource_text::{binary_strings, protobuf_strings};
 pub use staging::Staged;
+pub use writer::crc32;
 pub use zlib::deflate_as_zlib;
 
 use error::Problem;

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::binary::{DexRecord, Version};
 use super::{Binary, Flags, Matcher, Rule};
+use crate::archive::crc32;
 use crate::dex::IdView;
 
 /// A binary profile, by name.
@@ -83,10 +84,4 @@ fn record_of(rules: &Matcher<'_>, key: Vec<u8>, bytes: &[u8]) -> Option<DexRecor
     }
     let has_content = !record.types.is_empty() || !record.methods.is_empty();
     has_content.then(|| DexRecord { checksum: crc32(bytes), ..record })
-}
-
-fn crc32(bytes: &[u8]) -> u32 {
-    let mut crc = flate2::Crc::new();
-    crc.update(bytes);
-    crc.sum()
 }
