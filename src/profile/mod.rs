@@ -5,6 +5,7 @@
 
 mod binary;
 mod compile;
+mod matcher;
 mod pattern;
 #[cfg(test)]
 mod tests;
@@ -15,7 +16,8 @@ mod wire;
 pub use binary::Version;
 pub use binary::{Binary, MetadataVersion};
 pub use compile::{Decompiled, compile, decompile};
-pub use text::{Matcher, Rule, parse, print};
+pub use matcher::Matcher;
+pub use text::{Rule, parse, print};
 pub use wire::BinaryError;
 
 bitflags::bitflags! {
