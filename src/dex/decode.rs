@@ -66,7 +66,7 @@ impl Code<'_> {
             payloads: Vec::new(),
             allowance: self.item.len().saturating_mul(MAX_EXPANSION),
         };
-        let unlinked = decoder.sweep(Lines::new(self.debug.as_ref().map(|debug| &*debug.bytes)))?;
+        let unlinked = decoder.sweep(Lines::new(self.debug_item()))?;
         for (index, offset) in unlinked {
             let address = decoder.addresses[index];
             let linked = decoder.link(decoder.insns[index].opcode, address, offset);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::bytes::u16_at;
+use super::debug::{Program, Step, name_kinds};
 use super::id_table::{Id, IdTable};
 use super::{
     Action, CallSiteId, Code, Dispatch, FieldId, IdKind, MethodHandleId, MethodId, ProtoId,
@@ -54,6 +55,34 @@ impl Code<'_> {
         let lists = self.handler_lists();
         let handlers = lists.iter().flat_map(|list| &list.typed);
         handlers.filter_map(|it| ids.get(it.type_index)).map(Reference::Caught).for_each(visit);
+    }
+
+    /// The kind and number of each id in the instructions and handlers, strings included.
+    pub(super) fn for_each_id(&self, mut visit: impl FnMut(IdKind, usize)) {
+        let mut resolve = |kind: IdKind, index: u32| {
+            if let Some(id) = self.ids.raw(kind, index) {
+                visit(kind, id as usize);
+            }
+        };
+        self.parts().for_each_index(|slot| resolve(slot.kind, slot.index));
+        for handler in self.handler_lists().iter().flat_map(|list| &list.typed) {
+            resolve(IdKind::Type, handler.type_index);
+        }
+    }
+
+    /// The kind and number of each id in the debug item.
+    pub(super) fn for_each_debug_id(&self, mut visit: impl FnMut(IdKind, usize)) {
+        let Some(item) = self.debug_item() else { return };
+        let mut resolve = |kind: IdKind, name: u32| {
+            if let Some(id) = name.checked_sub(1).and_then(|index| self.ids.raw(kind, index)) {
+                visit(kind, id as usize);
+            }
+        };
+        for step in Program::new(item).steps(|name| resolve(IdKind::String, name)) {
+            if let Step::Note { opcode, names, .. } = step {
+                name_kinds(opcode).iter().zip(names).for_each(|(&kind, name)| resolve(kind, name));
+            }
+        }
     }
 }
 

@@ -11,7 +11,6 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::debug::{Program, Step, name_kinds};
 use super::id_table::{Id, PerKind};
 use super::{
     Annotation, Annotations, Class, Code, DexFile, EncodedAnnotation, EncodedValue, FieldId,
@@ -156,10 +155,7 @@ impl<'s, O: Owner, Charge: FnMut(&O, Material, usize)> Scale<'s, O, Charge> {
     }
 
     fn code(&mut self, code: &Code<'_>, owner: &O) {
-        code.parts().for_each_index(|slot| self.mark_index(code, slot.kind, slot.index, owner));
-        for handler in code.handler_lists().iter().flat_map(|list| &list.typed) {
-            self.mark_index(code, IdKind::Type, handler.type_index, owner);
-        }
+        code.for_each_id(|kind, id| self.mark_raw(kind, id, owner));
         let bytes = code.item_bytes();
         match code.origin.shared {
             true => self.code_items.add((code.origin.offset, bytes), bytes, owner),
@@ -176,19 +172,10 @@ impl<'s, O: Owner, Charge: FnMut(&O, Material, usize)> Scale<'s, O, Charge> {
             let Some(debug) = &code.debug else { continue };
             distinct.add(&*debug.bytes, debug.bytes.len(), &owner);
             if debug.has_locals {
-                self.locals(code, Program::new(&debug.bytes), &owner);
+                code.for_each_debug_id(|kind, id| self.mark_raw(kind, id, &owner));
             }
         }
         distinct.take().for_each(|(bytes, owner)| (self.charge)(&owner, Material::Debug, bytes));
-    }
-
-    fn locals(&mut self, code: &Code<'_>, program: Program<'_>, owner: &O) {
-        let mut mark = |kind, name: u32| self.mark_index(code, kind, name.wrapping_sub(1), owner);
-        for step in program.steps(|name| mark(IdKind::String, name)) {
-            if let Step::Note { opcode, names, .. } = step {
-                name_kinds(opcode).iter().zip(names).for_each(|(&kind, name)| mark(kind, name));
-            }
-        }
     }
 
     /// Returns the bytes of a member's entry in its class's directory.
@@ -302,12 +289,6 @@ impl<'s, O: Owner, Charge: FnMut(&O, Material, usize)> Scale<'s, O, Charge> {
 
     fn mark<I: Id>(&mut self, id: I, owner: &O) {
         self.mark_raw(I::KIND, id.index(), owner);
-    }
-
-    fn mark_index(&mut self, code: &Code<'_>, kind: IdKind, index: u32, owner: &O) {
-        if let Some(id) = code.ids.raw(kind, index) {
-            self.mark_raw(kind, id as usize, owner);
-        }
     }
 
     fn mark_raw(&mut self, kind: IdKind, id: usize, owner: &O) {

@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::dex::debug::{Program, Step, name_kinds};
 use crate::dex::id_table::{Id, PerKind};
 use crate::dex::{
     Class, Code, DexFile, EncodedAnnotation, EncodedValue, IdKind, MethodHandle, Names,
@@ -19,7 +18,9 @@ pub fn find(names: &Names<'_>, file: &DexFile<'_>) -> Used {
     let used = Used(PerKind::from_fn(flags));
     file.markers.iter().for_each(|&marker| used.mark(marker));
     let in_code = |class: &Class<'_>| {
-        class.methods.iter().flat_map(|method| &method.code).for_each(|code| used.code_item(code));
+        for code in class.methods.iter().flat_map(|method| &method.code) {
+            code.for_each_id(|kind, id| used.mark_raw(kind, id));
+        }
     };
     rayon::join(|| used.declarations(&file.classes), || file.classes.par_iter().for_each(in_code));
     used.close(names);
@@ -45,20 +46,6 @@ impl Used {
         }
     }
 
-    fn mark_index(&self, code: &Code<'_>, kind: IdKind, index: u32) {
-        if let Some(id) = code.ids.raw(kind, index) {
-            self.mark_raw(kind, id as usize);
-        }
-    }
-
-    fn code_item(&self, code: &Code<'_>) {
-        let item = code.parts();
-        item.for_each_index(|slot| self.mark_index(code, slot.kind, slot.index));
-        for handler in code.handler_lists().iter().flat_map(|list| &list.typed) {
-            self.mark_index(code, IdKind::Type, handler.type_index);
-        }
-    }
-
     /// Marks what is not in code items. Shared items are walked once.
     fn declarations(&self, classes: &[Class<'_>]) {
         let (mut sets, mut debug_items) = (FxHashSet::default(), FxHashSet::default());
@@ -79,18 +66,8 @@ impl Used {
                     && debug.has_locals
                     && (!debug.shared || debug_items.insert(debug.bytes.as_ptr()))
                 {
-                    self.debug_item(code, Program::new(&debug.bytes));
+                    code.for_each_debug_id(|kind, id| self.mark_raw(kind, id));
                 }
-            }
-        }
-    }
-
-    fn debug_item(&self, code: &Code<'_>, program: Program<'_>) {
-        // The name 0 stands for none, and wraps to an index that no table has.
-        let mark = |kind, name: u32| self.mark_index(code, kind, name.wrapping_sub(1));
-        for step in program.steps(|name| mark(IdKind::String, name)) {
-            if let Step::Note { opcode, names, .. } = step {
-                name_kinds(opcode).iter().zip(names).for_each(|(&kind, name)| mark(kind, name));
             }
         }
     }
