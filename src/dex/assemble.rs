@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::bytes::u32_at;
 use super::code::{Bytes, DebugItem, Origin};
-use super::debug::{Lines, Position, Program, line_table};
+use super::debug::{DebugProgram, Lines, Position, line_table};
 use super::encode::{Encoded, encode};
 use super::{AssembleError, Body, Code, IdKind, MethodId, Names, Opcode, StringId, TypeId};
 
@@ -81,13 +81,13 @@ pub(super) fn cheapest_debug<'a>(
     original: Option<&DebugItem<'a>>,
 ) -> Option<DebugItem<'a>> {
     // Without an item ART shows no file name either, so code that had one needs one.
-    if positions.is_empty() || original.is_none() && Lines::new(None).show(positions) {
+    if positions.is_empty() || original.is_none() && Lines::new(None).agree_with(positions) {
         return None;
     }
     let reusable = original.filter(|item| {
         !item.has_locals
-            && Program::new(&item.bytes).parameters as usize == parameters
-            && Lines::new(Some(&item.bytes)).show(positions)
+            && DebugProgram::new(&item.bytes).parameters as usize == parameters
+            && Lines::new(Some(&item.bytes)).agree_with(positions)
     });
     if let Some(item) = reusable.filter(|item| item.shared) {
         return Some(item.clone());

@@ -107,18 +107,18 @@ fn reach(line: i32) -> Option<u32> {
 
 /// A debug item that the reader has checked, or that we wrote.
 #[derive(Clone)]
-pub struct Program<'a> {
+pub struct DebugProgram<'a> {
     pub first_line: u32,
     pub parameters: u32,
     /// Stands at the names of the parameters.
     cursor: Cursor<'a>,
 }
 
-impl<'a> Program<'a> {
+impl<'a> DebugProgram<'a> {
     pub fn new(item: &'a [u8]) -> Self {
         let mut cursor = Cursor::new(item, 0);
         let [first_line, parameters] = [(); 2].map(|()| cursor.uleb().expect(CHECKED));
-        Program { first_line, parameters, cursor }
+        DebugProgram { first_line, parameters, cursor }
     }
 
     /// Visits the names of the parameters, which precede the steps.
@@ -204,7 +204,7 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(item: Option<&'a [u8]>) -> Self {
-        let program = Program::new(item.unwrap_or(&[0, 0, END_SEQUENCE]));
+        let program = DebugProgram::new(item.unwrap_or(&[0, 0, END_SEQUENCE]));
         let state = Position { address: 0, line: program.first_line };
         Lines { entries: Entries { steps: program.steps(drop), state }.peekable(), passed: NO_LINE }
     }
@@ -223,7 +223,7 @@ impl<'a> Lines<'a> {
         if line == NO_LINE { address } else { line }
     }
 
-    pub fn show(mut self, positions: &[Position]) -> bool {
+    pub fn agree_with(mut self, positions: &[Position]) -> bool {
         positions.iter().all(|position| self.at(position.address) == position.line)
     }
 }

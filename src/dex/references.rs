@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::bytes::u16_at;
-use super::debug::{Program, Step, name_kinds};
+use super::debug::{DebugProgram, Step, name_kinds};
 use super::id_table::{Id, IdTable};
 use super::{
     Action, CallSiteId, Code, Dispatch, FieldId, IdKind, MethodHandleId, MethodId, ProtoId,
@@ -78,7 +78,7 @@ impl Code<'_> {
                 visit(kind, id as usize);
             }
         };
-        for step in Program::new(item).steps(|name| resolve(IdKind::String, name)) {
+        for step in DebugProgram::new(item).steps(|name| resolve(IdKind::String, name)) {
             if let Step::Note { opcode, names, .. } = step {
                 name_kinds(opcode).iter().zip(names).for_each(|(&kind, name)| resolve(kind, name));
             }

@@ -48,7 +48,7 @@ impl Function {
 
     /// Puts a new instruction ahead of one in the block. The block's handlers do not cover it.
     pub fn insert_before(&mut self, block: Block, anchor: Inst, inst: Inst) {
-        let index = self.position(block, anchor);
+        let index = self.index_in(block, anchor);
         self[block].insts.insert(index, inst);
     }
 
@@ -57,7 +57,7 @@ impl Function {
         if self.guarded(block) == Some(anchor) {
             self.prepend(self[block].succs[0], inst);
         } else {
-            let index = self.position(block, anchor);
+            let index = self.index_in(block, anchor);
             self[block].insts.insert(index + 1, inst);
         }
     }
@@ -122,7 +122,7 @@ impl Function {
 
     /// Moves the instructions from `first` on, with the handlers, to a new block that follows.
     pub fn split_block(&mut self, block: Block, first: Inst) -> Block {
-        let index = self.position(block, first);
+        let index = self.index_in(block, first);
         let head = &mut self[block];
         let tail = BlockData {
             phis: Vec::new(),
@@ -187,7 +187,7 @@ impl Function {
         cfg
     }
 
-    fn position(&self, block: Block, inst: Inst) -> usize {
+    fn index_in(&self, block: Block, inst: Inst) -> usize {
         self[block]
             .insts
             .iter()

@@ -1,7 +1,7 @@
 //! Files at the limits of the format, and one past them.
 
 use super::*;
-use crate::dex::debug::{Program, Step};
+use crate::dex::debug::{DebugProgram, Step};
 
 /// Writes a file whose one annotation names `count` ids, and gives how many of their kind it has.
 fn with_ids(
@@ -141,7 +141,8 @@ fn a_string_past_65535_moves_locals() {
     let bytes = among_many_strings(names, code).unwrap();
     let (names, file) = reread(&bytes);
     let code = codes(&file)[0];
-    let steps: Vec<_> = Program::new(&code.debug.as_ref().unwrap().bytes).steps(drop).collect();
+    let steps: Vec<_> =
+        DebugProgram::new(&code.debug.as_ref().unwrap().bytes).steps(drop).collect();
     let [
         _,
         Step::Entry { address: 3, line: 1 },

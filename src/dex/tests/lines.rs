@@ -16,7 +16,7 @@ fn table(positions: &[(u32, u32)]) -> Vec<u8> {
     let positions: Vec<_> =
         positions.iter().map(|&(address, line)| Position { address, line }).collect();
     let table = line_table(&positions, 0, 0);
-    assert!(Lines::new(Some(&table)).show(&positions), "{table:x?}");
+    assert!(Lines::new(Some(&table)).agree_with(&positions), "{table:x?}");
     table
 }
 
@@ -43,7 +43,7 @@ fn unlisted_positions_show_their_addresses_however_far_the_first_entry_is() {
         let mut positions: Vec<_> = unlisted.collect();
         positions.push(Position { address: first_listed, line: 200 });
         let table = line_table(&positions, positions.len() - 1, 0);
-        assert!(Lines::new(Some(&table)).show(&positions), "{first_listed}: {table:x?}");
+        assert!(Lines::new(Some(&table)).agree_with(&positions), "{first_listed}: {table:x?}");
     }
 }
 

@@ -4,7 +4,7 @@ use super::WriteError;
 use super::indexes::Indexes;
 use crate::dex::assemble::cheapest_debug;
 use crate::dex::code::{Bytes, DebugItem};
-use crate::dex::debug::{Lines, Program, Step};
+use crate::dex::debug::{DebugProgram, Lines, Step};
 use crate::dex::encode::{Encoded, encode};
 use crate::dex::{Code, MethodId, Names};
 
@@ -26,8 +26,8 @@ pub fn widen<'a>(
     let positions = encoded.positions(&body);
     let with_locals = (code.debug.as_ref())
         .filter(|debug| debug.has_locals && debug.bytes.len() / MAX_DEBUG_RATIO <= code.item.len())
-        .map(|debug| relocate(code, Program::new(&debug.bytes), &before, &mut encoded))
-        .filter(|bytes| Lines::new(Some(bytes)).show(&positions));
+        .map(|debug| relocate(code, DebugProgram::new(&debug.bytes), &before, &mut encoded))
+        .filter(|bytes| Lines::new(Some(bytes)).agree_with(&positions));
     let debug = match with_locals {
         Some(bytes) => Some(DebugItem {
             bytes: Bytes::Generated(bytes.into()),
@@ -42,7 +42,7 @@ pub fn widen<'a>(
 /// Moves each step along with the first instruction at or after it.
 fn relocate(
     code: &Code<'_>,
-    program: Program<'_>,
+    program: DebugProgram<'_>,
     before: &[u32],
     encoded: &mut Encoded,
 ) -> Vec<u8> {
