@@ -12,16 +12,15 @@ impl Function {
                 Op::Catch(Some(ty))
                 | Op::ConstClass(ty)
                 | Op::CheckCast(ty)
-                | Op::InstanceOf(ty) => {
-                    *ty = new.get(*ty);
-                }
-                Op::NewInstance(ty) | Op::NewArray(ty) | Op::FilledNewArray(ty) => {
-                    *ty = new.get(*ty)
-                }
-                Op::InstanceGet(field) | Op::InstancePut(field) => *field = new.get(*field),
-                Op::StaticGet(field) | Op::StaticPut(field) | Op::InitClass(field) => {
-                    *field = new.get(*field);
-                }
+                | Op::InstanceOf(ty)
+                | Op::NewInstance(ty)
+                | Op::NewArray(ty)
+                | Op::FilledNewArray(ty) => *ty = new.get(*ty),
+                Op::InstanceGet(field)
+                | Op::InstancePut(field)
+                | Op::StaticGet(field)
+                | Op::StaticPut(field)
+                | Op::InitClass(field) => *field = new.get(*field),
                 Op::Invoke(_, method) => *method = new.get(*method),
                 Op::InvokePolymorphic(method, proto) => {
                     (*method, *proto) = (new.get(*method), new.get(*proto));
