@@ -12,7 +12,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::context::Draft;
 use super::{Context, Decline, Failure, Plan, Tally, contain};
-use crate::analysis::size;
 use crate::codegen::typecheck::{Assumptions, Doubts};
 use crate::dex::{Action, Code, Method, MethodId, Operand, Reference, Renumbering, TypeId};
 use crate::ir::Function;
@@ -218,45 +217,6 @@ impl<'p, 'a> Context<'p, 'a> {
             Ok(func)
         };
         Vec::from_iter(methods).into_par_iter().map(|id| (id, contain(|| edited(id)))).collect()
-    }
-
-    /// New code for each method that looks `promising`, that `edit` changes, and that is then smaller.
-    pub fn shrink(
-        &self,
-        tally: &mut Tally,
-        promising: impl Fn(&Code<'a>) -> bool + Sync,
-        edit: impl Fn(&mut Function, &mut Vec<Decline>) -> bool + Sync,
-    ) -> Vec<(MethodId, Code<'a>)> {
-        let attempt = |method: &'p Method<'a>| {
-            let class = self.program.names.method(method.id).class;
-            let old = method
-                .code
-                .as_ref()
-                .filter(|it| promising(it) && !self.program.may_never_load(class))?;
-            let mut declined = Vec::new();
-            let result = contain(|| {
-                let mut draft = self.lift(method)?;
-                if !edit(&mut draft.func, &mut declined) {
-                    return Ok(None);
-                }
-                draft.func.remove_unreachable();
-                self.clean(&mut draft.func)?;
-                let code = self
-                    .finish_if(draft, |new| size::growth(new, old, self.plan.writes_mapping) < 0)?;
-                declined.extend(code.is_none().then_some(Decline::NoGain));
-                Ok(code)
-            });
-            Some((method.id, result, declined))
-        };
-        let mut changes = Vec::new();
-        for (method, result, declined) in
-            self.methods().into_par_iter().filter_map(attempt).collect::<Vec<_>>()
-        {
-            declined.into_iter().for_each(|why| tally.decline(Item::Method(method), why));
-            changes.extend(tally.accept(method, result).flatten().map(|code| (method, code)));
-        }
-        tally.changes += changes.len();
-        changes
     }
 
     /// Whether the method's code would verify and link in the class `to` as it does where it is.

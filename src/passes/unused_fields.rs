@@ -48,12 +48,7 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
         let result = contain(|| remove_writes(&context, method, &unread, &mut declined));
         (method.id, result, declined)
     });
-    let mut changes = Vec::new();
-    for (method, result, declined) in results.collect::<Vec<_>>() {
-        declined.into_iter().for_each(|why| tally.decline(Item::Method(method), why));
-        changes.extend(tally.accept(method, result).flatten().map(|code| (method, code)));
-    }
-    tally.changes += changes.len();
+    let changes = tally.accept_edits(results.collect());
     program.set_code(changes);
     tally.changes += remove_empty_initializers(program);
 }
