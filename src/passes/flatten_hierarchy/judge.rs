@@ -1,155 +1,26 @@
-//! Merges a type that has no instance of its own into its only subtype, and drops empty interfaces.
-//!
-//! ```text
-//! interface Source { read() }
-//! abstract class Base : Source { int n; close() { ... } }   =>   class Impl { int n; close() { ... }
-//! class Impl : Base { read() { ... } }                                        read() { ... } }
-//! ```
-//!
-//! This is vertical class merging, as in R8 and ProGuard, and needs a closed world. Every instance
-//! of the type is one of its subtype, so type tests give what they gave, and each object keeps its
-//! class. An interface without members that nothing tests for becomes `Object`.
-//!
-//! It declines a type that is pinned, annotated, has an initializer, is caught or is the element of an array
-//! that code makes; one whose static members would come to set off an initializer; one whose methods the
-//! subtype calls through `super`; and one above a class that is asked for its supertypes. Code moves
-//! only if a mapping is written. The verifier takes any object for an interface, so all code that
-//! names one is checked again, and the merge is withdrawn if it does not hold up as a class.
+//! Whether a type may be merged, and what then becomes of each of its methods.
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::class_objects::{ClassObjects, Observed};
-use super::mentions::Mentions;
-use super::restructure::{Proposal, restructure};
-use super::{Context, Decline, Plan, ProgramPass, Tally, contain};
-use crate::dex::{Access, Action, Class, Dispatch, Method, MethodId, Reference, StringId, TypeId};
+use super::{Merge, is_interface, is_marker};
+use crate::dex::{Access, Action, Class, Dispatch, Method, Reference, StringId, TypeId};
 use crate::ir::{Cfg, Op, RefType, infer_classes, source_classes};
-use crate::program::{Changes, Hold, Item, Namer, Program, Why, members};
+use crate::passes::mentions::Mentions;
+use crate::passes::{Context, Decline, contain};
+use crate::program::{Hold, Item, Why, members};
 
-pub static PASS: ProgramPass = ProgramPass {
-    name: "flatten-hierarchy",
-    summary: "merges abstract classes and interfaces into their only subtype",
-    is_optimization: true,
-    run,
-};
-
-/// Each round halves a chain.
-const MAX_ROUNDS: usize = 4;
+/// With more classes below it, a subtype may get a method from anywhere.
 const MAX_DESCENDANTS: usize = 256;
 
-struct Merge {
-    from: TypeId,
-    into: TypeId,
-    /// The methods that nothing runs, since the subtype has its own.
-    overridden: Vec<MethodId>,
-    /// The direct methods whose names the subtype has.
-    clashing: Vec<MethodId>,
-    stakes: Vec<Item>,
-}
-
-fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
-    if program.world().is_none() {
-        return;
-    }
-    let observed = observed_classes(&Context::new(program, plan));
-    let mut tried = FxHashSet::default();
-    for _ in 0..MAX_ROUNDS {
-        let (merges, has_deferred) =
-            find(&Context::new(program, plan), &observed, &mut tried, tally);
-        restructure(program, plan, tally, merges, |program, merges| propose(program, plan, merges));
-        if !has_deferred {
-            break;
-        }
-    }
-}
-
-/// The classes whose instances may be asked for their supertypes. Code that asks that of any object
-/// walks hierarchies that it does not know, and needs a rule for those that it relies on.
-fn observed_classes(context: &Context<'_, '_>) -> FxHashSet<TypeId> {
-    let (objects, definitions) = (ClassObjects::new(context), &context.definitions);
-    let is_observed = |&ty: &TypeId| {
-        let declared = definitions.ancestors(ty).into_iter().filter(|&it| it != TypeId::OBJECT);
-        objects.of(declared).contains(Observed::SUPERTYPES)
-    };
-    let classes = definitions.classes.par_iter().filter(|it| !it.access.contains(Access::ABSTRACT));
-    classes.map(|class| class.ty).filter(is_observed).collect()
-}
-
-/// Merges that do not touch each other, and whether others have had to wait for them.
-fn find<'p, 'a>(
-    context: &Context<'p, 'a>,
-    observed: &FxHashSet<TypeId>,
-    tried: &mut FxHashSet<TypeId>,
-    tally: &mut Tally,
-) -> (Vec<Merge>, bool) {
-    let definitions = &context.definitions;
-    let is_marker = |class: &Class<'_>| is_interface(class) && members(class).next().is_none();
-    let mut classes = definitions.classes.clone();
-    classes.retain(|class| {
-        let subtypes = definitions.subtypes(class.ty).len();
-        !tried.contains(&class.ty) && (subtypes == 1 || (subtypes > 1 && is_marker(class)))
-    });
-    let mut mentions = context.mentions(classes.iter().map(|class| class.ty));
-    classes.retain(|class| !mentions[&class.ty].has(Action::NewInstance));
-    let judge = Judge { context, observed, mentions: &mentions };
-    let verdicts: Vec<_> = classes.par_iter().map(|class| judge.merge(class)).collect();
-
-    let (mut merges, mut busy, mut has_deferred) = (Vec::new(), FxHashSet::default(), false);
-    for (class, verdict) in classes.into_iter().zip(verdicts) {
-        match verdict {
-            Ok(_) if busy.contains(&class.ty) => {
-                has_deferred = true;
-                continue;
-            }
-            Ok(mut merge) => {
-                busy.extend(class.superclass.iter().chain(&class.interfaces));
-                busy.extend(definitions.subtypes(class.ty).iter().map(|it| it.ty));
-                merge.stakes.extend(mentions.remove(&class.ty).into_iter().flat_map(|it| it.items));
-                merges.push(merge);
-            }
-            Err(reason) => tally.decline(Item::Class(class.ty), reason),
-        }
-        tried.insert(class.ty);
-    }
-    (merges, has_deferred)
-}
-
-fn propose<'a>(program: &mut Program<'a>, plan: &Plan, merges: &[Merge]) -> Proposal<'a> {
-    let (mut changes, mut namer) = (Changes::default(), Namer::default());
-    let context = Context::new(program, plan);
-    for merge in merges.iter().filter(|it| !it.clashing.is_empty()) {
-        namer.survey(&context.definitions, merge.from);
-    }
-    drop(context);
-    for merge in merges {
-        changes.merge_class(merge.from, merge.into);
-        merge.overridden.iter().for_each(|&method| changes.remove(Item::Method(method)));
-        for &method in &merge.clashing {
-            let wanted = program.names.method(method);
-            changes.change_method(method, namer.method(&mut program.names, wanted), None);
-        }
-    }
-    Proposal {
-        changes,
-        bodies: Vec::new(),
-        stakes: merges.iter().map(|it| it.stakes.clone()).collect(),
-    }
-}
-
-fn is_interface(class: &Class<'_>) -> bool {
-    class.access.contains(Access::INTERFACE)
-}
-
-struct Judge<'j, 'p, 'a> {
-    context: &'j Context<'p, 'a>,
+pub struct Judge<'j, 'p, 'a> {
+    pub context: &'j Context<'p, 'a>,
     /// The classes whose instances may be asked for their supertypes.
-    observed: &'j FxHashSet<TypeId>,
-    mentions: &'j FxHashMap<TypeId, Mentions>,
+    pub observed: &'j FxHashSet<TypeId>,
+    pub mentions: &'j FxHashMap<TypeId, Mentions>,
 }
 
 impl<'p, 'a> Judge<'_, 'p, 'a> {
-    fn merge(&self, class: &'p Class<'a>) -> Result<Merge, Decline> {
+    pub(super) fn merge(&self, class: &'p Class<'a>) -> Result<Merge, Decline> {
         let (program, definitions) = (self.context.program, &self.context.definitions);
         let (subtypes, mentions) = (definitions.subtypes(class.ty), &self.mentions[&class.ty]);
         if program.held(Item::Class(class.ty)).intersects(!Hold::NAME)
@@ -180,7 +51,6 @@ impl<'p, 'a> Judge<'_, 'p, 'a> {
             stakes: members(class).chain([Item::Class(class.ty)]).collect(),
         };
         let is_tested = mentions.has(Action::CheckCast) || mentions.has(Action::InstanceOf);
-        let is_marker = is_interface(class) && members(class).next().is_none();
         // Whoever implements it has to see the types above it.
         let can_inherit = |below: &&Class<'_>| {
             let mut above = class.superclass.iter().chain(&class.interfaces);
@@ -191,7 +61,7 @@ impl<'p, 'a> Judge<'_, 'p, 'a> {
             return Err(Decline::Inaccessible);
         }
         match *subtypes {
-            _ if is_marker
+            _ if is_marker(class)
                 && !is_tested
                 && !mentions.has_member_references
                 && program.always_loads(class.ty) => {}
