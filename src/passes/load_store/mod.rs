@@ -8,7 +8,7 @@
 //! b3: v2 = iget v0, LA;->f:I              b3: v2 = phi b1: 1, b2: v1
 //! ```
 //!
-//! [`memory`] finds the *locations* that the function names, and what each instruction may do to
+//! [`survey`] finds the *locations* that the function names, and what each instruction may do to
 //! each. Three steps follow, and each starts from the function as the last has left it:
 //!
 //! 1. [`loads`] replaces a load whose location has a known content on every path.
@@ -26,6 +26,7 @@ mod loads;
 mod memory;
 mod proofs;
 mod stores;
+mod survey;
 
 use super::{Context, Pass, Tally};
 use crate::ir::{Cfg, Function};
@@ -41,7 +42,7 @@ pub static PASS: Pass = Pass {
 const MAX_ROUNDS: usize = 4;
 
 fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
-    if !memory::has_repeated_access(context, func) {
+    if !survey::has_repeated_access(context, func) {
         return;
     }
     let mut cfg = Cfg::new(func);
