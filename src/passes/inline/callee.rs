@@ -1,19 +1,18 @@
-//! Whether a call may be replaced by its callee's code, and what has to stand in for the call.
+//! Whether a call may be replaced by its callee's code.
 
 use cranelift_entity::SecondaryMap;
 
+use super::prologue::Prologue;
 use crate::analysis::size;
-use crate::dex::{Access, Dispatch, Field, FieldId, Method, MethodId, Reference, StringId, TypeId};
-use crate::ir::{
-    Block, Cfg, Function, Inst, Kind, Op, RefType, Value, infer_classes, source_classes,
-};
+use crate::dex::{Access, Dispatch, Field, Method, MethodId, Reference, StringId, TypeId};
+use crate::ir::{Block, Cfg, Function, Inst, Op, RefType, Value, infer_classes};
 use crate::passes::{Context, Decline, escape_analysis};
 use crate::program::Item;
 
 /// Knows one caller, and keeps up with the calls that it splices into that.
 pub struct Inliner<'c, 'p, 'a> {
     pub(super) context: &'c Context<'p, 'a>,
-    host: TypeId,
+    pub(super) host: TypeId,
     /// `None` until needed, and again after a splice.
     values: Option<Values>,
     pub(super) has_monitors: bool,
@@ -24,10 +23,10 @@ pub struct Inliner<'c, 'p, 'a> {
     pub is_trial: bool,
 }
 
-type Classes = SecondaryMap<Value, RefType>;
+pub(super) type Classes = SecondaryMap<Value, RefType>;
 
-struct Values {
-    classes: Classes,
+pub(super) struct Values {
+    pub(super) classes: Classes,
     definitions: SecondaryMap<Value, Option<Inst>>,
 }
 
@@ -37,18 +36,6 @@ pub struct Callee {
     pub(super) prologue: Prologue,
     /// The class that the receiver has, but that the verifier does not know of.
     pub(super) receiver_cast: Option<TypeId>,
-}
-
-/// What is left of the call itself.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Prologue {
-    Nothing,
-    NullCheck,
-    Initialize(FieldId),
-    /// This instruction of the callee comes first, and fails just where the call would have.
-    Absorbed(Inst),
-    /// This call of the callee comes first, and has the same receiver.
-    Forwarded(Inst),
 }
 
 impl Callee {
@@ -146,14 +133,14 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         self.values = None;
     }
 
-    fn values(&mut self, func: &Function) -> &Values {
+    pub(super) fn values(&mut self, func: &Function) -> &Values {
         self.values.get_or_insert_with(|| Values {
             classes: infer_classes(&self.context.program.names, func, &Cfg::new(func)),
             definitions: func.definitions(),
         })
     }
 
-    fn definition(&mut self, func: &Function, value: Value) -> Option<Op> {
+    pub(super) fn definition(&mut self, func: &Function, value: Value) -> Option<Op> {
         self.values(func).definitions[value].map(|inst| func[inst].op)
     }
 
@@ -166,10 +153,10 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         if program.is_excluded(Item::Method(target.id), Some(pass)) {
             return Err(Decline::Excluded);
         }
-        if program.input_method(target.id).is_none() || program.is_outline(target.id) {
-            return Err(Decline::Helper);
-        }
-        if program.is_outline(func.method) {
+        if program.input_method(target.id).is_none()
+            || program.is_outline(target.id)
+            || program.is_outline(func.method)
+        {
             return Err(Decline::Helper);
         }
         if definitions.module(names.method(target.id).class) != definitions.module(self.host) {
@@ -268,157 +255,13 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         if is_safe { Ok(()) } else { Err(Decline::Monitors) }
     }
 
-    fn receiver_cast(
-        &mut self,
-        func: &Function,
-        call: Inst,
-        callee: &Function,
-    ) -> Result<Option<TypeId>, Decline> {
-        let (Op::Invoke(dispatch, method), Some(this)) = (func[call].op, callee.receiver()) else {
-            return Ok(None);
-        };
-        let program = self.context.program;
-        let (named, owner) =
-            [method, callee.method].map(|it| program.names.method(it).class).into();
-        let receiver = func.args(call)[0];
-        let is_cast = matches!(self.definition(func, receiver), Some(Op::CheckCast(_)));
-        let declared = self.values(func).classes[receiver];
-        let is_a = |ty| match declared {
-            RefType::Class(declared) => {
-                (is_cast || program.is_interface(declared) == Some(false))
-                    && program.is_always_subtype(declared, ty)
-            }
-            _ => false,
-        };
-        // ART lets any object stand for an interface, and then it is this call that fails.
-        if dispatch == Dispatch::Interface && !is_a(named) {
-            return Err(Decline::Unproven);
-        }
-        let is_known = is_a(owner)
-            || program.is_interface(owner) == Some(true)
-            || program.is_always_subtype(named, owner);
-        match is_known || callee.use_counts()[this] == 0 {
-            true => Ok(None),
-            false if program.can_name(self.host, owner) => Ok(Some(owner)),
-            false => Err(Decline::Inaccessible),
-        }
-    }
-
-    /// Without the signature between them, the verifier sees each value with its own type at the
-    /// other side's uses. It must be able to tell on every device how that type relates to others.
-    fn check_types(
-        &mut self,
-        func: &Function,
-        call: Inst,
-        callee: &Function,
-        casts_receiver: bool,
-    ) -> Result<(), Decline> {
-        let (program, names) = (self.context.program, &self.context.program.names);
-        let tests =
-            |func: &Function| func.insts().any(|it| matches!(func[it].op, Op::InstanceOf(_)));
-        let fits = |actual: RefType, declared: TypeId, user: &Function| match actual {
-            RefType::Null => names.component(declared).is_none(),
-            RefType::Class(actual) if actual == declared => true,
-            // Old verifiers take a test for an unrelated class as a cast.
-            RefType::Class(actual) if !program.always_loads(actual) => {
-                declared == TypeId::OBJECT && !tests(user)
-            }
-            RefType::Class(actual) => {
-                program.is_always_subtype(actual, declared)
-                    || (program.is_interface(declared) == Some(true)
-                        && program.always_loads(declared))
-            }
-            RefType::Mixed => {
-                program.always_loads(declared)
-                    && names.component(declared).is_none()
-                    && !tests(user)
-            }
-        };
-        // A merge also fits if all that meet in it do, unless they are to be arrays.
-        let suits =
-            |from: &Function, classes: &Classes, value: Value, declared, user: &Function| {
-                let mut sources = source_classes(from, classes, value).into_iter();
-                fits(classes[value], declared, user)
-                    || (names.component(declared).is_none()
-                        && sources.all(|it| fits(it, declared, user)))
-            };
-        let classes = &self.values(func).classes;
-        let arguments = func.args(call).iter().zip(callee.param_types(names));
-        let mut arguments = arguments.skip(usize::from(casts_receiver));
-        let mut all_fit = arguments.all(|(&argument, declared)| {
-            func.kind(argument) != Kind::Ref || suits(func, classes, argument, declared, callee)
-        });
-        if func[call].result.is_some_and(|result| func.kind(result) == Kind::Ref) {
-            let declared = names.proto(names.method(callee.method).proto).returns;
-            let classes = infer_classes(names, callee, &Cfg::new(callee));
-            let mut returns = callee.insts().filter(|&inst| callee[inst].op == Op::Return);
-            all_fit &=
-                returns.all(|inst| suits(callee, &classes, callee.args(inst)[0], declared, func));
-        }
-        if all_fit { Ok(()) } else { Err(Decline::Unproven) }
-    }
-
     /// ART leaves the methods of exception classes out of a trace that they start.
-    fn can_keep_frames(&self, owner: TypeId) -> bool {
+    pub(super) fn can_keep_frames(&self, owner: TypeId) -> bool {
         let program = self.context.program;
         let is_exception = |ty| program.is_subtype(ty, TypeId::THROWABLE) == Some(true);
         self.context.plan.writes_mapping
             && self.has_room_for_frames
             && is_exception(owner) == is_exception(self.host)
-    }
-
-    fn prologue(
-        &mut self,
-        func: &Function,
-        call: Inst,
-        callee: &Function,
-    ) -> Result<Prologue, Decline> {
-        let (context, program) = (self.context, self.context.program);
-        let owner = program.names.method(callee.method).class;
-        let entry = &callee[callee.entry];
-        // What has no effect in the callee's class may initialize it from the caller's.
-        let first = entry.insts.iter().copied().find(|&inst| {
-            callee[inst].op.can_throw() && !matches!(callee[inst].op, Op::ConstString(_))
-        });
-        let first = first.filter(|&inst| callee.guarded(callee.entry) != Some(inst));
-        let first = first.map(|inst| (inst, callee[inst].op, callee.args(inst)));
-        let links = |op| callee.always_links(program, owner, op);
-        let Some(this) = callee.receiver() else {
-            if program.initialization_is_unobservable(owner, self.host, !func.has_receiver) {
-                return Ok(Prologue::Nothing);
-            }
-            if let Some((inst, op @ (Op::StaticGet(field) | Op::StaticPut(field)), _)) = first
-                && program.declares(owner, field)
-                && links(op)
-            {
-                return Ok(Prologue::Absorbed(inst));
-            }
-            let field = context.definitions.initializing_field(self.host, owner);
-            return field.map(Prologue::Initialize).ok_or(Decline::MayInitialize);
-        };
-        let receiver = func.args(call)[0];
-        if func.receiver() == Some(receiver)
-            || self.definition(func, receiver).is_some_and(Op::gives_object)
-        {
-            return Ok(Prologue::Nothing);
-        }
-        Ok(match first {
-            Some((inst, op @ (Op::InstanceGet(_) | Op::InstancePut(_)), [.., object]))
-                if *object == this && links(op) =>
-            {
-                Prologue::Absorbed(inst)
-            }
-            Some((inst, op @ Op::Invoke(dispatch, _), [object, ..]))
-                if *object == this
-                    && dispatch.has_receiver()
-                    && links(op)
-                    && self.can_keep_frames(owner) =>
-            {
-                Prologue::Forwarded(inst)
-            }
-            _ if program.names.method(callee.method).name == StringId::INIT => Prologue::Nothing,
-            _ => Prologue::NullCheck,
-        })
     }
 
     /// The callee's name in the input, if its frames are to be kept.

@@ -17,7 +17,9 @@
 //! locks; recursion; outlines and helpers; and methods that read the stack.
 
 mod callee;
+mod prologue;
 mod splice;
+mod types;
 mod whole;
 
 pub use callee::Inliner;
