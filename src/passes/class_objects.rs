@@ -87,6 +87,8 @@ fn folded_literals(context: &Context<'_, '_>) -> impl Iterator<Item = TypeId> {
     users.into_iter().flat_map(|(_, literals)| literals)
 }
 
+/// A call may name `getClass` by any class, and must not be missed. `Program::get_class` is only
+/// the reference by `Object`.
 fn is_get_class(names: &Names<'_>, id: MethodId) -> bool {
     names.string(names.method(id).name) == b"getClass" && names.parameter_count(id) == 0
 }

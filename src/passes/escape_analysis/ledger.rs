@@ -78,10 +78,6 @@ impl Ledger {
         let (program, names) = (context.program, &context.program.names);
         let (host, cfg) = (names.method(func.method).class, Cfg::new(func));
         let model = context.effects(func, &cfg);
-        let links = |op| {
-            let instruction = func.instruction(names, op);
-            instruction.is_none_or(|(action, operand)| program.always_links(host, action, &operand))
-        };
         let mut debts = Vec::new();
         for inst in func.insts().filter(|&inst| self.entries[inst].change.is_some()) {
             let (entry, op) = (self.entries[inst], func[inst].op);
@@ -92,7 +88,7 @@ impl Ledger {
                 Decline::Escapes
             } else if writes_final {
                 Decline::FinalFields
-            } else if entry.donor.is_some() && !links(op) {
+            } else if entry.donor.is_some() && !func.always_links(program, host, op) {
                 Decline::Inaccessible
             } else if entry.is_frameless && model.of(inst).can_show_in_trace() {
                 Decline::LosesFrame

@@ -259,7 +259,7 @@ fn delete_instances(program: &Program<'_>, func: &mut Function, classes: &FxHash
                 }
                 Op::Invoke(_, method)
                     if starts_with_instance
-                        && (op.is_constructor_call(names) || is_null_check(names, method)) =>
+                        && (op.is_constructor_call(names) || is_null_check(program, method)) =>
                 {
                     dead.push(inst);
                     continue;

@@ -17,7 +17,7 @@ use crate::dex::{
 use crate::ir::{Cfg, Function, Inst, Op, RefType, Value, infer_classes};
 use crate::passes::mentions::named_types;
 use crate::passes::{Context, Decline, Tally, contain};
-use crate::program::{Hold, Item};
+use crate::program::{Hold, Item, Program};
 
 /// A class that can do without instances.
 pub struct Stateless {
@@ -231,13 +231,12 @@ impl Instances {
 }
 
 /// The calls by which compilers throw on null, if their result is unused.
-pub fn is_null_check(names: &Names<'_>, method: MethodId) -> bool {
-    let method_name = names.string(names.method(method).name);
-    match (names.descriptor(names.method(method).class), names.parameter_count(method)) {
-        (b"Ljava/util/Objects;", 1) => method_name == b"requireNonNull",
-        (b"Ljava/lang/Object;", 0) => method_name == b"getClass",
-        _ => false,
-    }
+pub fn is_null_check(program: &Program<'_>, method: MethodId) -> bool {
+    let (names, named) = (&program.names, program.names.method(method));
+    let requires_non_null = names.descriptor(named.class) == b"Ljava/util/Objects;"
+        && names.string(named.name) == b"requireNonNull"
+        && names.parameter_count(method) == 1;
+    requires_non_null || method == program.get_class()
 }
 
 struct Judge<'j, 'p, 'a> {
@@ -314,7 +313,7 @@ impl Judge<'_, '_, '_> {
                 if args.first().is_some_and(|&it| self.instances.class(it) == Some(class))
                     && names.method(method).class != class
                     && (op.is_constructor_call(names)
-                        || (is_null_check(names, method) && !is_used)) =>
+                        || (is_null_check(program, method) && !is_used)) =>
             {
                 links()
             }
