@@ -10,6 +10,8 @@
 //! Besides plain copies it removes each phi that only ever passes one value on, even around loops
 //! and through other such phis. It assumes that of every phi until two values meet in it, and so
 //! needs no reducible graph. That one value dominates the phi, since it reaches it on every path.
+//!
+//! It leaves the phis of a function whose loops nest too deeply for that to settle.
 
 use super::{Context, Pass, Tally};
 use crate::ir::{Cfg, Function, Substitution, Value, fold_copies};

@@ -1,5 +1,9 @@
 //! Orders the code items of each file so that they deflate well and start fast.
 //!
+//! ```text
+//! A.getX  A.parse  B.getY  B.onCreate     =>     B.onCreate  A.getX  B.getY  A.parse
+//! ```
+//!
 //! D8 and R8 write code class by class. But most methods are short, and resemble others of the same
 //! frame size and length far more than their neighbours in the class. Sorting the items by their
 //! bytes, header first, brings those within the reach of one deflate match.
