@@ -13,10 +13,10 @@ use smallvec::SmallVec;
 use super::access::same_package;
 use super::summary::{Origin, Summary, resolves_value};
 use super::targets::CachedTargets;
-use super::{Item, Program, platform};
+use super::{Item, Program};
 use crate::dex::{
     Access, Action, Class, Field, FieldId, FieldRef, IdKind, Method, MethodId, MethodRef, Operand,
-    ProtoId, Reference, Storage, StringId, TypeId,
+    ProtoId, Storage, StringId, TypeId,
 };
 
 /// A world is closed only if no class has more, since much is worked out for each pair.
@@ -37,22 +37,13 @@ pub struct Definitions<'p, 'a> {
     targets: Vec<CachedTargets>,
     modules: SecondaryMap<TypeId, u16>,
     /// By class.
-    stack_walkers: Vec<OnceLock<FxHashSet<MethodId>>>,
+    pub(super) stack_walkers: Vec<OnceLock<FxHashSet<MethodId>>>,
 }
 
 /// What overriding goes by.
 pub type Selector = (StringId, ProtoId);
 
 type Methods<'p, 'a> = SmallVec<[&'p Method<'a>; 2]>;
-
-/// What may be above a class without showing. Each includes those before it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub(super) enum Unseen {
-    Nothing,
-    Java,
-    Platform,
-    Anything,
-}
 
 impl<'p, 'a> Definitions<'p, 'a> {
     pub fn new(program: &'p Program<'a>) -> Self {
@@ -98,52 +89,6 @@ impl<'p, 'a> Definitions<'p, 'a> {
     /// The module of a bundle that defines the class.
     pub fn module(&self, class: TypeId) -> u16 {
         self.modules[class]
-    }
-
-    /// Whether the method reads the stack, itself or through others of its class. It may then count
-    /// on how many frames those have.
-    pub fn walks_stack(&self, method: MethodId) -> bool {
-        let class = self.class(self.program.names.method(method).class);
-        class.is_some_and(|class| {
-            let find = || self.find_stack_walkers(class);
-            self.stack_walkers[class.ty.index()].get_or_init(find).contains(&method)
-        })
-    }
-
-    /// Whether the reference names one of the library's ways to look at the stack.
-    pub fn reads_stack(&self, callee: MethodId) -> bool {
-        let (names, callee) = (&self.program.names, self.program.names.method(callee));
-        match names.string(callee.name) {
-            b"getStackTrace" | b"getAllStackTraces" | b"getClassContext" => true,
-            b"getCallerClass" | b"getStackClass2" | b"getCallingClassLoader" => true,
-            b"walk" | b"forEach" => names.descriptor(callee.class) == b"Ljava/lang/StackWalker;",
-            _ => false,
-        }
-    }
-
-    fn find_stack_walkers(&self, class: &Class<'_>) -> FxHashSet<MethodId> {
-        let names = &self.program.names;
-        let (mut pending, mut callers) =
-            (Vec::new(), FxHashMap::<MethodId, Vec<MethodId>>::default());
-        for method in &class.methods {
-            let Some(code) = &method.code else { continue };
-            code.for_each_reference(|reference| {
-                let Reference::Method(_, id) = reference else { return };
-                let callee = names.method(id);
-                if callee.class == class.ty {
-                    callers.entry(id).or_default().push(method.id);
-                }
-                if self.reads_stack(id) {
-                    pending.push(method.id);
-                }
-            });
-        }
-        let mut walkers = FxHashSet::default();
-        while let Some(method) = pending.pop() {
-            walkers.insert(method);
-            pending.extend(callers.remove(&method).into_iter().flatten());
-        }
-        walkers
     }
 
     /// A field whose read initializes `class` from code in `host`, and does nothing else.
@@ -259,98 +204,6 @@ impl<'p, 'a> Definitions<'p, 'a> {
         found
     }
 
-    /// The methods of `class`, inherited or not, that override one outside the program, or may.
-    ///
-    /// Android adds and hides methods with each release, so only the library's `java` classes are
-    /// taken to be complete. Not even those are if R8, with its own library, has left a method.
-    pub fn overriders(&self, class: TypeId, is_shrunk: bool) -> Vec<&'p Method<'a>> {
-        let (ancestors, names) = (self.ancestors(class), &self.program.names);
-        let library: Vec<_> = ancestors.iter().filter_map(|&ty| self.outside(ty)).collect();
-        let may_hide = |it: &&Summary| {
-            let descriptor = names.descriptor(it.ty);
-            let is_doubted = is_shrunk || !descriptor.starts_with(b"Ljava/");
-            is_doubted
-                && platform::overridable(descriptor).is_none()
-                && platform::may_define(descriptor)
-        };
-        let least = if library.iter().any(may_hide) { Unseen::Platform } else { Unseen::Nothing };
-        let unseen = self.unseen(&ancestors).max(least);
-        let lasting =
-            library.iter().filter_map(|it| platform::overridable(names.descriptor(it.ty)));
-        let lasting: Vec<_> = lasting.flatten().map(|name| name.as_bytes()).collect();
-        let overrides = |method: &&Method<'_>| {
-            let selector = self.selector(method.id);
-            let mut declared = library.iter().filter_map(|it| it.methods.find(selector));
-            let may_be_hidden =
-                unseen != Unseen::Nothing || lasting.contains(&names.string(selector.0));
-            unseen == Unseen::Anything
-                || declared.any(|it| !it.access.intersects(Access::STATIC | Access::PRIVATE))
-                || (may_be_hidden && is_visible(method) && self.suits_platform(selector))
-        };
-        let methods = ancestors.iter().filter_map(|&ty| self.class(ty)).flat_map(|it| &it.methods);
-        methods.filter(|it| self.is_virtual(it)).filter(overrides).collect()
-    }
-
-    /// Whether a class with these ancestors may inherit such a method from outside the program.
-    /// What the library hides can be overridden, but the program cannot have named it.
-    pub fn may_meet_library(
-        &self,
-        ancestors: &[TypeId],
-        selector: Selector,
-        is_virtual: bool,
-    ) -> bool {
-        let (names, unseen) = (&self.program.names, self.unseen(ancestors));
-        let mut library = ancestors.iter().filter_map(|&ty| self.outside(ty));
-        let may_hide = |class: &Summary| match platform::overridable(names.descriptor(class.ty)) {
-            Some(listed) => listed.iter().any(|it| it.as_bytes() == names.string(selector.0)),
-            None => is_virtual,
-        };
-        let may_be_hidden = unseen != Unseen::Nothing || library.clone().any(may_hide);
-        unseen == Unseen::Anything
-            || library.any(|class| class.methods.find(selector).is_some())
-            || (may_be_hidden && self.suits_platform(selector))
-    }
-
-    /// The platform has no method that names a class of the app, or whose name R8 made up.
-    fn suits_platform(&self, (name, proto): Selector) -> bool {
-        let proto = self.program.names.proto(proto);
-        let mut types = proto.params.iter().chain([&proto.returns]);
-        !self.program.minified_names.contains(&name)
-            && !types.any(|&ty| self.program.is_own_class(self.program.element(ty)))
-    }
-
-    /// Whether the class declares a member that has the name of one of these types', and does not
-    /// override it.
-    pub fn hides_a_member(&self, class: &Class<'_>, above: &[TypeId]) -> bool {
-        let summaries = || above.iter().filter_map(|&ty| self.program.classes.get(ty));
-        let hides_field = |field: &Field| {
-            let FieldRef { name, ty, .. } = self.program.names.field(field.id);
-            summaries().any(|it| it.fields.find((name, ty)).is_some())
-        };
-        let hides_method = |method: &Method<'_>| {
-            let selector = self.selector(method.id);
-            let mut rivals = above.iter().filter_map(|&ty| self.find(ty, selector));
-            match selector.0 {
-                StringId::INIT | StringId::CLINIT => false,
-                _ if self.is_virtual(method) => rivals.any(|it| !self.is_virtual(it)),
-                _ => rivals.next().is_some() || self.may_meet_library(above, selector, false),
-            }
-        };
-        class.fields.iter().any(hides_field) || class.methods.iter().any(hides_method)
-    }
-
-    pub(super) fn unseen(&self, ancestors: &[TypeId]) -> Unseen {
-        let of = |&ty: &TypeId| match self.program.names.descriptor(ty) {
-            _ if self.class(ty).is_some() && !self.program.is_own_class(ty) => Unseen::Anything,
-            _ if self.program.classes.get(ty).is_some_and(|it| !it.is_partial) => Unseen::Nothing,
-            descriptor if platform::overridable(descriptor).is_some() => Unseen::Nothing,
-            descriptor if descriptor.starts_with(b"Ljava/") => Unseen::Java,
-            descriptor if platform::may_define(descriptor) => Unseen::Platform,
-            _ => Unseen::Anything,
-        };
-        ancestors.iter().map(of).max().unwrap_or(Unseen::Nothing)
-    }
-
     /// Whether initializing the class runs code of its own, or resolves a value.
     pub fn has_own_initializer(&self, class: &Class<'_>) -> bool {
         class.initializer(&self.program.names).is_some() || resolves_value(class)
@@ -401,6 +254,7 @@ pub fn members<'c>(class: &'c Class<'_>) -> impl Iterator<Item = Item> + 'c {
     fields.chain(class.methods.iter().map(|it| Item::Method(it.id)))
 }
 
-fn is_visible(method: &Method<'_>) -> bool {
+/// Whether subclasses in any package inherit the method.
+pub(super) fn is_visible(method: &Method<'_>) -> bool {
     method.access.intersects(Access::PUBLIC | Access::PROTECTED)
 }

@@ -25,12 +25,14 @@ mod profile;
 mod reach;
 mod resolve;
 mod rewrite;
+mod stack;
 mod summary;
 mod targets;
 #[cfg(test)]
 mod testing;
 #[cfg(test)]
 mod tests;
+mod unseen;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};

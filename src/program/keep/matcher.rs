@@ -9,8 +9,8 @@ use std::iter;
 
 use super::source::{Source, SourceClass, SourceMember};
 use crate::dex::{Access, TypeId};
-use crate::program::definitions::Unseen;
 use crate::program::pins::Found;
+use crate::program::unseen::Unseen;
 use crate::program::{Hold, Item, When, Why, platform};
 use crate::rules::{
     Captures, ClassSpec, Flags, Keep, MemberKind, MemberSpec, Modifiers, Pattern, Supertype, Target,

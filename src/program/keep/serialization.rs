@@ -2,8 +2,8 @@
 
 use super::declarations::default_constructor;
 use crate::dex::{Access, Class, MethodId, StringId, TypeId};
-use crate::program::definitions::Unseen;
 use crate::program::pins::Found;
+use crate::program::unseen::Unseen;
 use crate::program::{Definitions, Hold, Item, When, Why};
 
 const TRANSIENT: Access = Access::from_bits_retain(0x80);

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dex::{Access, Annotations, Class, IdKind, TypeId};
 use crate::mapping::{self, Mapping};
-use crate::program::definitions::Unseen;
+use crate::program::unseen::Unseen;
 use crate::program::{Definitions, Item};
 
 /// Dex marks a synchronized method with another flag than class files do.
