@@ -5,16 +5,16 @@
 //! is certain, ruled out, or in doubt. A doubtful match pins too, unless R8 has renamed something
 //! whose name the rule would have kept.
 
+mod fit;
+
 use std::iter;
 
+use self::fit::{Fit, Trust};
 use super::source::{Source, SourceClass, SourceMember};
 use crate::dex::{Access, TypeId};
 use crate::program::pins::Found;
-use crate::program::unseen::Unseen;
-use crate::program::{Hold, Item, When, Why, platform};
-use crate::rules::{
-    Captures, ClassSpec, Flags, Keep, MemberKind, MemberSpec, Modifiers, Pattern, Supertype, Target,
-};
+use crate::program::{Hold, Item, When, Why};
+use crate::rules::{Captures, ClassSpec, Keep, Modifiers, Pattern, Target};
 
 /// Past either limit, the back-references of an `-if` match anything.
 const MAX_BINDINGS: usize = 1024;
@@ -27,33 +27,6 @@ pub(super) fn find(source: &Source<'_, '_, '_>, rule: &Keep) -> Found {
         Some(condition) => matcher.pin_if(condition),
     }
     matcher.found
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
-    No,
-    Maybe,
-    Yes,
-}
-
-impl Fit {
-    fn of(is_match: bool, is_in_doubt: bool) -> Fit {
-        match (is_match, is_in_doubt) {
-            (true, _) => Fit::Yes,
-            (false, true) => Fit::Maybe,
-            (false, false) => Fit::No,
-        }
-    }
-}
-
-/// Whether R8 may have changed what is being matched.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Trust {
-    /// It has not run, or the caller allows for it.
-    Untouched,
-    /// This rule told it to keep the item.
-    Kept,
-    Exposed,
 }
 
 struct Matcher<'s> {
@@ -291,143 +264,4 @@ impl<'s> Matcher<'s> {
         }
         (needs_members && !spec.members.is_empty()).then_some(places)
     }
-
-    fn class_fit(
-        &self,
-        spec: &ClassSpec,
-        class: &'s SourceClass,
-        trust: Trust,
-        captures: &mut Captures<'s>,
-    ) -> Fit {
-        let fit = self.annotation_fit(&spec.annotations, &class.annotations, trust, captures);
-        if fit == Fit::No || !spec.names.matches(&class.name, captures) {
-            return Fit::No;
-        }
-        let supertype = spec.supertype.as_ref();
-        fit.min(self.flags_fit(spec.flags, class.access, trust))
-            .min(supertype.map_or(Fit::Yes, |it| self.supertype_fit(it, class, trust, captures)))
-    }
-
-    fn supertype_fit(
-        &self,
-        spec: &Supertype,
-        class: &SourceClass,
-        trust: Trust,
-        captures: &mut Captures<'s>,
-    ) -> Fit {
-        let source = self.source;
-        let trust = if trust == Trust::Untouched { trust } else { Trust::Exposed };
-        let mut best = Fit::No;
-        for &ty in &class.ancestors {
-            let mut own = captures.clone();
-            let fit = match source.class(ty) {
-                Some(it) => {
-                    self.annotation_fit(&spec.annotations, &it.annotations, trust, &mut own)
-                }
-                // The library's annotations are not read.
-                None => Fit::of(spec.annotations.is_empty(), ty != TypeId::OBJECT),
-            };
-            if fit > best && spec.name.matches(source.name(ty), &mut own) {
-                best = fit;
-                if fit == Fit::Yes {
-                    *captures = own;
-                    return fit;
-                }
-            }
-        }
-        let (name, is_exact) = spec.name.prefix(captures);
-        let is_lost = trust != Trust::Untouched && (!is_exact || self.may_be_merged(&name));
-        let may_be_unseen = class.unseen != Unseen::Nothing
-            && (!is_exact || source.named(&name, true).is_empty())
-            && self.may_be_above(class, &name, is_exact);
-        best.max(Fit::of(false, is_lost || may_be_unseen))
-    }
-
-    /// Whether a supertype that is not known may have this name, or start with it.
-    fn may_be_above(&self, class: &SourceClass, name: &str, is_exact: bool) -> bool {
-        let (program, descriptor) = (self.source.definitions.program, descriptor(name));
-        let needed = if name.starts_with("java.") || (!is_exact && "java.".starts_with(name)) {
-            Unseen::Java
-        } else if !is_exact || platform::may_define(descriptor.as_bytes()) {
-            Unseen::Platform
-        } else {
-            Unseen::Anything
-        };
-        let named = program.names.find_type(descriptor.as_bytes()).filter(|_| is_exact);
-        class.unseen >= needed
-            && named.is_none_or(|it| program.is_subtype(class.ty, it) != Some(false))
-    }
-
-    /// Whether R8 may have merged the class of this name into others, or removed it.
-    fn may_be_merged(&self, name: &str) -> bool {
-        !self.source.below.contains_key(name) && !platform::may_define(descriptor(name).as_bytes())
-            || self.source.classes[self.source.named(name, true)]
-                .iter()
-                .any(|it| self.source.name(it.ty) != name)
-    }
-
-    fn member_fit(
-        &self,
-        spec: &MemberSpec,
-        member: &'s SourceMember,
-        trust: Trust,
-        captures: &mut Captures<'s>,
-    ) -> Fit {
-        let is_field = matches!(member.item, Item::Field(_));
-        if spec.kind.is_some_and(|kind| (kind == MemberKind::Field) != is_field) {
-            return Fit::No;
-        }
-        let fit = self.annotation_fit(&spec.annotations, &member.annotations, trust, captures);
-        let is_match = fit != Fit::No
-            && spec.ty.as_ref().is_none_or(|it| it.matches(&member.ty, captures))
-            && spec.name.as_ref().is_none_or(|it| it.matches(&member.name, captures))
-            && spec.matches_parameters(&member.parameters, captures);
-        Fit::of(is_match, false).min(fit).min(self.flags_fit(spec.flags, member.access, trust))
-    }
-
-    fn flags_fit(&self, flags: Flags, access: Access, trust: Trust) -> Fit {
-        let frees = Modifiers::ALLOWOPTIMIZATION | Modifiers::ALLOWACCESSMODIFICATION;
-        let may_differ = trust == Trust::Exposed
-            || (trust == Trust::Kept && self.rule.modifiers.intersects(frees));
-        let changing = Access::PUBLIC
-            | Access::PROTECTED
-            | Access::PRIVATE
-            | Access::STATIC
-            | Access::FINAL
-            | Access::ABSTRACT;
-        let lasting =
-            Flags { set: flags.set.difference(changing), unset: flags.unset.difference(changing) };
-        Fit::of(flags.matches(access), may_differ && lasting.matches(access))
-    }
-
-    fn annotation_fit(
-        &self,
-        patterns: &[Pattern],
-        present: &[TypeId],
-        trust: Trust,
-        captures: &mut Captures<'s>,
-    ) -> Fit {
-        let fits = patterns.iter().map(|pattern| {
-            let is_there =
-                present.iter().any(|&ty| pattern.matches(self.source.name(ty), captures));
-            Fit::of(is_there, !is_there && self.may_be_stripped(pattern, trust))
-        });
-        fits.min().unwrap_or(Fit::Yes)
-    }
-
-    /// If R8 has left an annotation anywhere, it has left it on all that the rules keep.
-    fn may_be_stripped(&self, annotation: &Pattern, trust: Trust) -> bool {
-        match trust {
-            Trust::Untouched => false,
-            Trust::Exposed => true,
-            Trust::Kept => {
-                self.rule.modifiers.contains(Modifiers::ALLOWANNOTATIONREMOVAL)
-                    || annotation.exact().is_none_or(|it| !self.source.annotations.contains(it))
-            }
-        }
-    }
-}
-
-fn descriptor(name: &str) -> String {
-    format!("L{};", name.replace('.', "/"))
 }
