@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Program;
-use crate::dex::{Class, DexFile, IdKind, IdSet, Layout, Mention, Names, TypeId};
+use crate::dex::{Class, DexFile, IdKind, IdSet, Layout, Mention, TypeId};
 
 #[derive(Default)]
 pub struct Budget {
@@ -54,14 +54,14 @@ impl Room {
 
     /// Takes room for all of `wanted` and the ids that these are made of, or for nothing.
     pub fn take(&mut self, program: &Program<'_>, wanted: &[Mention]) -> bool {
-        let Program { names, budget, .. } = program;
         let new = self.lacks(program, wanted);
         let fits = |kind| {
             let count = new.count(kind);
-            count == 0 || self.references.count(kind) + count <= budget.limit(self.file, kind)
+            count == 0
+                || self.references.count(kind) + count <= program.budget.limit(self.file, kind)
         };
         let is_granted = IdKind::ALL.into_iter().all(fits)
-            && new.types().all(|ty| !self.forbidden.contains(&element(names, ty)));
+            && new.types().all(|ty| !self.forbidden.contains(&program.element(ty)));
         if is_granted {
             self.references.add(&new);
         }
@@ -85,7 +85,7 @@ impl<'a> Program<'a> {
                 return Vec::new();
             }
             let references = IdSet::of(&self.names, dex);
-            let named = references.types().map(|ty| element(&self.names, ty));
+            let named = references.types().map(|ty| self.element(ty));
             named.filter(|ty| forbidden.contains(ty)).map(|ty| (file, ty)).collect()
         };
         let mut found: Vec<_> = self.files.par_iter().enumerate().flat_map(of_file).collect();
@@ -192,8 +192,4 @@ impl Budget {
     fn input(&self, file: usize) -> InputFacts {
         self.inputs.get(file).copied().unwrap_or_default()
     }
-}
-
-fn element(names: &Names<'_>, ty: TypeId) -> TypeId {
-    std::iter::successors(Some(ty), |&ty| names.component(ty)).last().unwrap_or(ty)
 }

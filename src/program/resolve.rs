@@ -3,7 +3,7 @@
 use super::access::same_package;
 use super::summary::{Declaration, Origin, Summary};
 use super::{Memo, Program, Selector};
-use crate::dex::{Access, FieldId, MethodId, Names, ProtoId, StringId, TypeId};
+use crate::dex::{Access, FieldId, MethodId, Names, TypeId};
 
 /// A field or a method, as its class defines it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -162,11 +162,7 @@ impl Program<'_> {
 
     /// A most specific declaration among the interfaces of `ty`, one with code if possible.
     /// The outer `None` means that an unknown class may have another.
-    fn interface_method(
-        &self,
-        ty: TypeId,
-        key: (StringId, ProtoId),
-    ) -> Option<Option<Member<MethodId>>> {
+    fn interface_method(&self, ty: TypeId, key: Selector) -> Option<Option<Member<MethodId>>> {
         let mut found = Vec::new();
         for (_, class) in self.ancestors(ty, false) {
             let class = class.filter(|class| !class.is_partial)?;

@@ -180,10 +180,7 @@ impl Solver<'_, '_, '_> {
     pub fn allocate(&mut self, class: TypeId, assigned: &[FieldId]) {
         let (definitions, names) = (self.definitions, &self.definitions.program.names);
         self.initialize(class);
-        let has_finalizer = definitions
-            .chain(class)
-            .flat_map(|it| &it.methods)
-            .any(|method| names.string(names.method(method.id).name) == b"finalize");
+        let has_finalizer = definitions.has_finalizer(class);
         if has_finalizer {
             self.cells.classes.share_class(class);
         }

@@ -156,9 +156,9 @@ impl World {
     }
 
     fn is_kept_by_rule(&self, class: TypeId) -> bool {
-        self.pins_of(Item::Class(class)).iter().any(|pin| {
-            matches!(pin.why, Why::Rule(_) | Why::DoubtfulRule(_)) && pin.hold != Hold::INSTANCES
-        })
+        self.pins_of(Item::Class(class))
+            .iter()
+            .any(|pin| pin.why.rule().is_some() && pin.hold != Hold::INSTANCES)
     }
 }
 

@@ -9,8 +9,7 @@ use crate::program::{Definitions, Hold, Item, Program, members};
 pub fn removals(program: &Program<'_>, changes: &Changes<'_>) -> Vec<Refusal> {
     let classes = program.files.iter().flat_map(|file| &file.classes);
     let items = classes.flat_map(|class| {
-        let stays = !changes.removed.contains(&Item::Class(class.ty))
-            || changes.merges.contains_key(&class.ty);
+        let stays = changes.lives_on(class.ty);
         members(class).filter(move |_| stays).chain([Item::Class(class.ty)])
     });
     let removed = items.filter(|item| changes.removed.contains(item));
@@ -78,9 +77,7 @@ impl Checker<'_, '_, '_> {
     }
 
     fn has_home(&self, item: Item, class: TypeId) -> Result<(), Refusal> {
-        let stays = !self.changes.removed.contains(&Item::Class(class))
-            || self.changes.merges.contains_key(&class);
-        let is_there = stays && self.definitions.class(class).is_some();
+        let is_there = self.changes.lives_on(class) && self.definitions.class(class).is_some();
         if is_there { Ok(()) } else { Err(Refusal::Undefined(item)) }
     }
 

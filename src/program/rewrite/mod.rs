@@ -131,6 +131,11 @@ impl<'a> Changes<'a> {
         self.removed.contains(&item) || self.removed.contains(&home)
     }
 
+    /// Whether the class is still there afterwards, by itself or as a part of another.
+    fn lives_on(&self, class: TypeId) -> bool {
+        !self.removed.contains(&Item::Class(class)) || self.merges.contains_key(&class)
+    }
+
     fn renames(&self, item: Item) -> bool {
         match item {
             Item::Class(id) => self.classes.contains_key(&id),

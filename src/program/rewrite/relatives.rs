@@ -46,12 +46,7 @@ pub fn check(
         [family.methods(), family.overrides(), family.fields()].concat()
     };
     let classes = definitions.classes.par_iter().map(|class| class.ty);
-    classes
-        .filter(|&ty| {
-            !changes.removed.contains(&Item::Class(ty)) || changes.merges.contains_key(&ty)
-        })
-        .flat_map_iter(of_class)
-        .collect()
+    classes.filter(|&ty| changes.lives_on(ty)).flat_map_iter(of_class).collect()
 }
 
 /// A class and all that is above it.
