@@ -30,6 +30,11 @@ impl Program<'_> {
         is_certain.then_some(false)
     }
 
+    /// Whether every device takes this class from the program.
+    pub fn is_own_class(&self, class: TypeId) -> bool {
+        self.classes.get(class).is_some_and(|it| it.origin == Origin::Program)
+    }
+
     pub fn is_interface(&self, ty: TypeId) -> Option<bool> {
         if self.names.letter(ty) != b'L' {
             return Some(false);

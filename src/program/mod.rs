@@ -162,24 +162,4 @@ impl<'a> Program<'a> {
         self.modules.resize(self.modules.len().max(file + 1), 0);
         self.modules[file] = module;
     }
-
-    /// A program of one file, whose methods have no code. `library` puts a class in the library.
-    ///
-    /// ```text
-    /// public final class LA; extends LB; implements LI; LJ; { static count:I, private run(I)V }
-    /// library public interface LI; { public abstract get()I }
-    /// ```
-    #[cfg(test)]
-    pub fn for_test(mut names: Names<'a>, text: &str) -> Program<'a> {
-        let declared = declare::parse(&mut names, text);
-        let file = |classes| DexFile {
-            version: 35,
-            markers: Vec::new(),
-            classes,
-            layout: Default::default(),
-        };
-        let mut library = Library::default();
-        library.add_dex(&names, &file(declared.library));
-        Program::new(names, vec![file(declared.program)], library).unwrap()
-    }
 }

@@ -189,9 +189,4 @@ impl Program<'_> {
         SENSITIVE_METHODS.iter().any(|it| it.as_bytes() == name)
             || self.ancestors(self.names.method(method).class, true).any(is_sensitive)
     }
-
-    /// Whether every device takes this class from the program.
-    pub fn is_own_class(&self, class: TypeId) -> bool {
-        self.classes.get(class).is_some_and(|it| it.origin == Origin::Program)
-    }
 }

@@ -1,12 +1,31 @@
 //! Small closed programs for tests, written as text.
 
-use super::{Item, Program, Resources, members};
+use super::{Item, Library, Program, Resources, declare, members};
 use crate::dex::{
-    Access, Annotation, Code, EncodedAnnotation, EncodedValue, Method, Names, parse_body,
+    Access, Annotation, Code, DexFile, EncodedAnnotation, EncodedValue, Method, Names, parse_body,
 };
 use crate::rules::Rules;
 
 impl<'a> Program<'a> {
+    /// A program of one file, whose methods have no code. `library` puts a class in the library.
+    ///
+    /// ```text
+    /// public final class LA; extends LB; implements LI; LJ; { static count:I, private run(I)V }
+    /// library public interface LI; { public abstract get()I }
+    /// ```
+    pub fn for_test(mut names: Names<'a>, text: &str) -> Program<'a> {
+        let declared = declare::parse(&mut names, text);
+        let file = |classes| DexFile {
+            version: 35,
+            markers: Vec::new(),
+            classes,
+            layout: Default::default(),
+        };
+        let mut library = Library::default();
+        library.add_dex(&names, &file(declared.library));
+        Program::new(names, vec![file(declared.program)], library).unwrap()
+    }
+
     /// `classes` is as for [`Program::for_test`]. Each body is a method's name, and then its
     /// instructions, with `|` between them all. Every other method that needs code gets three units.
     pub fn with_code(classes: &str, bodies: &[&str]) -> Program<'a> {
