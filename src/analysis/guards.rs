@@ -49,7 +49,7 @@ impl Guards<'_, '_> {
         let is_plain = |it: &&Method<'_>| {
             it.access.contains(Access::STATIC)
                 && it.code.as_ref().is_some_and(|code| code.units() <= MAX_UNITS)
-                && definitions.program.is_own_class(class)
+                && program.is_own_class(class)
         };
         definitions.method(id).filter(is_plain)
     }

@@ -108,7 +108,7 @@ impl<'n, 'a> Needs<'n, 'a> {
         match (op, index) {
             (Op::CheckCast(_) | Op::InstanceOf(_) | Op::If(_), _) => Some(TypeId::OBJECT),
             (Op::MonitorEnter | Op::MonitorExit, _) | (Op::ArrayPut(_), 0) => Some(TypeId::OBJECT),
-            // `SubTypesInFilledNewArray`.
+            // Some devices want the exact type here: see `SubTypesInFilledNewArray`.
             (Op::FilledNewArray(ty), _) => names.component(ty).filter(|&it| it == TypeId::OBJECT),
             (Op::InstancePut(field) | Op::StaticPut(field), 0) => Some(names.field(field).ty),
             (Op::InstanceGet(field) | Op::InstancePut(field), _) => {

@@ -54,8 +54,8 @@ pub fn removal_bytes(code: &Code, writes_mapping: bool) -> usize {
         + if writes_mapping { own_item_bytes(code) } else { own_bytes(code) }
 }
 
-/// Whether code that has lost so many loads or allocations is all but sure to be smaller for it. What it can cost to
-/// keep a value in a register is moves, and this code has too few.
+/// Whether code that has lost so many loads or allocations is all but sure to be smaller for it.
+/// What it can cost to keep a value in a register is moves, and this code has too few.
 pub fn has_paid(code: &Code, removed: usize) -> bool {
     let moves = [Width::Single, Width::Wide, Width::Object].map(|it| code.count(Action::Move(it)));
     moves.iter().sum::<usize>() <= removed

@@ -64,7 +64,7 @@ impl Operands {
     }
 }
 
-/// Each for each depth.
+/// What is cached of one method, by the depth that is left below it.
 #[derive(Clone, Default)]
 struct Slots {
     /// `None` if the method is beyond a summary.

@@ -49,7 +49,9 @@ pub fn relink(
         }
     }
     for &ty in &findings.rejected {
-        classes.get_mut(ty).into_iter().for_each(|class| class.initializer = Initializer::Loud);
+        if let Some(class) = classes.get_mut(ty) {
+            class.initializer = Initializer::Loud;
+        }
     }
     let order = order_from_the_top(classes);
     let links: Vec<bool> = order.par_iter().map(|&ty| links(names, classes, ty)).collect();

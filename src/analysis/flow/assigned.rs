@@ -70,8 +70,8 @@ impl<'s, 'p, 'a> Assignments<'s, 'p, 'a> {
         Some(self.walk(func, Subject::New(object), (block, index + 1), 0).assigned)
     }
 
-    /// Otherwise an initializer above the class runs first. That may read its fields, and finds even
-    /// those that have a value in the file still zero.
+    /// Whether no initializer above the class can be seen to run first. One that does may read the
+    /// class's fields, and finds even those that have a value in the file still zero.
     pub fn starts_initialization(&self, class: &Class<'_>) -> bool {
         let mut above = class.superclass.iter().chain(&class.interfaces);
         above
@@ -79,11 +79,9 @@ impl<'s, 'p, 'a> Assignments<'s, 'p, 'a> {
     }
 
     pub fn by_initializer(&mut self, class: &Class<'_>) -> Fields {
-        let (definitions, program) = (self.definitions, self.definitions.program);
+        let program = self.definitions.program;
         let func = class.initializer(&program.names).and_then(|it| self.func(it.id));
-        match func.filter(|_| {
-            self.starts_initialization(class) && definitions.program.is_own_class(class.ty)
-        }) {
+        match func.filter(|_| self.starts_initialization(class) && program.is_own_class(class.ty)) {
             Some(func) => self.walk(func, Subject::Statics, (func.entry, 0), 0).assigned,
             None => Fields::new(),
         }
@@ -94,16 +92,14 @@ impl<'s, 'p, 'a> Assignments<'s, 'p, 'a> {
     }
 
     fn constructor(&mut self, method: MethodId, depth: usize) -> Summary {
-        if self.definitions.program.is_inert_constructor(method) {
+        let program = self.definitions.program;
+        if program.is_inert_constructor(method) {
             return Summary { assigned: Fields::new(), stays_hidden: true };
         }
         if let Some(known) = self.constructors.get(&method) {
             return known.clone();
         }
-        let is_ours = self
-            .definitions
-            .program
-            .is_own_class(self.definitions.program.names.method(method).class);
+        let is_ours = program.is_own_class(program.names.method(method).class);
         let func = self.func(method).filter(|it| is_ours && it.has_receiver && depth < MAX_DEPTH);
         let Some(func) = func else { return Summary::default() };
         let summary = self.walk(func, Subject::This(func.params[0]), (func.entry, 0), depth + 1);

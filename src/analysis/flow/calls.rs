@@ -157,10 +157,8 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
             return hub;
         }
         let names = &self.definitions.program.names;
-        let (class, hub) = (
-            names.method(reference).class,
-            self.cells.add_port(names.parameter_count(reference) + 1),
-        );
+        let class = names.method(reference).class;
+        let hub = self.cells.add_port(names.parameter_count(reference) + 1);
         self.calls.hubs[reference] = Some(hub);
         self.calls.hubs_of[class].push(reference);
         if !self.definitions.program.is_own_class(class) || self.extended.contains(class) {
@@ -202,8 +200,7 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
         let definitions = self.definitions;
         let find = || {
             let (methods, program) = (definitions.dispatch(class, selector), definitions.program);
-            let is_ours =
-                |&ty: &TypeId| ty == TypeId::OBJECT || definitions.program.is_own_class(ty);
+            let is_ours = |&ty: &TypeId| ty == TypeId::OBJECT || program.is_own_class(ty);
             let extends_object = definitions
                 .chain(class)
                 .last()
@@ -218,7 +215,7 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
                 }
                 Some(first) if first.code.is_some() => extends_object,
                 _ => {
-                    definitions.program.is_own_class(class)
+                    program.is_own_class(class)
                         && definitions.ancestors(class).iter().all(is_ours)
                         && !program.object_declares(selector)
                 }

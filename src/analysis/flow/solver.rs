@@ -171,7 +171,9 @@ impl Solver<'_, '_, '_> {
                     );
                 }
             }
-            class.initializer(names).into_iter().for_each(|it| self.cells.schedule(it.id));
+            if let Some(initializer) = class.initializer(names) {
+                self.cells.schedule(initializer.id);
+            }
         }
         self.initialized.insert(ty);
     }
@@ -247,7 +249,7 @@ impl Solver<'_, '_, '_> {
         if definitions.field(reference).is_some() {
             let cell = self.cells.add();
             self.fields[reference] = Some(Some((reference, cell)));
-            let is_ours = definitions.program.is_own_class(program.names.field(reference).class);
+            let is_ours = program.is_own_class(program.names.field(reference).class);
             if !is_ours || self.is_pinned(Item::Field(reference)) {
                 self.cells.write(cell, self.any(reference));
             }

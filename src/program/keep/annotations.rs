@@ -236,10 +236,9 @@ fn pin_described(names: &Names<'_>, text: &[u8], why: Why, finder: &mut Finder) 
                 }
             };
             let descriptor = current.as_ref().map(|name| [name, &b";"[..]].concat());
-            descriptor
-                .and_then(|it| names.find_type(&it))
-                .into_iter()
-                .for_each(|it| finder.class(it, why));
+            if let Some(ty) = descriptor.and_then(|it| names.find_type(&it)) {
+                finder.class(ty, why);
+            }
         }
         is_nested = end == b'.';
         match end {

@@ -1,7 +1,8 @@
 //! What code hands to reflection: class literals, constant names, method handles and call sites.
 
+use indexmap::IndexSet;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::declarations::{constructors, default_constructor, pin_instantiated};
 use crate::dex::{
@@ -33,10 +34,9 @@ pub(super) fn find(definitions: &Definitions<'_, '_>) -> Found {
     }
     for class in definitions.classes.iter().filter(|_| !wanted.is_empty()) {
         for (key, item) in named_members(&definitions.program.names, class) {
-            wanted
-                .get(&key)
-                .into_iter()
-                .for_each(|&it| found.add(item, Hold::USED, it, Why::Reflection));
+            if let Some(&when) = wanted.get(&key) {
+                found.add(item, Hold::USED, when, Why::Reflection);
+            }
         }
     }
     found
@@ -163,7 +163,9 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
             return;
         };
         self.found.add(Item::Class(class.ty), Hold::USED_CLASS - Hold::NAME, self.when, why);
-        default_constructor(self.definitions, class).into_iter().for_each(|it| self.pin(it, why));
+        if let Some(constructor) = default_constructor(self.definitions, class) {
+            self.pin(constructor, why);
+        }
     }
 
     fn method(&mut self, method: &Method<'_>) {
@@ -241,8 +243,8 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
         let joins: FxHashSet<u32> =
             body.insns.iter().flat_map(Insn::targets).chain(handlers).collect();
         let mut known = FxHashMap::<Reg, Constant>::default();
-        let (mut result, mut lookups) = (None, FxHashSet::default());
-        let mut ordered = Vec::new();
+        let mut result = None;
+        let mut lookups = IndexSet::<_, FxBuildHasher>::default();
         for (index, insn) in (0..).zip(&body.insns) {
             if joins.contains(&index) {
                 known = FxHashMap::default();
@@ -259,9 +261,7 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
                         let loaded =
                             name.filter(|_| kind == Lookup::Class).and_then(|it| self.loaded(it));
                         result = loaded.map(|it| Constant::Class(it.ty));
-                        ordered.extend(
-                            lookups.insert((kind, class, name)).then_some((kind, class, name)),
-                        );
+                        lookups.insert((kind, class, name));
                     }
                     continue;
                 }
@@ -275,8 +275,9 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
             }
         }
 
-        ordered.sort_by_key(|it| it.0 != Lookup::Class);
-        for (kind, class, name) in ordered {
+        // Classes come first, since a lookup of constructors may mean one that was loaded by name.
+        lookups.sort_by_cached_key(|it| it.0 != Lookup::Class);
+        for (kind, class, name) in lookups {
             let wanted = if name.is_some() { name.as_slice() } else { &strings };
             match (kind, class) {
                 (Lookup::Class, _) => {

@@ -23,7 +23,7 @@ pub(super) fn find(
     };
     if names.descriptor(class.ty).starts_with(b"Lj$/") {
         pin_whole(class, When::Always, Why::Desugared);
-    } else if !definitions.program.is_own_class(class.ty) {
+    } else if !program.is_own_class(class.ty) {
         pin_whole(class, When::Present(this), Why::OddClass);
     } else if fails_to_link(definitions, class) {
         definitions

@@ -63,9 +63,9 @@ impl Resources {
         }
         for (interface, provider) in &self.services {
             let interface = definitions.class_named(interface).map(|it| Item::Class(it.ty));
-            interface
-                .into_iter()
-                .for_each(|it| found.add(it, Hold::FORM, When::Always, Why::Service));
+            if let Some(interface) = interface {
+                found.add(interface, Hold::FORM, When::Always, Why::Service);
+            }
             if let Some(provider) = definitions.class_named(provider) {
                 let when = interface.map_or(When::Always, When::Present);
                 pin_instantiated(definitions, provider, (when, Why::Service), &mut found);

@@ -221,8 +221,9 @@ impl<'a> Program<'a> {
         self.mark_restructured();
         if self.world.as_mut().is_some_and(|world| std::mem::take(&mut world.needs_marker)) {
             let marker = self.names.intern_string(MARKER);
-            let first = self.files.iter_mut().find(|file| !file.classes.is_empty());
-            first.into_iter().for_each(|file| file.markers.push(marker));
+            if let Some(first) = self.files.iter_mut().find(|file| !file.classes.is_empty()) {
+                first.markers.push(marker);
+            }
         }
     }
 }

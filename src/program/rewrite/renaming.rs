@@ -76,7 +76,9 @@ pub fn apply<'a>(
     let names = &mut program.names;
     for class in program.files.iter_mut().flat_map(|file| &mut file.classes) {
         for method in &mut class.methods {
-            new_code.remove(&method.id).into_iter().for_each(|code| method.code = code);
+            if let Some(code) = new_code.remove(&method.id) {
+                method.code = code;
+            }
             if let Some(signature) = changes.signatures.get(&method.id) {
                 let receivers = |access: Access| usize::from(!access.contains(Access::STATIC));
                 let old = std::mem::take(&mut method.parameter_annotations);
