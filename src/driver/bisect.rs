@@ -24,6 +24,16 @@ const MAX_CULPRITS: usize = 8;
 
 /// What [`bisect`] found. One of the two lists is empty, and the other is to be added to the
 /// option of its name.
+///
+/// ```no_run
+/// # let mut options = dexhone::Options::default();
+/// # let test = |_: &str| Ok(true);
+/// let culprit = dexhone::bisect(&options, test)?;
+/// options.exclude.extend(culprit.exclude);
+/// options.disable.extend(culprit.disable);
+/// dexhone::optimize(&options)?;
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Culprit {
@@ -44,7 +54,10 @@ pub struct Culprit {
 ///
 /// ```no_run
 /// let options = dexhone::Options::from_file("dexhone.toml".as_ref())?;
-/// let test = |_: &str| Ok(std::process::Command::new("./smoke-test").status()?.success());
+/// let test = |_: &str| match std::process::Command::new("./smoke-test").status() {
+///     Ok(status) => Ok(status.success()),
+///     Err(error) => Err(dexhone::Error::Failed(format!("./smoke-test: {error}"))),
+/// };
 /// println!("exclude = {:?}", dexhone::bisect(&options, test)?.exclude);
 /// # Ok::<(), dexhone::Error>(())
 /// ```

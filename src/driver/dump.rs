@@ -17,7 +17,9 @@ use crate::passes::Context;
 /// options.inputs = vec!["samples/hello.dex".into()];
 /// let mut selection = dexhone::Selection::default();
 /// selection.method = Some("fibonacci".into());
-/// dexhone::dump(&options, &selection, &mut std::io::stdout())?;
+/// let mut text = Vec::new();
+/// dexhone::dump(&options, &selection, &mut text)?;
+/// assert!(String::from_utf8_lossy(&text).contains(" fibonacci(I)"));
 /// # Ok::<(), dexhone::Error>(())
 /// ```
 pub fn dump(options: &Options, selection: &Selection, out: &mut dyn Write) -> Result<(), Error> {
@@ -65,6 +67,18 @@ pub fn dump(options: &Options, selection: &Selection, out: &mut dyn Write) -> Re
 }
 
 /// What [`dump`] prints. By default, the instructions of every method.
+///
+/// ```
+/// let mut options = dexhone::Options::default();
+/// options.inputs = vec!["samples/hello.dex".into()];
+/// let mut selection = dexhone::Selection::default();
+/// selection.method = Some("fibonacci".into());
+/// selection.ir = true;
+/// let mut text = Vec::new();
+/// dexhone::dump(&options, &selection, &mut text)?;
+/// assert!(String::from_utf8_lossy(&text).contains("# lifted"));
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Selection {

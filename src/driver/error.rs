@@ -22,7 +22,8 @@ pub enum Error {
     /// The hook of [`optimize_with_progress`](crate::optimize_with_progress) stopped the run.
     #[error("the run was cancelled")]
     Cancelled,
-    /// The stream given to [`dump`](crate::dump) took no more text.
+    /// The stream given to [`dump`](crate::dump), [`diff`](crate::diff) or
+    /// [`explain`](crate::explain) took no more text.
     #[error("cannot print: {0}")]
     Print(#[from] io::Error),
 }

@@ -11,12 +11,14 @@ const MAX_THREADS: usize = 1024;
 
 /// The options of a run. Each key is named as its flag is.
 ///
-/// ```
+/// ```no_run
 /// let mut options = dexhone::Options::default();
 /// options.inputs = vec!["app.apk".into()];
 /// options.output = Some("out.apk".into());
 /// options.goal = dexhone::Goal::Size;
 /// options.exclude = vec!["com.vendor.**".into(), "inline:com.example.Cart.total".into()];
+/// dexhone::optimize(&options)?;
+/// # Ok::<(), dexhone::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]

@@ -10,12 +10,29 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use super::Error;
 
 /// The stages of a run, in order.
+///
+/// ```no_run
+/// use std::ops::ControlFlow;
+/// use std::time::{Duration, Instant};
+///
+/// # let options = dexhone::Options::default();
+/// // Gives up after a minute, unless the work is done by then.
+/// let start = Instant::now();
+/// dexhone::optimize_with_progress(&options, |progress| {
+///     if progress.stage != dexhone::Stage::Saving && start.elapsed() > Duration::from_secs(60) {
+///         return ControlFlow::Break(());
+///     }
+///     ControlFlow::Continue(())
+/// })?;
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
     /// One step.
     Reading,
-    /// A step for each method.
+    /// Starts again for each run of method passes, with a step for each method, and for each
+    /// whole-program pass, with no steps.
     Optimizing,
     /// A step for each dex file.
     Writing,
@@ -24,6 +41,17 @@ pub enum Stage {
 }
 
 /// `done` of a stage's `total` steps. Threads report on their own, so not always in order.
+///
+/// ```no_run
+/// # let options = dexhone::Options::default();
+/// dexhone::optimize_with_progress(&options, |dexhone::Progress { stage, done, total, .. }| {
+///     if let Some(percent) = (100 * done).checked_div(total) {
+///         eprintln!("{stage:?}: {percent}%");
+///     }
+///     std::ops::ControlFlow::Continue(())
+/// })?;
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {

@@ -11,6 +11,18 @@ use super::audit::ClassSize;
 /// What a run did. All but the times is the same on every run.
 ///
 /// The lists from `savings` on take work, and are empty unless the options name a report file.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let output = folder.path().to_owned();
+/// let mut options = dexhone::Options::default();
+/// options.inputs = vec!["samples/hello.dex".into()];
+/// options.output = Some(output);
+/// let report = dexhone::optimize(&options)?;
+/// assert!(report.bytes.after.raw <= report.bytes.before.raw);
+/// assert_eq!(report.files[0].name, "classes.dex");
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Report {
@@ -35,6 +47,7 @@ pub struct Report {
     pub skipped: Vec<Reason>,
     /// The methods whose new code failed Dexhone's own check, by reason.
     pub reverted: Vec<Reason>,
+    /// The run's warnings, which also go to `log`.
     pub warnings: Vec<String>,
     /// A row for each pass and for each other cause. They add up to the raw bytes saved.
     pub savings: Vec<Saving>,
@@ -50,6 +63,14 @@ pub struct Report {
     pub(super) classes: Vec<ClassSize>,
 }
 
+/// The size of dex in the input and in the output.
+///
+/// ```no_run
+/// # let options = dexhone::Options::default();
+/// let dexhone::Bytes { before, after, .. } = dexhone::optimize(&options)?.bytes;
+/// println!("{} -> {} bytes", before.raw, after.raw);
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Bytes {
@@ -57,6 +78,14 @@ pub struct Bytes {
     pub after: Size,
 }
 
+/// The bytes of some dex, as it is and compressed.
+///
+/// ```no_run
+/// # let options = dexhone::Options::default();
+/// let size = dexhone::optimize(&options)?.bytes.after;
+/// println!("{} bytes, about {} to download", size.raw, size.deflated);
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Size {
@@ -65,6 +94,15 @@ pub struct Size {
     pub deflated: u64,
 }
 
+/// One dex file of the output.
+///
+/// ```no_run
+/// # let options = dexhone::Options::default();
+/// for file in dexhone::optimize(&options)?.files {
+///     println!("{}: {} -> {} bytes", file.name, file.bytes.before.raw, file.bytes.after.raw);
+/// }
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct FileReport {
@@ -75,6 +113,14 @@ pub struct FileReport {
     pub unchanged: bool,
 }
 
+/// How many methods have new code, and how many Dexhone could not handle.
+///
+/// ```no_run
+/// # let options = dexhone::Options::default();
+/// let methods = dexhone::optimize(&options)?.methods;
+/// println!("{} of {} methods changed", methods.changed, methods.total);
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct MethodCounts {
@@ -82,11 +128,20 @@ pub struct MethodCounts {
     pub total: usize,
     /// Those whose code in the output is new.
     pub changed: usize,
+    /// Those of [`Report::skipped`].
     pub skipped: usize,
+    /// Those of [`Report::reverted`].
     pub reverted: usize,
 }
 
 /// What the input had and the output has not. A class's members count with it.
+///
+/// ```no_run
+/// # let options = dexhone::Options::default();
+/// let removed = dexhone::optimize(&options)?.removed;
+/// println!("{} classes and {} methods are gone", removed.classes, removed.methods);
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Removed {
@@ -97,6 +152,16 @@ pub struct Removed {
     pub files: usize,
 }
 
+/// What one pass did, over all of its runs.
+///
+/// ```no_run
+/// # let options = dexhone::Options::default();
+/// for pass in dexhone::optimize(&options)?.passes {
+///     let declined: u64 = pass.declined.values().sum();
+///     println!("{}: {} changes, {declined} declined", pass.name, pass.changes);
+/// }
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct PassReport {
@@ -110,15 +175,33 @@ pub struct PassReport {
 }
 
 /// The methods that kept their code for one reason.
+///
+/// ```no_run
+/// # let options = dexhone::Options::default();
+/// for group in dexhone::optimize(&options)?.skipped {
+///     println!("{}: {}", group.reason, group.methods.join(", "));
+/// }
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Reason {
     pub reason: String,
+    /// How many there are, which may be more than `methods` lists.
     pub count: usize,
     pub methods: Vec<String>,
 }
 
 /// The raw bytes that one pass, or one other cause, has saved.
+///
+/// ```no_run
+/// # let mut options = dexhone::Options::default();
+/// options.report = vec!["report.json".into()];
+/// for saving in dexhone::optimize(&options)?.savings {
+///     println!("{} saved {} bytes in {} ms", saving.name, saving.bytes, saving.millis);
+/// }
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Saving {
@@ -130,6 +213,16 @@ pub struct Saving {
 }
 
 /// The raw bytes of a package's classes, without those of the packages below it.
+///
+/// ```no_run
+/// # let mut options = dexhone::Options::default();
+/// options.report = vec!["report.json".into()];
+/// let packages = dexhone::optimize(&options)?.packages;
+/// if let Some(largest) = packages.iter().max_by_key(|package| package.after) {
+///     println!("{} takes {} bytes", largest.name, largest.after);
+/// }
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct PackageSize {
@@ -140,6 +233,15 @@ pub struct PackageSize {
 }
 
 /// The allocations of one method that have gone, or moved to the paths that need the object.
+///
+/// ```no_run
+/// # let mut options = dexhone::Options::default();
+/// options.report = vec!["report.json".into()];
+/// for found in dexhone::optimize(&options)?.allocations {
+///     println!("{} spares {}", found.method, found.classes.join(", "));
+/// }
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Allocations {
@@ -149,6 +251,16 @@ pub struct Allocations {
 }
 
 /// What the output would lose if one keep rule were deleted, and no other.
+///
+/// ```no_run
+/// # let mut options = dexhone::Options::default();
+/// options.keep_rules = vec!["configuration.txt".into()];
+/// options.report = vec!["report.json".into()];
+/// for rule in dexhone::optimize(&options)?.rules.iter().take(10) {
+///     println!("{}:{} keeps {} bytes: {}", rule.file, rule.line, rule.bytes, rule.text);
+/// }
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct RuleCost {

@@ -44,6 +44,15 @@ pub fn verify(options: &Options) -> Result<Verification, Error> {
 }
 
 /// What [`verify`] found.
+///
+/// ```
+/// let mut options = dexhone::Options::default();
+/// options.inputs = vec!["samples/hello.dex".into()];
+/// let dexhone::Verification { methods, failures, .. } = dexhone::verify(&options)?;
+/// assert!(methods > 0);
+/// assert!(failures.is_empty(), "{}", failures.join("\n"));
+/// # Ok::<(), dexhone::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Verification {
