@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::*;
 use crate::dex::{
-    self, Access, Annotation, EncodedAnnotation, EncodedValue, StringId, WriteError, WriteOptions,
+    self, Access, Annotation, EncodedAnnotation, EncodedValue, Names, StringId, WriteError,
+    WriteOptions,
 };
 use crate::profile;
 use crate::program::Library;
