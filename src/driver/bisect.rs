@@ -11,7 +11,7 @@ use std::fs;
 use indexmap::{IndexMap, IndexSet};
 use sha2::{Digest, Sha256};
 
-use super::load::Sources;
+use super::load::OpenInputs;
 use super::rewrite::Choice;
 use super::setup::with_setup;
 use super::{Error, Options, optimize, plan};
@@ -148,7 +148,7 @@ impl Trials<'_> {
     fn passes_without(&mut self, passes: &[String]) -> Result<bool, Error> {
         let mut options = self.draft();
         options.disable.extend_from_slice(passes);
-        self.judge(&format!("without {}", counted(passes, "passes")), &options)
+        self.judge(&format!("without {}", name_or_count(passes, "passes")), &options)
     }
 
     fn passes_excluding(
@@ -160,7 +160,7 @@ impl Trials<'_> {
         let mut options = self.draft();
         options.exclude.extend(from_pass(pass, names));
         let scope = pass.unwrap_or("all passes");
-        self.judge(&format!("{} excluded from {scope}", counted(names, plural)), &options)
+        self.judge(&format!("{} excluded from {scope}", name_or_count(names, plural)), &options)
     }
 
     fn judge(&mut self, title: &str, options: &Options) -> Result<bool, Error> {
@@ -193,7 +193,7 @@ fn flaky(title: &str) -> Error {
     ))
 }
 
-fn counted(names: &[String], plural: &str) -> String {
+fn name_or_count(names: &[String], plural: &str) -> String {
     if let [name] = names { name.clone() } else { format!("{} {plural}", names.len()) }
 }
 
@@ -206,13 +206,13 @@ fn build(options: &Options) -> Result<[u8; 32], Error> {
     optimize(options)?;
     let written = Options { inputs: Vec::from_iter(options.output.clone()), ..Options::default() };
     let mut hash = Sha256::new();
-    Sources::open(&written)?.unpack()?.dex.iter().for_each(|file| hash.update(&file.bytes));
+    OpenInputs::open(&written)?.unpack()?.dex.iter().for_each(|file| hash.update(&file.bytes));
     options.mapping_out.iter().flat_map(fs::read).for_each(|mapping| hash.update(mapping));
     Ok(hash.finalize().into())
 }
 
 fn possible_exclusions(options: &Options) -> Result<IndexMap<String, IndexSet<String>>, Error> {
-    with_setup(options, &Sources::open(options)?, None, |setup| {
+    with_setup(options, &OpenInputs::open(options)?, None, |setup| {
         Ok(setup.program.possible_exclusions(setup.mapping))
     })
 }

@@ -1,10 +1,9 @@
 //! What an app bundle's metadata says about its dex, and how it is kept true.
 
-use super::Error;
-use super::Report;
 use super::builds::Builds;
 use super::destination::Edits;
 use super::rewrite::OutputFile;
+use super::{Error, Report};
 use crate::archive::{Archive, Entry, InputFile, deflate};
 
 const MAPPING: &str = "BUNDLE-METADATA/com.android.tools.build.obfuscation/proguard.map";

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::load::Sources;
+use super::load::OpenInputs;
 use super::rewrite::OutputFile;
 use super::signing::Signer;
 use super::{Error, Options, Report, page};
@@ -44,9 +44,9 @@ impl<'o> Destination<'o> {
     }
 
     /// Refuses, before any work is done, to write over an input or to a path that cannot work.
-    pub fn prepare(&mut self, sources: &Sources) -> Result<(), Error> {
-        self.check_paths(sources)?;
-        let is_bundle = sources.archive().is_some_and(Archive::is_bundle);
+    pub fn prepare(&mut self, opened: &OpenInputs) -> Result<(), Error> {
+        self.check_paths(opened)?;
+        let is_bundle = opened.archive().is_some_and(Archive::is_bundle);
         if is_bundle && !archive::is_bundle_path(self.output) {
             return Err(usage(
                 self.output,
@@ -65,7 +65,7 @@ impl<'o> Destination<'o> {
             Staged::check_directory(self.output)?;
         }
         self.companions().try_for_each(|(_, _, path)| Staged::check_file(path))?;
-        self.signer = Signer::new(self.options, self.output, sources.archive())?;
+        self.signer = Signer::new(self.options, self.output, opened.archive())?;
         Ok(())
     }
 
@@ -88,8 +88,8 @@ impl<'o> Destination<'o> {
         Ok(())
     }
 
-    fn check_paths(&self, sources: &Sources) -> Result<(), Error> {
-        self.spare(self.options.input_paths().chain(sources.paths()))?;
+    fn check_paths(&self, opened: &OpenInputs) -> Result<(), Error> {
+        self.spare(self.options.input_paths().chain(opened.paths()))?;
         let output = Staged::resolve(self.output);
         for (flag, what, path) in self.companions() {
             if path.as_os_str().is_empty() {

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::load::Sources;
+use super::load::OpenInputs;
 use super::{Error, Options, Size};
 use crate::archive::DeflateCost;
 use crate::dex::{DexFile, Names, section_extents};
@@ -66,8 +66,8 @@ struct Sizes {
 impl Sizes {
     fn measure(input: &Path) -> Result<Sizes, Error> {
         let options = Options { inputs: vec![input.into()], ..Options::default() };
-        let sources = Sources::open(&options)?;
-        let files = sources.unpack()?;
+        let opened = OpenInputs::open(&options)?;
+        let files = opened.unpack()?;
         let program = files.load()?;
         let costs: Vec<_> = files.dex.par_iter().map(|it| DeflateCost::new(&it.bytes)).collect();
         let mut sizes = Sizes::default();

@@ -3,10 +3,9 @@
 use std::fmt::{self, Display};
 use std::io::{self, Write};
 
-use super::load::Sources;
+use super::load::OpenInputs;
 use super::method::dump_ir;
-use super::plan;
-use super::{Error, Options, Report, min_api};
+use super::{Error, Options, Report, min_api, plan};
 use crate::dex::{Access, Class, Method, Names};
 use crate::passes::Context;
 
@@ -24,13 +23,12 @@ use crate::passes::Context;
 /// ```
 pub fn dump(options: &Options, selection: &Selection, out: &mut dyn Write) -> Result<(), Error> {
     let pool = options.thread_pool()?;
-    plan::check_passes(options)?;
-    let sources = Sources::open(options)?;
-    let files = pool.install(|| sources.unpack())?;
+    plan::check_pass_names(options)?;
+    let opened = OpenInputs::open(options)?;
+    let files = pool.install(|| opened.unpack())?;
     let program = pool.install(|| files.load())?;
-    let choose = || {
-        min_api::choose(options, sources.archive(), &files.dex, &program, &mut Report::default())
-    };
+    let choose =
+        || min_api::choose(options, opened.archive(), &files.dex, &program, &mut Report::default());
     let plan = selection.ir.then(choose).transpose()?.map(|min_api| plan::plan(options, min_api));
     let context = plan.as_ref().map(|plan| Context::new(&program, plan));
 

@@ -13,7 +13,7 @@ pub fn parse(options: &Options) -> Result<Vec<Exclusion>, Error> {
         let refuse = |problem: String| Error::Usage(format!("{place}: {problem}"));
         let exclusion: Exclusion = text.parse().map_err(refuse)?;
         if let Some(pass) = &exclusion.pass {
-            plan::check_pass(&place, pass)?;
+            plan::check_pass_name(&place, pass)?;
             if !heeds_exclusions(pass) {
                 return Err(refuse(format!(
                     "{pass} changes no class or method. Disable it instead"

@@ -12,7 +12,7 @@ use crate::program::{Library, Program, ProgramError};
 const CLASS_FILE_MAGIC: &[u8] = &[0xca, 0xfe, 0xba, 0xbe];
 
 /// The inputs and libraries of a run, mapped.
-pub struct Sources {
+pub struct OpenInputs {
     inputs: Vec<Input>,
     libraries: Vec<Input>,
     resources: Vec<Archive>,
@@ -27,8 +27,8 @@ pub struct Files<'s> {
     libraries: Vec<Vec<InputFile<'s>>>,
 }
 
-impl Sources {
-    pub fn open(options: &Options) -> Result<Sources, Error> {
+impl OpenInputs {
+    pub fn open(options: &Options) -> Result<OpenInputs, Error> {
         if options.inputs.is_empty() {
             return Err(Error::Usage(
                 "there is no input. Name an APK, bundle, zip or jar, or dex files and directories"
@@ -48,7 +48,7 @@ impl Sources {
         }
         let resources = options.resources.iter().map(|path| Archive::open(path));
         let resources = resources.collect::<Result<_, _>>()?;
-        Ok(Sources { inputs, libraries: open(&options.lib)?, resources })
+        Ok(OpenInputs { inputs, libraries: open(&options.lib)?, resources })
     }
 
     /// The input, if it is an archive.

@@ -35,7 +35,6 @@ mod setup;
 mod signing;
 mod size_budget;
 mod slots;
-mod source_names;
 mod stats;
 mod verify;
 mod witness;

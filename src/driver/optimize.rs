@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::audit::Audit;
 use super::census::Census;
 use super::destination::{Destination, Edits};
-use super::load::Sources;
+use super::load::OpenInputs;
 use super::progress::{Hook, Meter, Observer};
 use super::recovery::{self, Revise};
 use super::report::millis;
@@ -60,17 +60,17 @@ pub fn optimize_with_progress(
 
 pub(super) fn run(options: &Options, hook: Hook<'_>, revise: Revise<'_>) -> Result<Report, Error> {
     let start = Instant::now();
-    plan::check_passes(options)?;
+    plan::check_pass_names(options)?;
     let mut destination = Destination::new(options)?;
     Meter::start(hook, Stage::Reading, 1);
-    let sources = Sources::open(options)?;
-    destination.prepare(&sources)?;
+    let opened = OpenInputs::open(options)?;
+    destination.prepare(&opened)?;
     let keep_rules = world::read_rules(options)?;
     destination.spare(keep_rules.iter().flat_map(|rules| &rules.files).map(PathBuf::as_path))?;
-    let (sources, keep_rules) = (&sources, keep_rules.as_ref());
-    let (mut staged, mut report) = with_setup(options, sources, keep_rules, |mut setup| {
+    let (opened, keep_rules) = (&opened, keep_rules.as_ref());
+    let (mut staged, mut report) = with_setup(options, opened, keep_rules, |mut setup| {
         revise(&mut setup.plan, &mut setup.report);
-        stage(options, hook, &destination, sources.archive(), keep_rules, setup)
+        stage(options, hook, &destination, opened.archive(), keep_rules, setup)
     })?;
     if options.no_times {
         report.forget_times();

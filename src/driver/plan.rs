@@ -31,16 +31,16 @@ pub fn passes() -> impl Iterator<Item = (&'static str, &'static str)> {
 }
 
 /// Refuses a name in `only` or `disable` that no pass has.
-pub(super) fn check_passes(options: &Options) -> Result<(), Error> {
+pub(super) fn check_pass_names(options: &Options) -> Result<(), Error> {
     let only = options.only.as_deref().map(|names| if names == ["none"] { &[] } else { names });
     for (flag, names) in [("--only", only.unwrap_or_default()), ("--disable", &options.disable)] {
-        names.iter().try_for_each(|name| check_pass(flag, name))?;
+        names.iter().try_for_each(|name| check_pass_name(flag, name))?;
     }
     Ok(())
 }
 
 /// `place` says where the user has written the name.
-pub(super) fn check_pass(place: &str, name: &str) -> Result<(), Error> {
+pub(super) fn check_pass_name(place: &str, name: &str) -> Result<(), Error> {
     let known: Vec<&str> = passes().map(|(name, _)| name).collect();
     let cure = match spelling::nearest(name, known.iter().copied()) {
         Some(nearest) if nearest == name => return Ok(()),

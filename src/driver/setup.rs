@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::builds::Builds;
 use super::bundle::Bundle;
-use super::load::{self, Sources};
+use super::load::{self, OpenInputs};
 use super::profiles::Profiles;
 use super::{
     Error, Options, Report, Size, exclusions, guard, mappings, min_api, plan, slots, world,
@@ -33,13 +33,13 @@ pub struct Setup<'s> {
 /// A setup borrows what this function reads, so it is handed to `work` and not returned.
 pub fn with_setup<T>(
     options: &Options,
-    sources: &Sources,
+    opened: &OpenInputs,
     keep_rules: Option<&Rules>,
     work: impl FnOnce(Setup<'_>) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let exclusions = exclusions::parse(options)?;
-    let source = sources.archive();
-    let files = sources.unpack()?;
+    let source = opened.archive();
+    let files = opened.unpack()?;
     let inputs = &files.dex[..];
     let bundle =
         source.filter(|it| it.is_bundle()).map(|it| Bundle::read(it, inputs)).transpose()?;
@@ -75,7 +75,7 @@ pub fn with_setup<T>(
     program.set_budget(plan.devices.max_type_ids(), input_facts(inputs, &builds, bundle.as_ref()));
 
     if let Some(rules) = keep_rules {
-        world::close(rules, sources.resources(), mapping.as_ref(), &mut program, &mut report)?;
+        world::close(rules, opened.resources(), mapping.as_ref(), &mut program, &mut report)?;
     }
     exclusions::apply(options, exclusions, mapping.as_ref(), &mut program, &mut report);
     if let Some(mapping) = &mapping {

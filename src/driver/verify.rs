@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::load::Sources;
+use super::load::OpenInputs;
 use super::{Error, Options};
 use crate::codegen::typecheck;
 use crate::dex::{Code, Method};
@@ -21,8 +21,8 @@ use crate::program::Program;
 /// ```
 pub fn verify(options: &Options) -> Result<Verification, Error> {
     options.thread_pool()?.install(|| {
-        let sources = Sources::open(options)?;
-        let files = sources.unpack()?;
+        let opened = OpenInputs::open(options)?;
+        let files = opened.unpack()?;
         let program = files.load()?;
         #[cfg(feature = "art-verifier")]
         ask_art(&files.dex)?;

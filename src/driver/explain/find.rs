@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::enumerate;
+use super::first_few;
 use crate::driver::mappings::Sources;
 use crate::mapping::Mapping;
 use crate::program::{Item, members};
@@ -32,7 +32,7 @@ pub fn find(sources: Sources<'_>, typed: &str) -> Result<Vec<Item>, String> {
                 return Ok(found.iter().map(|it| it.0).collect());
             }
             Some(_) => {
-                let names = enumerate(found.iter().map(|it| sources.name(it.0)).collect());
+                let names = first_few(found.iter().map(|it| sources.name(it.0)).collect());
                 return Err(format!("`{typed}` may be {names}. Give more of the name"));
             }
         }
@@ -42,7 +42,7 @@ pub fn find(sources: Sources<'_>, typed: &str) -> Result<Vec<Item>, String> {
     let hosts = all.iter().filter(|(_, name)| hosts.binary_search(&name.path).is_ok());
     let hosts: Vec<_> = hosts.map(|it| sources.name(it.0)).collect();
     if !hosts.is_empty() {
-        let hosts = enumerate(hosts);
+        let hosts = first_few(hosts);
         return Err(format!("R8 has inlined or merged `{typed}` into {hosts}. Ask for that name"));
     }
     let ends: Vec<_> = all.par_iter().map(|(_, name)| wanted.end_of(name).to_lowercase()).collect();

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::listing::listing;
-use super::{enumerate, section};
+use super::{first_few, section};
 use crate::dex::{Access, Class, Code, Method, MethodId, TypeId};
 use crate::driver::mappings::Sources;
 use crate::driver::witness::{GENERATOR, Journal, Turn, Witness, describe};
@@ -165,9 +165,8 @@ impl Witness for History<'_> {
 
     fn pass(&mut self, program: &Program<'_>, name: &'static str, tally: &Tally) {
         // A pass decides before it renames.
-        let known = |subject: &Subject| subject.now.as_ref().map(|state| state.item);
         for subject in self.subjects.values() {
-            let item = known(subject);
+            let item = subject.now.as_ref().map(|state| state.item);
             let own = tally.refusals.iter().filter(|it| Some(it.0) == item);
             subject.note_declines(name, own.map(|it| it.1));
             for (_, why) in tally.reverted.iter().filter(|it| Some(Item::Method(it.0)) == item) {
@@ -233,7 +232,7 @@ fn differences(sources: Sources<'_>, old: &State, new: &State) -> Vec<String> {
     }
     if old.supertypes != new.supertypes {
         let names = new.supertypes.iter().map(|&ty| sources.class_name(ty));
-        changes.push(format!("gives it the supertypes {}", enumerate(names.collect())));
+        changes.push(format!("gives it the supertypes {}", first_few(names.collect())));
     }
     match (&old.code, &new.code) {
         (Some(old), Some(new)) if old.in_dex_names != new.in_dex_names => {
@@ -261,7 +260,7 @@ fn removal(sources: Sources<'_>, input: Item, pass: &str) -> String {
         Item::Class(_) => sources.class_name(names.method(heir.id).class),
         _ => sources.name(Item::Method(heir.id)),
     };
-    match enumerate(heirs.map(name).collect()) {
+    match first_few(heirs.map(name).collect()) {
         heirs if !heirs.is_empty() => format!("removes it. Its code lives on in {heirs}"),
         _ if pass == "inline" => "inlines each call of it, and removes it".into(),
         _ => "removes it".into(),

@@ -10,7 +10,7 @@ mod listing;
 use std::io::Write;
 use std::ops::ControlFlow;
 
-use super::load::Sources;
+use super::load::OpenInputs;
 use super::progress::Observer;
 use super::setup::{Setup, with_setup};
 use super::{Error, Options, bodies, mappings, plan, world};
@@ -33,10 +33,10 @@ use keepers::Keepers;
 /// # Ok::<(), dexhone::Error>(())
 /// ```
 pub fn explain(options: &Options, name: &str, out: &mut dyn Write) -> Result<(), Error> {
-    plan::check_passes(options)?;
+    plan::check_pass_names(options)?;
     let text = options.thread_pool()?.install(|| {
-        let (sources, rules) = (Sources::open(options)?, world::read_rules(options)?);
-        with_setup(options, &sources, rules.as_ref(), |setup| tell(name, rules.as_ref(), setup))
+        let (opened, rules) = (OpenInputs::open(options)?, world::read_rules(options)?);
+        with_setup(options, &opened, rules.as_ref(), |setup| tell(name, rules.as_ref(), setup))
     })?;
     // A name must not steer the terminal.
     let text = text.replace(|it: char| it.is_control() && it != '\n', "\u{fffd}");
@@ -70,8 +70,8 @@ fn section<Line: AsRef<str>>(heading: &str, lines: impl IntoIterator<Item = Line
     if lines.is_empty() { lines } else { format!("\n{heading}\n{lines}") }
 }
 
-/// The first few of some names.
-fn enumerate(mut names: Vec<String>) -> String {
+/// Sorts the names, and says how many it leaves out.
+fn first_few(mut names: Vec<String>) -> String {
     const SHOWN: usize = 5;
     names.sort();
     names.dedup();

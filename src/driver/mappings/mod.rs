@@ -7,6 +7,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `origin` | what a member was in the source, and the frames behind its old lines |
+//! | `source_names` | its name there as text, for the report and `explain` |
 //! | `inlined` | the frames behind the lines of code that a pass has moved |
 //! | `numbering` | the new lines, and the debug items that show them |
 //! | `methods`, `classes` | the text |
@@ -18,6 +19,7 @@ mod inlined;
 mod methods;
 mod numbering;
 mod origin;
+mod source_names;
 #[cfg(test)]
 mod tests;
 
@@ -33,7 +35,8 @@ use crate::program::Program;
 pub use id::check_id;
 use methods::Outlines;
 use numbering::Numbered;
-pub use origin::{Origin, Sources};
+use origin::Origin;
+pub use origin::Sources;
 
 pub fn read<'a>(file: &'a InputFile<'_>) -> Result<Mapping<'a>, Error> {
     Mapping::read(&file.place, &file.bytes).map_err(|error| Error::Failed(error.to_string()))

@@ -10,6 +10,7 @@ use crate::dex::{
 use crate::mapping::{self, Entry, Mapping, Member, Record, Signature, Span, java_name, text};
 use crate::program::Program;
 
+/// The way back to the source: the program's lineage, and then the input's mapping.
 #[derive(Clone, Copy)]
 pub struct Sources<'s> {
     pub mapping: Option<&'s Mapping<'s>>,

@@ -1,6 +1,6 @@
 //! Classes and members as the source calls them, such as `com.example.Cart.add(int)`.
 
-use super::mappings::{Origin, Sources};
+use super::origin::{Origin, Sources};
 use crate::dex::{MethodId, TypeId};
 use crate::program::Item;
 
