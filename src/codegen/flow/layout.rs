@@ -71,7 +71,9 @@ impl Chains<'_> {
             if rival.is_some() && path.len() == MAX_PATH {
                 continue;
             }
-            rival.inspect(|&rival| self.link(rival, None));
+            if let Some(rival) = rival {
+                self.link(rival, None);
+            }
             if !self.may_lead_to(succ, label) {
                 self.link(label, Some(succ));
                 path.push(succ);
@@ -81,7 +83,9 @@ impl Chains<'_> {
                 path.pop();
                 self.link(label, None);
             }
-            rival.inspect(|&rival| self.link(rival, Some(succ)));
+            if let Some(rival) = rival {
+                self.link(rival, Some(succ));
+            }
         }
         false
     }

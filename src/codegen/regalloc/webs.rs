@@ -256,7 +256,9 @@ impl Webs {
                 _ => (0, 0),
             };
             step.uses.iter().for_each(|&operand| self.add_weight(operand, per_use));
-            step.def.inspect(|&def| self.add_weight(def, for_def));
+            if let Some(def) = step.def {
+                self.add_weight(def, for_def);
+            }
         }
     }
 

@@ -32,9 +32,10 @@ pub fn place(homes: &mut Homes, pinning: Pinning) -> Option<Windows> {
     let mut widest_first = calls.clone();
     widest_first.sort_by_key(|&step| Reverse(code.steps[step].uses.len()));
 
+    let other_calls = if pinning == Pinning::ShortLived { &calls[..] } else { &[] };
     let mut windows = Windows::default();
     for step in widest_first {
-        let args = arguments(homes, step, (pinning == Pinning::ShortLived).then_some(&calls));
+        let args = arguments(homes, step, other_calls);
         let words: Reg = args.iter().map(|arg| code.words(arg.value)).sum();
         let at_call = homes.frame.taken(straight(during(step), during(step)));
         let first = if pinning == Pinning::High { LOW + 1 } else { 0 };
@@ -67,8 +68,8 @@ struct Argument {
     obstacles: Option<Taken>,
 }
 
-/// With `other_calls`, only webs that are live across none of them may be pinned.
-fn arguments(homes: &Homes, step: usize, other_calls: Option<&Vec<usize>>) -> Vec<Argument> {
+/// Only webs that are live across none of `other_calls` may be pinned.
+fn arguments(homes: &Homes, step: usize, other_calls: &[usize]) -> Vec<Argument> {
     let webs = homes.webs;
     let mut seen: SmallVec<[WebId; 8]> = SmallVec::new();
     let mut offset = 0;
@@ -79,11 +80,10 @@ fn arguments(homes: &Homes, step: usize, other_calls: Option<&Vec<usize>>) -> Ve
             Some(held) => (held == webs.tag(value)).then_some(true),
         });
         let is_short_lived = |&web: &WebId| {
-            let calls = other_calls.map_or(&[][..], |calls| calls);
             webs[web].must_stay_put
                 || webs[web].ranges().all(|range| {
-                    let next = calls.partition_point(|&call| during(call) < range.start);
-                    calls.get(next).is_none_or(|&call| during(call) >= range.end)
+                    let next = other_calls.partition_point(|&call| during(call) < range.start);
+                    other_calls.get(next).is_none_or(|&call| during(call) >= range.end)
                 })
         };
         let unplaced = web.filter(|&web| homes.of_web(web).is_none() && !seen.contains(&web));
