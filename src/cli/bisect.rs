@@ -46,7 +46,7 @@ pub fn run(
             console.note(format_args!("| {line}"));
         }
     }
-    Ok(write_advice(out, &result?)?)
+    Ok(write_advice(out, options, &result?)?)
 }
 
 /// The output goes to a file: a daemon that the test starts, as adb does, would hold a pipe open.
@@ -61,22 +61,29 @@ fn run_test(command: &[OsString]) -> io::Result<(ExitStatus, String)> {
     Ok((status, String::from_utf8_lossy(&printed).into_owned()))
 }
 
-fn write_advice(out: &mut impl Write, culprit: &Culprit) -> io::Result<()> {
-    let (key, values, extent) = match &culprit.exclude[..] {
-        [] => ("disable", &culprit.disable, ", and excluding a few classes does not help"),
-        _ => ("exclude", &culprit.exclude, ""),
+/// The advice repeats what the options had, since a flag replaces the config file's list.
+fn write_advice(out: &mut impl Write, options: &Options, culprit: &Culprit) -> io::Result<()> {
+    let (key, old, new, extent) = match &culprit.exclude[..] {
+        [] => {
+            let extent = ", and excluding a few classes does not help";
+            ("disable", &options.disable, &culprit.disable, extent)
+        }
+        _ => ("exclude", &options.exclude, &culprit.exclude, ""),
     };
+    let values = [&old[..], new].concat();
     match &culprit.pass {
         Some(pass) => writeln!(out, "The pass {pass} makes the test fail{extent}.")?,
         None => {
             writeln!(out, "Several passes, or the code generator, make the test fail{extent}.")?
         }
     }
-    writeln!(out, "It passes with this setting added, and the output is now that build:\n")?;
+    writeln!(out, "It passes with this setting, and the output is now that build:\n")?;
 
-    // Of all that is special within quotes, these values can have only `$`.
-    let flags: Vec<String> = values.iter().map(|value| format!("--{key}='{value}'")).collect();
-    let list = format!("\"{}\"", values.join("\", \""));
+    let flag = |value: &String| format!("--{key}='{}'", value.replace('\'', r"'\''"));
+    let flags: Vec<String> = values.iter().map(flag).collect();
+    // JSON's strings are also those of TOML and Starlark, and but for `$` those of Kotlin.
+    let quote = |value: &String| serde_json::Value::from(&value[..]).to_string();
+    let list = values.iter().map(quote).collect::<Vec<_>>().join(", ");
     writeln!(out, "  command  {}", flags.join(" "))?;
     writeln!(out, "  config   {key} = [{list}]")?;
     writeln!(out, "  Gradle   dexhone {{ {key}({}) }}", list.replace('$', "\\$"))?;

@@ -34,6 +34,18 @@ fn it_finds_the_pass_and_the_method_and_leaves_a_build_that_passes() {
 }
 
 #[test]
+fn its_flags_keep_what_the_config_file_excludes() {
+    let sandbox = Sandbox::new();
+    sandbox.write("c.toml", "exclude = ['Main.fibonacci']");
+    let script = "! dexhone dump out --method secondsIn | grep 86400";
+    let printed = bisect(&sandbox, "hello.dex -o out --config c.toml", script, 0);
+    let flags = flags_of(&printed).replace('\'', "");
+    sandbox.optimize(&format!("hello.dex -o again --config c.toml {flags}"));
+    assert!(sandbox.read("again/classes.dex") == sandbox.read("out/classes.dex"));
+    assert!(flags.starts_with("--exclude=Main.fibonacci --exclude=constant-propagation:"));
+}
+
+#[test]
 fn it_names_the_sources_methods_after_a_whole_program_pass() {
     let sandbox = Sandbox::new();
     let dex = make::edit(HELLO, "~~D8{", "~~R8{");
