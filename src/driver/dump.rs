@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use super::load::OpenInputs;
 use super::method::dump_ir;
 use super::{Error, Options, Report, min_api, plan};
+use crate::codegen::typecheck;
 use crate::dex::{Access, Class, Method, Names};
 use crate::passes::Context;
 
@@ -26,7 +27,10 @@ pub fn dump(options: &Options, selection: &Selection, out: &mut dyn Write) -> Re
     plan::check_pass_names(options)?;
     let opened = OpenInputs::open(options)?;
     let files = pool.install(|| opened.unpack())?;
-    let program = pool.install(|| files.load())?;
+    let mut program = pool.install(|| files.load())?;
+    if selection.ir {
+        pool.install(|| typecheck::find_rejected_classes(&mut program));
+    }
     let choose =
         || min_api::choose(options, opened.archive(), &files.dex, &program, &mut Report::default());
     let plan = selection.ir.then(choose).transpose()?.map(|min_api| plan::plan(options, min_api));

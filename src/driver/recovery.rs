@@ -22,7 +22,7 @@ pub fn blame(pass: &'static str, work: impl FnOnce()) {
 struct Blamed(&'static str);
 
 /// Repeats `run` until no pass panics. That ends, since each turn has a pass fewer.
-pub fn retry(run: impl Fn(Revise<'_>) -> Result<Report, Error>) -> Result<Report, Error> {
+pub fn retry<T>(run: impl Fn(Revise<'_>) -> Result<T, Error>) -> Result<T, Error> {
     let mut lost = Vec::new();
     loop {
         let revise = |plan: &mut Plan, report: &mut Report| {

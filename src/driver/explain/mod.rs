@@ -13,7 +13,7 @@ use std::ops::ControlFlow;
 use super::load::OpenInputs;
 use super::progress::Observer;
 use super::setup::{Setup, with_setup};
-use super::{Error, Options, bodies, mappings, plan, world};
+use super::{Error, Options, bodies, mappings, plan, recovery, world};
 use crate::program::Item;
 use crate::rules::Rules;
 use history::History;
@@ -36,7 +36,12 @@ pub fn explain(options: &Options, name: &str, out: &mut dyn Write) -> Result<(),
     plan::check_pass_names(options)?;
     let text = options.thread_pool()?.install(|| {
         let (opened, rules) = (OpenInputs::open(options)?, world::read_rules(options)?);
-        with_setup(options, &opened, rules.as_ref(), |setup| tell(name, rules.as_ref(), setup))
+        recovery::retry(|revise| {
+            with_setup(options, &opened, rules.as_ref(), |mut setup| {
+                revise(&mut setup.plan, &mut setup.report);
+                tell(name, rules.as_ref(), setup)
+            })
+        })
     })?;
     // A name must not steer the terminal.
     let text = text.replace(|it: char| it.is_control() && it != '\n', "\u{fffd}");
