@@ -162,9 +162,9 @@ mod tests {
     }
 
     #[test]
-    fn flags_follow_renames_and_moves_and_go_with_what_is_removed() {
+    fn flags_follow_merges_and_moves_and_go_with_what_is_removed() {
         let classes = "class LMain; {} class LA; { static moved()V, static gone()V, stays(LA;)V } \
-            class LB; {}";
+            class LB; {} class LC; extends LA; {}";
         let mut program = Program::with_code(classes, &[]);
         let rules = parse(b"LA;\nHSLA;->moved()V\nHLA;->gone()V\nPLA;->stays(LA;)V").unwrap();
         program.add_profile(&rules);
@@ -175,10 +175,10 @@ mod tests {
         let mut changes = Changes::default();
         changes.remove(program.item("LA;->gone()V"));
         changes.change_method(from, to, None);
-        changes.rename_class(a, c);
+        changes.merge_class(a, c);
         program.rewrite(changes).unwrap();
         assert_eq!(program.method_flags(to), Flags::HOT | Flags::STARTUP);
-        let expected = "LB;\nHSLB;->arrived()V\nLC;\nPLC;->stays(LC;)V\n";
+        let expected = "LB;\nHSLB;->arrived()V\nPLC;->stays(LC;)V\n";
         assert_eq!(print(&program.profile_rules()), expected);
     }
 

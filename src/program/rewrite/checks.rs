@@ -19,8 +19,6 @@ pub fn removals(program: &Program<'_>, changes: &Changes<'_>) -> Vec<Refusal> {
 pub fn renames(definitions: &Definitions<'_, '_>, changes: &Changes<'_>) -> Vec<Refusal> {
     let mut checker = Checker { definitions, changes, taken: FxHashSet::default() };
     let mut refusals = Vec::new();
-    refusals
-        .extend(changes.classes.iter().filter_map(|(&from, &to)| checker.class(from, to).err()));
     refusals.extend(changes.fields.iter().filter_map(|(&from, &to)| checker.field(from, to).err()));
     refusals
         .extend(changes.methods.iter().filter_map(|(&from, &to)| checker.method(from, to).err()));
@@ -35,14 +33,6 @@ struct Checker<'c, 'p, 'a> {
 }
 
 impl Checker<'_, '_, '_> {
-    fn class(&mut self, from: TypeId, to: TypeId) -> Result<(), Refusal> {
-        let (program, item) = (self.definitions.program, Item::Class(from));
-        self.has_home(item, from)?;
-        unheld(program, item, Hold::NAME)?;
-        let is_known = self.definitions.class(to).is_some() || program.classes.get(to).is_some();
-        self.claim(item, Item::Class(to), is_known)
-    }
-
     fn field(&mut self, from: FieldId, to: FieldId) -> Result<(), Refusal> {
         let (program, item) = (self.definitions.program, Item::Field(from));
         let (old, new) = (program.names.field(from), program.names.field(to));

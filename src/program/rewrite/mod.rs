@@ -1,4 +1,4 @@
-//! The one rewriter: removes, renames, moves and re-signs definitions, and keeps all that refers to
+//! The one rewriter: removes, merges, renames, moves and re-signs definitions, and keeps all that refers to
 //! them true. That is code, annotations, static values, method handles, call sites, pins, and the
 //! lineage from which mappings and profiles are rewritten.
 //!
@@ -28,7 +28,6 @@ pub use naming::Namer;
 #[derive(Default)]
 pub struct Changes<'a> {
     removed: FxHashSet<Item>,
-    classes: IndexMap<TypeId, TypeId, FxBuildHasher>,
     merges: IndexMap<TypeId, TypeId, FxBuildHasher>,
     fields: IndexMap<FieldId, FieldId, FxBuildHasher>,
     methods: IndexMap<MethodId, MethodId, FxBuildHasher>,
@@ -77,11 +76,6 @@ impl<'a> Changes<'a> {
     /// A class takes those of its members with it that do not move.
     pub fn remove(&mut self, item: Item) {
         self.removed.insert(item);
-    }
-
-    #[cfg_attr(not(test), expect(dead_code, reason = "no pass renames a class yet"))]
-    pub fn rename_class(&mut self, from: TypeId, to: TypeId) {
-        self.classes.insert(from, to);
     }
 
     /// Makes `from` a part of `into`, which takes its members and stands for it everywhere. That is
@@ -138,7 +132,7 @@ impl<'a> Changes<'a> {
 
     fn renames(&self, item: Item) -> bool {
         match item {
-            Item::Class(id) => self.classes.contains_key(&id),
+            Item::Class(_) => false,
             Item::Field(id) => self.fields.contains_key(&id),
             Item::Method(id) => self.methods.contains_key(&id),
         }
@@ -181,8 +175,7 @@ impl<'a> Program<'a> {
 
     /// As [`Program::rewrite`], and gives the new id for each old one, or else every objection.
     pub fn try_rewrite(&mut self, changes: Changes<'a>) -> Result<Renumbering, Vec<Refusal>> {
-        let only_removes = changes.classes.is_empty()
-            && changes.merges.is_empty()
+        let only_removes = changes.merges.is_empty()
             && changes.fields.is_empty()
             && changes.methods.is_empty()
             && changes.withheld.is_empty();

@@ -9,7 +9,7 @@ use crate::dex::{
     FieldId, FieldRef, IdKind, MethodHandle, MethodId, MethodRef, Names, Proto, Renumbering,
     TypeId,
 };
-use crate::program::{Definitions, Item, Program, SystemAnnotation, When, members};
+use crate::program::{Definitions, Item, Program, SystemAnnotation, When};
 
 /// The references that lead to a changed member, each with that member.
 pub struct Targets {
@@ -73,7 +73,7 @@ pub fn apply<'a>(
 ) -> Renumbering {
     let mut new = renumber(&mut program.names, changes, targets);
     record(program, &new);
-    let names = &mut program.names;
+    let names = &program.names;
     for class in program.files.iter_mut().flat_map(|file| &mut file.classes) {
         for method in &mut class.methods {
             if let Some(code) = new_code.remove(&method.id) {
@@ -97,9 +97,6 @@ pub fn apply<'a>(
                     all.retain(|it| !matches!(kind(it), Some(Signature | MethodParameters)));
                 });
             }
-        }
-        if let Some(&renamed) = changes.classes.get(&class.ty) {
-            rename_inner_class(names, &mut class.annotations, renamed);
         }
         rename_in(class, &mut new);
     }
@@ -141,10 +138,7 @@ pub fn substitute(
 
 /// Each kind of id is made only of those before it here.
 fn renumber(names: &mut Names<'_>, changes: &Changes<'_>, targets: &Targets) -> Renumbering {
-    let mut new = substitute(names, |ty| {
-        let merged = changes.merges.get(&ty).copied();
-        changes.classes.get(&merged.unwrap_or(ty)).copied().or(merged)
-    });
+    let mut new = substitute(names, |ty| changes.merges.get(&ty).copied());
     // A reference through a subclass stays one unless the member has moved, since access may hang
     // on the class that it names.
     let fields = ids(names, IdKind::Field).map(|id| {
@@ -154,7 +148,8 @@ fn renumber(names: &mut Names<'_>, changes: &Changes<'_>, targets: &Targets) -> 
             let class = if to.class == names.field(from).class { named.class } else { to.class };
             named = FieldRef { class, ..to };
         }
-        names.intern_field(FieldRef { class: new.get(named.class), ty: new.get(named.ty), ..named })
+        named = FieldRef { class: new.get(named.class), ty: new.get(named.ty), ..named };
+        if named == names.field(id) { id } else { names.intern_field(named) }
     });
     let fields = fields.collect();
     new.set(fields);
@@ -166,8 +161,8 @@ fn renumber(names: &mut Names<'_>, changes: &Changes<'_>, targets: &Targets) -> 
                 to.class == names.method(from).class && !targets.uninherited.contains(&from);
             named = MethodRef { class: if stays { named.class } else { to.class }, ..to };
         }
-        let (class, proto) = (new.get(named.class), new.get(named.proto));
-        names.intern_method(MethodRef { class, proto, ..named })
+        named = MethodRef { class: new.get(named.class), proto: new.get(named.proto), ..named };
+        if named == names.method(id) { id } else { names.intern_method(named) }
     });
     let methods = methods.collect();
     new.set(methods);
@@ -199,18 +194,11 @@ fn record(program: &mut Program<'_>, new: &Renumbering) {
         Item::Field(id) => Item::Field(new.get(id)),
         Item::Method(id) => Item::Method(new.get(id)),
     };
-    let (mut classes, mut fields, mut methods) = (Vec::new(), Vec::new(), Vec::new());
-    let defined = program.files.iter().flat_map(|file| &file.classes);
-    for item in defined.flat_map(|class| members(class).chain([Item::Class(class.ty)])) {
-        match item {
-            Item::Class(id) => classes.push((id, new.get(id))),
-            Item::Field(id) => fields.push((id, new.get(id))),
-            Item::Method(id) => methods.push((id, new.get(id))),
-        }
-    }
-    program.lineage.classes.rename(classes);
-    program.lineage.fields.rename(fields);
-    program.lineage.methods.rename(methods);
+    let classes = || program.files.iter().flat_map(|file| &file.classes);
+    let fields = classes().flat_map(|class| &class.fields).map(|it| (it.id, new.get(it.id)));
+    program.lineage.fields.rename(fields.collect());
+    let methods = classes().flat_map(|class| &class.methods).map(|it| (it.id, new.get(it.id)));
+    program.lineage.methods.rename(methods.collect());
     program.profile.renumber(new);
     program.findings.rejected = program.findings.rejected.iter().map(|&ty| new.get(ty)).collect();
     let Some(world) = &mut program.world else { return };
@@ -242,23 +230,6 @@ fn rename_in(class: &mut Class<'_>, new: &mut Renumbering) {
     for set in sets {
         edit(set, |all| all.iter_mut().for_each(|it| rename_annotation(&mut it.value, new)));
     }
-}
-
-/// `getSimpleName` reads a nested class's name from here.
-fn rename_inner_class(names: &mut Names<'_>, annotations: &mut Annotations, renamed: TypeId) {
-    let descriptor = names.descriptor(renamed);
-    let mut parts = descriptor[1..descriptor.len() - 1].rsplit(|byte| b"/$".contains(byte));
-    let simple = parts.next().unwrap_or_default().to_vec();
-    let simple = names.intern_string(simple);
-    edit(annotations, |all| {
-        let is_inner = |ty| SystemAnnotation::of(names, ty) == Some(SystemAnnotation::InnerClass);
-        let inner = all.iter_mut().filter(|it| is_inner(it.value.ty));
-        for (_, value) in inner.flat_map(|it| &mut it.value.elements) {
-            if let EncodedValue::String(name) = value {
-                *name = simple;
-            }
-        }
-    });
 }
 
 /// Leaves a set that does not change shared.

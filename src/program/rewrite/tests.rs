@@ -18,7 +18,6 @@ fn rename(program: &mut Program<'_>, pairs: &[(&str, &str)]) -> Result<(), Refus
     let mut changes = Changes::default();
     for (from, to) in pairs {
         match (program.item(from), program.item(to)) {
-            (Item::Class(from), Item::Class(to)) => changes.rename_class(from, to),
             (Item::Field(from), Item::Field(to)) => changes.change_field(from, to),
             (Item::Method(from), Item::Method(to)) => changes.change_method(from, to, None),
             other => panic!("{other:?}"),
@@ -44,13 +43,11 @@ fn assert_main(program: &Program<'_>, expected: &str) {
 }
 
 #[test]
-fn renames_reach_arrays_signatures_and_references_through_subclasses() {
+fn renames_reach_references_through_subclasses() {
     let mut program = closed(
-        "new-array v0, v0, [[LA; | iget v0, v0, LB;->f:I | invoke-virtual {v0}, LB;->n()V |
-         invoke-static {v0}, LB;->s([LA;)V",
+        "iget v0, v0, LB;->f:I | invoke-virtual {v0}, LB;->n()V | invoke-static {v0}, LB;->s([LA;)V",
     );
     let pairs = [
-        ("LA;", "LZ;"),
         ("LA;->f:I", "LA;->x:I"),
         ("LA;->n()V", "LA;->y()V"),
         ("LA;->s([LA;)V", "LMain;->s([LA;)V"),
@@ -58,25 +55,34 @@ fn renames_reach_arrays_signatures_and_references_through_subclasses() {
     rename(&mut program, &pairs).unwrap();
     assert_main(
         &program,
-        "new-array v0, v0, [[LZ; | iget v0, v0, LB;->x:I | invoke-virtual {v0}, LB;->y()V |
-         invoke-static {v0}, LMain;->s([LZ;)V",
+        "iget v0, v0, LB;->x:I | invoke-virtual {v0}, LB;->y()V |
+         invoke-static {v0}, LMain;->s([LA;)V",
     );
-    let [b, z] = ["LB;", "LZ;"].map(|it| program.names.parse_type(it).unwrap());
-    assert!(program.is_restructured() && program.is_always_subtype(b, z));
-    assert!(program.held(Item::Class(z)).contains(Hold::EXISTENCE));
-    program.definition("LMain;->s([LZ;)V");
+    assert!(program.is_restructured());
+    program.definition("LMain;->s([LA;)V");
+}
+
+#[test]
+fn a_merge_reaches_arrays_and_signatures() {
+    let classes = "class LMain; { static main()V } class LA; { static s([LA;)V }
+        class LB; extends LA; {}";
+    let main = "LMain;->main()V | new-array v0, v0, [[LA; | invoke-static {v0}, LA;->s([LA;)V";
+    let mut program = Program::with_code(classes, &[main]).closed("-keep class Main { *; }");
+    merge(&mut program, "LA;", "LB;").unwrap();
+    assert_main(&program, "new-array v0, v0, [[LB; | invoke-static {v0}, LB;->s([LB;)V");
+    program.definition("LB;->s([LB;)V");
 }
 
 #[test]
 fn the_lineage_leads_through_several_renames_and_a_swap() {
     let mut program = closed("nop");
-    rename(&mut program, &[("LA;->f:I", "LA;->g:I"), ("LA;->g:I", "LA;->f:I"), ("LB;", "LC;")])
-        .unwrap();
-    rename(&mut program, &[("LA;", "LZ;"), ("LC;->own()V", "LC;->new()V")]).unwrap();
+    let swap = [("LA;->f:I", "LA;->g:I"), ("LA;->g:I", "LA;->f:I"), ("LB;->own()V", "LB;->b()V")];
+    rename(&mut program, &swap).unwrap();
+    rename(&mut program, &[("LA;->g:I", "LA;->h:I"), ("LB;->b()V", "LB;->c()V")]).unwrap();
     for (now, input) in [
-        ("LZ;", "LA;"),
-        ("LZ;->g:I", "LA;->f:I"),
-        ("LC;->new()V", "LB;->own()V"),
+        ("LA;->f:I", "LA;->g:I"),
+        ("LA;->h:I", "LA;->f:I"),
+        ("LB;->c()V", "LB;->own()V"),
         ("LMain;", "LMain;"),
     ] {
         let found = match program.item(now) {
@@ -151,10 +157,9 @@ fn a_call_that_cannot_be_encoded_withdraws_the_whole_change() {
 fn refuses_what_is_pinned_taken_or_would_change_an_override() {
     let mut program = closed("nop");
     type Reason = fn(Item) -> Refusal;
-    let cases: [(_, _, Reason); 7] = [
-        ("LMain;", "LZ;", Refusal::Pinned),
+    let cases: [(_, _, Reason); 6] = [
+        ("LMain;->kept()V", "LMain;->other()V", Refusal::Pinned),
         ("LMain;->kept()V", "LA;->kept()V", Refusal::Pinned),
-        ("LA;", "LB;", Refusal::Collision),
         ("LA;->f:I", "LA;->g:I", Refusal::Collision),
         ("LA;->n()V", "LA;->own()V", Refusal::Collision),
         ("LA;->n()V", "LA;->finalize()V", Refusal::Collision),
@@ -178,7 +183,8 @@ fn refuses_what_is_pinned_taken_or_would_change_an_override() {
 #[test]
 fn an_open_world_refuses_everything() {
     let mut program = program("nop");
-    assert_eq!(rename(&mut program, &[("LB;", "LZ;")]), Err(Refusal::Pinned(program.item("LB;"))));
+    let (from, to) = ("LA;->f:I", "LA;->x:I");
+    assert_eq!(rename(&mut program, &[(from, to)]), Err(Refusal::Pinned(program.item(from))));
 }
 
 #[test]
@@ -240,7 +246,7 @@ fn a_checkpoint_undoes_a_rewrite() {
     let call = "invoke-virtual {v0}, LB;->n()V";
     let mut program = closed(call);
     let checkpoint = program.checkpoint();
-    rename(&mut program, &[("LA;", "LZ;"), ("LA;->n()V", "LA;->y()V")]).unwrap();
+    rename(&mut program, &[("LA;->n()V", "LA;->y()V")]).unwrap();
     program.restore(checkpoint);
     assert_main(&program, call);
     let class = program.item("LA;");
