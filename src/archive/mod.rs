@@ -25,7 +25,7 @@ pub use deflate::deflate;
 pub use deflate_cost::DeflateCost;
 pub use error::Error;
 pub use input::{Input, InputFile, MappedFile};
-pub use naming::{dex_name, dex_number, is_archive_path, is_bundle_path, split_dex_name};
+pub use naming::{dex_name, dex_number, is_archive_path, is_bundle_path, split_entry_name};
 pub use reader::Archive;
 pub use repack::{Entry, write_archive};
 pub use resource_text::{binary_strings, protobuf_strings};

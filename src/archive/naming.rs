@@ -25,7 +25,7 @@ pub(super) fn loose_dex_number(name: &str) -> Option<usize> {
 }
 
 /// An entry's directory, which is empty or ends in a slash, and the rest of its name.
-pub fn split_dex_name(entry: &str) -> (&str, &str) {
+pub fn split_entry_name(entry: &str) -> (&str, &str) {
     entry.split_at(entry.rfind('/').map_or(0, |slash| slash + 1))
 }
 

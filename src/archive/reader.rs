@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::input::{MAX_ARCHIVE_BYTES, MAX_TOTAL_BYTES, check_limits, is_bomb};
-use super::naming::{dex_number, is_bundle_path, split_dex_name};
+use super::naming::{dex_number, is_bundle_path, split_entry_name};
 use super::writer::{DEFLATED, Header, STORED, crc32};
 use super::{Error, InputFile, Problem, manifest, proto_manifest, signature};
 
@@ -108,7 +108,7 @@ impl Archive {
             directories.push(String::new());
         }
         let rank = |entry| {
-            let (directory, name) = split_dex_name(entry);
+            let (directory, name) = split_entry_name(entry);
             Some((dex_number(name)?, directories.iter().position(|it| it == directory)?))
         };
         let mut names: Vec<_> = self.names().filter(|name| rank(name).is_some()).collect();

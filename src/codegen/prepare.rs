@@ -53,10 +53,6 @@ fn add_entry(func: &mut Function) -> Block {
     entry
 }
 
-fn insts_with_blocks(func: &Function) -> impl Iterator<Item = (Block, Inst)> {
-    func.blocks().flat_map(move |block| func[block].insts.iter().map(move |&inst| (block, inst)))
-}
-
 /// A constant is loaded wherever it is needed, but ART follows even a lock on null by its register.
 fn hold_null_lock(func: &mut Function) {
     let locks_null = |&inst: &Inst| {
@@ -83,7 +79,8 @@ pub fn element_class(names: &Names, op: Op) -> Option<TypeId> {
 /// Gives the elements of array literals their exact class again, where a pass has found a subclass.
 fn cast_array_elements(program: &Program, func: &mut Function) {
     let names = &program.names;
-    let literals = insts_with_blocks(func)
+    let literals = func
+        .placed_insts()
         .filter_map(|(block, inst)| Some((block, inst, element_class(names, func[inst].op)?)));
     let literals: Vec<(Block, Inst, TypeId)> = literals.collect();
     if literals.is_empty() {
@@ -118,7 +115,7 @@ fn narrow_array_stores(program: &Program, func: &mut Function) {
         };
         Some((block, inst, storage, conversion))
     };
-    let mut stores: Vec<_> = insts_with_blocks(func).filter_map(narrowing).collect();
+    let mut stores: Vec<_> = func.placed_insts().filter_map(narrowing).collect();
     if stores.is_empty() {
         return;
     }

@@ -146,7 +146,7 @@ fn keyed<'f>(old: &Decompiled, files: &'f [OutputFile<'_>]) -> Vec<(Vec<u8>, &'f
             key if file.slot.module != 0 => key.filter(|key| !new_keys.contains(key)),
             Some(key) if !file.slot.is_renamed => Some(key),
             _ => {
-                let name = archive::split_dex_name(&file.slot.name).1;
+                let name = archive::split_entry_name(&file.slot.name).1;
                 new_keys.push(match (apk, name) {
                     ([], _) => name.into(),
                     (_, "classes.dex") => apk.to_vec(),

@@ -33,8 +33,8 @@ pub fn modules(archive: Option<&archive::Archive>, inputs: &[InputFile<'_>]) -> 
 
 /// The first entry that an archive lacks for Android to load the one at `position`.
 pub fn missing_before(inputs: &[InputFile<'_>], position: usize) -> Option<String> {
-    let directory = archive::split_dex_name(&inputs[position].name).0;
-    let names = inputs[..=position].iter().map(|file| archive::split_dex_name(&file.name));
+    let directory = archive::split_entry_name(&inputs[position].name).0;
+    let names = inputs[..=position].iter().map(|file| archive::split_entry_name(&file.name));
     let mut names = names.filter(|name| name.0 == directory).zip((0..).map(archive::dex_name));
     names.find(|(name, expected)| name.1 != expected).map(|(_, name)| format!("{directory}{name}"))
 }
@@ -59,11 +59,12 @@ pub fn assign(
         let (module, model) = (program.module(file), model(file));
         let mut name = archive::dex_name(position);
         if keeps_layout {
-            let (directory, own) = archive::split_dex_name(&inputs[model].name);
+            let (directory, own) = archive::split_entry_name(&inputs[model].name);
             let previous =
-                slots.last().filter(|it| archive::split_dex_name(&it.name).0 == directory);
+                slots.last().filter(|it| archive::split_entry_name(&it.name).0 == directory);
             let number = |name| archive::dex_number(name).unwrap_or(0);
-            let mut next = previous.map_or(0, |it| number(archive::split_dex_name(&it.name).1)) + 1;
+            let mut next =
+                previous.map_or(0, |it| number(archive::split_entry_name(&it.name).1)) + 1;
             if missing_before(inputs, model).is_some() {
                 let is_first = previous.is_none_or(|it| it.module != module);
                 next = number(own).max(next + usize::from(is_first));

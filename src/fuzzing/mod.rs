@@ -164,9 +164,8 @@ fn binary_profile(bytes: &[u8]) -> bool {
     let metadata = binary.write_metadata(MetadataVersion::V002);
     assert_eq!(MetadataVersion::of(&metadata), Ok(MetadataVersion::V002));
 
-    let mut crc = flate2::Crc::new();
-    crc.update(HELLO);
-    binary.files.iter_mut().for_each(|file| file.checksum = crc.sum());
+    let checksum = crate::archive::crc32(HELLO);
+    binary.files.iter_mut().for_each(|file| file.checksum = checksum);
     let records = binary.files.len();
     let found = profile::decompile(binary, &[HELLO]);
     assert_eq!(found.stale.len() + found.keys.iter().flatten().count(), records);

@@ -204,6 +204,12 @@ impl Function {
         self.blocks.values().flat_map(|data| data.insts.iter().copied())
     }
 
+    /// Every instruction, with its block.
+    pub fn placed_insts(&self) -> impl Iterator<Item = (Block, Inst)> {
+        let blocks = self.blocks.iter();
+        blocks.flat_map(|(block, data)| data.insts.iter().map(move |&inst| (block, inst)))
+    }
+
     /// Every phi of every block.
     pub fn phis(&self) -> impl Iterator<Item = &Phi> {
         self.blocks.values().flat_map(|data| &data.phis)

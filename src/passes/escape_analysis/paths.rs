@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::sites::{Site, placed};
+use super::sites::Site;
 use crate::analysis::effects::EffectsModel;
 use crate::ir::{Block, Cfg, Function, Kind, Op, Value};
 
@@ -22,7 +22,7 @@ pub fn live_values(model: &EffectsModel<'_, '_>, cfg: &Cfg, sites: &[Site]) -> O
         func[site.inst].result.inspect(|&object| homes[object] = Some(site.block));
     }
     let mut uses: Vec<(Value, Block)> = Vec::new();
-    for (block, inst) in placed(func) {
+    for (block, inst) in func.placed_insts() {
         let is_load = matches!(func[inst].op, Op::InstanceGet(_) | Op::ArrayGet(_));
         if let Some(result) = func[inst].result.filter(|_| is_load || model.renames(inst)) {
             homes[result] = Some(block);

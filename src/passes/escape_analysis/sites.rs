@@ -9,7 +9,7 @@ use crate::analysis::effects::{Effects, EffectsModel};
 use crate::analysis::escape::{Exposure, exposure};
 use crate::analysis::intrinsics::Intrinsic;
 use crate::dex::{Access, Dispatch, FieldId, TypeId};
-use crate::ir::{Block, Function, Inst, Op, Value};
+use crate::ir::{Block, Inst, Op, Value};
 use crate::passes::{Context, Decline};
 
 const MAX_SITES: usize = 128;
@@ -62,7 +62,7 @@ pub fn find(
     let (func, names) = (model.func(), &context.program.names);
     let mut origins: Vec<(Block, Inst, Value)> = Vec::new();
     let mut homes: SecondaryMap<Value, Option<Block>> = SecondaryMap::new();
-    for (block, inst) in placed(func) {
+    for (block, inst) in func.placed_insts() {
         let Some(result) = func[inst].result else { continue };
         let is_origin = match func[inst].op {
             Op::NewInstance(class) => {
@@ -81,7 +81,7 @@ pub fn find(
     if origins.is_empty() {
         return candidates;
     }
-    for (block, inst) in placed(func) {
+    for (block, inst) in func.placed_insts() {
         for (operand, &value) in func.args(inst).iter().enumerate() {
             let origin = model.origin(value);
             // Only in a hot method does it help that other paths may spare the object.
@@ -101,10 +101,6 @@ pub fn find(
         }
     }
     candidates
-}
-
-pub fn placed(func: &Function) -> impl Iterator<Item = (Block, Inst)> {
-    func.blocks().flat_map(|block| func[block].insts.iter().map(move |&inst| (block, inst)))
 }
 
 /// Whether the use is sure to need a real object, whatever else is inlined or removed.

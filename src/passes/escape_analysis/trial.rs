@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 use super::flow::{Analysis, Obstacle, ObstacleKind, Outcome};
 use super::ledger::{Change, Entry, Key, Ledger};
 use super::materialize::may_catch_errors;
-use super::sites::{self, Shape, placed};
+use super::sites::{self, Shape};
 use super::{Limits, paths, split};
 use crate::analysis::fit::Fit;
 use crate::analysis::size;
@@ -313,6 +313,6 @@ impl Trial<'_, '_, '_> {
     }
 
     fn block_of(&self, inst: Inst) -> Option<Block> {
-        placed(&self.func).find(|it| it.1 == inst).map(|it| it.0)
+        self.func.placed_insts().find(|it| it.1 == inst).map(|it| it.0)
     }
 }

@@ -313,9 +313,7 @@ impl<'u, 'p, 'a> Uses<'u, 'p, 'a> {
         }
         let mut uses =
             Uses { context, func, doubtful_casts: FxHashSet::default(), constructions: Vec::new() };
-        for (block, inst) in
-            func.blocks().flat_map(|block| func[block].insts.iter().map(move |&it| (block, it)))
-        {
+        for (block, inst) in func.placed_insts() {
             match (func[inst].op, func.args(inst)) {
                 (Op::CheckCast(ty), &[value]) => {
                     let mut tests = passed.get(&(value, ty)).into_iter().flatten();
