@@ -5,8 +5,6 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::time::Instant;
 
-use rayon::prelude::*;
-
 use super::method::optimize_method;
 use super::progress::{Hook, Meter};
 use super::stats::{self, Stats};
@@ -14,6 +12,7 @@ use super::witness::{Journal, Witness};
 use super::{Reason, Report, Stage, recovery};
 use crate::codegen::typecheck;
 use crate::dex::{Code, DexFile, Method, MethodId};
+use crate::passes::schedule::{largest_first, units};
 use crate::passes::{Context, Failure, Plan, ProgramPass, Step, Tally};
 use crate::program::Program;
 
@@ -123,8 +122,9 @@ impl Run<'_, '_> {
             meter.advance(batch.len());
             (outcomes, stats)
         };
+        let longest = |batch: &&[&Method<'_>]| batch.iter().map(|it| units(it)).max().unwrap_or(0);
         let (outcomes, stats): (Vec<_>, Vec<_>) =
-            methods.par_chunks(BATCH).with_max_len(1).map(optimize_batch).unzip();
+            largest_first(methods.chunks(BATCH), longest, optimize_batch).into_iter().unzip();
         self.stats.extend(stats);
 
         let mut changed = Vec::new();

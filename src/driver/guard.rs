@@ -56,8 +56,8 @@ impl Candidate<'_> {
             (Size { raw: bytes.len() as u64, deflated: deflated.len() as u64 }, Some(deflated))
         };
         let (before, after) = rayon::join(
-            || self.old.par_iter().map(|(bytes, _)| measure(bytes).0).collect(),
-            || self.new.par_iter().map(|bytes| measure(bytes)).collect(),
+            || self.old.par_iter().with_max_len(1).map(|(bytes, _)| measure(bytes).0).collect(),
+            || self.new.par_iter().with_max_len(1).map(|bytes| measure(bytes)).collect(),
         );
         let measured = Accepted { before, after };
         let (before, after) = measured.deflated();
@@ -68,7 +68,12 @@ impl Candidate<'_> {
     pub fn accept(&self) -> Accepted {
         Accepted {
             before: self.old.iter().map(|&(_, size)| size).collect(),
-            after: self.new.par_iter().map(|bytes| (estimate(bytes), None)).collect(),
+            after: self
+                .new
+                .par_iter()
+                .with_max_len(1)
+                .map(|bytes| (estimate(bytes), None))
+                .collect(),
         }
     }
 }

@@ -56,7 +56,7 @@ pub fn with_setup<T>(
     // Measuring the inputs fills the gaps that the serial parts of reading leave.
     let (program, estimates) = rayon::join(
         || files.load(),
-        || inputs.par_iter().map(|file| guard::estimate(&file.bytes)).collect(),
+        || inputs.par_iter().with_max_len(1).map(|file| guard::estimate(&file.bytes)).collect(),
     );
     let mut program = program?;
     mappings::check_id(mapping.as_ref(), &program)?;

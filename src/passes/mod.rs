@@ -27,6 +27,7 @@ mod rebind_references;
 mod redundant_checks;
 mod remove_unreachable;
 mod restructure;
+pub mod schedule;
 mod shrink;
 mod simplify_branches;
 mod staticize;

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::context::Draft;
+use super::schedule::largest_first;
 use super::{Context, Decline, Failure, Plan, Tally, contain};
 use crate::codegen::typecheck::{Assumptions, Doubts};
 use crate::dex::{Action, Code, Method, MethodId, Operand, Reference, Renumbering, TypeId};
@@ -146,9 +147,11 @@ fn attempt<'a>(
         .try_rewrite(changes)
         .map_err(|refusals| Vec::from_iter(refusals.into_iter().map(Objection::Rewriter)))?;
     let context = Context::new(program, plan);
-    let finished =
-        touched.into_par_iter().map(|(id, it)| (id, contain(|| finish(&context, &new, it))));
-    let finished = all_or_objections(finished.collect());
+    let finished = all_or_objections(largest_first(
+        touched,
+        |(_, it)| it.body.as_ref().map_or(0, Function::size),
+        |(id, it)| (id, contain(|| finish(&context, &new, it))),
+    ));
     drop(context);
     match finished {
         Ok(finished) => {

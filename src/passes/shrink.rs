@@ -1,7 +1,6 @@
 //! The loop of a whole-program pass that edits each method by itself, and only to save bytes.
 
-use rayon::prelude::*;
-
+use super::schedule::{largest_first, units};
 use super::{Context, Decline, Tally, contain};
 use crate::analysis::size;
 use crate::dex::{Code, Method, MethodId};
@@ -36,6 +35,7 @@ impl<'p, 'a> Context<'p, 'a> {
             });
             Some((method.id, result, declined))
         };
-        tally.accept_edits(self.methods().into_par_iter().filter_map(attempt).collect())
+        let edits = largest_first(self.methods(), |it| units(it), attempt);
+        tally.accept_edits(edits.into_iter().flatten().collect())
     }
 }

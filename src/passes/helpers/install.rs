@@ -12,6 +12,7 @@ use super::{BYTE, Bits, Margin, Proposal, Site, lift};
 use crate::analysis::size;
 use crate::dex::{Access, Code, Dispatch, MethodId, TypeId};
 use crate::ir::{Function, Op};
+use crate::passes::schedule::{largest_first, units};
 use crate::passes::{Context, Decline, Failure, Goal, Plan, Tally, contain};
 use crate::program::Program;
 
@@ -123,8 +124,11 @@ impl<'t, 'p, 'a> Trial<'t, 'p, 'a> {
     fn generate_callers(&mut self, tally: &mut Tally) {
         let (context, helpers) = (self.context, self.helpers);
         let mut stale: Vec<_> = self.callers.iter_mut().filter(|it| it.is_stale).collect();
-        let results: Vec<_> =
-            stale.par_iter().map(|caller| contain(|| caller.generate(context, helpers))).collect();
+        let results = largest_first(
+            &stale,
+            |caller| context.definitions.method(caller.method).map_or(0, units),
+            |caller| contain(|| caller.generate(context, helpers)),
+        );
         for (caller, result) in stale.iter_mut().zip(results) {
             caller.code = tally.accept(caller.method, result).flatten();
             caller.is_stale = false;

@@ -16,6 +16,7 @@ use crate::analysis::calls::CallGraph;
 use crate::analysis::size;
 use crate::dex::{Code, Method, MethodId, StringId};
 use crate::ir::{Block, Function, Inst, Op};
+use crate::passes::schedule::{largest_first, units};
 use crate::passes::{Context, Decline, Failure, Plan, ProgramPass, Tally, contain};
 use crate::program::{Changes, Hold, Item, Program};
 
@@ -180,8 +181,8 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
             });
             checked.unwrap_or_else(|_| all(Decline::OddCode))
         };
-        let callers = self.callers_of(&self.chosen).into_par_iter();
-        for (callee, reason) in callers.flat_map_iter(refusals).collect::<Vec<_>>() {
+        let refusals = largest_first(self.callers_of(&self.chosen), |it| units(it), refusals);
+        for (callee, reason) in refusals.into_iter().flatten() {
             self.decline(callee, reason);
         }
     }
@@ -208,7 +209,7 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
         let mut attempts = IndexMap::default();
         let mut pending = self.callers_of(&self.chosen);
         for tries in 1.. {
-            let results: Vec<_> = pending.par_iter().map(|caller| self.attempt(caller)).collect();
+            let results = largest_first(&pending, |it| units(it), |caller| self.attempt(caller));
             let before = self.chosen.clone();
             for (caller, result) in pending.iter().zip(results) {
                 attempts.swap_remove(&caller.id);

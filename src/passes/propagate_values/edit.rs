@@ -29,7 +29,7 @@ pub fn prune(program: &Program<'_>, func: &mut Function, outcome: &Outcome) -> b
 /// Removes what only tests an object that is never null. Returns whether there was any.
 pub fn drop_null_checks(context: &Context, func: &mut Function, outcome: &Outcome) -> bool {
     let (program, guards) = (context.program, context.guards());
-    let (cfg, use_counts) = (Cfg::new(func), func.use_counts());
+    let (cfg, use_counts) = (Cfg::of(func), func.use_counts());
     let effects = EffectsModel::new(program, func, &cfg);
     let is_needless = |&inst: &Inst| {
         let op = func[inst].op;

@@ -18,10 +18,10 @@
 mod edit;
 
 use cranelift_entity::SecondaryMap;
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::remove_unreachable::empty;
+use super::schedule::{largest_first, units};
 use super::{Context, Decline, Draft, Failure, Plan, ProgramPass, Tally, contain};
 use crate::analysis::calls::CallGraph;
 use crate::analysis::flow::{self, Body, Outcome};
@@ -42,9 +42,10 @@ fn run<'a>(program: &mut Program<'a>, plan: &Plan, tally: &mut Tally) {
     };
     let context = Context::new(program, plan);
     let lift = |method| contain(|| context.lift(method)).ok();
-    let drafts: Vec<Draft> = context.methods().into_par_iter().filter_map(lift).collect();
-    let all: Vec<Body> =
-        drafts.par_iter().map(|it| Body::new(context.guards(), &it.func)).collect();
+    let drafts = largest_first(context.methods(), |it| units(it), lift);
+    let drafts: Vec<Draft> = drafts.into_iter().flatten().collect();
+    let all =
+        largest_first(&drafts, |it| it.func.size(), |it| Body::new(context.guards(), &it.func));
     let mut bodies = SecondaryMap::new();
     all.iter().for_each(|body| bodies[body.func.method] = Some(body));
     let Some(flow) = flow::solve(context.guards(), world, &bodies) else {
@@ -58,9 +59,9 @@ fn run<'a>(program: &mut Program<'a>, plan: &Plan, tally: &mut Tally) {
         let outcome = flow.outcomes[method].as_ref()?;
         Some((method, contain(|| regenerate(&context, draft, outcome))))
     };
-    let results: Vec<_> = drafts.into_par_iter().filter_map(rewrite).collect();
+    let results = largest_first(drafts, |it| it.func.size(), rewrite);
     let accept = |(method, result)| Some((method, tally.accept(method, result)??));
-    let changes: Vec<_> = results.into_iter().filter_map(accept).collect();
+    let changes: Vec<_> = results.into_iter().flatten().filter_map(accept).collect();
     tally.changes += changes.len();
     program.set_code(changes);
     tally.changes += remove_idle(program, &idle);
