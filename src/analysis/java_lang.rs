@@ -98,7 +98,7 @@ pub fn signature<'n>(names: &'n Names, op: Op) -> Option<SmallVec<[&'n str; 8]>>
         Op::Invoke(Dispatch::Virtual, method) => ("virtual", names.method(method)),
         _ => return None,
     };
-    let class = simple_name(names, method.class)?;
+    let class = names.is_java(method.class).then(|| simple_name(names, method.class))??;
     let name = str::from_utf8(names.string(method.name)).ok();
     let proto = names.proto(method.proto);
     let types = proto.params.iter().chain([&proto.returns]).map(|&ty| simple_name(names, ty));
@@ -111,7 +111,8 @@ pub fn requires_non_null(names: &Names, op: Op) -> bool {
     let Op::Invoke(Dispatch::Static, method) = op else { return false };
     let method = names.method(method);
     let proto = names.proto(method.proto);
-    names.string(method.name) == b"requireNonNull"
+    names.is_java(method.class)
+        && names.string(method.name) == b"requireNonNull"
         && names.descriptor(method.class) == b"Ljava/util/Objects;"
         && matches!(proto.params[..], [TypeId::OBJECT] | [TypeId::OBJECT, TypeId::STRING])
         && proto.returns == TypeId::OBJECT

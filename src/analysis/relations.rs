@@ -2,7 +2,7 @@
 //! `x < y`, nor that `x != 5`.
 
 use crate::dex::Condition;
-use crate::ir::{Block, Cfg, Dominators, Function, Op, Value};
+use crate::ir::{Block, Cfg, Function, Op, Value};
 
 /// How many dominators to look at for one question.
 const MAX_DISTANCE: usize = 48;
@@ -10,12 +10,11 @@ const MAX_DISTANCE: usize = 48;
 pub struct Relations<'r> {
     func: &'r Function,
     cfg: &'r Cfg,
-    dominators: Dominators,
 }
 
 impl<'r> Relations<'r> {
     pub fn new(func: &'r Function, cfg: &'r Cfg) -> Self {
-        Relations { func, cfg, dominators: Dominators::new(func, cfg) }
+        Relations { func, cfg }
     }
 
     /// The only successor that the block's `if` can take, if there is just one.
@@ -34,7 +33,8 @@ impl<'r> Relations<'r> {
 
     /// The edges that every path to the block takes, the last first.
     fn edges_above(&self, block: Block) -> impl Iterator<Item = (Block, Block)> {
-        let parent = |&it: &Block| (it != self.func.entry).then(|| self.dominators.parent(it));
+        let parent =
+            |&it: &Block| (it != self.func.entry).then(|| self.cfg.dominators().parent(it));
         let above = std::iter::successors(Some(block), parent).take(MAX_DISTANCE);
         above
             .filter_map(|it| if let &[pred] = self.cfg.preds(it) { Some((pred, it)) } else { None })

@@ -178,7 +178,7 @@ impl<'s, 'a> Summaries<'s, 'a> {
         if func.params.len() > u64::BITS as usize {
             return None;
         }
-        let cfg = Cfg::new(&func);
+        let cfg = Cfg::of(&func);
         let effects = EffectsModel::with_summaries(self, &func, &cfg);
         let mut summary = Summary::of_code(&func, &cfg, &effects);
         if program.names.method(method.id).name == StringId::INIT {

@@ -86,7 +86,7 @@ fn cast_array_elements(program: &Program, func: &mut Function) {
     if literals.is_empty() {
         return;
     }
-    let classes = infer_classes(names, func, &Cfg::new(func));
+    let classes = infer_classes(names, func, &Cfg::of(func));
     for (block, literal, class) in literals {
         for index in 0..func.args(literal).len() {
             let element = func.args(literal)[index];
@@ -119,7 +119,7 @@ fn narrow_array_stores(program: &Program, func: &mut Function) {
     if stores.is_empty() {
         return;
     }
-    let (nulls, cfg) = (possible_nulls(func), Cfg::new(func));
+    let (nulls, cfg) = (possible_nulls(func), Cfg::of(func));
     let effects = EffectsModel::new(program, func, &cfg);
     let fit = Fit::new(program, &effects);
     stores.retain(|&(_, store, storage, _)| {

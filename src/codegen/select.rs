@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::Devices;
 use crate::dex::{Action, BYTE, BinaryOp, Format, LOW, Names, Number, Opcode, Operand, Reg, Width};
-use crate::ir::{Block, Cfg, Dominators, Function, Inst, Kind, Op, RefType, Value, infer_classes};
+use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, RefType, Value, infer_classes};
 use crate::program::Program;
 
 /// The most words that a call can pass without a range.
@@ -22,7 +22,6 @@ pub struct Selected<'p, 'a> {
     pub devices: Devices,
     pub func: Function,
     pub cfg: Cfg,
-    pub dominators: Dominators,
     pub classes: SecondaryMap<Value, RefType>,
     pub steps: Vec<Step>,
     spans: SecondaryMap<Block, Range<usize>>,
@@ -102,7 +101,7 @@ pub fn select<'p, 'a>(
     mut func: Function,
 ) -> Selected<'p, 'a> {
     let names = &program.names;
-    let cfg = Cfg::new(&func);
+    let cfg = Cfg::of(&func);
     let use_counts = func.use_counts();
     let mut steps = Vec::with_capacity(func.insts().count());
     let mut spans = func.block_map(0..0);
@@ -119,9 +118,8 @@ pub fn select<'p, 'a>(
         }
         spans[block] = start..steps.len();
     }
-    let dominators = Dominators::new(&func, &cfg);
     let classes = infer_classes(names, &func, &cfg);
-    Selected { program, devices, func, cfg, dominators, classes, steps, spans }
+    Selected { program, devices, func, cfg, classes, steps, spans }
 }
 
 /// Most instructions write a register even if nobody reads it.
@@ -137,7 +135,7 @@ fn destination(
         Op::Invoke(..) | Op::InvokePolymorphic(..) | Op::InvokeCustom(_) => None,
         _ if result.is_some() => return result,
         Op::InitClass(field) => Kind::of(names, names.field(field).ty),
-        _ => op.signature(names, func.method, 0).result.first(),
+        _ => op.result_kinds(names, func.method).first(),
     };
     result.filter(|&result| use_counts[result] > 0).or_else(|| Some(func.add_value(kind?)))
 }

@@ -116,6 +116,7 @@ pub struct CallSite {
 #[derive(Clone, Copy)]
 struct TypeShape {
     first: u8,
+    is_java: bool,
     component: Option<TypeId>,
 }
 
@@ -209,13 +210,14 @@ impl<'a> Names<'a> {
         }
         let bytes = &self.strings[descriptor.index()];
         let first = bytes.first().copied().unwrap_or(0);
+        let is_java = bytes.starts_with(b"Ljava/");
         let component = (first == b'[').then(|| match bytes {
             Cow::Borrowed(bytes) => Cow::Borrowed(&bytes[1..]),
             Cow::Owned(bytes) => Cow::Owned(bytes[1..].to_vec()),
         });
         let component = component.map(|bytes| self.intern_descriptor(bytes));
         self.types.insert(descriptor);
-        self.shapes.push(TypeShape { first, component })
+        self.shapes.push(TypeShape { first, is_java, component })
     }
 
     pub fn intern_descriptor(&mut self, descriptor: impl Into<Cow<'a, [u8]>>) -> TypeId {
@@ -287,6 +289,11 @@ impl<'a> Names<'a> {
     /// The first byte of the descriptor: a primitive's letter, `L` or `[`.
     pub fn letter(&self, ty: TypeId) -> u8 {
         self.shapes[ty].first
+    }
+
+    /// Whether the type is a class of `java` or a package below it.
+    pub fn is_java(&self, ty: TypeId) -> bool {
+        self.shapes[ty].is_java
     }
 
     /// How a value of the type is loaded and stored. `None` for `void`.

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 use std::ops::Range;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::stats::Stats;
 use super::witness::Journal;
@@ -33,8 +33,8 @@ pub fn optimize_method<'p, 'a>(
     contain(|| {
         let (mut draft, mut trades) = (context.lift(method)?, 0);
         journal.iter_mut().for_each(|journal| journal.begin(&draft.func));
-        run_passes(context, places.clone(), &mut draft.func, |place, func, tally, start| {
-            let (step, time) = (plan.steps[place], start.elapsed());
+        run_passes(context, places.clone(), &mut draft.func, |place, func, tally, time| {
+            let step = plan.steps[place];
             trades += if step.is_trade_off() { tally.changes } else { 0 };
             stats.record(place, &tally, time);
             if let Some(journal) = &mut journal {
@@ -56,9 +56,9 @@ pub fn optimize_method<'p, 'a>(
         let others = places.filter(|&place| !plan.steps[place].is_trade_off());
         let mut second = journal.is_some().then(Journal::new);
         second.iter_mut().for_each(|journal| journal.begin(&draft.func));
-        run_passes(context, others, &mut draft.func, |place, func, tally, start| {
+        run_passes(context, others, &mut draft.func, |place, func, tally, time| {
             if let Some(journal) = &mut second {
-                journal.record(plan.steps[place], func, tally, start.elapsed());
+                journal.record(plan.steps[place], func, tally, time);
             }
         })?;
         let is_best = |new: &Code<'_>| match &traded {
@@ -108,18 +108,20 @@ pub fn dump_ir<'p, 'a>(context: &Context<'p, 'a>, method: &'p Method<'a>) -> Str
     text
 }
 
-/// `observe` gets the place of each pass in the plan, what it made, and when it started.
+/// `observe` gets the place of each pass in the plan, what it made, and how long that took.
 fn run_passes(
     context: &Context<'_, '_>,
     places: impl Iterator<Item = usize>,
     func: &mut Function,
-    mut observe: impl FnMut(usize, &Function, Tally, Instant),
+    mut observe: impl FnMut(usize, &Function, Tally, Duration),
 ) -> Result<(), Failure> {
+    // Reading the clock takes as long as some passes do, so one reading ends a pass and starts the next.
+    let mut start = Instant::now();
     for place in places {
         if let Step::Method(pass) = context.plan.steps[place] {
-            let start = Instant::now();
             let tally = context.run(pass, func)?;
-            observe(place, func, tally, start);
+            let end = Instant::now();
+            observe(place, func, tally, end - std::mem::replace(&mut start, end));
         }
     }
     Ok(())

@@ -1,22 +1,27 @@
 //! Predecessors and block order, exception edges included.
 
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Block, Function};
+use super::{Block, Dominators, Function};
 
 /// The reachable part of a function's graph. Stale once an edge changes.
-pub struct Cfg {
+#[derive(Clone)]
+pub struct Cfg(Arc<Graph>);
+
+struct Graph {
     order: SmallVec<[Block; 8]>,
     /// Each block and its parent in the search tree, in the order of discovery.
     preorder: SmallVec<[(Block, Block); 8]>,
     nodes: SecondaryMap<Block, Node>,
     preds: Vec<Block>,
+    dominators: OnceLock<Dominators>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 struct Node {
     reached: bool,
     index: u32,
@@ -24,7 +29,19 @@ struct Node {
 }
 
 impl Cfg {
-    pub fn new(func: &Function) -> Cfg {
+    /// Most passes leave most functions alone, so a function keeps its graph until a block changes.
+    pub fn of(func: &Function) -> Cfg {
+        func.cfg.get_or_init(|| Cfg::search(func)).clone()
+    }
+
+    /// Whether this is still the function's graph.
+    pub(super) fn describes(&self, func: &Function) -> bool {
+        let (kept, fresh) = (&self.0, Cfg::search(func).0);
+        (&kept.preorder, &kept.preds) == (&fresh.preorder, &fresh.preds)
+            && kept.nodes == fresh.nodes
+    }
+
+    fn search(func: &Function) -> Cfg {
         let mut nodes = func.block_map(Node::default());
         let mut order = SmallVec::<[Block; 8]>::with_capacity(func.blocks.len());
         let mut preorder = SmallVec::with_capacity(func.blocks.len());
@@ -66,27 +83,31 @@ impl Cfg {
                 }
             }
         }
-        Cfg { order, preorder, nodes, preds }
+        Cfg(Arc::new(Graph { order, preorder, nodes, preds, dominators: OnceLock::new() }))
+    }
+
+    pub fn dominators(&self) -> &Dominators {
+        self.0.dominators.get_or_init(|| Dominators::new(self))
     }
 
     /// Reverse postorder: a block comes after all its dominators.
     pub fn order(&self) -> &[Block] {
-        &self.order
+        &self.0.order
     }
 
     /// The place of a reachable block in [`Cfg::order`].
     pub fn index(&self, block: Block) -> usize {
-        self.nodes[block].index as usize
+        self.0.nodes[block].index as usize
     }
 
     pub fn reaches(&self, block: Block) -> bool {
-        self.nodes[block].reached
+        self.0.nodes[block].reached
     }
 
     /// Each reachable predecessor once, in [`Cfg::order`].
     pub fn preds(&self, block: Block) -> &[Block] {
-        let range = &self.nodes[block].preds;
-        &self.preds[range.start as usize..range.end as usize]
+        let range = &self.0.nodes[block].preds;
+        &self.0.preds[range.start as usize..range.end as usize]
     }
 
     /// Whether an edge comes into the block from later in the order. Every cycle has such a block.
@@ -114,6 +135,13 @@ impl Cfg {
     }
 
     pub(super) fn preorder(&self) -> &[(Block, Block)] {
-        &self.preorder
+        &self.0.preorder
+    }
+
+    /// A table with room for every block.
+    pub(super) fn block_map<T: Clone>(&self, default: T) -> SecondaryMap<Block, T> {
+        let mut map = SecondaryMap::with_default(default);
+        map.resize(self.0.nodes.values().len());
+        map
     }
 }

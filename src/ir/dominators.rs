@@ -22,17 +22,17 @@ struct Node {
 }
 
 impl Dominators {
-    pub fn new(func: &Function, cfg: &Cfg) -> Dominators {
-        let mut nodes = func.block_map(Node { size: 1, ..Node::default() });
-        for (&(block, _), parent) in cfg.preorder().iter().zip(immediate_dominators(func, cfg)) {
+    pub(super) fn new(cfg: &Cfg) -> Dominators {
+        let mut nodes = cfg.block_map(Node { size: 1, ..Node::default() });
+        for (&(block, _), parent) in cfg.preorder().iter().zip(immediate_dominators(cfg)) {
             nodes[block].parent = cfg.preorder()[parent].0;
         }
         for &block in cfg.order()[1..].iter().rev() {
             let Node { parent, size, .. } = nodes[block];
             nodes[parent].size += size;
         }
-        let mut preorder = vec![func.entry; cfg.order().len()];
-        let mut filled = func.block_map(1);
+        let mut preorder = cfg.order().to_vec();
+        let mut filled = cfg.block_map(1);
         for &block in &cfg.order()[1..] {
             let Node { parent, size, .. } = nodes[block];
             let first = nodes[parent].first + filled[parent];
@@ -88,9 +88,9 @@ impl Dominators {
 }
 
 /// Blocks are their numbers in the search's preorder here.
-fn immediate_dominators(func: &Function, cfg: &Cfg) -> Vec<usize> {
+fn immediate_dominators(cfg: &Cfg) -> Vec<usize> {
     let blocks = cfg.preorder();
-    let mut number = func.block_map(0);
+    let mut number = cfg.block_map(0);
     blocks.iter().enumerate().for_each(|(index, &(block, _))| number[block] = index);
     let mut parent: Vec<usize> = blocks.iter().map(|&(_, parent)| number[parent]).collect();
 
@@ -143,8 +143,8 @@ mod tests {
     fn agrees_with_the_definition_on_random_graphs() {
         for seed in 0..300 {
             let (_, func) = random_function(seed, 3);
-            let cfg = Cfg::new(&func);
-            let dominators = Dominators::new(&func, &cfg);
+            let cfg = Cfg::of(&func);
+            let dominators = cfg.dominators();
             for &a in cfg.order() {
                 for &b in cfg.order() {
                     assert_eq!(dominators.dominates(a, b), cuts_off(&func, a, b), "seed {seed}");

@@ -113,7 +113,7 @@ impl Function {
                 self.drop_handlers(block);
                 has_lost_edges = true;
             }
-            self[block].insts.retain(|inst| insts.binary_search(inst).is_err());
+            self.blocks[block].insts.retain(|inst| insts.binary_search(inst).is_err());
         }
         if has_lost_edges {
             self.remove_unreachable();
@@ -173,7 +173,7 @@ impl Function {
 
     /// Removes the blocks that the entry does not reach. The graph stays valid.
     pub fn remove_unreachable(&mut self) -> Cfg {
-        let cfg = Cfg::new(self);
+        let cfg = Cfg::of(self);
         if self.blocks().count() > cfg.order().len() {
             for (block, data) in self.blocks.iter_mut() {
                 if !cfg.reaches(block) {

@@ -1,12 +1,13 @@
 //! The tables that make up a function.
 
 use std::ops::{Index, IndexMut};
+use std::sync::OnceLock;
 
 use cranelift_entity::{EntityList, ListPool, PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Kind, Op};
+use super::{Cfg, Kind, Op};
 use crate::dex::{ArrayData, Frames, MethodId, Names, TypeId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
@@ -43,7 +44,7 @@ pub struct Function {
     /// Whether the first parameter is `this`.
     pub has_receiver: bool,
     pub params: Vec<Value>,
-    /// Has no predecessors.
+    /// Has no predecessors. Only a new block may take its place, before anyone asks for the graph.
     pub entry: Block,
     /// The other methods that some of its code has come from.
     pub donors: Vec<MethodId>,
@@ -57,6 +58,9 @@ pub struct Function {
     pub(super) values: PrimaryMap<Value, ValueData>,
     pub(super) pool: ListPool<Value>,
     constants: FxHashMap<(Kind, i64), Value>,
+    /// Goes whenever a block is added or lent out for changing. Code of this layer that changes no
+    /// edge takes the block from `blocks` instead.
+    pub(super) cfg: OnceLock<Cfg>,
 }
 
 #[derive(Clone, Default)]
@@ -130,6 +134,7 @@ impl Function {
             values: PrimaryMap::new(),
             pool: ListPool::with_capacity(64),
             constants: FxHashMap::default(),
+            cfg: OnceLock::new(),
         }
     }
 
@@ -141,6 +146,7 @@ impl Function {
     }
 
     pub fn add_block(&mut self, rank: u32) -> Block {
+        self.cfg.take();
         self.blocks.push(BlockData { rank, ..BlockData::default() })
     }
 
@@ -311,6 +317,7 @@ impl Index<Block> for Function {
 
 impl IndexMut<Block> for Function {
     fn index_mut(&mut self, block: Block) -> &mut BlockData {
+        self.cfg.take();
         &mut self.blocks[block]
     }
 }

@@ -205,6 +205,14 @@ impl Op {
         matches!(self, Op::Invoke(_, method) if names.method(method).name == StringId::INIT)
     }
 
+    /// The result of [`Op::signature`], without a look at a call's parameters.
+    pub fn result_kinds(self, names: &Names, method: MethodId) -> Kinds {
+        match self.callee(names) {
+            Some((_, proto)) => Kinds::of(names, names.proto(proto).returns),
+            None => self.signature(names, method, 0).result,
+        }
+    }
+
     /// The signature in a function for `method`. Only an array literal needs `arity`.
     pub fn signature(self, names: &Names, method: MethodId, arity: usize) -> Signature {
         const INT: Kinds = Kinds::INT;

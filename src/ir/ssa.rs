@@ -50,12 +50,12 @@ pub fn update_ssa(func: &mut Function, cfg: &Cfg) -> SecondaryMap<Value, Option<
         edge_definitions: SecondaryMap::new(),
     };
     if renamer.current.values().any(Option::is_some) {
-        let dominators = Dominators::new(func, cfg);
+        let dominators = cfg.dominators();
         if cfg.order().iter().any(|&block| cfg.preds(block).len() > 1) {
             let mentions = find_mentions(func, cfg, &renamer.current);
-            place_phis(func, cfg, &dominators, &mentions);
+            place_phis(func, cfg, dominators, &mentions);
         }
-        renamer.rename(func, &dominators);
+        renamer.rename(func, dominators);
     }
     renamer.origins
 }

@@ -57,6 +57,9 @@ impl Substitution {
 
 /// Removes every copy from a function in SSA form, and says how many there were.
 pub fn fold_copies(func: &mut Function) -> usize {
+    if func.insts().all(|inst| func[inst].op != Op::Copy) {
+        return 0;
+    }
     let mut substitution = Substitution { replacements: func.value_map(None), len: 0 };
     let mut copies = 0;
     for block in func.blocks.values_mut() {

@@ -24,6 +24,8 @@ pub struct InvalidIr {
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
+    #[error("an edge has changed since the function's graph was made")]
+    StaleGraph,
     #[error("the block is unreachable")]
     Unreachable,
     #[error("the exit or its successors are wrong")]
@@ -43,16 +45,18 @@ pub enum Fault {
 }
 
 pub fn verify(names: &Names, func: &Function) -> Result<(), InvalidIr> {
-    let cfg = Cfg::new(func);
+    let cfg = Cfg::of(func);
     let at = |block| move |fault| InvalidIr { block, fault };
+    if !cfg.describes(func) {
+        return Err(at(func.entry)(Fault::StaleGraph));
+    }
     if let Some(&block) = cfg.order().iter().find(|&&block| func[block].insts.is_empty()) {
         return Err(at(block)(Fault::Exit));
     }
     for block in func.blocks() {
         check_edges(func, &cfg, block).map_err(at(block))?;
     }
-    let mut values =
-        Values { func, dominators: Dominators::new(func, &cfg), homes: func.value_map(None) };
+    let mut values = Values { func, dominators: cfg.dominators(), homes: func.value_map(None) };
     values.define_params(names).map_err(at(func.entry))?;
     for &block in cfg.order() {
         values.check_block(names, block).map_err(at(block))?;
@@ -98,7 +102,7 @@ fn check_edges(func: &Function, cfg: &Cfg, block: Block) -> Result<(), Fault> {
 
 struct Values<'f> {
     func: &'f Function,
-    dominators: Dominators,
+    dominators: &'f Dominators,
     /// The first block that has the value, once the walk has passed its definition.
     homes: SecondaryMap<Value, Option<Block>>,
 }

@@ -41,7 +41,7 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     if !has(|op| op == Op::ArrayPut(Storage::Object)) || !has(|op| matches!(op, Op::NewArray(_))) {
         return;
     }
-    let cfg = Cfg::new(func);
+    let cfg = Cfg::of(func);
     let effects = EffectsModel::new(context.program, func, &cfg);
     let mut literals = Vec::new();
     for block in func.blocks() {

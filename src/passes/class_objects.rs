@@ -104,7 +104,7 @@ fn keeps_result(names: &Names<'_>, method: &Method<'_>) -> bool {
 
 fn observations(context: &Context<'_, '_>, func: &Function) -> Vec<(TypeId, Observed)> {
     let names = &context.program.names;
-    let (classes, definitions) = (infer_classes(names, func, &Cfg::new(func)), func.definitions());
+    let (classes, definitions) = (infer_classes(names, func, &Cfg::of(func)), func.definitions());
     // For the result of each call, the declared types of its receiver.
     let mut asked: SecondaryMap<Value, Vec<TypeId>> = func.value_map(Vec::new());
     for inst in func.insts() {

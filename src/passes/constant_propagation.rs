@@ -30,7 +30,7 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     if func.phis().next().is_none() && !func.insts().any(|inst| may_fold(func, inst)) {
         return;
     }
-    let cfg = Cfg::new(func);
+    let cfg = Cfg::of(func);
     let facts = Facts::of_definitions(context.program, func, &cfg);
     let known = |value| func.bits(value).or_else(|| facts.of(value).constant());
     let is_unfolded = |&inst: &Inst| {

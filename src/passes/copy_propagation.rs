@@ -30,7 +30,7 @@ fn run(_: &Context, func: &mut Function, tally: &mut Tally) {
     if func.phis().next().is_none() {
         return;
     }
-    let cfg = Cfg::new(func);
+    let cfg = Cfg::of(func);
     let phis = || cfg.order().iter().flat_map(|&block| &func[block].phis);
     // What each phi passes on: `None` while nothing has reached it, and itself once two values have.
     let mut sources = func.value_map(Source::NotAPhi);

@@ -35,7 +35,7 @@ enum Definition<'f> {
 }
 
 fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
-    let cfg = Cfg::new(func);
+    let cfg = Cfg::of(func);
     let model = context.plain_effects(func, &cfg);
     let mut is_used = func.value_map(false);
     let mut definitions = func.value_map(None);
@@ -96,9 +96,11 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
         (func[inst].op, func[inst].result) = (Op::InitClass(field), None);
         tally.declined.push(Decline::MayInitialize);
     }
+    let is_dead = |phi: &Phi| !is_used[phi.result];
     for &block in cfg.order() {
-        let phis = &mut func[block].phis;
-        tally.changes += phis.extract_if(.., |phi| !is_used[phi.result]).count();
+        if func[block].phis.iter().any(is_dead) {
+            tally.changes += func[block].phis.extract_if(.., |phi| is_dead(phi)).count();
+        }
     }
     tally.changes += dead.len();
     func.remove_insts(dead);

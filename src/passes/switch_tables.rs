@@ -71,7 +71,7 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
 }
 
 fn find(func: &Function, declined: &mut Vec<Decline>) -> Vec<Table> {
-    let (is_cyclic, definitions) = (Cfg::new(func).cyclic_blocks(func), func.definitions());
+    let (is_cyclic, definitions) = (Cfg::of(func).cyclic_blocks(func), func.definitions());
     let mut tables: Vec<_> =
         func.blocks().filter_map(|it| Table::of(func, &definitions, it)).collect();
     declined.extend(tables.extract_if(.., |it| is_cyclic[it.switch]).map(|_| Decline::InLoop));

@@ -22,7 +22,7 @@ use smallvec::SmallVec;
 use super::{Context, Pass, Tally};
 use crate::analysis::effects::EffectsModel;
 use crate::dex::{BinaryOp, Names, Number};
-use crate::ir::{Block, Cfg, Dominators, Function, Inst, Op, RefType, Substitution, Value};
+use crate::ir::{Block, Cfg, Function, Inst, Op, RefType, Substitution, Value};
 use crate::program::Program;
 
 pub static PASS: Pass = Pass {
@@ -35,8 +35,8 @@ type Args = SmallVec<[Value; 2]>;
 
 fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     let program = context.program;
-    let cfg = Cfg::new(func);
-    let dominators = Dominators::new(func, &cfg);
+    let cfg = Cfg::of(func);
+    let dominators = cfg.dominators();
     let effects = EffectsModel::new(program, func, &cfg);
     let mut same = Substitution::default();
     let mut redundant: Vec<Inst> = Vec::new();

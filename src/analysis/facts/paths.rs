@@ -70,7 +70,7 @@ impl Paths {
             operands.map(|&it| roots.resolve(it)).filter(|&it| is_followed[it]).collect()
         });
         roots.apply(&mut func);
-        let cfg = Cfg::new(&func);
+        let cfg = Cfg::of(&func);
         let origins = update_ssa(&mut func, &cfg);
 
         let (mut branches, mut split_edges) = (func.block_map(None), FxHashMap::default());

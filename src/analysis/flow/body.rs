@@ -22,7 +22,7 @@ pub struct Body<'f> {
 
 impl<'f> Body<'f> {
     pub fn new(guards: Guards<'_, '_>, func: &'f Function) -> Body<'f> {
-        let cfg = Cfg::new(func);
+        let cfg = Cfg::of(func);
         let operands = |inst| (0..func.args(inst).len()).map(move |index| (inst, index));
         let value = |(inst, index): (Inst, usize)| func.args(inst)[index];
         let references =

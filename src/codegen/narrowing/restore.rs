@@ -35,7 +35,7 @@ pub fn restore_casts(program: &Program, func: &mut Function) {
     if tested.is_empty() {
         return;
     }
-    let cfg = Cfg::new(func);
+    let cfg = Cfg::of(func);
     let classes = infer_classes(&program.names, func, &cfg);
     let needs = Needs::new(program, func);
     let mut casts = Vec::new();
@@ -74,7 +74,7 @@ pub fn restore_casts(program: &Program, func: &mut Function) {
             added.push(cast);
         }
     }
-    let cfg = Cfg::new(func);
+    let cfg = Cfg::of(func);
     update_ssa(func, &cfg);
     fold_copies(func);
     let use_counts = func.use_counts();

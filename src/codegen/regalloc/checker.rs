@@ -13,7 +13,7 @@
 //! Any other write to the register, even to half of a pair, refutes the claim. So does passing the
 //! value's definition, since the register can then only hold the value of an earlier round.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{Allocation, Source, Transfer};
 use crate::codegen::select::{Selected, Shape};
@@ -33,7 +33,7 @@ pub fn check(code: &Selected, allocation: &Allocation) -> Result<(), Claim> {
         allocation,
         claims: Vec::new(),
         waiting: vec![Vec::new(); code.cfg.order().len()],
-        seen: FxHashSet::default(),
+        seen: FxHashSet::with_capacity_and_hasher(4 * (code.cfg.order().len() - 1), FxBuildHasher),
         unsettled: 0,
     };
     let mut is_first_round = true;

@@ -101,7 +101,7 @@ pub fn common_step(code: &Selected, a: usize, b: usize, for_constant: bool) -> u
     if block_a == block_b {
         return a.min(b);
     }
-    let latest = latest_load(code, code.dominators.common(block_a, block_b), for_constant);
+    let latest = latest_load(code, code.cfg.dominators().common(block_a, block_b), for_constant);
     // A step in another block than the common one comes later in reverse postorder.
     latest.min(a).min(b)
 }

@@ -70,7 +70,7 @@ impl Splitter<'_, '_> {
             for index in 0..func[block].insts.len() {
                 let inst = func[block].insts[index];
                 let Some(result) = func[inst].result else { continue };
-                let mut kinds = func[inst].op.signature(self.names, func.method, 0).result;
+                let mut kinds = func[inst].op.result_kinds(self.names, func.method);
                 if let Op::ArrayGet(_) = func[inst].op {
                     kinds &= self.element_kinds(func.args(inst)[0]);
                 }

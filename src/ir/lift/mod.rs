@@ -32,5 +32,7 @@ pub fn lift(
     update_ssa(&mut func, &cfg);
     fold_copies(&mut func);
     kinds::assign_kinds(names, &mut func, &cfg)?;
+    // None of these steps changes an edge.
+    func.cfg = cfg.into();
     Ok(func)
 }

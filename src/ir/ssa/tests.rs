@@ -8,7 +8,7 @@ fn random_functions_keep_their_behaviour_and_get_no_unused_phi() {
     for seed in 0..500 {
         let (program, before) = random_function(seed, 3);
         let mut func = before.clone();
-        update_ssa(&mut func, &Cfg::new(&before));
+        update_ssa(&mut func, &Cfg::of(&before));
         assert_eq!(verify(&program.names, &func), Ok(()), "seed {seed}");
         assert_same_behaviour(&program, &before, &func, &format!("seed {seed}"));
 
@@ -31,13 +31,13 @@ fn with_sigmas_no_edge_of_a_branch_leads_to_a_use_of_its_operands() {
         let (program, before) = random_ssa(seed, 2);
         let mut func = before.clone();
         let operands = |block| before.args(before.exit(block)).into();
-        let edges = place_sigmas(&mut func, &Cfg::new(&before), operands);
-        let cfg = Cfg::new(&func);
+        let edges = place_sigmas(&mut func, &Cfg::of(&before), operands);
+        let cfg = Cfg::of(&func);
         update_ssa(&mut func, &cfg);
         assert_eq!(verify(&program.names, &func), Ok(()), "seed {seed}");
         assert_same_behaviour(&program, &before, &func, &format!("seed {seed}"));
 
-        let dominators = Dominators::new(&func, &cfg);
+        let dominators = cfg.dominators();
         for SigmaEdge { branch, block, .. } in edges {
             let tested = func.args(func.exit(branch));
             let below = func.blocks().filter(|&it| dominators.dominates(block, it));
@@ -54,7 +54,7 @@ fn each_new_value_leads_back_to_its_variable() {
     for seed in 0..100 {
         let (_, before) = random_function(seed, 3);
         let mut func = before.clone();
-        let origins = update_ssa(&mut func, &Cfg::new(&before));
+        let origins = update_ssa(&mut func, &Cfg::of(&before));
         let origin = |value: Value| origins[value].unwrap_or(value);
         for inst in func.insts() {
             assert_eq!(func[inst].result.map(origin), before[inst].result);
@@ -72,7 +72,7 @@ fn each_new_value_leads_back_to_its_variable() {
 fn random_functions_parse_back_from_their_text() {
     for seed in 0..100 {
         let (mut program, mut func) = random_function(seed, 3);
-        let cfg = Cfg::new(&func);
+        let cfg = Cfg::of(&func);
         update_ssa(&mut func, &cfg);
         let printed = func.show(&program.names).to_string();
         let parsed = text::parse(&printed, &mut program.names).unwrap();
@@ -93,7 +93,7 @@ fn a_graph_of_any_depth_needs_no_stack() {
     source += &format!("b{}:\nreturn v0\n", DIAMONDS + 1);
     let mut names = Names::default();
     let mut func = text::parse(&source, &mut names).unwrap();
-    let cfg = Cfg::new(&func);
+    let cfg = Cfg::of(&func);
     update_ssa(&mut func, &cfg);
     assert_eq!(verify(&names, &func), Ok(()));
     assert_eq!(func.phis().count(), DIAMONDS);

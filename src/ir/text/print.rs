@@ -24,7 +24,7 @@ struct Printer<'p, 'a> {
 
 impl<'p, 'a> Printer<'p, 'a> {
     fn new(names: &'p Names<'a>, func: &'p Function) -> Self {
-        let cfg = Cfg::new(func);
+        let cfg = Cfg::of(func);
         let results = cfg.order().iter().flat_map(|&block| {
             let phis = func[block].phis.iter().map(|phi| phi.result);
             phis.chain(func[block].insts.iter().filter_map(|&inst| func[inst].result))

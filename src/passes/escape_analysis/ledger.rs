@@ -76,7 +76,7 @@ impl Ledger {
     /// The changes that have left code in the rewritten function which may not stand there.
     pub fn debts(&self, context: &Context, func: &Function) -> Vec<(Key, Decline)> {
         let (program, names) = (context.program, &context.program.names);
-        let (host, cfg) = (names.method(func.method).class, Cfg::new(func));
+        let (host, cfg) = (names.method(func.method).class, Cfg::of(func));
         let model = context.effects(func, &cfg);
         let mut debts = Vec::new();
         for inst in func.insts().filter(|&inst| self.entries[inst].change.is_some()) {

@@ -48,7 +48,7 @@ pub fn duplicate(func: &mut Function, block: Block, preds: &[Block]) -> Copies {
         func.split_edge(block, succ);
         func.split_edge(twin, succ);
     }
-    update_ssa(func, &Cfg::new(func));
+    update_ssa(func, &Cfg::of(func));
     copies
 }
 
@@ -84,7 +84,7 @@ pub fn enumerate_index(func: &mut Function, block: Block, access: Inst, shape: S
     func[allocation].position = func[access].position;
     func.prepend(default, allocation);
     func.args_mut(access)[array_at] = decoy;
-    update_ssa(func, &Cfg::new(func));
+    update_ssa(func, &Cfg::of(func));
     copies
 }
 

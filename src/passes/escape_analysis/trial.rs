@@ -119,7 +119,7 @@ impl Trial<'_, '_, '_> {
     fn survey(&mut self, pinned: &[Inst]) -> Survey {
         let (context, func) = (self.context, &*self.func);
         *self.work += func.size();
-        let cfg = Cfg::new(func);
+        let cfg = Cfg::of(func);
         let model = context.effects(func, &cfg);
         let sites::Candidates { mut sites, factories, declined } =
             sites::find(context, &model, &self.ledger, self.limits);
@@ -268,7 +268,7 @@ impl Trial<'_, '_, '_> {
     fn duplicate(&mut self, block: Block, preds: &[Block], sites: &[Inst]) -> Option<()> {
         let (exit, length) = (self.func.exit(block), self.func[block].insts.len());
         let key = self.key(exit, None)?;
-        let (names, cfg) = (&self.context.program.names, Cfg::new(&self.func));
+        let (names, cfg) = (&self.context.program.names, Cfg::of(&self.func));
         if sites.iter().any(|&site| self.duplicated[site] + length > MAX_DUPLICATED)
             || !split::can_duplicate(names, &self.func, &cfg, block)
         {

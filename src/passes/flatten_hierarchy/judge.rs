@@ -188,7 +188,7 @@ impl<'p, 'a> Judge<'_, 'p, 'a> {
         testers.filter_map(|id| context.definitions.method(id)).all(|method| {
             let Ok(draft) = contain(|| context.lift(method)) else { return false };
             let func = &draft.func;
-            let classes = infer_classes(&program.names, func, &Cfg::new(func));
+            let classes = infer_classes(&program.names, func, &Cfg::of(func));
             let tests = func.insts().filter(|&inst| func[inst].op == Op::InstanceOf(interface));
             tests
                 .flat_map(|inst| source_classes(func, &classes, func.args(inst)[0]))

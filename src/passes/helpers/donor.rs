@@ -1,7 +1,6 @@
 //! The methods that may give code to helpers, and what each of their instructions allows.
 
 use cranelift_entity::SecondaryMap;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::observers::Observers;
@@ -11,6 +10,7 @@ use crate::dex::{
     Action, BYTE, Dispatch, LOW, Method, MethodId, Number, Operand, StringId, TypeId, Width,
 };
 use crate::ir::{Block, Cfg, Dominators, Function, Inst, Kind, Op, Value};
+use crate::passes::schedule::{largest_first, units};
 use crate::passes::{Context, Decline, Failure, Goal, Tally, contain};
 use crate::program::{Item, Reach, Scope};
 
@@ -30,7 +30,7 @@ pub struct Donor<'d, 'p, 'a> {
     pub context: &'d Context<'p, 'a>,
     pub func: &'d Function,
     pub cfg: &'d Cfg,
-    pub dominators: Dominators,
+    pub dominators: &'d Dominators,
     pub class: TypeId,
     observers: &'d Observers,
     relies_on_hierarchy: bool,
@@ -68,7 +68,7 @@ impl<'c, 'p, 'a> Survey<'c, 'p, 'a> {
         let examine = |&method: &&'p Method<'a>| {
             contain(|| {
                 let draft = lift(context, method)?;
-                let (func, cfg) = (&draft.func, &Cfg::new(&draft.func));
+                let (func, cfg) = (&draft.func, &Cfg::of(&draft.func));
                 let has_room = |inst: Inst| func.frames.has_room_beside(func[inst].position.line);
                 if !func.insts().all(has_room) {
                     return Err(Failure::Untouchable);
@@ -77,7 +77,7 @@ impl<'c, 'p, 'a> Survey<'c, 'p, 'a> {
                     context,
                     func,
                     cfg,
-                    dominators: Dominators::new(func, cfg),
+                    dominators: cfg.dominators(),
                     class: context.program.names.method(method.id).class,
                     observers,
                     relies_on_hierarchy: draft.relies_on_hierarchy(),
@@ -86,7 +86,7 @@ impl<'c, 'p, 'a> Survey<'c, 'p, 'a> {
                 Ok((look(&donor, &mut declined), declined))
             })
         };
-        let results: Vec<_> = self.methods.par_iter().map(examine).collect();
+        let results = largest_first(&self.methods, |method| units(method), examine);
         let mut all = Vec::new();
         for (method, result) in self.methods.iter().zip(results) {
             if let Some((found, declined)) = tally.accept(method.id, result) {

@@ -13,8 +13,9 @@ use crate::program::Item;
 pub struct Inliner<'c, 'p, 'a> {
     pub(super) context: &'c Context<'p, 'a>,
     pub(super) host: TypeId,
-    /// `None` until needed, and again after a splice.
-    values: Option<Values>,
+    /// Both are `None` until needed, and again after a splice.
+    classes: Option<Classes>,
+    definitions: Option<SecondaryMap<Value, Option<Inst>>>,
     pub(super) has_monitors: bool,
     has_room_for_frames: bool,
     /// Lets code in that uses members which the caller may not, needs a constructor's fence, or loses
@@ -24,11 +25,6 @@ pub struct Inliner<'c, 'p, 'a> {
 }
 
 pub(super) type Classes = SecondaryMap<Value, RefType>;
-
-pub(super) struct Values {
-    pub(super) classes: Classes,
-    definitions: SecondaryMap<Value, Option<Inst>>,
-}
 
 /// The code of a callee that may stand in place of one call.
 pub struct Callee {
@@ -55,7 +51,8 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         Inliner {
             context,
             host: context.program.names.method(func.method).class,
-            values: None,
+            classes: None,
+            definitions: None,
             has_monitors: func.has_monitors(),
             has_room_for_frames: func
                 .insts()
@@ -119,7 +116,7 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         self.check_monitors(func, block, &callee)?;
         let receiver_cast = self.receiver_cast(func, call, &callee)?;
         self.check_types(func, call, &callee, receiver_cast.is_some())?;
-        let cfg = Cfg::new(&callee);
+        let cfg = Cfg::of(&callee);
         let effects = context.plain_effects(&callee, &cfg);
         let shows = |inst| effects.of(inst).can_show_in_trace();
         if would_lose_frame && callee.insts().any(shows) {
@@ -130,18 +127,16 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
     }
 
     pub(super) fn forget_values(&mut self) {
-        self.values = None;
+        (self.classes, self.definitions) = (None, None);
     }
 
-    pub(super) fn values(&mut self, func: &Function) -> &Values {
-        self.values.get_or_insert_with(|| Values {
-            classes: infer_classes(&self.context.program.names, func, &Cfg::new(func)),
-            definitions: func.definitions(),
-        })
+    pub(super) fn classes(&mut self, func: &Function) -> &Classes {
+        let names = &self.context.program.names;
+        self.classes.get_or_insert_with(|| infer_classes(names, func, &Cfg::of(func)))
     }
 
     pub(super) fn definition(&mut self, func: &Function, value: Value) -> Option<Op> {
-        self.values(func).definitions[value].map(|inst| func[inst].op)
+        self.definitions.get_or_insert_with(|| func.definitions())[value].map(|it| func[it].op)
     }
 
     /// What can be told without lifting the callee.
@@ -214,7 +209,7 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         if !self.is_trial && class.is_none_or(|class| class.fields.iter().any(is_fenced)) {
             return Err(Decline::FinalFields);
         }
-        let (this, cfg) = (callee.params[0], Cfg::new(callee));
+        let (this, cfg) = (callee.params[0], Cfg::of(callee));
         let in_order = cfg.order().iter().flat_map(|&block| &callee[block].insts).copied();
         let uses: Vec<Inst> = in_order.filter(|&it| callee.args(it).contains(&this)).collect();
         let mut calls = uses

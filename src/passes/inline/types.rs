@@ -21,7 +21,7 @@ impl Inliner<'_, '_, '_> {
             [method, callee.method].map(|it| program.names.method(it).class).into();
         let receiver = func.args(call)[0];
         let is_cast = matches!(self.definition(func, receiver), Some(Op::CheckCast(_)));
-        let declared = self.values(func).classes[receiver];
+        let declared = self.classes(func)[receiver];
         let is_a = |ty| match declared {
             RefType::Class(declared) => {
                 (is_cast || program.is_interface(declared) == Some(false))
@@ -81,7 +81,7 @@ impl Inliner<'_, '_, '_> {
                     || (names.component(declared).is_none()
                         && sources.all(|it| fits(it, declared, user)))
             };
-        let classes = &self.values(func).classes;
+        let classes = self.classes(func);
         let arguments = func.args(call).iter().zip(callee.param_types(names));
         let mut arguments = arguments.skip(usize::from(casts_receiver));
         let mut all_fit = arguments.all(|(&argument, declared)| {
@@ -89,7 +89,7 @@ impl Inliner<'_, '_, '_> {
         });
         if func[call].result.is_some_and(|result| func.kind(result) == Kind::Ref) {
             let declared = names.proto(names.method(callee.method).proto).returns;
-            let classes = infer_classes(names, callee, &Cfg::new(callee));
+            let classes = infer_classes(names, callee, &Cfg::of(callee));
             let mut returns = callee.insts().filter(|&inst| callee[inst].op == Op::Return);
             all_fit &=
                 returns.all(|inst| suits(callee, &classes, callee.args(inst)[0], declared, func));

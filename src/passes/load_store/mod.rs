@@ -45,11 +45,11 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     if !survey::has_repeated_access(context, func) {
         return;
     }
-    let mut cfg = Cfg::new(func);
+    let mut cfg = Cfg::of(func);
     let mut memory = Memory::new(context, func, &cfg);
     let mut after = |changes: usize, func: &Function, cfg: &mut Cfg, memory: &mut Memory| {
         if changes > 0 {
-            *cfg = Cfg::new(func);
+            *cfg = Cfg::of(func);
             *memory = Memory::new(context, func, cfg);
         }
         tally.changes += changes;

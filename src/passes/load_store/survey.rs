@@ -12,7 +12,7 @@ use crate::analysis::escape::{Escapes, Objects};
 use crate::analysis::fit::{Declared, Fit};
 use crate::analysis::summaries::Source;
 use crate::dex::{BinaryOp, Number, Storage};
-use crate::ir::{Cfg, Dominators, Function, Inst, Kind, Op, RefType, Value};
+use crate::ir::{Cfg, Function, Inst, Kind, Op, RefType, Value};
 use crate::passes::Context;
 
 /// A place in memory, by the values that name it.
@@ -77,8 +77,8 @@ impl Memory {
         if survey.locations.is_empty() {
             return memory;
         }
-        let dominators = Dominators::new(func, cfg);
-        let mut proofs = Proofs::new(&dominators);
+        let dominators = cfg.dominators();
+        let mut proofs = Proofs::new(dominators);
         for &block in dominators.preorder() {
             memory.merged[block] = survey.within(survey.escapes.merged_at(block));
             for &inst in &func[block].insts {

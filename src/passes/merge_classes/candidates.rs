@@ -7,7 +7,7 @@ use crate::dex::{
     Access, Action, Class, Condition, Dispatch, FieldId, Method, MethodId, Operand, Reference,
     StringId, TypeId,
 };
-use crate::ir::{Block, Cfg, Dominators, Function, Op, RefType, Value, infer_classes};
+use crate::ir::{Block, Cfg, Function, Op, RefType, Value, infer_classes};
 use crate::passes::class_objects::{ClassObjects, Observed};
 use crate::passes::mentions::Mentions;
 use crate::passes::{Context, Decline, Tally, contain};
@@ -293,9 +293,9 @@ struct Uses<'u, 'p, 'a> {
 
 impl<'u, 'p, 'a> Uses<'u, 'p, 'a> {
     fn new(context: &'u Context<'p, 'a>, func: &'u Function) -> Self {
-        let (names, cfg) = (&context.program.names, Cfg::new(func));
+        let (names, cfg) = (&context.program.names, Cfg::of(func));
         let (classes, definitions) = (infer_classes(names, func, &cfg), func.definitions());
-        let dominators = Dominators::new(func, &cfg);
+        let dominators = cfg.dominators();
         let mut passed = FxHashMap::<(Value, TypeId), Vec<Block>>::default();
         for block in func.blocks() {
             let exit = func.exit(block);

@@ -70,7 +70,7 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     if func[func.entry].succs.is_empty() {
         return;
     }
-    let mut cfg = Cfg::new(func);
+    let mut cfg = Cfg::of(func);
     heads::merge_heads(context, func, &cfg, tally);
     let declined_heads = tally.declined.len();
     for _ in 0..MAX_ROUNDS {

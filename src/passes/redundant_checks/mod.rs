@@ -50,7 +50,7 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     let program = context.program;
     let use_counts = func.use_counts();
     let is_unused = |inst: Inst| func[inst].result.is_none_or(|result| use_counts[result] == 0);
-    let cfg = Cfg::new(func);
+    let cfg = Cfg::of(func);
     let insts = cfg.order().iter().flat_map(|&block| &func[block].insts);
     let checks: Vec<(Inst, Check)> = insts
         .filter_map(|&it| Some((it, Check::of(context.guards(), func, it, is_unused(it))?)))
@@ -84,7 +84,7 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     }
     func.remove_insts(removed);
     if !shortcuts.is_empty() {
-        let cfg = Cfg::new(func);
+        let cfg = Cfg::of(func);
         let outcome = |func: &Function, pred, block: Block| {
             shortcuts.get(&(pred, block)).copied().filter(|it| func[block].succs.contains(it))
         };

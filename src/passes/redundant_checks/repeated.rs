@@ -21,7 +21,7 @@ use crate::program::Program;
 const MAX_DISTANCE: usize = 12;
 
 pub fn remove(program: &Program, func: &mut Function, tally: &mut Tally) {
-    let cfg = Cfg::new(func);
+    let cfg = Cfg::of(func);
     let finder =
         Finder { program, func, cfg: &cfg, effects: EffectsModel::new(program, func, &cfg) };
     let use_counts = func.use_counts();

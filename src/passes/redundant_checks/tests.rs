@@ -36,7 +36,7 @@ fn random_functions_keep_their_behaviour() {
     for seed in 0..1500 {
         let (program, mut before) = random_function(seed, 1 + seed as usize % 2);
         crowd_tests(&mut before, &mut Rng::with_seed(seed));
-        let cfg = Cfg::new(&before);
+        let cfg = Cfg::of(&before);
         update_ssa(&mut before, &cfg);
         fold_copies(&mut before);
         let plan = Plan::new(21, |_| true);

@@ -49,7 +49,7 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
 
 /// Applies every rule but the one for booleans. Returns the new graph.
 pub(super) fn straighten(func: &mut Function, tally: &mut Tally) -> Cfg {
-    let mut cfg = Cfg::new(func);
+    let mut cfg = Cfg::of(func);
     let mut loop_headers = 0;
     for _ in 0..MAX_ROUNDS {
         let skipped = skip_empty_blocks(func, &cfg);
@@ -58,7 +58,7 @@ pub(super) fn straighten(func: &mut Function, tally: &mut Tally) -> Cfg {
         }
         let joined = join_blocks(func, &cfg);
         if joined > 0 {
-            cfg = Cfg::new(func);
+            cfg = Cfg::of(func);
         }
         let threaded;
         (threaded, loop_headers) = thread_jumps(func, &cfg, outcome);
@@ -66,7 +66,7 @@ pub(super) fn straighten(func: &mut Function, tally: &mut Tally) -> Cfg {
         if threaded == 0 {
             break;
         }
-        cfg = Cfg::new(func);
+        cfg = Cfg::of(func);
     }
     tally.declined.extend(std::iter::repeat_n(Decline::LoopHeader, loop_headers));
     cfg

@@ -216,7 +216,7 @@ pub struct Instances(SecondaryMap<Value, RefType>);
 
 impl Instances {
     pub fn new(names: &Names<'_>, func: &Function, is_candidate: impl Fn(TypeId) -> bool) -> Self {
-        let mut types = infer_classes(names, func, &Cfg::new(func));
+        let mut types = infer_classes(names, func, &Cfg::of(func));
         for ty in types.values_mut() {
             if matches!(*ty, RefType::Class(class) if !is_candidate(class)) {
                 *ty = RefType::Mixed;

@@ -65,7 +65,7 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
         tally,
         |code| compares_often(names, code),
         |func, _| {
-            let chains = chains(&Matcher::new(names, func, Cfg::new(func)));
+            let chains = chains(&Matcher::new(names, func, Cfg::of(func)));
             chains.iter().for_each(|chain| search(func, &library, chain));
             !chains.is_empty()
         },
