@@ -137,7 +137,15 @@ impl Body<'_> {
         let routine = &self.model.routines[callee.routine];
         let needs_receiver = routine.dispatch != Dispatch::Static;
         let receiver = receiver.or_else(|| needs_receiver.then(|| self.receiver(callee, depth)));
-        let args = Vec::from_iter(receiver.into_iter().chain(self.values(&routine.params, depth)));
+        let mut args =
+            Vec::from_iter(receiver.into_iter().chain(self.values(&routine.params, depth)));
+        if let ([.., a, b], [.., first, second]) = (&routine.params[..], &mut args[..])
+            && a == b
+            && a.is_reference()
+            && self.dice.chance(60)
+        {
+            *second = *first;
+        }
         self.call_with(callee, &args)
     }
 

@@ -173,10 +173,15 @@ impl Body<'_> {
         }
         let first = self.dice.int().min(i32::MAX - 32);
         let any = if self.is_quiet { self.value(INT, 1) } else { self.unknown(INT) };
-        let spread = self.compute("rem-int/lit8", INT, &[any], "23");
+        let count = self.dice.between(12, 22) as i32;
+        let spread = if self.dice.chance(50) {
+            self.compute("rem-int/lit8", INT, &[any], "23")
+        } else {
+            self.near_ends(any, count - 1)
+        };
         let start = self.literal(INT, first.into());
         let subject = self.compute("add-int", INT, &[spread, start], "");
-        let keys: Vec<i32> = (first..first + self.dice.between(12, 22) as i32).collect();
+        let keys: Vec<i32> = (first..first + count).collect();
         let keys = Vec::from_iter(keys.into_iter().filter(|_| self.dice.chance(93)));
         let cases = keys.into_iter().map(|key| (key, self.label())).collect();
         let [default, end] = [(); 2].map(|()| self.label());
@@ -200,6 +205,15 @@ impl Body<'_> {
             }
             it.text(format!("{default}\n{end}"));
         });
+    }
+
+    /// Makes 0 or `last` of any number, or at times a neighbour of those.
+    fn near_ends(&mut self, any: Var, last: i32) -> Var {
+        let side = self.compute("and-int/lit8", INT, &[any], "1");
+        let end = self.compute("mul-int/lit8", INT, &[side], &last.to_string());
+        let rest = self.compute("rem-int/lit8", INT, &[any], "3");
+        let step = self.compute("div-int/lit8", INT, &[rest], "2");
+        self.compute("add-int", INT, &[end, step], "")
     }
 
     fn cases(&mut self, value: Var, cases: &BTreeMap<i32, String>, labels: &[String]) {

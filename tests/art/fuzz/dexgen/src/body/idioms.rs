@@ -32,6 +32,17 @@ impl Body<'_> {
         });
     }
 
+    /// Stores to the same place of two holders, and reads the first, which shows whether they are one.
+    pub(super) fn overwrite(&mut self, first: Var, second: Var) {
+        let Some(place) = self.place_in(first, |_| true, true) else { return };
+        let mut other = place.clone();
+        other.operands[0] = second;
+        self.store_any(&place, 0);
+        self.store_any(&other, 0);
+        let found = self.load(&place);
+        self.keep(found);
+    }
+
     fn access(&mut self, place: &Place) {
         let store = |it: &mut Self| it.store_any(place, 0);
         match self.dice.below(10) {
@@ -88,6 +99,20 @@ impl Body<'_> {
             it.block(2);
         });
         self.text(skip);
+    }
+
+    /// Casts an object of each sibling to one of them, which has to fail for the others.
+    pub(super) fn mistaken_siblings(&mut self) {
+        let classes = self.model.classes.iter().enumerate();
+        let siblings = classes.filter(|it| it.1.role == Role::Sibling).map(|it| Type::class(it.0));
+        let siblings: Vec<Type> = siblings.filter(|&it| self.can_name(it)).collect();
+        let Some(expected) = self.dice.any(siblings.iter().copied()) else { return };
+        for sibling in siblings {
+            self.guarded(|it| {
+                let object = it.fresh(sibling);
+                it.cast(object, expected);
+            });
+        }
     }
 
     /// Tests of one number and of what is computed from it, of which earlier ones may decide later ones.

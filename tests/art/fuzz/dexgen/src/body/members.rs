@@ -95,6 +95,11 @@ impl Body<'_> {
                 result.into_iter().for_each(|result| it.keep(result));
             });
         }
+        if let [.., first, second] = *params
+            && first.ty == second.ty
+        {
+            self.marked(|it| it.overwrite(first, second));
+        }
         if is_short {
             self.focus.extend(self.this);
             if self.returns == VOID || self.dice.chance(15) {
@@ -254,6 +259,9 @@ impl Body<'_> {
             });
         }
         self.guarded(|it| it.block(2));
+        if self.dice.chance(10) {
+            self.mistaken_siblings();
+        }
         let mut routines: Vec<usize> = (0..model.routines.len()).collect();
         self.dice.shape.shuffle(&mut routines);
         for id in routines {

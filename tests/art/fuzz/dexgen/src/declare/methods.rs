@@ -246,7 +246,12 @@ impl Declarer<'_> {
             true => Type::class(id),
             false => random_type(&self.model, dice),
         };
-        let params = (0..count).map(|_| random_type(self.dice)).collect();
+        let mut params: Vec<Type> = (0..count).map(|_| random_type(self.dice)).collect();
+        // Two that may be one object.
+        if self.dice.chance(10) {
+            let own = Some(Type::class(id)).filter(|_| is_record);
+            params.extend([own.unwrap_or(INT.array()); 2]);
+        }
         let returns = if self.dice.chance(25) { VOID } else { random_type(self.dice) };
         (format!("m{}", self.dice.below(3)), params, returns)
     }
