@@ -22,7 +22,8 @@ use crate::rules::Rules;
 /// Optimizes the inputs, and writes the output, the mapping, the profile and the reports.
 ///
 /// On an error, whatever was at their paths is still there. Only if the dex is over
-/// [`max_dex_size`](Options::max_dex_size) are the reports new.
+/// [`max_dex_size`](Options::max_dex_size) are the reports new. The files are put in place one
+/// after the other once all are written, so a path that is locked just then can leave some new.
 ///
 /// ```no_run
 /// let mut options = dexhone::Options::default();
