@@ -42,6 +42,17 @@ fetch_tools() {
   [ -x .cache/venv/bin/pip ] || /usr/bin/python3 -m venv .cache/venv
   [ -n "${R8_JAR:-}" ] || set -- "$@" r8.jar
   .cache/venv/bin/python scripts/fetch.py scripts/tools.tsv .cache "$@"
+  [ -f .cache/java-base.jar ] || extract_java_base
+}
+
+# The library for D8 and R8. R8 reads all of it for each run, and a whole JDK takes longer than a test program.
+extract_java_base() {
+  local jdk=/usr/lib/jvm/java-17-openjdk-amd64 classes
+  classes=$(mktemp -d)
+  "$jdk/bin/jimage" extract --include 'regex:/java.base/java/.*' --dir "$classes" "$jdk/lib/modules"
+  "$jdk/bin/jar" --create --no-manifest --no-compress --file "$classes/all.jar" -C "$classes/java.base" java
+  mv "$classes/all.jar" .cache/java-base.jar
+  rm -r "$classes"
 }
 
 # Succeeds if the Rust on the path is as new as Cargo.toml asks, and has both of its linters.

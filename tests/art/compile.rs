@@ -79,7 +79,7 @@ fn dex(
     class_path: &[PathBuf],
     build: Build,
 ) -> Result<PathBuf> {
-    let min_api = build.min_api.to_string();
+    let (min_api, library) = (build.min_api.to_string(), text(tools::java_base()?));
     let (inputs, class_path): (Vec<_>, Vec<_>) =
         (inputs.iter().map(text).collect(), class_path.iter().map(text).collect());
     let mut rules = Vec::new();
@@ -98,7 +98,7 @@ fn dex(
         }
         Compiler::Smali => unreachable!("smali takes no class files"),
     };
-    command.extend(["--min-api", &min_api, "--output", "{}"]);
+    command.extend(["--min-api", &min_api, "--lib", &library, "--output", "{}"]);
     command.extend(class_path.iter().flat_map(|jar| ["--classpath", jar]));
     command.extend(inputs.iter().map(String::as_str));
     command.extend(rules.first().map(|_| "--pg-conf"));
@@ -163,8 +163,10 @@ fn start_compilers() -> Result<Child> {
         .chain(kotlin.map(tools::kotlin))
         .chain(smali.map(tools::debian_jar));
     Command::new("java")
-        // The run is too short for the optimizing JIT to repay its cost.
-        .args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp"])
+        // The run is too short for the optimizing JIT to repay its cost. Without that, the room for
+        // code would be too small for all the compilers, which would be compiled again and again.
+        .args(["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m"])
+        .args(["-XX:+UseSerialGC", "-Xms512m", "-cp"])
         .arg(env::join_paths(jars.collect::<Result<Vec<_>>>()?)?)
         .arg(tools::in_repository("tests/art/java/Compilers.java"))
         .stdin(Stdio::piped())

@@ -20,6 +20,10 @@ pub fn r8() -> Result<PathBuf> {
     existing(overridden("R8_JAR", ".cache/r8.jar"))
 }
 
+pub fn java_base() -> Result<PathBuf> {
+    existing(in_repository(".cache/java-base.jar"))
+}
+
 pub fn art(file: &str) -> Result<PathBuf> {
     existing(overridden("ART_HOME", ".cache/art-host").join(file))
 }

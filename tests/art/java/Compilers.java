@@ -1,6 +1,5 @@
 import com.android.tools.r8.D8;
 import com.android.tools.r8.D8Command;
-import com.android.tools.r8.JdkClassFileProvider;
 import com.android.tools.r8.R8;
 import com.android.tools.r8.R8Command;
 import com.android.tools.r8.origin.Origin;
@@ -44,14 +43,10 @@ public class Compilers {
     private static boolean run(String tool, String[] arguments) throws Exception {
         switch (tool) {
             case "d8":
-                D8.run(D8Command.parse(arguments, Origin.root())
-                        .addLibraryResourceProvider(JdkClassFileProvider.fromSystemJdk())
-                        .build());
+                D8.run(D8Command.parse(arguments, Origin.root()).build());
                 return true;
             case "r8":
-                R8.run(R8Command.parse(arguments, Origin.root())
-                        .addLibraryResourceProvider(JdkClassFileProvider.fromSystemJdk())
-                        .build());
+                R8.run(R8Command.parse(arguments, Origin.root()).build());
                 return true;
             case "kotlinc":
                 return new K2JVMCompiler().exec(System.err, arguments) == ExitCode.OK;

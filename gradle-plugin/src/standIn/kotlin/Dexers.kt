@@ -56,7 +56,7 @@ abstract class DexerTask : DefaultTask() {
         if (program.isEmpty) return emptyList()
         val output = temporaryDir.resolve("output.zip")
         // This android.jar lacks java.*.
-        val libraries = listOf("--lib", System.getProperty("java.home"), "--lib", androidJar.file)
+        val libraries = listOf("--lib", androidJar.file.resolveSibling("java-base.jar"), "--lib", androidJar.file)
         val mode = listOf(if (debuggable.get()) "--debug" else "--release", "--min-api", minSdk.get(), "--map-diagnostics", "info", "none")
         val all = (libraries + mode + arguments + listOf("--output", output) + program).map(Any::toString)
         val main = compilers.computeIfAbsent(compiler.file, ::loaderOf).loadClass("com.android.tools.r8.$tool")

@@ -20,6 +20,7 @@ ATTRS = {
     "_use_auto_exec_groups": attr.bool(default = True),
     "_android_jar": _file("@jars//:android.jar"),
     "_desugared_library": _file("//tools:desugared_library.zip"),
+    "_java_base": _file("@jars//:java-base.jar"),
     "_keystore": _file("//tools:debug.keystore"),
     "_r8": _file("@jars//:r8.jar"),
     "_rule_extractor": _file("//tools:extract_rules.py"),

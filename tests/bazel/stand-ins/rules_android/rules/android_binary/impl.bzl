@@ -14,7 +14,6 @@ load("//rules:processing_pipeline.bzl", "ProviderInfo")
 load("//rules:proguard.bzl", "proguard")
 load("//rules:utils.bzl", "get_android_toolchain", "shell")
 
-_JDK = "$(dirname $(dirname $(readlink -f /usr/bin/javac)))"
 _QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx512m"
 
 def _result(name, **fields):
@@ -54,8 +53,8 @@ def _collect_profile(ctx, **_steps):
     return _result("bp_ctx", baseline_profile_output = output)
 
 def _run_compiler(ctx, name, inputs, outputs, arguments):
-    script = 'java {} -cp "$1" com.android.tools.r8.{} --lib {} --lib "$2" "${{@:3}}"'.format(_QUICK_JVM, name, _JDK)
-    tools = [ctx.file._r8, ctx.file._android_jar]
+    script = 'java {} -cp "$1" com.android.tools.r8.{} --lib "$2" --lib "$3" "${{@:4}}"'.format(_QUICK_JVM, name)
+    tools = [ctx.file._r8, ctx.file._java_base, ctx.file._android_jar]
     shell(ctx, name, tools + inputs, outputs, script, tools + arguments)
 
 def _d8(ctx, deploy_ctx, **_steps):
