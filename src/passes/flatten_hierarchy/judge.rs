@@ -17,6 +17,39 @@ pub struct Judge<'j, 'p, 'a> {
     /// The classes whose instances may be asked for their supertypes.
     pub observed: &'j FxHashSet<TypeId>,
     pub mentions: &'j FxHashMap<TypeId, Mentions>,
+    /// From [`bound_to_package`].
+    pub bound: &'j FxHashSet<TypeId>,
+}
+
+/// The classes with a member that is not public, and that code of their package names through a
+/// subtype. Such code does not mention the class, so it is not checked again after a merge.
+pub fn bound_to_package(context: &Context<'_, '_>) -> FxHashSet<TypeId> {
+    let (definitions, names) = (&context.definitions, &context.program.names);
+    let uses = context.search(|reference, note| {
+        let mut inherit = |named: TypeId, owner: TypeId, access: Access| {
+            if owner != named && !access.contains(Access::PUBLIC) {
+                note(owner);
+            }
+        };
+        match reference {
+            Reference::Field(_, id) => {
+                for field in definitions.resolve_field(id) {
+                    inherit(names.field(id).class, names.field(field.id).class, field.access);
+                }
+            }
+            Reference::Method(_, id) => {
+                for method in definitions.resolve_method(id) {
+                    inherit(names.method(id).class, names.method(method.id).class, method.access);
+                }
+            }
+            _ => {}
+        }
+    });
+    let neighbours = uses.into_iter().flat_map(|(user, owners)| {
+        let host = names.method(user.id).class;
+        owners.into_iter().filter(move |&owner| context.program.share_package(host, owner))
+    });
+    neighbours.collect()
 }
 
 impl<'p, 'a> Judge<'_, 'p, 'a> {
@@ -120,6 +153,9 @@ impl<'p, 'a> Judge<'_, 'p, 'a> {
             return Err(Decline::Overrides);
         }
         let is_near = program.share_package(class.ty, into.ty);
+        if !is_near && self.bound.contains(&class.ty) {
+            return Err(Decline::Inaccessible);
+        }
         // Who overrides a package-private method depends on the packages of all in between.
         let is_local = |it: &Method<'_>| {
             definitions.is_virtual(it) && !it.access.intersects(Access::PUBLIC | Access::PROTECTED)

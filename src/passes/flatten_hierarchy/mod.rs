@@ -12,10 +12,10 @@
 //!
 //! It declines a type that is pinned, annotated, has an initializer, is caught or is the element of
 //! an array that code makes; one whose static members would come to set off an initializer; one
-//! whose methods the subtype calls through `super`; and one above a class that is asked for its
-//! supertypes. Code moves only if a mapping is written. The verifier takes any object for an
-//! interface, so all code that names one is checked again, and the merge is withdrawn if it does
-//! not hold up as a class.
+//! whose methods the subtype calls through `super`; one that would take a member out of the package
+//! that uses it; and one above a class that is asked for its supertypes. Code moves only if a mapping
+//! is written. The verifier takes any object for an interface, so all code that names one is checked
+//! again, and the merge is withdrawn if it does not hold up as a class.
 
 mod judge;
 
@@ -92,7 +92,8 @@ fn find<'p, 'a>(
     });
     let mut mentions = context.mentions(classes.iter().map(|class| class.ty));
     classes.retain(|class| !mentions[&class.ty].has(Action::NewInstance));
-    let judge = Judge { context, observed, mentions: &mentions };
+    let bound = judge::bound_to_package(context);
+    let judge = Judge { context, observed, mentions: &mentions, bound: &bound };
     let verdicts: Vec<_> = classes.par_iter().map(|class| judge.merge(class)).collect();
 
     let (mut merges, mut busy, mut has_deferred) = (Vec::new(), FxHashSet::default(), false);
