@@ -24,6 +24,8 @@ mod names;
 mod opcode;
 #[cfg(any(test, fuzzing))]
 mod parse;
+#[cfg(test)]
+mod parse_body;
 mod print;
 mod read;
 mod references;
@@ -48,10 +50,10 @@ pub use insn::*;
 pub use lines::{LineTable, ThrowSite};
 pub use names::*;
 pub use opcode::*;
-#[cfg(test)]
-pub use parse::parse_body;
 #[cfg(any(test, fuzzing))]
 pub use parse::{ParseError, tokens};
+#[cfg(test)]
+pub use parse_body::parse_body;
 pub use read::{Problem, ReadError, read, read_library};
 pub use references::{Reference, Renumbering};
 pub use weight::{Material, Owner, Part, weigh};

@@ -1,16 +1,14 @@
-//! Reads what [`Body::show`] and [`Names::show`] write, so that tests can be text.
+//! Reads what [`Names::show`] and [`Operand::show`] write, so that tests can be text.
 //!
-//! Beyond what the printer writes, a label may have any name, `p0` is the first argument word,
-//! numbers may be hexadecimal, and `#` starts a comment.
+//! Beyond what the printer writes, numbers may be hexadecimal, and `#` starts a comment.
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
 
 use super::{
-    Action, ArrayData, Body, CallSiteId, Catch, Dispatch, FieldId, FieldRef, Format, IdKind, Insn,
-    MethodHandle, MethodHandleId, MethodId, MethodRef, Names, Opcode, Operand, Proto, ProtoId, Reg,
-    StringId, Try, TypeId, is_descriptor, mutf8,
+    Action, ArrayData, CallSiteId, Dispatch, FieldId, FieldRef, IdKind, MethodHandle,
+    MethodHandleId, MethodId, MethodRef, Names, Opcode, Operand, Proto, ProtoId, StringId, TypeId,
+    is_descriptor, mutf8,
 };
 
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
@@ -20,32 +18,10 @@ pub struct ParseError {
     pub text: String,
 }
 
-#[cfg(test)]
-pub fn parse_body(text: &str, names: &mut Names<'_>) -> Result<Body, ParseError> {
-    let lines = text.lines().map(str::trim).enumerate();
-    let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
-    let mut labels = FxHashMap::default();
-    let mut count = 0;
-    for (_, line) in lines.clone() {
-        match line.as_bytes()[0] {
-            b':' => drop(labels.insert(tokens(line)[0], count)),
-            b'.' => {}
-            _ => count += 1,
-        }
-    }
-    let mut parser = Parser { names, labels, body: Body::default(), line: 0 };
-    for (index, line) in lines {
-        let error = || ParseError { line: index + 1, text: line.to_owned() };
-        parser.statement(&tokens(line)).ok_or_else(error)?;
-    }
-    Ok(parser.body)
-}
-
 impl Names<'_> {
     /// What [`Operand::show`] writes, if it is no label.
     pub fn parse_operand(&mut self, opcode: Opcode, tokens: &[&str]) -> Option<Operand> {
-        let labels = FxHashMap::default();
-        Parser { names: self, labels, body: Body::default(), line: 0 }.operand(opcode, tokens)
+        Operands { names: self, labels: FxHashMap::default() }.parse(opcode, tokens)
     }
 
     /// `[La/B;`
@@ -155,77 +131,17 @@ fn number(text: &str) -> Option<i64> {
     }
 }
 
-struct Parser<'t, 'a> {
-    names: &'t mut Names<'a>,
-    labels: FxHashMap<&'t str, u32>,
-    body: Body,
-    line: u32,
+pub(super) struct Operands<'t, 'a> {
+    pub names: &'t mut Names<'a>,
+    pub labels: FxHashMap<&'t str, u32>,
 }
 
-impl Parser<'_, '_> {
-    fn statement(&mut self, tokens: &[&str]) -> Option<()> {
-        match *tokens {
-            [label] if label.starts_with(':') => {}
-            [".registers", count] => self.body.registers = count.parse().ok()?,
-            [".ins", count] => self.body.ins = count.parse().ok()?,
-            [".line", line] => self.line = line.parse().ok()?,
-            [".catchall", start, "..", end, target] => self.catch(None, [start, end, target])?,
-            [".catch", class, start, "..", end, target] => {
-                let class = self.names.parse_type(class)?;
-                self.catch(Some(class), [start, end, target])?;
-            }
-            _ => {
-                let (name, operands) = tokens.split_first()?;
-                let insn = self.insn(Opcode::from_name(name)?, operands)?;
-                self.body.insns.push(insn);
-            }
-        }
-        Some(())
-    }
-
-    fn label(&self, name: &str) -> Option<u32> {
+impl Operands<'_, '_> {
+    pub fn label(&self, name: &str) -> Option<u32> {
         self.labels.get(name).copied()
     }
 
-    fn catch(&mut self, class: Option<TypeId>, labels: [&str; 3]) -> Option<()> {
-        let [start, end, target] = labels.map(|name| self.label(name));
-        let (start, end, catch) = (start?, end?, Catch { class, target: target? });
-        let tries = &mut self.body.tries;
-        match tries.binary_search_by_key(&(start, end), |range| (range.start, range.end)) {
-            Ok(at) => tries[at].catches.push(catch),
-            Err(at) => tries.insert(at, Try { start, end, catches: smallvec![catch] }),
-        }
-        Some(())
-    }
-
-    fn register(&self, token: &str) -> Option<Reg> {
-        match token.split_at_checked(1)? {
-            ("v", number) => number.parse().ok(),
-            ("p", number) => {
-                self.body.registers.checked_sub(self.body.ins)?.checked_add(number.parse().ok()?)
-            }
-            _ => None,
-        }
-    }
-
-    fn insn(&mut self, opcode: Opcode, tokens: &[&str]) -> Option<Insn> {
-        let mut regs: SmallVec<_> = tokens.iter().map_while(|it| self.register(it)).collect();
-        let mut rest = &tokens[regs.len()..];
-        if let (&[first], ["..", last, tail @ ..]) = (&regs[..], rest) {
-            regs = (first..=self.register(last)?).collect();
-            rest = tail;
-        }
-        if opcode.format() == Format::F12x && opcode.register_count() == Some(3) && regs.len() == 2
-        {
-            regs.insert(0, regs[0]);
-        }
-        if opcode.register_count().is_some_and(|count| count != regs.len()) {
-            return None;
-        }
-        Some(Insn { opcode, regs, operand: self.operand(opcode, rest)?, line: self.line })
-    }
-
-    fn operand(&mut self, opcode: Opcode, tokens: &[&str]) -> Option<Operand> {
+    pub fn parse(&mut self, opcode: Opcode, tokens: &[&str]) -> Option<Operand> {
         let (names, format) = (&mut *self.names, opcode.format());
         Some(match (opcode.action(), opcode.id_kind(), tokens) {
             (Action::Invoke(Dispatch::Polymorphic), _, tokens) => {
