@@ -1,6 +1,7 @@
 """Prints Dexhone's time and memory: beside D8's and R8's, and as threads and input grow."""
 
 import os
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -63,22 +64,31 @@ def scaling(dexhone: Dexhone, cases: list[Case], runs: int, scratch: Path) -> No
     for case in (case for case in cases if case.group == "apps"):
         command = dexhone.command(case, "default", output)
         many = dexhone.command(replace(case, archive=copies_of(case)), "default", output)
+        other = dexhone.command(case, "default", scratch / "other")
         commands = {
             "One thread": [*command, "--threads=1"],
             "Two threads": [*command, "--threads=2"],
+            "Two runs at once, one thread each": at_once([*command, "--threads=1"], [*other, "--threads=1"]),
             f"{COPIES} copies, two threads": [*many, "--threads=2"],
         }
         costs = medians(commands, runs, output)
-        one, two, _ = costs.values()
+        one, two, pair, _ = costs.values()
         title = f"{case.name}: medians of {runs} runs; in brackets, as a multiple of two threads"
         heading(title, "Run", "Wall s", "CPU s", "Peak MB")
         for name, cost in costs.items():
             row(name, *cells(cost, None if cost is two else two))
+        # Two virtual cores may be halves of one, and then no program runs twice as fast on them.
+        print(f"\nTwo threads are {one.wall / two.wall:.2f} times as fast as one.", end=" ")
+        print(f"Runs that share nothing get {2 * one.wall / pair.wall:.2f} out of this machine.")
         # While one of two cores is idle, the other does work that more cores could not share.
         serial = (2 * two.wall - two.cpu) / two.cpu
         projected = 1 / (serial + (1 - serial) / PROJECTED_CORES)
-        print(f"\nSerial share {serial:.1%}. By Amdahl's law, {PROJECTED_CORES} cores would be", end=" ")
+        print(f"Serial share {serial:.1%}. By Amdahl's law, {PROJECTED_CORES} cores would be", end=" ")
         print(f"{projected:.1f} times as fast as one, and take {one.wall / projected:.1f} s.")
+
+
+def at_once(first: list[str], second: list[str]) -> list[str]:
+    return ["sh", "-c", f"{shlex.join(first)} & {shlex.join(second)} && wait $!"]
 
 
 def copies_of(case: Case) -> Path:
