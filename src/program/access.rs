@@ -2,8 +2,10 @@
 //! failure to link.
 
 use super::summary::Origin;
-use super::{Member, Program};
-use crate::dex::{Access, Action, Dispatch, FieldId, MethodId, Names, Operand, StringId, TypeId};
+use super::{Item, Member, Program};
+use crate::dex::{
+    Access, Action, Dispatch, FieldId, MethodId, Names, Operand, Reference, StringId, TypeId,
+};
 
 impl Program<'_> {
     /// Whether an instruction links on every device in code of the class `from`, and means there
@@ -24,6 +26,40 @@ impl Program<'_> {
             (_, Operand::Polymorphic(..) | Operand::CallSite(_)) => false,
             (_, Operand::MethodHandle(_) | Operand::Proto(_)) => false,
             _ => true,
+        }
+    }
+
+    /// The class or member of the program that code in `from` is sure to be refused. In another
+    /// class the same code might not throw.
+    pub fn denied(&self, from: TypeId, reference: Reference) -> Option<Item> {
+        let is_stranger = |owner| self.is_own_class(from) && !self.share_package(from, owner);
+        let class = |named| {
+            let ty = self.element(named);
+            let class = self.classes.get(ty).filter(|it| it.origin == Origin::Program)?;
+            (!class.access.contains(Access::PUBLIC) && is_stranger(ty)).then_some(Item::Class(ty))
+        };
+        let is_hidden = |owner, access: Access| match access {
+            _ if access.contains(Access::PUBLIC) || owner == from => false,
+            _ if access.contains(Access::PRIVATE) => true,
+            _ if access.contains(Access::PROTECTED) => {
+                is_stranger(owner) && self.is_subtype(from, owner) == Some(false)
+            }
+            _ => is_stranger(owner),
+        };
+        match reference {
+            Reference::Type(_, ty) | Reference::Caught(ty) => class(ty),
+            Reference::Field(action, id) => class(self.names.field(id).class).or_else(|| {
+                let field = self.resolve_field(id).filter(|it| !it.in_library)?;
+                let is_locked = matches!(action, Action::StaticPut(_) | Action::InstancePut(_))
+                    && field.access.contains(Access::FINAL)
+                    && field.owner != from;
+                (is_locked || is_hidden(field.owner, field.access)).then_some(Item::Field(field.id))
+            }),
+            Reference::Method(_, id) => class(self.names.method(id).class).or_else(|| {
+                let method = self.resolve_method(id).filter(|it| !it.in_library)?;
+                is_hidden(method.owner, method.access).then_some(Item::Method(method.id))
+            }),
+            _ => None,
         }
     }
 

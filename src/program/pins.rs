@@ -93,6 +93,7 @@ impl World {
             Why::Desugared => "the desugared library",
             Why::OddClass => "a class that a device may replace or reject",
             Why::OddCode => "code that cannot be decoded",
+            Why::IllegalAccess => "an access that is not allowed",
             Why::Excluded => "an exclusion",
         };
         reason.to_owned()
@@ -206,6 +207,8 @@ pub enum Why {
     OddClass,
     /// ART rejects the class for this method, and a program can tell.
     OddCode,
+    /// It is one side of an access that throws `IllegalAccessError`.
+    IllegalAccess,
     /// The user has told all passes, or the one at work, to leave it alone.
     Excluded,
 }

@@ -154,7 +154,8 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         {
             return Err(Decline::Helper);
         }
-        if definitions.module(names.method(target.id).class) != definitions.module(self.host) {
+        let owner = names.method(target.id).class;
+        if definitions.module(owner) != definitions.module(self.host) {
             return Err(Decline::Inaccessible);
         }
         let mut verdict = if target.id == func.method { Err(Decline::Recursive) } else { Ok(()) };
@@ -165,6 +166,10 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
             // The mapping ties an outline's lines to those of the method that calls it.
             Reference::Method(Dispatch::Static, id) if program.is_outline(id) => {
                 verdict = Err(Decline::Helper);
+            }
+            // The caller's class might be allowed what the callee's is not.
+            _ if owner != self.host && program.denied(owner, reference).is_some() => {
+                verdict = Err(Decline::Inaccessible);
             }
             // Each call site links once, so a copy would link again.
             Reference::CallSite(_) => verdict = Err(Decline::Inaccessible),

@@ -1,4 +1,5 @@
 //! What code hands to reflection: class literals, constant names, method handles and call sites.
+//! Also what it names without the right to.
 
 use indexmap::IndexSet;
 use rayon::prelude::*;
@@ -181,6 +182,14 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
             Reference::CallSite(site) => self.call_site(site, names.method(method.id).class),
             Reference::Method(_, id) => reflects |= lookup(names, id).is_some(),
             _ => {}
+        });
+        // If either of the two moved, the access might come to be allowed.
+        code.for_each_reference(|reference| {
+            let host = names.method(method.id).class;
+            if let Some(target) = self.definitions.program.denied(host, reference) {
+                self.pin(Item::Method(method.id), Why::IllegalAccess);
+                self.pin(target, Why::IllegalAccess);
+            }
         });
         match code.decode() {
             Ok(body) if reflects => self.reflection(&body),
