@@ -45,12 +45,16 @@ fetch_tools() {
   [ -f .cache/java-base.jar ] || extract_java_base
 }
 
-# The library for D8 and R8. R8 reads all of it for each run, and a whole JDK takes longer than a test program.
+# The modules that the tests compile against. R8 reads all of its library for each run, and a whole JDK
+# takes longer than a test program.
 extract_java_base() {
-  local jdk=/usr/lib/jvm/java-17-openjdk-amd64 classes
+  local jdk=/usr/lib/jvm/java-17-openjdk-amd64 classes module parts=()
   classes=$(mktemp -d)
-  "$jdk/bin/jimage" extract --include 'regex:/java.base/java/.*' --dir "$classes" "$jdk/lib/modules"
-  "$jdk/bin/jar" --create --no-manifest --no-compress --file "$classes/all.jar" -C "$classes/java.base" java
+  "$jdk/bin/jimage" extract --dir "$classes" \
+    --include 'regex:/(java.base|java.logging|java.sql|jdk.unsupported)/.+/.+,regex:/java.xml/(javax|org)/.+' \
+    "$jdk/lib/modules"
+  for module in "$classes"/*; do parts+=(-C "$module" .); done
+  "$jdk/bin/jar" --create --no-manifest --no-compress --file "$classes/all.jar" "${parts[@]}"
   mv "$classes/all.jar" .cache/java-base.jar
   rm -r "$classes"
 }
