@@ -62,6 +62,8 @@ struct Shape {
 
 fn measure(dex: &Path) -> Result<Vec<Shape>> {
     let mut command = tools::command(tools::art("bin/dalvikvm")?);
+    // ART's count dips while a collection is under way, and this heap needs none.
+    command.args(["-Xms256m", "-Xmx256m"]);
     let printed = tools::run(command.arg("-cp").arg(dex).arg("Shapes"))?;
     let shape = |line: &str| {
         let (result, bytes) = line.rsplit_once(' ').ok_or("a line has no count")?;
