@@ -31,7 +31,7 @@ const NESTED: &[(usize, Statement)] = &[
     (2, |it| it.try_finally()),
     (2, |it| it.synchronized()),
     (2, |it| it.switch()),
-    (2, |it| it.string_switch()),
+    (3, |it| it.string_switch()),
     (4, |it| it.table()),
     (3, |it| it.tangle()),
     (4, |it| it.traffic()),
