@@ -71,7 +71,7 @@ fn what_nothing_uses_any_more_is_dropped() {
 }
 
 #[test]
-fn supertypes_come_first_however_deep_or_cyclic() {
+fn supertypes_come_first_however_deep_and_a_cycle_keeps_its_order() {
     let names = &mut Names::default();
     let order = |names: &Names<'_>, classes| {
         let bytes = written(names, &file(classes));
@@ -82,7 +82,8 @@ fn supertypes_come_first_however_deep_or_cyclic() {
     (a.superclass, a.interfaces) = (Some(d.ty), vec![c.ty]);
     assert_eq!(order(names, vec![a.clone(), b, c, d.clone()]), ["LD;", "LC;", "LA;", "LB;"]);
     d.superclass = Some(a.ty);
-    assert_eq!(order(names, vec![a, d]), ["LD;", "LA;"]);
+    assert_eq!(order(names, vec![a.clone(), d.clone()]), ["LA;", "LD;"]);
+    assert_eq!(order(names, vec![d, a]), ["LD;", "LA;"]);
 
     let link = |depth: u32| Class {
         superclass: names.parse_type(&format!("LC{};", depth + 1)),

@@ -85,7 +85,14 @@ fn supertypes_first<'c, 'a>(
             }
         }
     }
-    Ok(sorted)
+    // No order suits a cycle, and this one would turn it further with each run.
+    let mut is_defined_later = vec![false; waiting.len()];
+    let has_cycle = sorted.iter().rev().any(|class| {
+        is_defined_later[indexes.of(class.ty) as usize] = true;
+        let mut supertypes = class.superclass.iter().chain(&class.interfaces);
+        supertypes.any(|&ty| is_defined_later[indexes.of(ty) as usize])
+    });
+    Ok(if has_cycle { classes.iter().collect() } else { sorted })
 }
 
 fn by_index<'c, T, I: Id + Named>(
