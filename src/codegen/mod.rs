@@ -8,6 +8,7 @@
 mod devices;
 mod flow;
 mod literals;
+mod locks;
 mod narrowing;
 mod prepare;
 mod regalloc;

@@ -6,6 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::locks::separate_locks;
 use super::switches::lower_switches;
 use super::{Devices, Favour};
 use crate::analysis::effects::EffectsModel;
@@ -28,7 +29,7 @@ pub fn prepare(program: &Program, devices: Devices, favour: Favour, func: &mut F
         trivial.insert(phi.result, phi.inputs[0].1);
     }
     trivial.apply(func);
-    hold_null_lock(func);
+    separate_locks(func);
     add_entry(func);
 
     let joins: Vec<Block> = func.blocks().filter(|&block| !func[block].phis.is_empty()).collect();
@@ -46,25 +47,11 @@ pub fn prepare(program: &Program, devices: Devices, favour: Favour, func: &mut F
     }
 }
 
-fn add_entry(func: &mut Function) -> Block {
+pub(super) fn add_entry(func: &mut Function) -> Block {
     let entry = func.add_block(0);
     func.append_exit(entry, Op::Goto, &[], &[func.entry]);
     func.entry = entry;
     entry
-}
-
-/// A constant is loaded wherever it is needed, but ART follows even a lock on null by its register.
-fn hold_null_lock(func: &mut Function) {
-    let locks_null = |&inst: &Inst| {
-        matches!(func[inst].op, Op::MonitorEnter | Op::MonitorExit)
-            && func.bits(func.args(inst)[0]).is_some()
-    };
-    let insts: Vec<Inst> = func.insts().filter(locks_null).collect();
-    let Some(null) = insts.first().map(|&inst| func.args(inst)[0]) else { return };
-    let (lock, entry) = (func.add_value(Kind::Ref), add_entry(func));
-    let copy = func.add_inst(Op::Copy, &[null], Some(lock));
-    func.prepend(entry, copy);
-    insts.into_iter().for_each(|inst| func.args_mut(inst)[0] = lock);
 }
 
 /// For an array literal whose elements could be of a subclass: the class that they are to have.

@@ -59,3 +59,35 @@ fn a_locked_parameter_leaves_a_register_that_no_monitor_instruction_can_name() {
     assert!(body.registers > 256);
     assert_eq!(typecheck::check(&program, func.method, access(false), &body).err(), None);
 }
+
+#[test]
+fn a_locked_object_may_be_one_input_of_a_phi_that_is_locked_too() {
+    let definitions = [
+        ("v0", ""),
+        ("v5", "v5:ref = sget-object LA;->a:Ljava/lang/Object;"),
+        ("v5", "v5:ref = check-cast v0, Ljava/lang/String;"),
+    ];
+    for (outer, definition) in definitions {
+        let mut program = Program::for_test(Default::default(), "");
+        let text = format!(
+            "static LA;->f(Ljava/lang/Object;Ljava/lang/Object;I)V v0, v1, v2
+            b0:
+                {definition}
+                monitor-enter {outer}
+                goto -> b1
+            b1:
+                v3:ref = phi b0: {outer}, b2: v1
+                monitor-enter v3
+                monitor-exit v3
+                if-eq v2, 0 -> b2, b3
+            b2:
+                goto -> b1
+            b3:
+                monitor-exit {outer}
+                return"
+        );
+        let func = ir::text::parse(&text, &mut program.names).unwrap();
+        let body = generate(&program, Devices::new(30), Favour::Speed, func.clone()).unwrap();
+        assert_eq!(typecheck::check(&program, func.method, access(false), &body).err(), None);
+    }
+}
