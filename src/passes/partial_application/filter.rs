@@ -7,10 +7,15 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::calls::is_boxing;
 use crate::dex::{Action, Method, Names, Operand};
+use crate::passes::Goal;
 use crate::passes::helpers::Survey;
+use crate::passes::schedule::units;
 
 /// A call is promising if its constants are passed so often in all, each at its place.
 const FEWEST_REPEATS: usize = 8;
+/// A method with fewer such constants takes as long to generate again, and gains a few bytes. Those
+/// are two thirds of the code that has any.
+const MOST_UNITS_PER_CONSTANT: usize = 20;
 
 pub fn keep_promising(survey: &mut Survey<'_, '_, '_>) {
     let names = &survey.context.program.names;
@@ -20,9 +25,15 @@ pub fn keep_promising(survey: &mut Survey<'_, '_, '_>) {
         *counts.entry(argument).or_default() += 1;
     }
     let repeats = |call: &[(usize, u64)]| call.iter().map(|it| counts[&it.1] - 1).sum::<usize>();
-    let mut are_promising = calls.iter().map(|arguments| {
-        arguments.chunk_by(|a, b| a.0 == b.0).any(|call| repeats(call) >= FEWEST_REPEATS)
-    });
+    let takes_every_byte = survey.context.plan.goal == Goal::Size;
+    let is_promising = |(arguments, method): (&Vec<(usize, u64)>, &&Method<'_>)| {
+        let calls = arguments.chunk_by(|a, b| a.0 == b.0);
+        let constants: usize =
+            calls.filter(|it| repeats(it) >= FEWEST_REPEATS).map(<[_]>::len).sum();
+        constants > 0 && (takes_every_byte || units(method) <= constants * MOST_UNITS_PER_CONSTANT)
+    };
+    let are_promising = calls.par_iter().zip(&survey.methods).map(is_promising);
+    let mut are_promising = are_promising.collect::<Vec<_>>().into_iter();
     survey.methods.retain(|_| are_promising.next() == Some(true));
 }
 
