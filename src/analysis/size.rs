@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::dex::{Action, BYTE, Code, IdKind, IdSet, LOW, Names, Number, Reg, Width};
+use crate::dex::{BYTE, Code, IdKind, IdSet, LOW, Names, Number, Reg, Width};
 use crate::ir::{Function, Inst, Op};
 
 /// What it costs to have a debug item of one's own, beyond its bytes. Its offset takes the place of
@@ -52,13 +52,6 @@ pub fn removal_bytes(code: &Code, writes_mapping: bool) -> usize {
     MEMBER_ID_BYTES
         + METHOD_ENTRY_BYTES
         + if writes_mapping { own_item_bytes(code) } else { own_bytes(code) }
-}
-
-/// Whether code that has lost so many loads or allocations is all but sure to be smaller for it.
-/// What it can cost to keep a value in a register is moves, and this code has too few.
-pub fn has_paid(code: &Code, removed: usize) -> bool {
-    let moves = [Width::Single, Width::Wide, Width::Object].map(|it| code.count(Action::Move(it)));
-    moves.iter().sum::<usize>() <= removed
 }
 
 /// Whether a method that grows from `old` to `new` code units passes a limit of ART's compiler.

@@ -16,8 +16,9 @@ pub type Change<'a> = (Code<'a>, Vec<MethodId>);
 
 /// Runs the passes at `places` in the plan. `None` if the old code is no worse.
 ///
-/// A trade-off saves work but may cost bytes. A hot method takes that at any size. Any other is
-/// also generated without it where there is doubt, and takes the smaller code.
+/// A trade-off saves work but may cost bytes. A hot method takes that at any size. Any other takes
+/// it if the new code is smaller than the old. Failing that, and always when the goal is size, the
+/// method is also generated without it, and takes the smallest code.
 pub fn optimize_method<'p, 'a>(
     context: &Context<'p, 'a>,
     places: Range<usize>,
@@ -31,23 +32,22 @@ pub fn optimize_method<'p, 'a>(
     let gains =
         |new: &Code<'_>| plan.force || method.code.as_ref().is_none_or(|old| is_smaller(new, old));
     contain(|| {
-        let (mut draft, mut trades) = (context.lift(method)?, 0);
+        let (mut draft, mut has_traded) = (context.lift(method)?, false);
         journal.iter_mut().for_each(|journal| journal.begin(&draft.func));
         run_passes(context, places.clone(), &mut draft.func, |place, func, tally, time| {
             let step = plan.steps[place];
-            trades += if step.is_trade_off() { tally.changes } else { 0 };
+            has_traded |= tally.changes > 0 && step.is_trade_off();
             stats.record(place, &tally, time);
             if let Some(journal) = &mut journal {
                 journal.record(step, func, tally, time);
             }
         })?;
-        if trades == 0 {
+        if !has_traded {
             return finish(context, draft, gains);
         }
         let may_grow = plan.force || context.is_hot(method.id);
-        let is_settled = |new: &Code<'_>| plan.goal != Goal::Size && size::has_paid(new, trades);
         let traded = match finish(context, draft, |new| may_grow || gains(new)) {
-            Ok(Some(change)) if may_grow || is_settled(&change.0) => return Ok(Some(change)),
+            Ok(Some(change)) if may_grow || plan.goal != Goal::Size => return Ok(Some(change)),
             Err(Failure::Unproven | Failure::Skipped(_)) => None,
             result => result?,
         };
