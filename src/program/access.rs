@@ -51,8 +51,7 @@ impl Program<'_> {
             Reference::Field(action, id) => class(self.names.field(id).class).or_else(|| {
                 let field = self.resolve_field(id).filter(|it| !it.in_library)?;
                 let is_locked = matches!(action, Action::StaticPut(_) | Action::InstancePut(_))
-                    && field.access.contains(Access::FINAL)
-                    && field.owner != from;
+                    && is_read_only(from, &field);
                 (is_locked || is_hidden(field.owner, field.access)).then_some(Item::Field(field.id))
             }),
             Reference::Method(_, id) => class(self.names.method(id).class).or_else(|| {
@@ -106,11 +105,10 @@ impl Program<'_> {
         is_write: bool,
     ) -> bool {
         let Some(member) = self.resolve_field(field) else { return false };
-        let is_locked = member.access.contains(Access::FINAL) && member.owner != from;
         self.can_name(from, self.names.field(field).class)
             && !member.in_library
             && self.can_use(from, &member, is_static)
-            && !(is_write && is_locked)
+            && !(is_write && is_read_only(from, &member))
     }
 
     pub(super) fn can_use<Id>(&self, from: TypeId, member: &Member<Id>, is_static: bool) -> bool {
@@ -157,6 +155,10 @@ impl Program<'_> {
     pub fn share_package(&self, a: TypeId, b: TypeId) -> bool {
         self.is_own_class(a) && self.is_own_class(b) && same_package(&self.names, a, b)
     }
+}
+
+fn is_read_only(from: TypeId, field: &Member<FieldId>) -> bool {
+    field.access.contains(Access::FINAL) && field.owner != from
 }
 
 pub fn same_package(names: &Names<'_>, a: TypeId, b: TypeId) -> bool {

@@ -24,7 +24,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
         let library: Vec<_> = ancestors.iter().filter_map(|&ty| self.outside(ty)).collect();
         let may_hide = |it: &&Summary| {
             let descriptor = names.descriptor(it.ty);
-            let is_doubted = is_shrunk || !descriptor.starts_with(b"Ljava/");
+            let is_doubted = is_shrunk || !names.is_java(it.ty);
             is_doubted
                 && platform::overridable(descriptor).is_none()
                 && platform::may_define(descriptor)
@@ -100,7 +100,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
             _ if self.class(ty).is_some() && !self.program.is_own_class(ty) => Unseen::Anything,
             _ if self.program.classes.get(ty).is_some_and(|it| !it.is_partial) => Unseen::Nothing,
             descriptor if platform::overridable(descriptor).is_some() => Unseen::Nothing,
-            descriptor if descriptor.starts_with(b"Ljava/") => Unseen::Java,
+            _ if self.program.names.is_java(ty) => Unseen::Java,
             descriptor if platform::may_define(descriptor) => Unseen::Platform,
             _ => Unseen::Anything,
         };

@@ -92,7 +92,14 @@ fn find<'p, 'a>(
     });
     let mut mentions = context.mentions(classes.iter().map(|class| class.ty));
     classes.retain(|class| !mentions[&class.ty].has(Action::NewInstance));
-    let bound = judge::bound_to_package(context);
+    let may_change_package = |class: &&Class<'_>| {
+        let mut subtypes = definitions.subtypes(class.ty).iter();
+        subtypes.any(|it| !context.program.share_package(class.ty, it.ty))
+    };
+    let bound = match classes.iter().any(may_change_package) {
+        true => judge::bound_to_package(context),
+        false => FxHashSet::default(),
+    };
     let judge = Judge { context, observed, mentions: &mentions, bound: &bound };
     let verdicts: Vec<_> = classes.par_iter().map(|class| judge.merge(class)).collect();
 

@@ -9,7 +9,7 @@ use crate::analysis::size;
 use crate::dex::{
     Action, BYTE, Dispatch, LOW, Method, MethodId, Number, Operand, StringId, TypeId, Width,
 };
-use crate::ir::{Block, Cfg, Dominators, Function, Inst, Kind, Op, Value};
+use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Value};
 use crate::passes::schedule::{largest_first, units};
 use crate::passes::{Context, Decline, Failure, Goal, Tally, contain};
 use crate::program::{Item, Reach, Scope};
@@ -30,7 +30,6 @@ pub struct Donor<'d, 'p, 'a> {
     pub context: &'d Context<'p, 'a>,
     pub func: &'d Function,
     pub cfg: &'d Cfg,
-    pub dominators: &'d Dominators,
     pub class: TypeId,
     observers: &'d Observers,
     relies_on_hierarchy: bool,
@@ -77,7 +76,6 @@ impl<'c, 'p, 'a> Survey<'c, 'p, 'a> {
                     context,
                     func,
                     cfg,
-                    dominators: cfg.dominators(),
                     class: context.program.names.method(method.id).class,
                     observers,
                     relies_on_hierarchy: draft.relies_on_hierarchy(),
@@ -214,9 +212,9 @@ impl Donor<'_, '_, '_> {
         // `None` until the constructor is called. A dominator comes before its subtree.
         let mut objects = FxHashMap::<Value, Option<Place>>::default();
         let is_ready = |call: Option<Place>, block: Block| {
-            call.is_some_and(|call| self.dominators.dominates(self.completion(call), block))
+            call.is_some_and(|call| self.cfg.dominators().dominates(self.completion(call), block))
         };
-        for &block in self.dominators.preorder() {
+        for &block in self.cfg.dominators().preorder() {
             for &inst in &func[block].insts {
                 for (index, arg) in func.args(inst).iter().enumerate() {
                     match objects.get(arg) {

@@ -275,9 +275,9 @@ fn early_uses(donor: &Donor<'_, '_, '_>) -> FxHashSet<Inst> {
     };
     // A dominator comes before its subtree, which the walk leaves for good.
     let mut constructed_from = None;
-    for &block in donor.dominators.preorder() {
+    for &block in donor.cfg.dominators().preorder() {
         for &inst in func[block].insts.iter().filter(|&&it| func.args(it).contains(&receiver)) {
-            if !constructed_from.is_some_and(|it| donor.dominators.dominates(it, block)) {
+            if !constructed_from.is_some_and(|it| donor.cfg.dominators().dominates(it, block)) {
                 uses.insert(inst);
                 let op = func[inst].op;
                 if op.is_constructor_call(&donor.context.program.names) {

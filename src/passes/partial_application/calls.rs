@@ -401,10 +401,10 @@ fn repeats(donor: &Donor<'_, '_, '_>) -> FxHashSet<Inst> {
     };
     // A walk that has left the subtree of a block never returns, so its entry can be overwritten.
     let (mut known, mut repeats) = (FxHashMap::<Touched, Block>::default(), FxHashSet::default());
-    for &block in donor.dominators.preorder() {
+    for &block in donor.cfg.dominators().preorder() {
         for &inst in &func[block].insts {
             let Some(touched) = touched(func[inst].op) else { continue };
-            if known.get(&touched).is_some_and(|&it| donor.dominators.dominates(it, block)) {
+            if known.get(&touched).is_some_and(|&it| donor.cfg.dominators().dominates(it, block)) {
                 repeats.insert(inst);
             } else {
                 known.insert(touched, donor.completion((block, inst)));

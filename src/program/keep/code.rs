@@ -172,20 +172,21 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
     fn method(&mut self, method: &Method<'_>) {
         let (Some(code), names) = (&method.code, &self.definitions.program.names) else { return };
         self.when = When::Runs(method.id);
-        let mut reflects = false;
-        code.for_each_reference(|reference| match reference {
-            Reference::Type(Action::ConstClass, ty) => self.class_literal(ty, Why::ClassLiteral),
-            Reference::MethodHandle(handle) => self.handle(handle),
-            Reference::Proto(proto) => {
-                self.value(&EncodedValue::MethodType(proto), Why::MethodHandle)
-            }
-            Reference::CallSite(site) => self.call_site(site, names.method(method.id).class),
-            Reference::Method(_, id) => reflects |= lookup(names, id).is_some(),
-            _ => {}
-        });
-        // If either of the two moved, the access might come to be allowed.
+        let (host, mut reflects) = (names.method(method.id).class, false);
         code.for_each_reference(|reference| {
-            let host = names.method(method.id).class;
+            match reference {
+                Reference::Type(Action::ConstClass, ty) => {
+                    self.class_literal(ty, Why::ClassLiteral)
+                }
+                Reference::MethodHandle(handle) => self.handle(handle),
+                Reference::Proto(proto) => {
+                    self.value(&EncodedValue::MethodType(proto), Why::MethodHandle)
+                }
+                Reference::CallSite(site) => self.call_site(site, host),
+                Reference::Method(_, id) => reflects |= lookup(names, id).is_some(),
+                _ => {}
+            }
+            // If either of the two moved, the access might come to be allowed.
             if let Some(target) = self.definitions.program.denied(host, reference) {
                 self.pin(Item::Method(method.id), Why::IllegalAccess);
                 self.pin(target, Why::IllegalAccess);
