@@ -1,61 +1,83 @@
-//! Gives a lock a value of its own where ART's verifier, which follows locks by register, would
-//! lose track of it.
+//! Gives locks registers of their own where ART's verifier, which follows them by register, would
+//! lose track.
+//!
+//! ```text
+//! b0: monitor-enter v0                    b0: v3 = copy v0
+//!     ...                                     monitor-enter v3
+//! b1: v2 = phi b0: v0, b2: v1      =>     b1: v2 = phi b0: v0, b2: v1
+//!     monitor-enter v2                        v4 = copy v2
+//!                                             monitor-enter v4
+//! ```
+//!
+//! A move out of a locked register takes its locks along, so `v2` would hold other locks on each
+//! path. A lock on null needs a copy too, since a constant is loaded anew wherever it is needed.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Value, update_ssa};
 
-use super::prepare::add_entry;
-use crate::ir::{Function, Inst, Kind, Op, Value};
+struct Monitor {
+    block: Block,
+    inst: Inst,
+    /// How many locks are held around the one that it takes or releases.
+    depth: usize,
+}
 
-/// ```text
-/// b0: monitor-enter v0                    b0: v3 = copy v0
-///     ...                                     monitor-enter v3
-/// b1: v2 = phi b0: v0, b2: v1      =>     b1: v2 = phi b0: v0, b2: v1
-///     monitor-enter v2                        monitor-enter v2
-/// ```
-///
-/// A move out of a locked register takes its locks along, so `v2` would hold other locks on each
-/// path. Null needs a copy too, since a constant is loaded anew wherever it is needed.
+/// Each depth gets a variable, so an exit needs to know nothing of its own operand.
 pub fn separate_locks(func: &mut Function) {
     if !func.has_monitors() {
         return;
     }
-    let definitions = func.definitions();
-    let operand_of_cast = |&value: &Value| {
-        let cast = definitions[value].filter(|&it| matches!(func[it].op, Op::CheckCast(_)));
-        cast.map(|it| func.args(it)[0])
-    };
-    let object =
-        |value| std::iter::successors(Some(value), operand_of_cast).fold(value, |_, it| it);
-    let is_monitor = |&inst: &Inst| matches!(func[inst].op, Op::MonitorEnter | Op::MonitorExit);
-    let monitors = func.insts().filter(is_monitor).map(|it| (it, object(func.args(it)[0])));
-    let mut monitors: Vec<(Inst, Value)> = monitors.collect();
-
-    let mut phis: FxHashMap<_, _> = func.phis().map(|phi| (phi.result, &phi.inputs)).collect();
-    let enters = monitors.iter().filter(|it| func[it.0].op == Op::MonitorEnter);
-    let (mut work, mut merged) = (Vec::from_iter(enters.map(|it| it.1)), FxHashSet::default());
-    while let Some(value) = work.pop() {
-        let inputs = phis.remove(&value).into_iter().flatten().map(|input| object(input.1));
-        work.extend(inputs.filter(|&input| merged.insert(input)));
+    let monitors = find_monitors(func);
+    if !monitors.iter().any(|monitor| confuses_verifier(func, monitor)) {
+        return;
     }
-    monitors.retain(|&(inst, it)| merged.contains(&it) || func.bits(func.args(inst)[0]).is_some());
-
-    let mut copies = FxHashMap::default();
-    for (monitor, object) in monitors {
-        let copy = *copies.entry(object).or_insert_with(|| copy_at_definition(func, object));
-        func.args_mut(monitor)[0] = copy;
+    let depths = monitors.iter().map(|it| it.depth + 1).max().unwrap_or(0);
+    let locks: Vec<Value> = (0..depths).map(|_| func.add_value(Kind::Ref)).collect();
+    for Monitor { block, inst, depth } in monitors {
+        let object = std::mem::replace(&mut func.args_mut(inst)[0], locks[depth]);
+        if func[inst].op == Op::MonitorEnter {
+            let copy = func.add_inst(Op::Copy, &[object], Some(locks[depth]));
+            func.insert_before(block, inst, copy);
+        }
     }
+    update_ssa(func, &Cfg::of(func));
 }
 
-fn copy_at_definition(func: &mut Function, object: Value) -> Value {
-    let result = func.add_value(Kind::Ref);
-    let copy = func.add_inst(Op::Copy, &[object], Some(result));
-    let definition = func.placed_insts().find(|it| func[it.1].result == Some(object));
-    if let Some((block, inst)) = definition {
-        func.insert_after(block, inst, copy);
-    } else {
-        let join = func.blocks().find(|&it| func[it].phis.iter().any(|phi| phi.result == object));
-        let block = join.unwrap_or_else(|| add_entry(func));
-        func.prepend(block, copy);
+/// Those that the verifier reaches: to it `monitor-exit` never throws. Locks nest, or the code would
+/// not have passed the type checker, so any path gives the depth.
+fn find_monitors(func: &Function) -> Vec<Monitor> {
+    let (mut monitors, mut is_seen) = (Vec::new(), func.block_map(false));
+    let mut work = vec![(func.entry, 0)];
+    while let Some((block, mut depth)) = work.pop() {
+        if std::mem::replace(&mut is_seen[block], true) {
+            continue;
+        }
+        for &inst in &func[block].insts {
+            let op = func[inst].op;
+            if func.guarded(block) == Some(inst) && op != Op::MonitorExit {
+                work.extend(func[block].handlers.iter().map(|&handler| (handler, depth)));
+            }
+            if op == Op::MonitorEnter {
+                monitors.push(Monitor { block, inst, depth });
+                depth += 1;
+            } else if op == Op::MonitorExit && depth > 0 {
+                depth -= 1;
+                monitors.push(Monitor { block, inst, depth });
+            }
+        }
+        work.extend(func[block].succs.iter().map(|&succ| (succ, depth)));
     }
-    result
+    monitors
+}
+
+fn confuses_verifier(func: &Function, monitor: &Monitor) -> bool {
+    let object = func.args(monitor.inst)[0];
+    // Whatever is no parameter and no new result has been in another register, which may be locked.
+    let is_fresh = || {
+        let defines = |&inst: &Inst| func[inst].result == Some(object);
+        let definition = func.insts().find(defines).map(|inst| func[inst].op);
+        func.params.contains(&object)
+            || definition.is_some_and(|it| !matches!(it, Op::CheckCast(_)))
+    };
+    let is_nested = monitor.depth > 0 && func[monitor.inst].op == Op::MonitorEnter;
+    func.bits(object).is_some() || (is_nested && !is_fresh())
 }

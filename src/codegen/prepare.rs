@@ -47,11 +47,10 @@ pub fn prepare(program: &Program, devices: Devices, favour: Favour, func: &mut F
     }
 }
 
-pub(super) fn add_entry(func: &mut Function) -> Block {
+fn add_entry(func: &mut Function) {
     let entry = func.add_block(0);
     func.append_exit(entry, Op::Goto, &[], &[func.entry]);
     func.entry = entry;
-    entry
 }
 
 /// For an array literal whose elements could be of a subclass: the class that they are to have.

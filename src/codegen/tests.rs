@@ -91,3 +91,29 @@ fn a_locked_object_may_be_one_input_of_a_phi_that_is_locked_too() {
         assert_eq!(typecheck::check(&program, func.method, access(false), &body).err(), None);
     }
 }
+
+#[test]
+fn a_lock_is_released_under_another_name_of_its_object() {
+    let mut program = Program::for_test(Default::default(), "");
+    let text = "static LA;->f(Ljava/lang/Object;Ljava/lang/Object;I)V v0, v1, v2
+        b0:
+            monitor-enter v1
+            goto -> b1
+        b1:
+            v3:ref = phi b0: v0, b3: v5
+            monitor-enter v3
+            if-eq v2, 0 -> b2, b3
+        b2:
+            v4:ref = check-cast v3, Ljava/lang/String;
+            goto -> b3
+        b3:
+            v5:ref = phi b1: v3, b2: v4
+            monitor-exit v5
+            if-eq v2, 1 -> b1, b4
+        b4:
+            monitor-exit v1
+            return";
+    let func = ir::text::parse(text, &mut program.names).unwrap();
+    let body = generate(&program, Devices::new(30), Favour::Speed, func.clone()).unwrap();
+    assert_eq!(typecheck::check(&program, func.method, access(false), &body).err(), None);
+}
