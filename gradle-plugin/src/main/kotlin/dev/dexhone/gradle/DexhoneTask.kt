@@ -125,7 +125,7 @@ abstract class DexhoneTask : DefaultTask() {
             it.namedPasses.set(passes.keySet())
             it.dexOut.set(dexOut)
             it.htmlReport.set(htmlReport)
-            it.libraryCache.set(libraryCache)
+            it.library.set(NativeLibrary.unpackInto(libraryCache.get().asFile))
         }
     }
 

@@ -6,21 +6,23 @@ import java.nio.file.Files
 import java.nio.file.StandardCopyOption
 import java.security.MessageDigest
 import java.util.HexFormat
+import java.util.concurrent.ConcurrentHashMap
 
 /** The builds of the JNI library that the plugin's jar carries, each under its Rust target's name. */
 internal object NativeLibrary {
-    private var isLoaded = false
+    private val files = ConcurrentHashMap<File, File>()
 
-    @Synchronized
-    fun load(cache: File) {
-        if (isLoaded) return
-        val file = fileIn(cache, read(System.getProperty("os.name"), System.getProperty("os.arch")))
+    /** This machine's library. A daemon reads and hashes it once, where each worker would do so anew. */
+    fun unpackInto(cache: File): File =
+        files[cache]?.takeIf(File::exists)
+            ?: fileIn(cache, read(System.getProperty("os.name"), System.getProperty("os.arch"))).also { files[cache] = it }
+
+    fun load(file: File) {
         try {
             System.load(file.absolutePath)
         } catch (error: UnsatisfiedLinkError) {
             throw DexhoneException("Dexhone's library does not load on this machine: ${error.message}. $CURE")
         }
-        isLoaded = true
     }
 
     fun read(
@@ -51,7 +53,7 @@ internal object NativeLibrary {
         return file
     }
 
-    /** Other workers may be doing the same. */
+    /** Other builds may be doing the same. */
     private fun unpack(
         bytes: ByteArray,
         file: File,

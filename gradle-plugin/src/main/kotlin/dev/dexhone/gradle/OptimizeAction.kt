@@ -21,11 +21,11 @@ internal abstract class OptimizeAction : WorkAction<OptimizeAction.Parameters> {
         val namedPasses: SetProperty<String>
         val dexOut: DirectoryProperty
         val htmlReport: RegularFileProperty
-        val libraryCache: DirectoryProperty
+        val library: RegularFileProperty
     }
 
     override fun execute() {
-        NativeLibrary.load(parameters.libraryCache.get().asFile)
+        NativeLibrary.load(parameters.library.get().asFile)
         requireKnown("pass", parameters.namedPasses.get(), Core.passes().lines())
         logger.info("Dexhone's options: {}", parameters.options.get())
         val gain = Core.optimize(parameters.options.get(), levels.count(logger::isEnabled), GradleHost)

@@ -8,6 +8,8 @@ import org.junit.Assert.assertThrows
 import org.junit.Test
 import java.util.concurrent.CancellationException
 
+private val library = NativeLibrary.unpackInto(temporaryDirectory())
+
 /** The JNI calls, in this process. */
 class CoreTest {
     // Characters outside the basic plane are where JNI's UTF-8 differs from Rust's.
@@ -19,7 +21,7 @@ class CoreTest {
         isCancelled: Boolean = false,
         log: (String) -> Unit = {},
     ): String {
-        NativeLibrary.load(temporaryDirectory())
+        NativeLibrary.load(library)
         val all = mapOf("inputs" to listOf(checkout.resolve("samples/hello.dex").path), "output" to output.path) + options
         val host =
             object : Core.Host {
