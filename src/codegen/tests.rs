@@ -31,6 +31,16 @@ fn round_trip(seeds: u64, variables: usize) -> Reg {
     most
 }
 
+/// Generates a static function, and asserts that the type checker takes the result.
+#[track_caller]
+fn well_typed_code(text: &str) -> Body {
+    let mut program = Program::for_test(Default::default(), "");
+    let func = ir::text::parse(text, &mut program.names).unwrap();
+    let body = generate(&program, Devices::new(30), Favour::Speed, func.clone()).unwrap();
+    assert_eq!(typecheck::check(&program, func.method, access(false), &body).err(), None);
+    body
+}
+
 #[test]
 fn few_values() {
     assert!(round_trip(1500, 2) > 0);
@@ -48,16 +58,12 @@ fn more_values_than_a_byte_can_name() {
 
 #[test]
 fn a_locked_parameter_leaves_a_register_that_no_monitor_instruction_can_name() {
-    let mut program = Program::for_test(Default::default(), "");
     let reads: String = (1..300).map(|it| format!("v{it}:int = sget LA;->x:I\n")).collect();
     let writes: String = (1..300).map(|it| format!("sput v{it}, LA;->x:I\n")).collect();
     let text = format!(
         "static LA;->f(Ljava/lang/Object;)V v0\nb0:\nmonitor-enter v0\n{reads}{writes}monitor-exit v0\nreturn"
     );
-    let func = ir::text::parse(&text, &mut program.names).unwrap();
-    let body = generate(&program, Devices::new(30), Favour::Speed, func.clone()).unwrap();
-    assert!(body.registers > 256);
-    assert_eq!(typecheck::check(&program, func.method, access(false), &body).err(), None);
+    assert!(well_typed_code(&text).registers > 256);
 }
 
 #[test]
@@ -68,7 +74,6 @@ fn a_locked_object_may_be_one_input_of_a_phi_that_is_locked_too() {
         ("v5", "v5:ref = check-cast v0, Ljava/lang/String;"),
     ];
     for (outer, definition) in definitions {
-        let mut program = Program::for_test(Default::default(), "");
         let text = format!(
             "static LA;->f(Ljava/lang/Object;Ljava/lang/Object;I)V v0, v1, v2
             b0:
@@ -86,15 +91,12 @@ fn a_locked_object_may_be_one_input_of_a_phi_that_is_locked_too() {
                 monitor-exit {outer}
                 return"
         );
-        let func = ir::text::parse(&text, &mut program.names).unwrap();
-        let body = generate(&program, Devices::new(30), Favour::Speed, func.clone()).unwrap();
-        assert_eq!(typecheck::check(&program, func.method, access(false), &body).err(), None);
+        well_typed_code(&text);
     }
 }
 
 #[test]
 fn a_lock_is_released_under_another_name_of_its_object() {
-    let mut program = Program::for_test(Default::default(), "");
     let text = "static LA;->f(Ljava/lang/Object;Ljava/lang/Object;I)V v0, v1, v2
         b0:
             monitor-enter v1
@@ -113,7 +115,5 @@ fn a_lock_is_released_under_another_name_of_its_object() {
         b4:
             monitor-exit v1
             return";
-    let func = ir::text::parse(text, &mut program.names).unwrap();
-    let body = generate(&program, Devices::new(30), Favour::Speed, func.clone()).unwrap();
-    assert_eq!(typecheck::check(&program, func.method, access(false), &body).err(), None);
+    well_typed_code(text);
 }
