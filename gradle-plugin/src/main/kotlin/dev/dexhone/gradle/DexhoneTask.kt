@@ -114,18 +114,13 @@ abstract class DexhoneTask : DefaultTask() {
             profile = null
         }
 
-        // A JVM loads a library for one class loader only, and a crash in it must not end the daemon.
-        val queue =
-            workers.processIsolation { spec ->
-                spec.forkOptions.maxHeapSize = "128m"
-                spec.forkOptions.jvmArgs("-XX:TieredStopAtLevel=1", "--enable-native-access=ALL-UNNAMED")
-            }
-        queue.submit(OptimizeAction::class.java) {
+        workers.noIsolation().submit(OptimizeAction::class.java) {
             it.options.set(JsonOutput.toJson(options(profile)))
             it.namedPasses.set(passes.keySet())
             it.dexOut.set(dexOut)
             it.htmlReport.set(htmlReport)
             it.library.set(NativeLibrary.unpackInto(libraryCache.get().asFile))
+            it.directory.set(temporaryDir)
         }
     }
 

@@ -14,7 +14,7 @@ private val logger = Logging.getLogger(OptimizeAction::class.java)
 /** Gradle's level for each of the core's, which count from 1. */
 private val levels = listOf(LogLevel.ERROR, LogLevel.WARN, LogLevel.INFO, LogLevel.DEBUG, LogLevel.DEBUG)
 
-/** The part of [DexhoneTask] that runs in a process of its own. */
+/** The part of [DexhoneTask] that other tasks may run beside. */
 internal abstract class OptimizeAction : WorkAction<OptimizeAction.Parameters> {
     interface Parameters : WorkParameters {
         val options: Property<String>
@@ -22,24 +22,21 @@ internal abstract class OptimizeAction : WorkAction<OptimizeAction.Parameters> {
         val dexOut: DirectoryProperty
         val htmlReport: RegularFileProperty
         val library: RegularFileProperty
+
+        /** Where a JVM that crashes leaves its log. */
+        val directory: DirectoryProperty
     }
 
     override fun execute() {
-        NativeLibrary.load(parameters.library.get().asFile)
-        requireKnown("pass", parameters.namedPasses.get(), Core.passes().lines())
         logger.info("Dexhone's options: {}", parameters.options.get())
-        val gain = Core.optimize(parameters.options.get(), levels.count(logger::isEnabled), GradleHost)
+        val library = parameters.library.get().asFile
+        val arguments = listOf(library.path, levels.count(logger::isEnabled).toString()) + parameters.namedPasses.get()
+        val gain =
+            WorkerProcess(parameters.directory.get().asFile, arguments).use { worker ->
+                worker.optimize(parameters.options.get()) { level, message -> logger.log(levels[level - 1], "Dexhone: {}", message) }
+            }
         padDexNumbers(parameters.dexOut.get().asFile)
         val report = parameters.htmlReport.get().asFile
         logger.lifecycle("Dexhone: {}. See {}", gain, report.toPath().toUri())
     }
-}
-
-private object GradleHost : Core.Host {
-    override fun log(
-        level: Int,
-        message: String,
-    ) = logger.log(levels[level - 1], "Dexhone: {}", message)
-
-    override fun isCancelled() = Thread.currentThread().isInterrupted
 }

@@ -22,7 +22,7 @@ class App(
         properties["org.gradle.caching"] = "true"
         properties["org.gradle.configuration-cache"] = "true"
         properties["org.gradle.warning.mode"] = "fail"
-        // So one worker process serves all variants.
+        // Other tests share the machine.
         properties["org.gradle.workers.max"] = "1"
         file("gradle.properties").writer().use { properties.store(it, null) }
     }

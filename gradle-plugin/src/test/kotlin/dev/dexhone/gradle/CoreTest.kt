@@ -64,6 +64,25 @@ class CoreTest {
     }
 
     @Test
+    fun `a worker's errors keep their text`() {
+        val options = JsonOutput.toJson(mapOf("inputs" to listOf("$name 100%+"), "output" to output.path))
+        val error =
+            WorkerProcess(temporaryDirectory(), listOf(library.path, "2")).use { worker ->
+                assertThrows(DexhoneException::class.java) { worker.optimize(options) { _, _ -> } }
+            }
+        assertContains(error.message!!, "$name 100%+")
+    }
+
+    @Test
+    fun `a worker that ends without an outcome is an error, with the JVM's words`() {
+        val error =
+            WorkerProcess(temporaryDirectory(), listOf(library.path, "no number")).use { worker ->
+                assertThrows(DexhoneException::class.java) { worker.optimize("{}") { _, _ -> } }
+            }
+        assertContains(error.message!!, "ended with status 1", "NumberFormatException")
+    }
+
+    @Test
     fun `what the host throws comes back as it is`() {
         val thrown = IllegalStateException()
         assertSame(thrown, assertThrows(IllegalStateException::class.java) { optimize("min-api" to 35) { throw thrown } })
