@@ -54,7 +54,7 @@ pub use opcode::*;
 pub use parse::{ParseError, tokens};
 #[cfg(test)]
 pub use parse_body::parse_body;
-pub use read::{Problem, ReadError, read, read_library};
+pub use read::{LibraryFile, Problem, ReadError, read};
 pub use references::{Reference, Renumbering};
 pub use weight::{Material, Owner, Part, weigh};
 #[cfg(test)]

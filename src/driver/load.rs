@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Error, Options, slots};
 use crate::archive::{self, Archive, Input, InputFile};
 use crate::dex::{self, Class, DexFile, Names, Problem, ReadError};
-use crate::program::{Library, Program, ProgramError};
+use crate::program::{Binary, Library, LibraryError, Program, ProgramError};
 
 const CLASS_FILE_MAGIC: &[u8] = &[0xca, 0xfe, 0xba, 0xbe];
 
@@ -94,21 +94,9 @@ impl Files<'_> {
     pub fn load(&self) -> Result<Program<'_>, Error> {
         let mut names = Names::default();
         let inputs: Vec<_> = self.dex.iter().collect();
-        let mut dex = dex::read(&mut names, &contents(&inputs)).map_err(|e| bad_dex(&inputs, e))?;
-        let mut library = Library::default();
-        for files in &self.libraries {
-            let (classes, dex): (Vec<_>, Vec<_>) = files.iter().partition(|file| {
-                file.name.ends_with(".class") || file.bytes.starts_with(CLASS_FILE_MAGIC)
-            });
-            library.add_class_files(&mut names, &contents(&classes)).map_err(|error| {
-                let place = &classes[error.index].place;
-                Error::Failed(format!("{place}: {error}. Build or copy the library again"))
-            })?;
-            let read = dex::read_library(&mut names, &contents(&dex));
-            for file in read.map_err(|error| bad_dex(&dex, error))? {
-                library.add_dex(&names, &file);
-            }
-        }
+        let contents: Vec<_> = self.dex.iter().map(|file| &*file.bytes).collect();
+        let mut dex = dex::read(&mut names, &contents).map_err(|e| bad_dex(&inputs, e))?;
+        let library = self.read_library(&mut names)?;
         let repeated = take_repeated_classes(&mut dex, &self.modules);
         let mut program = Program::new(names, dex, library).map_err(|error| {
             let ProgramError::DuplicateClass { first, second, .. } = error;
@@ -125,6 +113,23 @@ impl Files<'_> {
             program.refresh();
         }
         Ok(program)
+    }
+
+    fn read_library<'s>(&'s self, names: &mut Names<'s>) -> Result<Library, Error> {
+        let files: Vec<_> = self.libraries.iter().flatten().collect();
+        let binary = |file: &&'s InputFile<'_>| {
+            let is_class =
+                file.name.ends_with(".class") || file.bytes.starts_with(CLASS_FILE_MAGIC);
+            if is_class { Binary::Class(&file.bytes) } else { Binary::Dex(&file.bytes) }
+        };
+        let binaries: Vec<_> = files.iter().map(binary).collect();
+        Library::read(names, &binaries).map_err(|error| match error {
+            LibraryError::Class { file, .. } => {
+                let place = &files[file].place;
+                Error::Failed(format!("{place}: {error}. Build or copy the library again"))
+            }
+            LibraryError::Dex(error) => bad_dex(&files, error),
+        })
     }
 }
 
@@ -163,10 +168,6 @@ fn take_repeated_classes<'a>(
         }
     }
     repeated
-}
-
-fn contents<'a>(files: &[&'a InputFile<'_>]) -> Vec<&'a [u8]> {
-    files.iter().map(|file| &*file.bytes).collect()
 }
 
 fn bad_dex(files: &[&InputFile<'_>], error: ReadError) -> Error {

@@ -20,7 +20,10 @@ const HELLO: &[u8] = include_bytes!("../../samples/hello.dex");
 pub fn dex(bytes: &[u8]) -> bool {
     // No mutation would get past the size and the checksum.
     let bytes = &dex::sealed(bytes);
+    let declared = declarations(bytes);
     let Some((names, file)) = read(bytes) else { return false };
+    let all = file.classes.iter().map(|class| describe(&names, class));
+    assert_eq!(declared, Ok(all.collect()), "a library declares what a program does");
     let sections = dex::section_extents(bytes);
     assert_eq!(sections.iter().map(|(_, extent)| extent.len()).sum::<usize>(), bytes.len());
     assert!(file.class_extents(bytes).as_flattened().iter().all(|it| it.end <= bytes.len()));
@@ -56,6 +59,20 @@ fn read(bytes: &[u8]) -> Option<(Names<'_>, DexFile<'_>)> {
     let mut names = Names::default();
     let file = dex::read(&mut names, &[bytes]).ok()?.remove(0);
     Some((names, file))
+}
+
+fn declarations(bytes: &[u8]) -> Result<Vec<String>, dex::ReadError> {
+    let (mut names, mut file) = (Names::default(), dex::LibraryFile::open(0, bytes)?);
+    let places = 0..file.descriptors()?.len();
+    places.map(|place| file.class(&mut names, place).map(|it| describe(&names, &it))).collect()
+}
+
+fn describe(names: &Names<'_>, class: &dex::Class<'_>) -> String {
+    let types = [&class.ty].into_iter().chain(&class.superclass).chain(&class.interfaces);
+    let types = types.map(|&ty| format!("{:?} {}\n", class.access, names.show(ty)));
+    let fields = class.fields.iter().map(|it| format!("{:?} {}\n", it.access, names.show(it.id)));
+    let methods = class.methods.iter().map(|it| format!("{:?} {}\n", it.access, names.show(it.id)));
+    types.chain(fields).chain(methods).collect()
 }
 
 fn write_and_reread(names: &Names<'_>, file: &DexFile<'_>) {

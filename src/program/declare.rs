@@ -111,6 +111,6 @@ pub fn ty(names: &mut Names<'_>, descriptor: &str) -> TypeId {
     names.intern_descriptor(mutf8(descriptor))
 }
 
-fn mutf8(text: &str) -> Vec<u8> {
+pub fn mutf8(text: &str) -> Vec<u8> {
     cesu8::to_java_cesu8(text).into_owned()
 }

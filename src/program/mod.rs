@@ -42,7 +42,7 @@ use crate::dex::{Code, DexFile, MethodId, Names, StringId, TypeId};
 pub use budget::{InputFacts, Room};
 pub use definitions::{Definitions, Selector, members};
 pub use keep::{Resources, SystemAnnotation, Unclosed, may_serialize};
-pub use library::Library;
+pub use library::{Binary, Library, LibraryError};
 use lineage::Lineage;
 pub use memo::Memo;
 pub use pins::{Hold, Item, Pin, When, Why, World};

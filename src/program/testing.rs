@@ -15,15 +15,11 @@ impl<'a> Program<'a> {
     /// ```
     pub fn for_test(mut names: Names<'a>, text: &str) -> Program<'a> {
         let declared = declare::parse(&mut names, text);
-        let file = |classes| DexFile {
-            version: 35,
-            markers: Vec::new(),
-            classes,
-            layout: Default::default(),
-        };
+        let (classes, markers, layout) = (declared.program, Vec::new(), Default::default());
+        let file = DexFile { version: 35, markers, classes, layout };
         let mut library = Library::default();
-        library.add_dex(&names, &file(declared.library));
-        Program::new(names, vec![file(declared.program)], library).unwrap()
+        declared.library.iter().for_each(|class| library.add(&names, class));
+        Program::new(names, vec![file], library).unwrap()
     }
 
     /// `classes` is as for [`Program::for_test`]. Each body is a method's name, and then its

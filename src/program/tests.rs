@@ -284,10 +284,10 @@ fn class_file() -> Vec<u8> {
 
 #[test]
 fn a_library_takes_class_files() {
-    let (mut names, mut library) = (Names::default(), Library::default());
-    library.add_class_files(&mut names, &[class_file()]).unwrap();
+    let (bytes, mut names) = (class_file().leak(), Names::default());
     let field = names.parse_field("Lp/K;->f:I").unwrap();
     let method = names.parse_method("Lp/K;->m([J)V").unwrap();
+    let library = Library::read(&mut names, &[Binary::Class(bytes)]).unwrap();
     let mut program = Program::new(names, Vec::new(), library).unwrap();
     assert_eq!(program.resolve_field(field).unwrap().access, Access::PROTECTED);
     assert_eq!(program.resolve_method(method).unwrap().access, Access::PUBLIC | Access::NATIVE);
@@ -297,11 +297,18 @@ fn a_library_takes_class_files() {
 }
 
 #[test]
+fn a_library_declares_only_what_is_named() {
+    let (bytes, mut names) = (class_file(), Names::default());
+    let library = Library::read(&mut names, &[Binary::Class(&bytes)]).unwrap();
+    assert!(library.classes.all.is_empty() && names.find_type(b"Lp/K;").is_none());
+}
+
+#[test]
 fn a_class_file_that_is_cut_short_is_an_error() {
     let whole = class_file();
     for length in 0..whole.len() {
-        let files = [&whole[..], &whole[..length]];
-        let error = Library::default().add_class_files(&mut Names::default(), &files).unwrap_err();
-        assert_eq!(error.index, 1);
+        let files = [&whole[..], &whole[..length]].map(Binary::Class);
+        let error = Library::read(&mut Names::default(), &files).err();
+        assert!(matches!(error, Some(LibraryError::Class { file: 1, .. })));
     }
 }

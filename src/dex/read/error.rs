@@ -62,6 +62,12 @@ pub(super) struct Fault {
     pub problem: Problem,
 }
 
+impl Fault {
+    pub fn in_file(self, file: usize) -> ReadError {
+        ReadError { file, offset: self.offset, problem: self.problem }
+    }
+}
+
 impl From<Overrun> for Fault {
     fn from(overrun: Overrun) -> Fault {
         Problem::Overrun.at(overrun.offset)

@@ -25,6 +25,11 @@ impl<'a, const N: usize> Table<'a, N> {
         Ok(Table { offset: cursor.at, rows: cursor.rows(count)? })
     }
 
+    /// A row that the table has, with its offset.
+    pub fn row(self, index: usize) -> (usize, &'a [u8; N]) {
+        (self.offset + N * index, &self.rows[index])
+    }
+
     /// Each row with its offset.
     pub fn iter(self) -> impl ExactSizeIterator<Item = (usize, &'a [u8; N])> {
         self.rows.iter().enumerate().map(move |(index, row)| (self.offset + N * index, row))

@@ -9,13 +9,13 @@ use crate::dex::bytes::{u16_at, u32_at};
 use crate::dex::header::{Section, id_limit};
 use crate::dex::id_table::{Id, IdTable};
 use crate::dex::{
-    CallSite, EncodedValue, FieldRef, IdKind, MethodHandle, MethodRef, Names, Proto, StringId,
-    is_descriptor, marker, mutf8,
+    CallSite, EncodedValue, FieldId, FieldRef, IdKind, MethodHandle, MethodId, MethodRef, Names,
+    Proto, StringId, TypeId, is_descriptor, marker, mutf8,
 };
 
 /// A file whose strings, types, protos, fields and methods are well formed, sorted and distinct.
 pub(super) struct IdSections<'a> {
-    file: File<'a>,
+    pub file: File<'a>,
     strings: Vec<&'a [u8]>,
     types: Table<'a, 4>,
     /// The indexes of the return type and of the parameters.
@@ -157,6 +157,51 @@ impl<'a> IdSections<'a> {
         let markers = self.strings[first..].iter().take_while(|it| it.starts_with(marker::PREFIX));
         let markers = (first..first + markers.count()).map(|it| known(&ids, it as u32)).collect();
         Ok((self.file, ids, markers))
+    }
+}
+
+/// Single ids, by an index that the file has at `at`, for a file of which few are needed.
+impl<'a> IdSections<'a> {
+    pub fn descriptor(&self, at: usize, index: u32) -> Result<&'a [u8], Fault> {
+        self.check_index(at, IdKind::Type, index)?;
+        Ok(self.strings[u32_at(&self.types.rows[index as usize], 0) as usize])
+    }
+
+    pub fn intern_field(
+        &self,
+        names: &mut Names<'a>,
+        at: usize,
+        index: u32,
+    ) -> Result<FieldId, Fault> {
+        self.check_index(at, IdKind::Field, index)?;
+        let row = &self.fields.rows[index as usize];
+        let [class, ty] = [0, 2].map(|at| self.intern_type(names, u16_at(row, at).into()));
+        let name = names.intern_string(self.strings[u32_at(row, 4) as usize]);
+        Ok(names.intern_field(FieldRef { class, name, ty }))
+    }
+
+    pub fn intern_method(
+        &mut self,
+        names: &mut Names<'a>,
+        at: usize,
+        index: u32,
+    ) -> Result<MethodId, Fault> {
+        self.check_index(at, IdKind::Method, index)?;
+        let row = &self.methods.rows[index as usize];
+        let (returns, params) = self.protos[usize::from(u16_at(row, 2))];
+        self.file.budget.spend(at, params.len())?;
+        let [class, returns] =
+            [u16_at(row, 0).into(), returns].map(|index| self.intern_type(names, index));
+        let params = params.iter().map(|it| self.intern_type(names, u16_at(it, 0).into()));
+        let proto = Proto { returns, params: params.collect() };
+        let proto = names.intern_proto(proto);
+        let name = names.intern_string(self.strings[u32_at(row, 4) as usize]);
+        Ok(names.intern_method(MethodRef { class, name, proto }))
+    }
+
+    fn intern_type(&self, names: &mut Names<'a>, checked: u32) -> TypeId {
+        let string = u32_at(&self.types.rows[checked as usize], 0);
+        names.intern_descriptor(self.strings[string as usize])
     }
 }
 

@@ -13,6 +13,7 @@ mod code;
 mod error;
 mod file;
 mod ids;
+mod library;
 mod values;
 
 use std::sync::Arc;
@@ -24,32 +25,16 @@ use error::Fault;
 pub use error::{Problem, ReadError};
 use file::File;
 use ids::IdSections;
+pub use library::LibraryFile;
 
 /// Reads the files of a program. The same files in the same order give the same ids, or the same
 /// error.
 pub fn read<'a>(names: &mut Names<'a>, files: &[&'a [u8]]) -> Result<Vec<DexFile<'a>>, ReadError> {
-    read_opened(names, files, |bytes| {
+    let checked = files.par_iter().with_max_len(1).map(|bytes| {
         let file = File::open(bytes)?;
         file.refuse_hidden_api()?;
-        Ok(file)
-    })
-}
-
-/// Reads files that will not be written again. These may come from a device's boot class path,
-/// whose hidden API flags [`read`] refuses because the writer would lose them.
-pub fn read_library<'a>(
-    names: &mut Names<'a>,
-    files: &[&'a [u8]],
-) -> Result<Vec<DexFile<'a>>, ReadError> {
-    read_opened(names, files, File::open)
-}
-
-fn read_opened<'a>(
-    names: &mut Names<'a>,
-    files: &[&'a [u8]],
-    open: fn(&'a [u8]) -> Result<File<'a>, Fault>,
-) -> Result<Vec<DexFile<'a>>, ReadError> {
-    let checked = files.par_iter().with_max_len(1).map(|bytes| IdSections::check(open(bytes)?));
+        IdSections::check(file)
+    });
     let checked = first_error(checked.collect())?;
     names.reserve(|kind| checked.iter().map(|sections| sections.count(kind)).sum());
     let interned = first_error(checked.into_iter().map(|it| it.intern(names)).collect())?;
@@ -63,10 +48,8 @@ fn read_opened<'a>(
 }
 
 fn first_error<T>(results: Vec<Result<T, Fault>>) -> Result<Vec<T>, ReadError> {
-    let located = |(file, result): (usize, Result<T, Fault>)| {
-        result.map_err(|Fault { offset, problem }| ReadError { file, offset, problem })
-    };
-    results.into_iter().enumerate().map(located).collect()
+    let results = results.into_iter().enumerate();
+    results.map(|(file, result)| result.map_err(|fault| fault.in_file(file))).collect()
 }
 
 /// How many times its own size a file may be with every shared item copied out.

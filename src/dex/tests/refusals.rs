@@ -87,7 +87,7 @@ fn hidden_api_flags_are_only_for_libraries() {
     let last_of_map = sample().len() - 12;
     let bytes = patched(last_of_map, &(Section::HiddenApi as u16).to_le_bytes());
     assert_eq!(problem(&bytes), Some(Problem::HiddenApi));
-    assert_eq!(read_library(&mut Names::default(), &[&bytes]).unwrap()[0].classes.len(), 2);
+    assert_eq!(LibraryFile::open(0, &bytes).unwrap().descriptors().unwrap().len(), 2);
 }
 
 #[test]

@@ -21,7 +21,7 @@ use crate::archive::{Input, InputFile};
 use crate::codegen::typecheck::check;
 use crate::dex::{self, Body, Code, DexFile, Insn, Method, Names};
 use crate::mapping::java_name;
-use crate::program::{Library, Program};
+use crate::program::{Binary, Library, Program};
 
 /// Shorter methods have little to check, and longer ones only take longer.
 const INSTRUCTIONS: Range<usize> = 6..160;
@@ -77,12 +77,10 @@ fn dex_in(folder: &Path) -> Vec<Vec<u8>> {
 }
 
 fn link<'a>(input: &'a [u8], core: &'a [InputFile<'_>]) -> Program<'a> {
-    let (mut names, mut library) = (Names::default(), Library::default());
+    let mut names = Names::default();
     let files = dex::read(&mut names, &[input]).unwrap();
-    let core: Vec<&[u8]> = core.iter().map(|file| &*file.bytes).collect();
-    for file in dex::read_library(&mut names, &core).unwrap() {
-        library.add_dex(&names, &file);
-    }
+    let core: Vec<_> = core.iter().map(|file| Binary::Dex(&file.bytes)).collect();
+    let library = Library::read(&mut names, &core).unwrap();
     Program::new(names, files, library).unwrap()
 }
 

@@ -1,0 +1,117 @@
+//! A file of a library, of which only some classes matter, and of those only the declarations.
+
+use super::error::{Fault, ReadError, require};
+use super::file::{File, Table};
+use super::ids::IdSections;
+use crate::dex::bytes::{u16_at, u32_at};
+use crate::dex::header::{NO_INDEX, Section};
+use crate::dex::{Access, Class, Field, Method, Names};
+
+/// It may come from a device's boot class path, whose hidden API flags [`read`](super::read)
+/// refuses because the writer would lose them.
+pub struct LibraryFile<'a> {
+    /// What its errors call it.
+    position: usize,
+    ids: IdSections<'a>,
+    definitions: Table<'a, 32>,
+}
+
+impl<'a> LibraryFile<'a> {
+    /// Checks the ids, and interns none.
+    pub fn open(position: usize, bytes: &'a [u8]) -> Result<Self, ReadError> {
+        let open = || {
+            let ids = IdSections::check(File::open(bytes)?)?;
+            Ok(LibraryFile { position, definitions: ids.file.section(Section::ClassDefs)?, ids })
+        };
+        open().map_err(|fault: Fault| fault.in_file(position))
+    }
+
+    /// That of each class, in the file's order.
+    pub fn descriptors(&self) -> Result<Vec<&'a [u8]>, ReadError> {
+        let all = self.definitions.iter().map(|(at, row)| self.class_name(at, u32_at(row, 0)));
+        all.collect::<Result<_, _>>().map_err(|fault| fault.in_file(self.position))
+    }
+
+    /// The class at this place in that order, without code, values and annotations.
+    pub fn class(&mut self, names: &mut Names<'a>, place: usize) -> Result<Class<'a>, ReadError> {
+        let (at, row) = self.definitions.row(place);
+        self.declare(names, at, row).map_err(|fault| fault.in_file(self.position))
+    }
+
+    fn declare(
+        &mut self,
+        names: &mut Names<'a>,
+        at: usize,
+        row: &[u8; 32],
+    ) -> Result<Class<'a>, Fault> {
+        let [ty, access, superclass, interfaces, _, _, data, _] =
+            std::array::from_fn(|index| u32_at(row, 4 * index));
+        let interfaces = self.ids.file.type_list(at + 12, interfaces)?.iter();
+        let mut class_type =
+            |at, index| self.class_name(at, index).map(|name| names.intern_descriptor(name));
+        let mut class = Class {
+            ty: class_type(at, ty)?,
+            access: Access::from_bits_retain(access),
+            superclass: (superclass != NO_INDEX)
+                .then(|| class_type(at + 8, superclass))
+                .transpose()?,
+            interfaces: interfaces
+                .map(|(at, row)| class_type(at, u16_at(row, 0).into()))
+                .collect::<Result<_, _>>()?,
+            source_file: None,
+            annotations: None,
+            fields: Vec::new(),
+            methods: Vec::new(),
+        };
+        if data != 0 {
+            self.members(names, &mut class, at + 24, data)?;
+        }
+        Ok(class)
+    }
+
+    fn members(
+        &mut self,
+        names: &mut Names<'a>,
+        class: &mut Class<'a>,
+        from: usize,
+        offset: u32,
+    ) -> Result<(), Fault> {
+        let mut cursor = self.ids.file.follow(from, offset)?;
+        let [statics, instance] = [cursor.uleb()?, cursor.uleb()?];
+        let [direct, virtuals] = [cursor.uleb()?, cursor.uleb()?];
+        for (count, are_fields) in
+            [(statics, true), (instance, true), (direct, false), (virtuals, false)]
+        {
+            let mut index = 0u32;
+            for _ in 0..count {
+                let at = cursor.at;
+                index = index.saturating_add(cursor.uleb()?);
+                let access = Access::from_bits_retain(cursor.uleb()?);
+                let owner = if are_fields {
+                    let id = self.ids.intern_field(names, at, index)?;
+                    class.fields.push(Field { id, access, value: None, annotations: None });
+                    names.field(id).class
+                } else {
+                    let (id, _code) = (self.ids.intern_method(names, at, index)?, cursor.uleb()?);
+                    let (code, annotations, parameter_annotations) = Default::default();
+                    class.methods.push(Method {
+                        id,
+                        access,
+                        code,
+                        annotations,
+                        parameter_annotations,
+                    });
+                    names.method(id).class
+                };
+                require(owner == class.ty, at, "a class defines a member of another class")?;
+            }
+        }
+        self.ids.file.charge(offset, &cursor)
+    }
+
+    fn class_name(&self, at: usize, index: u32) -> Result<&'a [u8], Fault> {
+        let descriptor = self.ids.descriptor(at, index)?;
+        require(descriptor[0] == b'L', at, "a class or a supertype is not a class type")?;
+        Ok(descriptor)
+    }
+}
