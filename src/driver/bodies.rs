@@ -3,21 +3,19 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::Mutex;
 use std::time::Instant;
 
-use super::method::optimize_method;
+use super::method::{Job, optimize_batch};
 use super::progress::{Hook, Meter};
 use super::stats::{self, Stats};
 use super::witness::{Journal, Witness};
 use super::{Reason, Report, Stage, recovery};
 use crate::codegen::typecheck;
 use crate::dex::{Code, DexFile, Method, MethodId};
-use crate::passes::schedule::{largest_first, units};
+use crate::passes::schedule::{in_batches, units};
 use crate::passes::{Context, Failure, Plan, ProgramPass, Step, Tally};
 use crate::program::Program;
-
-/// Methods to a task: enough to make its bookkeeping free, few enough to keep all threads busy.
-const BATCH: usize = 64;
 
 /// Returns how many methods have new code, for each file.
 pub fn optimize(
@@ -32,7 +30,7 @@ pub fn optimize(
         typecheck::find_rejected_classes(program);
     }
     let (skipped, reverted) = Default::default();
-    let mut run = Run { plan, hook, witness, stats: Vec::new(), skipped, reverted };
+    let mut run = Run { plan, hook, witness, stats: Stats::new(plan), skipped, reverted };
     let mut has_generated = false;
     for places in rounds(plan) {
         match plan.steps[places.start] {
@@ -75,7 +73,7 @@ struct Run<'r, 'w> {
     plan: &'r Plan,
     hook: Hook<'r>,
     witness: Option<&'w mut dyn Witness>,
-    stats: Vec<Stats>,
+    stats: Stats,
     /// Each is a reason and a method, however many rounds have met it.
     skipped: BTreeSet<(String, String)>,
     reverted: BTreeSet<(String, String)>,
@@ -87,9 +85,8 @@ impl Run<'_, '_> {
         let (mut tally, start) = (Tally::default(), Instant::now());
         log::info!("running {}", pass.name);
         recovery::blame(pass.name, || pass.apply(program, self.plan, &mut tally));
-        let mut stats = Stats::new(self.plan);
-        stats.record(place, &tally, start.elapsed());
-        self.stats.push(stats);
+        self.stats.record(place, &tally);
+        self.stats.add_time(place, start.elapsed());
         if let Some(witness) = &mut self.witness {
             witness.pass(program, pass.name, &tally);
         }
@@ -104,31 +101,30 @@ impl Run<'_, '_> {
         let (methods, witness) = (context.methods(), self.witness.as_deref());
         log::info!("running the method passes on {} methods", methods.len());
         let meter = Meter::start(self.hook, Stage::Optimizing, methods.len());
-        let optimize_batch = |batch: &[&Method<'a>]| {
+        let total = Mutex::new(&mut self.stats);
+        let optimize = |batch: Vec<&Method<'a>>| {
             meter.stop_if_cancelled();
-            let mut stats = Stats::new(context.plan);
-            let optimize = |method: &&Method<'a>| {
-                let witness = witness.filter(|it| it.follows(context.program, method.id));
-                let mut journal = witness.map(|_| Journal::new());
-                let outcome =
-                    optimize_method(&context, places.clone(), method, &mut stats, journal.as_mut());
+            let jobs = batch.iter().map(|&method| {
+                let is_followed = witness.is_some_and(|it| it.follows(context.program, method.id));
+                Job { method, journal: is_followed.then(Journal::default) }
+            });
+            let (mut jobs, mut stats) = (jobs.collect::<Vec<_>>(), Stats::new(context.plan));
+            let outcomes = optimize_batch(&context, places.clone(), &mut jobs, &mut stats);
+            total.lock().expect("merging cannot panic").merge(stats);
+            meter.advance(batch.len());
+            let tell = |(Job { method, journal }, outcome): (Job<'_, '_>, Result<Option<_>, _>)| {
                 if let Some((witness, journal)) = witness.zip(journal) {
                     let has_changed = outcome.as_ref().map(Option::is_some);
                     witness.method(context.program, method.id, has_changed, journal);
                 }
                 (method.id, outcome)
             };
-            let outcomes: Vec<_> = batch.iter().map(optimize).collect();
-            meter.advance(batch.len());
-            (outcomes, stats)
+            jobs.into_iter().zip(outcomes).map(tell).collect()
         };
-        let longest = |batch: &&[&Method<'_>]| batch.iter().map(|it| units(it)).max().unwrap_or(0);
-        let (outcomes, stats): (Vec<_>, Vec<_>) =
-            largest_first(methods.chunks(BATCH), longest, optimize_batch).into_iter().unzip();
-        self.stats.extend(stats);
+        let outcomes = in_batches(methods, |it| units(it), optimize);
 
         let mut changed = Vec::new();
-        for (method, outcome) in outcomes.into_iter().flatten() {
+        for (method, outcome) in outcomes {
             match outcome {
                 Ok(Some((code, donors))) => {
                     donors.into_iter().for_each(|donor| program.share_flags(donor, method));

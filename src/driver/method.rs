@@ -1,79 +1,129 @@
-//! One method's way through a run of method passes.
+//! The way of some methods through a run of method passes.
+//!
+//! Each stage takes a whole batch before the next begins. Most methods are so short that taking one
+//! at a time would spend much of the time on fetching the passes' own machine code.
 
 use std::fmt::Write;
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::stats::Stats;
 use super::witness::Journal;
 use crate::analysis::size;
 use crate::dex::{Code, Method, MethodId};
-use crate::ir::Function;
-use crate::passes::{Context, Draft, Failure, Goal, Step, Tally, contain};
+use crate::passes::{Context, Draft, Failure, Goal, Pass, Step, contain};
 
 /// New code, and the methods that some of it came from.
 pub type Change<'a> = (Code<'a>, Vec<MethodId>);
 
-/// Runs the passes at `places` in the plan. `None` if the old code is no worse.
-///
-/// A trade-off saves work but may cost bytes. A hot method takes that at any size. Any other takes
-/// it if the new code is smaller than the old. Failing that, and always when the goal is size, the
-/// method is also generated without it, and takes the smallest code.
-pub fn optimize_method<'p, 'a>(
+pub struct Job<'p, 'a> {
+    pub method: &'p Method<'a>,
+    pub journal: Option<Journal>,
+}
+
+/// Runs the passes at `places` in the plan. Gives each job's new code, unless the old is no worse.
+pub fn optimize_batch<'p, 'a>(
     context: &Context<'p, 'a>,
     places: Range<usize>,
-    method: &'p Method<'a>,
+    jobs: &mut [Job<'p, 'a>],
     stats: &mut Stats,
-    mut journal: Option<&mut Journal>,
-) -> Result<Option<Change<'a>>, Failure> {
-    let plan = context.plan;
-    let is_smaller =
-        |new: &Code<'_>, old: &Code<'_>| size::is_smaller(new, old, plan.writes_mapping);
-    let gains =
-        |new: &Code<'_>| plan.force || method.code.as_ref().is_none_or(|old| is_smaller(new, old));
-    contain(|| {
-        let (mut draft, mut has_traded) = (context.lift(method)?, false);
-        journal.iter_mut().for_each(|journal| journal.begin(&draft.func));
-        run_passes(context, places.clone(), &mut draft.func, |place, func, tally, time| {
-            let step = plan.steps[place];
-            has_traded |= tally.changes > 0 && step.is_trade_off();
-            stats.record(place, &tally, time);
-            if let Some(journal) = &mut journal {
-                journal.record(step, func, tally, time);
+) -> Vec<Result<Option<Change<'a>>, Failure>> {
+    // Each with whether a trade-off has changed it.
+    let mut drafts: Vec<Result<(Draft, bool), Failure>> =
+        jobs.iter_mut().map(|job| job.timed(|job| Ok((job.lift(context)?, false)))).collect();
+    for (place, pass) in method_passes(context, places.clone()) {
+        let (start, is_trade_off) = (Instant::now(), Step::Method(pass).is_trade_off());
+        for (job, state) in jobs.iter_mut().zip(&mut drafts) {
+            let Ok((draft, has_traded)) = state else { continue };
+            match contain(|| context.run(pass, &mut draft.func)) {
+                Ok(tally) => {
+                    *has_traded |= is_trade_off && tally.changes > 0;
+                    stats.record(place, &tally);
+                    if let Some(journal) = &mut job.journal {
+                        journal.record(Step::Method(pass), &draft.func, tally);
+                    }
+                }
+                Err(failure) => *state = Err(failure),
             }
-        })?;
-        if !has_traded {
-            return finish(context, draft, gains);
         }
-        let may_grow = plan.force || context.is_hot(method.id);
-        let traded = match finish(context, draft, |new| may_grow || gains(new)) {
+        stats.add_time(place, start.elapsed());
+    }
+    let finished = jobs.iter_mut().zip(drafts).map(|(job, state)| {
+        job.timed(|job| match state? {
+            (draft, false) => finish(context, draft, |new| job.gains(context, new)),
+            (draft, true) => job.weigh_trade_offs(context, places.clone(), draft),
+        })
+    });
+    finished.collect()
+}
+
+impl<'p, 'a> Job<'p, 'a> {
+    /// For the work before and after the passes.
+    fn timed<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let start = self.journal.is_some().then(Instant::now);
+        let result = contain(|| work(self));
+        if let Some((journal, start)) = self.journal.as_mut().zip(start) {
+            journal.time_between_passes += start.elapsed();
+        }
+        result
+    }
+
+    fn lift(&mut self, context: &Context<'p, 'a>) -> Result<Draft<'p, 'a>, Failure> {
+        let draft = context.lift(self.method)?;
+        self.journal.iter_mut().for_each(|journal| journal.begin(&draft.func));
+        Ok(draft)
+    }
+
+    fn gains(&self, context: &Context<'_, '_>, new: &Code<'_>) -> bool {
+        let is_smaller = |old| size::is_smaller(new, old, context.plan.writes_mapping);
+        context.plan.force || self.method.code.as_ref().is_none_or(is_smaller)
+    }
+
+    /// A trade-off saves work but may cost bytes. A hot method takes that at any size. Any other
+    /// takes it if the new code is smaller than the old. Failing that, and always when the goal is
+    /// size, the method is also generated without it, and takes the smallest code.
+    fn weigh_trade_offs(
+        &mut self,
+        context: &Context<'p, 'a>,
+        places: Range<usize>,
+        draft: Draft<'p, 'a>,
+    ) -> Result<Option<Change<'a>>, Failure> {
+        let plan = context.plan;
+        let may_grow = plan.force || context.is_hot(self.method.id);
+        let traded = match finish(context, draft, |new| may_grow || self.gains(context, new)) {
             Ok(Some(change)) if may_grow || plan.goal != Goal::Size => return Ok(Some(change)),
             Err(Failure::Unproven | Failure::Skipped(_)) => None,
             result => result?,
         };
 
-        let mut draft = context.lift(method)?;
-        let others = places.filter(|&place| !plan.steps[place].is_trade_off());
-        let mut second = journal.is_some().then(Journal::new);
-        second.iter_mut().for_each(|journal| journal.begin(&draft.func));
-        run_passes(context, others, &mut draft.func, |place, func, tally, time| {
-            if let Some(journal) = &mut second {
-                journal.record(plan.steps[place], func, tally, time);
+        let journal = self.journal.is_some().then(Journal::default);
+        let mut second = Job { method: self.method, journal };
+        let mut draft = second.lift(context)?;
+        for (_, pass) in method_passes(context, places) {
+            if !Step::Method(pass).is_trade_off() {
+                let tally = context.run(pass, &mut draft.func)?;
+                if let Some(journal) = &mut second.journal {
+                    journal.record(Step::Method(pass), &draft.func, tally);
+                }
             }
-        })?;
+        }
         let is_best = |new: &Code<'_>| match &traded {
-            Some((rival, _)) => is_smaller(new, rival),
-            None => gains(new),
+            Some((rival, _)) => size::is_smaller(new, rival, plan.writes_mapping),
+            None => self.gains(context, new),
         };
         let plain = match finish(context, draft, is_best) {
             Err(Failure::Unproven | Failure::Skipped(_)) if traded.is_some() => None,
             result => result?,
         };
-        if let Some((journal, second)) = journal.zip(second).filter(|_| plain.is_some()) {
+        if let (Some(journal), Some(second), Some(_)) = (&mut self.journal, second.journal, &plain)
+        {
             journal.withdraw_trade_offs(second);
         }
         Ok(plain.or(traded))
-    })
+    }
 }
 
 fn finish<'p, 'a>(
@@ -94,11 +144,11 @@ pub fn dump_ir<'p, 'a>(context: &Context<'p, 'a>, method: &'p Method<'a>) -> Str
     };
     let result = context.lift(method).and_then(|mut draft| {
         section("lifted", &draft.func.show(names));
-        run_passes(context, 0..steps.len(), &mut draft.func, |place, func, tally, _| {
-            if tally.changes > 0 {
-                section(&format!("after {}", steps[place].name()), &func.show(names));
+        for (_, pass) in method_passes(context, 0..steps.len()) {
+            if context.run(pass, &mut draft.func)?.changes > 0 {
+                section(&format!("after {}", pass.name), &draft.func.show(names));
             }
-        })?;
+        }
         context.generate(draft.func)
     });
     match result {
@@ -108,21 +158,13 @@ pub fn dump_ir<'p, 'a>(context: &Context<'p, 'a>, method: &'p Method<'a>) -> Str
     text
 }
 
-/// `observe` gets the place of each pass in the plan, what it made, and how long that took.
-fn run_passes(
+/// Each with its place in the plan.
+fn method_passes(
     context: &Context<'_, '_>,
-    places: impl Iterator<Item = usize>,
-    func: &mut Function,
-    mut observe: impl FnMut(usize, &Function, Tally, Duration),
-) -> Result<(), Failure> {
-    // Reading the clock takes as long as some passes do, so one reading ends a pass and starts the next.
-    let mut start = Instant::now();
-    for place in places {
-        if let Step::Method(pass) = context.plan.steps[place] {
-            let tally = context.run(pass, func)?;
-            let end = Instant::now();
-            observe(place, func, tally, end - std::mem::replace(&mut start, end));
-        }
-    }
-    Ok(())
+    places: Range<usize>,
+) -> impl Iterator<Item = (usize, &'static Pass)> {
+    places.filter_map(|place| match context.plan.steps[place] {
+        Step::Method(pass) => Some((place, pass)),
+        Step::Program(_) => None,
+    })
 }

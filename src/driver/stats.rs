@@ -22,29 +22,37 @@ impl Stats {
         Stats(vec![Row::default(); plan.steps.len()])
     }
 
-    pub fn record(&mut self, place: usize, tally: &Tally, time: Duration) {
+    pub fn record(&mut self, place: usize, tally: &Tally) {
         let row = &mut self.0[place];
         row.changes += tally.changes as u64;
-        row.time += time;
         tally.declined.iter().for_each(|&reason| *row.declined.entry(reason).or_default() += 1);
+    }
+
+    pub fn add_time(&mut self, place: usize, time: Duration) {
+        self.0[place].time += time;
+    }
+
+    pub fn merge(&mut self, other: Stats) {
+        for (row, Row { changes, time, declined }) in self.0.iter_mut().zip(other.0) {
+            row.changes += changes;
+            row.time += time;
+            declined.into_iter().for_each(|(why, n)| *row.declined.entry(why).or_default() += n);
+        }
     }
 }
 
 /// One report for each pass, however often it runs.
-pub fn summarize(plan: &Plan, all: &[Stats]) -> Vec<PassReport> {
+pub fn summarize(plan: &Plan, stats: &Stats) -> Vec<PassReport> {
     let summary = |name: &str| {
         let places = || (0..plan.steps.len()).filter(|&place| plan.steps[place].name() == name);
-        let rows = |place: usize| all.iter().map(move |stats| &stats.0[place]);
+        let rows = || places().map(|place| &stats.0[place]);
         // What an earlier run declined, the last one has looked at again.
-        let mut declined = BTreeMap::new();
-        for (reason, count) in rows(places().next_back()?).flat_map(|row| &row.declined) {
-            *declined.entry(reason.to_string()).or_default() += count;
-        }
+        let declined = rows().next_back()?.declined.iter();
         Some(PassReport {
             name: name.to_owned(),
-            changes: places().flat_map(rows).map(|row| row.changes).sum(),
-            millis: millis(places().flat_map(rows).map(|row| row.time).sum()),
-            declined,
+            changes: rows().map(|row| row.changes).sum(),
+            millis: millis(rows().map(|row| row.time).sum()),
+            declined: declined.map(|(reason, &count)| (reason.to_string(), count)).collect(),
         })
     };
     super::passes().filter_map(|(name, _)| summary(name)).collect()

@@ -1,6 +1,6 @@
 //! Watching the passes at work, as a report and `explain` do. A run without either has no witness.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::analysis::size;
 use crate::dex::MethodId;
@@ -33,11 +33,12 @@ pub trait Witness: Sync {
 }
 
 /// One method's way through a run of method passes.
+#[derive(Default)]
 pub struct Journal {
     /// The passes that have changed or declined something.
     pub turns: Vec<Turn>,
-    started: Instant,
-    time_in_passes: Duration,
+    /// What lifting, generating and checking have taken.
+    pub time_between_passes: Duration,
     /// Of the function as it is now.
     bytes: i64,
 }
@@ -50,17 +51,11 @@ pub struct Turn {
 }
 
 impl Journal {
-    pub fn new() -> Journal {
-        let (turns, time_in_passes) = Default::default();
-        Journal { turns, started: Instant::now(), time_in_passes, bytes: 0 }
-    }
-
     pub fn begin(&mut self, lifted: &Function) {
         self.bytes = bytes(lifted);
     }
 
-    pub fn record(&mut self, step: Step, func: &Function, tally: Tally, time: Duration) {
-        self.time_in_passes += time;
+    pub fn record(&mut self, step: Step, func: &Function, tally: Tally) {
         let before = self.bytes;
         if tally.changes > 0 {
             self.bytes = bytes(func);
@@ -78,11 +73,6 @@ impl Journal {
             (tally.changes, tally.allocations, *bytes_saved) = Default::default();
         }
         self.turns.extend(second.turns);
-    }
-
-    /// What lifting, generating and checking have taken so far.
-    pub fn time_between_passes(&self) -> Duration {
-        self.started.elapsed().saturating_sub(self.time_in_passes)
     }
 }
 

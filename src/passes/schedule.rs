@@ -6,24 +6,45 @@ use rayon::prelude::*;
 
 use crate::dex::Method;
 
-/// Smaller items keep their order, in which neighbours share what is in the processor's caches.
-const LARGE_UNITS: usize = 1024;
+/// A batch has about this many units, unless one item has more. That is enough to make handing it
+/// out free, and little enough for its IR to stay in the processor's caches.
+const BATCH_UNITS: usize = 1024;
+/// What an item costs whatever its size.
+const ITEM_UNITS: usize = 8;
 
-/// The result of `work` for each item, in the items' order. Threads take one item at a time, and
-/// the largest first, so that none is left alone with a long one at the end.
+/// The result of `work` for each item, in the items' order.
 pub fn largest_first<Item: Send, Output: Send>(
     items: impl IntoIterator<Item = Item>,
     units: impl Fn(&Item) -> usize,
     work: impl Fn(Item) -> Output + Sync,
 ) -> Vec<Output> {
-    let mut items: Vec<_> = items.into_iter().enumerate().collect();
-    items.sort_by_cached_key(|(_, item)| Reverse(units(item) / LARGE_UNITS));
-    let mut outputs: Vec<_> = items.iter().map(|_| None).collect();
-    let done = items.into_iter().par_bridge().map(|(place, item)| (place, work(item)));
-    for (place, output) in done.collect_vec_list().into_iter().flatten() {
-        outputs[place] = Some(output);
+    in_batches(items, units, |batch| batch.into_iter().map(&work).collect())
+}
+
+/// As [`largest_first`], for `work` that gives a result for each item of a batch of neighbours.
+/// Threads take the largest batches first, so that none is left alone with a long one at the end.
+pub fn in_batches<Item: Send, Output: Send>(
+    items: impl IntoIterator<Item = Item>,
+    units: impl Fn(&Item) -> usize,
+    work: impl Fn(Vec<Item>) -> Vec<Output> + Sync,
+) -> Vec<Output> {
+    let mut batches: Vec<(usize, Vec<Item>)> = Vec::new();
+    for item in items {
+        let units = ITEM_UNITS + units(&item);
+        match batches.last_mut() {
+            Some((total, batch)) if *total + units <= BATCH_UNITS => {
+                *total += units;
+                batch.push(item);
+            }
+            _ => batches.push((units, vec![item])),
+        }
     }
-    outputs.into_iter().flatten().collect()
+    let mut batches: Vec<_> = batches.into_iter().enumerate().collect();
+    batches.sort_by_key(|&(_, (units, _))| Reverse(units.div_ceil(BATCH_UNITS)));
+    let done = batches.into_iter().par_bridge().map(|(place, (_, batch))| (place, work(batch)));
+    let mut done: Vec<_> = done.collect();
+    done.sort_unstable_by_key(|&(place, _)| place);
+    done.into_iter().flat_map(|(_, outputs)| outputs).collect()
 }
 
 /// The code units of a method.

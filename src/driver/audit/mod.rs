@@ -87,7 +87,7 @@ impl Witness for Audit<'_> {
         journal: Journal,
     ) {
         let turns = if outcome == Ok(true) { &journal.turns[..] } else { &[] };
-        let (class, time) = (program.names.method(method).class, journal.time_between_passes());
+        let (class, time) = (program.names.method(method).class, journal.time_between_passes);
         let file = lock(&self.ledger).credit_turns(class, turns, time);
         match outcome {
             Ok(_) if turns.iter().all(|turn| turn.tally.allocations.is_empty()) => {}
