@@ -12,6 +12,8 @@
 //! Kotlin's debug code is full of dead zeros that only mark inlined calls. So a store counts only in
 //! a method that can see its effect: one that asks for a collection, or catches a lack of memory.
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::dex::{Action, Body, Insn, Names, Operand, Storage, Width};
 
 pub fn releases_local(names: &Names<'_>, body: &Body) -> bool {
@@ -30,7 +32,7 @@ fn watches_memory(names: &Names<'_>, body: &Body) -> bool {
 }
 
 fn has_dead_null(body: &Body) -> bool {
-    let mut is_named_later = vec![false; usize::from(body.registers)];
+    let mut is_named_later: SmallVec<[bool; 32]> = smallvec![false; usize::from(body.registers)];
     let mut has_later_call = false;
     // The first instruction that control can come back to from further down.
     let handlers =

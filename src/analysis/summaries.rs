@@ -250,7 +250,7 @@ impl Summary {
         for input in func.phis().flat_map(|phi| &phi.inputs) {
             parameter(input.1).inspect(|&index| summary.escaping.insert(index));
         }
-        if cfg.order().iter().any(|&block| cfg.is_loop_header(block)) {
+        if cfg.has_loop() {
             summary.effects |= Effects::LOOPS;
         }
         summary.is_factory = returns_new_object(func, effects);

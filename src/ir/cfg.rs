@@ -17,7 +17,9 @@ struct Graph {
     /// Each block and its parent in the search tree, in the order of discovery.
     preorder: SmallVec<[(Block, Block); 8]>,
     nodes: SecondaryMap<Block, Node>,
-    preds: Vec<Block>,
+    preds: SmallVec<[Block; 8]>,
+    has_join: bool,
+    has_loop: bool,
     dominators: OnceLock<Dominators>,
 }
 
@@ -73,17 +75,21 @@ impl Cfg {
             nodes[block] = Node { reached: true, index, preds: edges..edges };
             edges += room;
         }
-        let mut preds = vec![func.entry; edges as usize];
+        let mut preds: SmallVec<[Block; 8]> = smallvec![func.entry; edges as usize];
+        let (mut has_join, mut has_loop) = (false, false);
         for &block in &order {
             for succ in func[block].edges() {
+                has_loop |= nodes[succ].index <= nodes[block].index;
                 let filled = &mut nodes[succ].preds;
                 if filled.start == filled.end || preds[filled.end as usize - 1] != block {
+                    has_join |= filled.start != filled.end;
                     preds[filled.end as usize] = block;
                     filled.end += 1;
                 }
             }
         }
-        Cfg(Arc::new(Graph { order, preorder, nodes, preds, dominators: OnceLock::new() }))
+        let dominators = OnceLock::new();
+        Cfg(Arc::new(Graph { order, preorder, nodes, preds, has_join, has_loop, dominators }))
     }
 
     pub fn dominators(&self) -> &Dominators {
@@ -110,6 +116,15 @@ impl Cfg {
         &self.0.preds[range.start as usize..range.end as usize]
     }
 
+    /// Whether any block has several predecessors.
+    pub fn has_join(&self) -> bool {
+        self.0.has_join
+    }
+
+    pub fn has_loop(&self) -> bool {
+        self.0.has_loop
+    }
+
     /// Whether an edge comes into the block from later in the order. Every cycle has such a block.
     pub fn is_loop_header(&self, block: Block) -> bool {
         self.preds(block).last().is_some_and(|&pred| self.index(pred) >= self.index(block))
@@ -117,6 +132,9 @@ impl Cfg {
 
     /// For each block, whether it lies on a cycle. This is the second half of Kosaraju's algorithm.
     pub fn cyclic_blocks(&self, func: &Function) -> SecondaryMap<Block, bool> {
+        if !self.has_loop() {
+            return SecondaryMap::new();
+        }
         let (mut is_cyclic, mut roots) = (func.block_map(false), func.block_map(None));
         for &root in self.order() {
             let mut pending: SmallVec<[Block; 8]> = smallvec![root];

@@ -34,7 +34,6 @@ pub fn infer_classes(names: &Names, func: &Function, cfg: &Cfg) -> SecondaryMap<
     for (&param, ty) in func.params.iter().zip(func.param_types(names)) {
         types[param] = RefType::Class(ty);
     }
-    let has_loop = cfg.order().iter().any(|&block| cfg.is_loop_header(block));
     // In the first round, a loop's phis have not seen what its instructions give.
     let mut changed = true;
     loop {
@@ -49,7 +48,7 @@ pub fn infer_classes(names: &Names, func: &Function, cfg: &Cfg) -> SecondaryMap<
                 }
             }
         }
-        if !(std::mem::take(&mut changed) && has_loop) {
+        if !(std::mem::take(&mut changed) && cfg.has_loop()) {
             return types;
         }
     }

@@ -4,13 +4,16 @@
 //! thousands of predecessors along a chain.
 
 use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Block, Cfg, Function};
 
+/// Something for each block, of which most functions have few.
+type Few<T> = SmallVec<[T; 16]>;
+
 pub struct Dominators {
     nodes: SecondaryMap<Block, Node>,
-    preorder: Vec<Block>,
+    preorder: SmallVec<[Block; 8]>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -19,24 +22,29 @@ struct Node {
     /// The block's subtree is `preorder[first..first + size]`.
     first: u32,
     size: u32,
+    /// How much of that has been given out, while the tree is being numbered.
+    filled: u32,
 }
 
 impl Dominators {
     pub(super) fn new(cfg: &Cfg) -> Dominators {
-        let mut nodes = cfg.block_map(Node { size: 1, ..Node::default() });
-        for (&(block, _), parent) in cfg.preorder().iter().zip(immediate_dominators(cfg)) {
-            nodes[block].parent = cfg.preorder()[parent].0;
+        let mut nodes = cfg.block_map(Node { size: 1, filled: 1, ..Node::default() });
+        cfg.preorder().iter().for_each(|&(block, parent)| nodes[block].parent = parent);
+        // Without a join, the graph is its own tree.
+        if cfg.has_join() {
+            for (&(block, _), parent) in cfg.preorder().iter().zip(immediate_dominators(cfg)) {
+                nodes[block].parent = cfg.preorder()[parent].0;
+            }
         }
         for &block in cfg.order()[1..].iter().rev() {
             let Node { parent, size, .. } = nodes[block];
             nodes[parent].size += size;
         }
-        let mut preorder = cfg.order().to_vec();
-        let mut filled = cfg.block_map(1);
+        let mut preorder = SmallVec::from_slice(cfg.order());
         for &block in &cfg.order()[1..] {
             let Node { parent, size, .. } = nodes[block];
-            let first = nodes[parent].first + filled[parent];
-            filled[parent] += size;
+            let first = nodes[parent].first + nodes[parent].filled;
+            nodes[parent].filled += size;
             nodes[block].first = first;
             preorder[first as usize] = block;
         }
@@ -88,16 +96,16 @@ impl Dominators {
 }
 
 /// Blocks are their numbers in the search's preorder here.
-fn immediate_dominators(cfg: &Cfg) -> Vec<usize> {
+fn immediate_dominators(cfg: &Cfg) -> Few<usize> {
     let blocks = cfg.preorder();
     let mut number = cfg.block_map(0);
     blocks.iter().enumerate().for_each(|(index, &(block, _))| number[block] = index);
-    let mut parent: Vec<usize> = blocks.iter().map(|&(_, parent)| number[parent]).collect();
+    let mut parent: Few<usize> = blocks.iter().map(|&(_, parent)| number[parent]).collect();
 
     // `links[b]` is an ancestor of `b`, and the least semidominator on the way up to it.
-    let mut links: Vec<(usize, usize)> = parent.iter().copied().zip(0..).collect();
-    let mut semi = vec![0; blocks.len()];
-    let mut path = Vec::new();
+    let mut links: Few<(usize, usize)> = parent.iter().copied().zip(0..).collect();
+    let mut semi: Few<usize> = smallvec![0; blocks.len()];
+    let mut path = Few::new();
     for block in (1..blocks.len()).rev() {
         semi[block] = parent[block];
         for &pred in cfg.preds(blocks[block].0) {

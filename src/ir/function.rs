@@ -97,6 +97,18 @@ impl Phi {
         input.expect("a phi has an input for each predecessor").1
     }
 
+    /// Where `inputs` has the predecessor. The phis of a block mostly list theirs alike, so the
+    /// place found in one is a good `guess` for the next.
+    pub(super) fn place_of(&self, pred: Block, guess: usize) -> usize {
+        if self.inputs[guess].0 == pred {
+            return guess;
+        }
+        self.inputs
+            .iter()
+            .position(|it| it.0 == pred)
+            .expect("a phi has an input for each predecessor")
+    }
+
     pub fn set_input(&mut self, pred: Block, value: Value) {
         self.inputs.iter_mut().filter(|input| input.0 == pred).for_each(|input| input.1 = value);
     }

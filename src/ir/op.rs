@@ -244,8 +244,9 @@ impl Op {
             Op::Invoke(..) | Op::InvokePolymorphic(..) | Op::InvokeCustom(_) => {
                 let (receiver, proto) = self.callee(names).expect("these are calls");
                 let proto = names.proto(proto);
-                let params = proto.params.iter().map(|&ty| of(ty));
-                (receiver.map(|_| REF).into_iter().chain(params).collect(), of(proto.returns))
+                let mut args: SmallVec<_> = smallvec![REF; usize::from(receiver.is_some())];
+                proto.params.iter().for_each(|&ty| args.push(of(ty)));
+                (args, of(proto.returns))
             }
             Op::Unary(op) => (smallvec![op.signature().0.into()], op.signature().1.into()),
             Op::Binary(op, number) => {

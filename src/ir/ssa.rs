@@ -42,21 +42,24 @@ use super::{Block, Cfg, Dominators, Function, Inst, Phi, Value};
 /// Puts a function without unreachable blocks into SSA form. Returns, for each new value, the
 /// variable that it is a version of.
 pub fn update_ssa(func: &mut Function, cfg: &Cfg) -> SecondaryMap<Value, Option<Value>> {
-    let variables = find_variables(func);
+    let (variables, versions) = find_variables(func);
+    if versions == 0 {
+        return SecondaryMap::new();
+    }
+    let dominators = cfg.dominators();
+    let mut phis = 0;
+    if cfg.has_join() {
+        phis = place_phis(func, cfg, dominators, &find_mentions(func, cfg, &variables));
+    }
     let mut renamer = Renamer {
         current: variables,
-        origins: SecondaryMap::with_capacity(func.values.len() + func.insts.len()),
-        undo: Vec::with_capacity(func.insts.len()),
+        origins: SecondaryMap::new(),
+        undo: Vec::with_capacity(versions + phis),
         edge_definitions: SecondaryMap::new(),
     };
-    if renamer.current.values().any(Option::is_some) {
-        let dominators = cfg.dominators();
-        if cfg.order().iter().any(|&block| cfg.preds(block).len() > 1) {
-            let mentions = find_mentions(func, cfg, &renamer.current);
-            place_phis(func, cfg, dominators, &mentions);
-        }
-        renamer.rename(func, dominators);
-    }
+    renamer.origins.resize(func.values.len() + versions + phis);
+    func.values.reserve(versions + phis);
+    renamer.rename(func, dominators);
     renamer.origins
 }
 
@@ -103,18 +106,20 @@ pub fn place_sigmas(
     edges
 }
 
-/// Maps each variable to itself, which is its version where no definition reaches.
-fn find_variables(func: &Function) -> SecondaryMap<Value, Option<Value>> {
+/// Maps each variable to itself, which is its version where no definition reaches. Also counts their
+/// definitions.
+fn find_variables(func: &Function) -> (SecondaryMap<Value, Option<Value>>, usize) {
     let mut defined = func.value_map(false);
-    let mut variables = func.value_map(None);
-    let results = func.insts().filter_map(|inst| func[inst].result);
-    for value in func.params.iter().copied().chain(func.phis().map(|phi| phi.result)).chain(results)
-    {
+    let (mut variables, mut definitions) = (func.value_map(None), 0);
+    let mut define = |value: Value| {
         if std::mem::replace(&mut defined[value], true) {
-            variables[value] = Some(value);
+            definitions += if variables[value].replace(value).is_none() { 2 } else { 1 };
         }
-    }
-    variables
+    };
+    func.params.iter().for_each(|&param| define(param));
+    func.phis().for_each(|phi| define(phi.result));
+    func.insts().filter_map(|inst| func[inst].result).for_each(define);
+    (variables, definitions)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -130,7 +135,7 @@ fn find_mentions(
     cfg: &Cfg,
     variables: &SecondaryMap<Value, Option<Value>>,
 ) -> Vec<(Value, Mention, Block)> {
-    let mut mentions = Vec::new();
+    let mut mentions = Vec::with_capacity(func.insts.len());
     let mut last = func.value_map(None);
     let mut note = |value: Value, mention: Mention, block: Block| {
         let settled = |(seen_in, seen)| seen_in == block && seen <= mention;
@@ -156,24 +161,28 @@ fn find_mentions(
             }
         }
         for succ in func[block].edges() {
-            for input in func[succ].phis.iter().map(|phi| phi.input(block)) {
+            let mut place = 0;
+            for phi in &func[succ].phis {
+                place = phi.place_of(block, place);
+                let input = phi.inputs[place].1;
                 if func.is_landing(succ) || Some(input) != edge_result(block) {
                     note(input, Mention::Reads, block);
                 }
             }
         }
     }
-    mentions.sort_unstable();
+    mentions.sort_unstable_by_key(|it| u64::from(it.0.as_u32()) << 1 | it.1 as u64);
     mentions
 }
 
-/// New phis define and read the variable itself, and are renamed with everything else.
+/// New phis define and read the variable itself, and are renamed with everything else. Returns how
+/// many there are.
 fn place_phis(
     func: &mut Function,
     cfg: &Cfg,
     dominators: &Dominators,
     mentions: &[(Value, Mention, Block)],
-) {
+) -> usize {
     /// Each field holds the last variable of which it was true, so none needs clearing.
     #[derive(Clone, Default)]
     struct Marks {
@@ -183,7 +192,7 @@ fn place_phis(
     }
     let frontiers = dominators.frontiers(func, cfg);
     let mut marks = func.block_map(Marks::default());
-    let mut work = Vec::new();
+    let (mut work, mut count) = (Vec::with_capacity(cfg.order().len()), 0);
     for mentions in mentions.chunk_by(|a, b| a.0 == b.0) {
         let variable = mentions[0].0;
         let mark = Some(variable);
@@ -210,11 +219,13 @@ fn place_phis(
                 work.push(join);
                 if marks[join].live_in == mark {
                     let inputs = cfg.preds(join).iter().map(|&pred| (pred, variable)).collect();
-                    func[join].phis.push(Phi { result: variable, inputs });
+                    func.blocks[join].phis.push(Phi { result: variable, inputs });
+                    count += 1;
                 }
             }
         }
     }
+    count
 }
 
 struct Renamer {
@@ -232,9 +243,11 @@ impl Renamer {
         for index in 0..func.params.len() {
             func.params[index] = self.define(func, func.params[index]);
         }
-        let mut path: Vec<(Block, usize)> = Vec::new();
+        let mut path: SmallVec<[(Block, usize); 16]> = SmallVec::new();
         for &block in dominators.preorder() {
-            while let Some((_, mark)) = path.pop_if(|top| top.0 != dominators.parent(block)) {
+            while let Some(&(_, mark)) = path.last().filter(|top| top.0 != dominators.parent(block))
+            {
+                path.pop();
                 self.roll_back(mark);
             }
             path.push((block, self.undo.len()));
@@ -247,7 +260,8 @@ impl Renamer {
             self.enter(variable, version);
         }
         for index in 0..func[block].phis.len() {
-            func[block].phis[index].result = self.define(func, func[block].phis[index].result);
+            func.blocks[block].phis[index].result =
+                self.define(func, func[block].phis[index].result);
         }
         let guarded = func.guarded(block);
         for index in 0..func[block].insts.len() {
@@ -257,14 +271,17 @@ impl Renamer {
                 self.rename_result(func, inst);
             }
         }
-        self.rename_inputs(func, block, func[block].handlers.clone());
+        (0..func[block].handlers.len())
+            .for_each(|it| self.rename_inputs(func, block, func[block].handlers[it]));
 
         let before_edge = self.undo.len();
         if let Some(inst) = guarded {
             self.rename_result(func, inst);
         }
-        self.rename_inputs(func, block, func[block].succs.clone());
+        (0..func[block].succs.len())
+            .for_each(|it| self.rename_inputs(func, block, func[block].succs[it]));
         if let Some(&(variable, _)) = self.undo.get(before_edge) {
+            self.edge_definitions.resize(func.blocks.len());
             self.edge_definitions[func[block].succs[0]] = Some((variable, self.version(variable)));
             self.roll_back(before_edge);
         }
@@ -274,17 +291,11 @@ impl Renamer {
         func[inst].result = func[inst].result.map(|result| self.define(func, result));
     }
 
-    fn rename_inputs(&self, func: &mut Function, pred: Block, succs: SmallVec<[Block; 2]>) {
-        for succ in succs {
-            // New phis list their inputs alike, so the place found in one is the place in the next.
-            let mut place = 0;
-            for phi in &mut func[succ].phis {
-                if phi.inputs[place].0 != pred {
-                    place =
-                        phi.inputs.iter().position(|it| it.0 == pred).expect("pred has an input");
-                }
-                phi.inputs[place].1 = self.version(phi.inputs[place].1);
-            }
+    fn rename_inputs(&self, func: &mut Function, pred: Block, succ: Block) {
+        let mut place = 0;
+        for phi in &mut func.blocks[succ].phis {
+            place = phi.place_of(pred, place);
+            phi.inputs[place].1 = self.version(phi.inputs[place].1);
         }
     }
 

@@ -29,8 +29,10 @@ pub fn lift(
 ) -> Result<Function, LiftError> {
     let mut func = translate::translate(names, method, !access.contains(Access::STATIC), body)?;
     let cfg = func.remove_unreachable();
-    update_ssa(&mut func, &cfg);
-    fold_copies(&mut func);
+    if !translate::is_straight(body) {
+        update_ssa(&mut func, &cfg);
+        fold_copies(&mut func);
+    }
     kinds::assign_kinds(names, &mut func, &cfg)?;
     // None of these steps changes an edge.
     func.cfg = cfg.into();

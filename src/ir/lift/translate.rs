@@ -2,9 +2,12 @@
 //!
 //! Kinds are not known yet: every one-word value is an int here and every wide one a long. Only
 //! reachable code is translated, so junk between blocks does no harm.
+//!
+//! Most methods have no branch. There a register simply stands for the last value written to it,
+//! which leaves neither variables nor copies.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::LiftError;
 use crate::dex::{
@@ -12,26 +15,34 @@ use crate::dex::{
 };
 use crate::ir::{Block, Function, Kind, Kinds, Op, Position, Value};
 
+/// Whether the translation is in SSA form already.
+pub fn is_straight(body: &Body) -> bool {
+    let branches = |insn: &Insn| matches!(insn.operand, Operand::Target(_) | Operand::Cases(_));
+    body.tries.is_empty() && !body.insns.iter().any(branches)
+}
+
 pub fn translate(
     names: &Names,
     method: MethodId,
     has_receiver: bool,
     body: &Body,
 ) -> Result<Function, LiftError> {
-    let mut is_target = vec![false; body.insns.len()];
+    let mut is_target: SmallVec<[bool; 64]> = smallvec![false; body.insns.len()];
     let catches = body.tries.iter().flat_map(|it| &it.catches).map(|catch| catch.target);
     for target in body.insns.iter().flat_map(Insn::targets).chain(catches) {
         is_target[target as usize] = true;
     }
+    let mut variables: SmallVec<[_; 16]> = smallvec![[None; 2]; usize::from(body.registers)];
     let mut translator = Translator {
         names,
         body,
         func: Function::new(method, has_receiver),
-        variables: vec![[None; 2]; usize::from(body.registers)],
-        is_target,
-        blocks: vec![None; body.insns.len()],
+        variables: &mut variables,
+        is_straight: is_straight(body),
+        is_target: &is_target,
+        blocks: Vec::new(),
         landings: FxHashMap::default(),
-        pending: Vec::new(),
+        pending: SmallVec::new(),
     };
     translator.func.reserve(body.insns.len() + 4);
     translator.func.frames = body.frames.clone();
@@ -48,12 +59,13 @@ struct Translator<'t, 'a> {
     body: &'t Body,
     func: Function,
     /// For each register, its one-word variable and its wide one.
-    variables: Vec<[Option<Value>; 2]>,
-    is_target: Vec<bool>,
-    /// The block that starts at each instruction.
+    variables: &'t mut [[Option<Value>; 2]],
+    is_straight: bool,
+    is_target: &'t [bool],
+    /// The block that starts at each instruction. Empty until there is one.
     blocks: Vec<Option<Block>>,
     landings: FxHashMap<Catch, Block>,
-    pending: Vec<(Block, u32)>,
+    pending: SmallVec<[(Block, u32); 8]>,
 }
 
 type Args = SmallVec<[Value; 8]>;
@@ -72,7 +84,9 @@ impl<'t> Translator<'t, '_> {
         let mut index = start;
         loop {
             let insn = self.insn(index)?;
-            if self.is_target[index as usize] && self.blocks[index as usize] != Some(block) {
+            if self.is_target[index as usize]
+                && self.blocks.get(index as usize) != Some(&Some(block))
+            {
                 let next = self.block_at(index)?;
                 self.func.append_exit(block, Op::Goto, &[], &[next]);
                 return Ok(());
@@ -92,21 +106,22 @@ impl<'t> Translator<'t, '_> {
 
     /// Ends the block and returns true if the instruction is an exit.
     fn translate_exit(&mut self, block: Block, index: u32, insn: &Insn) -> Result<bool, LiftError> {
-        let mut succs: SmallVec<[u32; 2]> = insn.targets().collect();
         let op = match (insn.action(), &insn.operand) {
             (Action::Goto, _) => Op::Goto,
             (Action::ReturnVoid | Action::Return(_), _) => Op::Return,
             (Action::Throw, _) => Op::Throw,
-            (Action::If(condition) | Action::IfZero(condition), _) => {
-                succs.push(index + 1);
-                Op::If(condition)
-            }
+            (Action::If(condition) | Action::IfZero(condition), _) => Op::If(condition),
             (Action::Switch, Operand::Cases(cases)) => {
-                succs.insert(0, index + 1);
                 Op::Switch(self.func.keys.push(cases.iter().map(|case| case.0).collect()))
             }
             _ => return Ok(false),
         };
+        let mut succs: SmallVec<[u32; 2]> = insn.targets().collect();
+        match op {
+            Op::If(_) => succs.push(index + 1),
+            Op::Switch(_) => succs.insert(0, index + 1),
+            _ => {}
+        }
         let is_wide = insn.action() == Action::Return(Width::Wide);
         let mut args = Args::new();
         for &reg in &insn.regs {
@@ -136,15 +151,13 @@ impl<'t> Translator<'t, '_> {
             Action::Nop => return Ok(next),
             Action::MoveResult(_) | Action::MoveException => return Err(LiftError::StrayResult),
             Action::Move(width) => {
-                args.push(self.variable(regs[1], width == Width::Wide)?);
-                (Op::Copy, Some(self.variable(regs[0], width == Width::Wide)?))
+                let source = self.variable(regs[1], width == Width::Wide)?;
+                return self.copy(block, regs[0], width == Width::Wide, source).and(Ok(next));
             }
             Action::Const | Action::ConstWide => {
                 let is_wide = action == Action::ConstWide;
-                args.push(
-                    self.func.constant(if is_wide { Kind::Long } else { Kind::Int }, literal),
-                );
-                (Op::Copy, Some(self.variable(regs[0], is_wide)?))
+                let source = self.func.constant(kind(is_wide), literal);
+                return self.copy(block, regs[0], is_wide, source).and(Ok(next));
             }
             Action::BinaryLiteral(op) => {
                 args.extend([
@@ -154,7 +167,7 @@ impl<'t> Translator<'t, '_> {
                 if op == BinaryOp::Sub {
                     args.swap(0, 1);
                 }
-                (Op::Binary(op, Number::Int), Some(self.variable(regs[0], false)?))
+                (Op::Binary(op, Number::Int), Some(self.result(regs[0], false)?))
             }
             Action::Invoke(_) | Action::FilledNewArray => {
                 let op = self.operation(insn)?;
@@ -164,7 +177,7 @@ impl<'t> Translator<'t, '_> {
                 let mut result = None;
                 if matches!(after.action(), Action::MoveResult(_)) && !self.is_target[next as usize]
                 {
-                    result = Some(self.variable(after.regs[0], is_wide(signature.result))?);
+                    result = Some(self.result(after.regs[0], is_wide(signature.result))?);
                     next += 1;
                 }
                 (op, result)
@@ -179,7 +192,7 @@ impl<'t> Translator<'t, '_> {
                     args.push(self.variable(reg, is_wide(kinds))?);
                 }
                 let has_result = !signature.result.is_empty();
-                let result = has_result.then(|| self.variable(regs[0], is_wide(signature.result)));
+                let result = has_result.then(|| self.result(regs[0], is_wide(signature.result)));
                 (op, result.transpose()?)
             }
         };
@@ -212,6 +225,9 @@ impl<'t> Translator<'t, '_> {
     /// Gives the block the handlers that cover an instruction. Returns whether there are any.
     fn guard(&mut self, block: Block, index: u32) -> Result<bool, LiftError> {
         let tries = &self.body.tries;
+        if tries.is_empty() {
+            return Ok(false);
+        }
         let covering = tries.get(tries.partition_point(|it| it.end <= index));
         for &catch in covering.iter().filter(|it| it.start <= index).flat_map(|it| &it.catches) {
             let landing = self.landing(catch)?;
@@ -237,6 +253,7 @@ impl<'t> Translator<'t, '_> {
     }
 
     fn block_at(&mut self, index: u32) -> Result<Block, LiftError> {
+        self.blocks.resize(self.body.insns.len(), None);
         let slot = self.blocks.get_mut(index as usize).ok_or(LiftError::RunsOffEnd)?;
         Ok(*slot.get_or_insert_with(|| {
             let block = self.func.add_block(index);
@@ -246,14 +263,49 @@ impl<'t> Translator<'t, '_> {
     }
 
     fn variable(&mut self, reg: Reg, is_wide: bool) -> Result<Value, LiftError> {
-        let variables = self.variables.get_mut(usize::from(reg)).ok_or(LiftError::WrongKind)?;
-        let kind = if is_wide { Kind::Long } else { Kind::Int };
-        Ok(*variables[usize::from(is_wide)].get_or_insert_with(|| self.func.add_value(kind)))
+        let variable = slot(self.variables, reg, is_wide)?;
+        Ok(*variable.get_or_insert_with(|| self.func.add_value(kind(is_wide))))
+    }
+
+    /// What an instruction defines by writing the register. Its operands must have been read.
+    fn result(&mut self, reg: Reg, is_wide: bool) -> Result<Value, LiftError> {
+        if self.is_straight {
+            *slot(self.variables, reg, is_wide)? = None;
+        }
+        self.variable(reg, is_wide)
+    }
+
+    fn copy(
+        &mut self,
+        block: Block,
+        reg: Reg,
+        is_wide: bool,
+        source: Value,
+    ) -> Result<(), LiftError> {
+        if self.is_straight {
+            *slot(self.variables, reg, is_wide)? = Some(source);
+        } else {
+            let result = self.variable(reg, is_wide)?;
+            self.func.append(block, Op::Copy, &[source], Some(result));
+        }
+        Ok(())
     }
 
     fn insn(&self, index: u32) -> Result<&'t Insn, LiftError> {
         self.body.insns.get(index as usize).ok_or(LiftError::RunsOffEnd)
     }
+}
+
+fn slot(
+    variables: &mut [[Option<Value>; 2]],
+    reg: Reg,
+    is_wide: bool,
+) -> Result<&mut Option<Value>, LiftError> {
+    Ok(&mut variables.get_mut(usize::from(reg)).ok_or(LiftError::WrongKind)?[usize::from(is_wide)])
+}
+
+fn kind(is_wide: bool) -> Kind {
+    if is_wide { Kind::Long } else { Kind::Int }
 }
 
 fn is_wide(kinds: Kinds) -> bool {

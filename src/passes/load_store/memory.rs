@@ -91,8 +91,7 @@ impl Memory {
             }
             is_stable
         };
-        let has_loop = cfg.order().iter().any(|&block| cfg.is_loop_header(block));
-        if !has_loop || (0..MAX_SWEEPS).any(|_| sweep(&mut |_, _| {})) {
+        if !cfg.has_loop() || (0..MAX_SWEEPS).any(|_| sweep(&mut |_, _| {})) {
             sweep(&mut visit);
         }
     }
