@@ -12,6 +12,8 @@
 //! A move out of a locked register takes its locks along, so `v2` would hold other locks on each
 //! path. A lock on null needs a copy too, since a constant is loaded anew wherever it is needed.
 
+use cranelift_entity::SecondaryMap;
+
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Value, update_ssa};
 
 struct Monitor {
@@ -26,8 +28,8 @@ pub fn separate_locks(func: &mut Function) {
     if !func.has_monitors() {
         return;
     }
-    let monitors = find_monitors(func);
-    if !monitors.iter().any(|monitor| confuses_verifier(func, monitor)) {
+    let (monitors, definitions) = (find_monitors(func), func.definitions());
+    if !monitors.iter().any(|monitor| confuses_verifier(func, &definitions, monitor)) {
         return;
     }
     let depths = monitors.iter().map(|it| it.depth + 1).max().unwrap_or(0);
@@ -69,12 +71,15 @@ fn find_monitors(func: &Function) -> Vec<Monitor> {
     monitors
 }
 
-fn confuses_verifier(func: &Function, monitor: &Monitor) -> bool {
+fn confuses_verifier(
+    func: &Function,
+    definitions: &SecondaryMap<Value, Option<Inst>>,
+    monitor: &Monitor,
+) -> bool {
     let object = func.args(monitor.inst)[0];
     // Whatever is no parameter and no new result has been in another register, which may be locked.
     let is_fresh = || {
-        let defines = |&inst: &Inst| func[inst].result == Some(object);
-        let definition = func.insts().find(defines).map(|inst| func[inst].op);
+        let definition = definitions[object].map(|inst| func[inst].op);
         func.params.contains(&object)
             || definition.is_some_and(|it| !matches!(it, Op::CheckCast(_)))
     };

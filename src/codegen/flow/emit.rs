@@ -1,16 +1,16 @@
 //! Writes the chunks out in their order, with the jumps and try ranges that this needs.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use super::{Graph, Item, Label};
+use super::{Few, Graph, Item, Label};
 use crate::codegen::Devices;
 use crate::codegen::devices::nop;
 use crate::dex::{Action, Insn, Operand, Try};
 
 pub fn emit(mut graph: Graph, order: &[Label], devices: Devices) -> (Vec<Insn>, Vec<Try>) {
-    let returns: Vec<Option<Item>> =
+    let returns: SmallVec<[Option<Item>; 4]> =
         graph.chunks.iter().map(|it| it.is_lone_return().then(|| it.items[0].clone())).collect();
-    let mut starts = vec![0; graph.chunks.len()];
+    let mut starts: Few<u32> = smallvec![0; graph.chunks.len()];
     let mut insns =
         Vec::with_capacity(graph.chunks.iter().map(|chunk| chunk.items.len() + 1).sum());
     let mut tries = Tries::default();

@@ -5,9 +5,9 @@
 //! must not close a cycle. The matching starts from the input's order, which keeps try ranges and
 //! jumps short, and grows by augmenting paths.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use super::{Graph, Label};
+use super::{Few, Graph, Label};
 use crate::dex::{Action, Operand};
 
 /// The most fall-throughs that one augmenting path may rearrange.
@@ -16,7 +16,7 @@ const MAX_PATH: usize = 8;
 /// The search stops once it has walked over each chunk this many times.
 const EFFORT_PER_CHUNK: usize = 200;
 
-pub fn order(graph: &Graph) -> Vec<Label> {
+pub fn order(graph: &Graph) -> Few<Label> {
     let mut ranked = graph.reachable();
     if ranked.len() == 1 {
         return ranked;
@@ -24,8 +24,8 @@ pub fn order(graph: &Graph) -> Vec<Label> {
     ranked.sort_by_key(|&label| (label != graph.entry, graph.chunk(label).rank));
     let mut chains = Chains {
         graph,
-        after: vec![None; graph.chunks.len()],
-        before: vec![None; graph.chunks.len()],
+        after: smallvec![None; graph.chunks.len()],
+        before: smallvec![None; graph.chunks.len()],
         budget: EFFORT_PER_CHUNK * ranked.len(),
     };
     for pair in ranked.windows(2) {
@@ -43,8 +43,8 @@ pub fn order(graph: &Graph) -> Vec<Label> {
 
 struct Chains<'g> {
     graph: &'g Graph,
-    after: Vec<Option<Label>>,
-    before: Vec<Option<Label>>,
+    after: Few<Option<Label>>,
+    before: Few<Option<Label>>,
     budget: usize,
 }
 
@@ -115,9 +115,9 @@ impl Chains<'_> {
     }
 
     /// Each chain goes where its earliest chunk stood.
-    fn concatenate(&self, ranked: &[Label]) -> Vec<Label> {
-        let mut is_placed = vec![false; self.after.len()];
-        let mut order = Vec::with_capacity(ranked.len());
+    fn concatenate(&self, ranked: &[Label]) -> Few<Label> {
+        let mut is_placed: Few<bool> = smallvec![false; self.after.len()];
+        let mut order = Few::with_capacity(ranked.len());
         for &label in ranked {
             if !is_placed[label as usize] {
                 let head =

@@ -12,7 +12,7 @@ mod tails;
 
 pub use hops::shorten_jumps;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::CodegenError;
 use super::devices::nop;
@@ -22,6 +22,9 @@ use crate::dex::{Action, Body, Catch, Insn};
 
 /// The index of a chunk. Until they are emitted, branches and catches name their targets by it.
 type Label = u32;
+
+/// Something for each of some chunks, of which most methods have few.
+type Few<T> = SmallVec<[T; 16]>;
 
 struct Graph {
     chunks: Vec<Chunk>,
@@ -62,8 +65,7 @@ pub fn arrange(code: &Selected, allocation: &Allocation) -> Result<Body, Codegen
     graph.skip_empty_chunks();
     tails::return_sources(&mut graph);
     tails::merge_tails(&mut graph);
-    let has_loop = || code.cfg.order().iter().any(|&block| code.cfg.is_loop_header(block));
-    if !code.devices.can_catch_at_loop_header() && has_loop() {
+    if !code.devices.can_catch_at_loop_header() && code.cfg.has_loop() {
         graph.separate_handlers();
     }
     let order = layout::order(&graph);
@@ -112,9 +114,9 @@ impl Graph {
     }
 
     /// The chunks that control can reach, by rising label.
-    fn reachable(&self) -> Vec<Label> {
-        let mut is_reached = vec![false; self.chunks.len()];
-        let mut work = vec![self.entry];
+    fn reachable(&self) -> Few<Label> {
+        let mut is_reached: Few<bool> = smallvec![false; self.chunks.len()];
+        let mut work: Few<Label> = smallvec![self.entry];
         while let Some(label) = work.pop() {
             if !std::mem::replace(&mut is_reached[label as usize], true) {
                 let chunk = self.chunk(label);
@@ -136,8 +138,8 @@ impl Graph {
             self.chunks[label] = chunk;
         }
         // What is left are loops and the ends of merged tails. An empty loop keeps one chunk.
-        let mut ends: Vec<Option<Label>> = vec![None; self.chunks.len()];
-        let mut path = Vec::new();
+        let mut ends: Few<Option<Label>> = smallvec![None; self.chunks.len()];
+        let mut path = Few::new();
         for start in 0..self.chunks.len() as Label {
             let mut label = start;
             while ends[label as usize].is_none() {

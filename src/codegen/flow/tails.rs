@@ -6,9 +6,9 @@
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use super::{Chunk, Graph, Item, Label};
+use super::{Chunk, Few, Graph, Item, Label};
 use crate::dex::{Action, BYTE};
 
 /// Each round finds the chunks whose successors the last one made the same.
@@ -16,13 +16,13 @@ const MAX_ROUNDS: usize = 8;
 
 pub fn merge_tails(graph: &mut Graph) {
     for _ in 0..MAX_ROUNDS {
-        let mut work = vec![graph.reachable()];
+        let mut work: SmallVec<[Few<Label>; 2]> = smallvec![graph.reachable()];
         let mut has_emptied = false;
         while let Some(labels) = work.pop() {
             for group in equal_ends(graph, &labels) {
                 split_off_end(graph, &group);
                 has_emptied |= group.iter().any(|&label| graph.chunk(label).items.is_empty());
-                work.push(group.into_vec());
+                work.push(Few::from_slice(&group));
             }
         }
         if !has_emptied {

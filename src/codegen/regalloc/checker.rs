@@ -14,6 +14,7 @@
 //! value's definition, since the register can then only hold the value of an earlier round.
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
+use smallvec::SmallVec;
 
 use super::{Allocation, Source, Transfer};
 use crate::codegen::select::{Selected, Shape};
@@ -31,9 +32,12 @@ pub fn check(code: &Selected, allocation: &Allocation) -> Result<(), Claim> {
     let mut checker = Checker {
         code,
         allocation,
-        claims: Vec::new(),
-        waiting: vec![Vec::new(); code.cfg.order().len()],
-        seen: FxHashSet::with_capacity_and_hasher(4 * (code.cfg.order().len() - 1), FxBuildHasher),
+        claims: Vec::with_capacity(16),
+        waiting: code.cfg.order().iter().map(|_| SmallVec::new()).collect(),
+        seen: FxHashSet::with_capacity_and_hasher(
+            4 * code.cfg.order().len().saturating_sub(2),
+            FxBuildHasher,
+        ),
         unsettled: 0,
     };
     let mut is_first_round = true;
@@ -54,8 +58,8 @@ struct Checker<'c, 'p, 'a> {
     /// The claims at the point that the walk has reached.
     claims: Vec<Claim>,
     /// For each block, the claims from its successors, each with the step of its edge.
-    waiting: Vec<Vec<(usize, Claim)>>,
-    seen: FxHashSet<(usize, Claim)>,
+    waiting: Vec<SmallVec<[(u32, Claim); 4]>>,
+    seen: FxHashSet<(u32, Claim)>,
     unsettled: usize,
 }
 
@@ -75,7 +79,7 @@ impl Checker<'_, '_, '_> {
                 self.undo_definition(Claim { reg: placed.def, value }, renames)?;
             }
             if index >= first_edge {
-                self.claims.extend(waiting.iter().filter(|it| it.0 == index).map(|it| it.1));
+                self.claims.extend(waiting.iter().filter(|it| it.0 == index as u32).map(|it| it.1));
             }
             for (&value, &reg) in step.uses.iter().zip(&placed.uses).filter(|_| with_operands) {
                 if !self.claims.contains(&Claim { reg, value }) {
@@ -134,8 +138,9 @@ impl Checker<'_, '_, '_> {
             return Err(claim);
         }
         let mut pass_to = |pred: Block, value: Value| {
-            let edge = (code.edge_step(pred, block), Claim { value, ..claim });
-            if self.seen.insert(edge) {
+            let edge = (code.edge_step(pred, block) as u32, Claim { value, ..claim });
+            // The entry is on no cycle, so a claim cannot come back from there.
+            if pred == code.func.entry || self.seen.insert(edge) {
                 self.waiting[code.cfg.index(pred)].push(edge);
                 self.unsettled += 1;
             }

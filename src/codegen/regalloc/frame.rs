@@ -13,21 +13,21 @@ pub const SCRATCH: Reg = BYTE - 1;
 
 pub struct Frame {
     size: Reg,
-    /// The 64-bit words for one point.
-    stride: usize,
+    points: usize,
+    /// A word for each point, in one column for each 64 registers.
     taken: Vec<u64>,
 }
 
 /// The registers that are taken somewhere in a region.
 pub struct Taken {
     size: Reg,
-    bits: SmallVec<[u64; 2]>,
+    bits: SmallVec<[u64; 4]>,
 }
 
 impl Frame {
     pub fn new(size: Reg, points: usize) -> Frame {
-        let stride = usize::from(size).div_ceil(64);
-        let mut frame = Frame { size, stride, taken: vec![0; stride * points] };
+        let taken = vec![0; usize::from(size).div_ceil(64) * points];
+        let mut frame = Frame { size, points, taken };
         if size > BYTE + 1 {
             frame.take(std::iter::once(0..points as Point), SCRATCH, 2);
         }
@@ -52,17 +52,19 @@ impl Frame {
     }
 
     pub fn taken(&self, region: impl IntoIterator<Item = Range<Point>>) -> Taken {
-        let mut bits: SmallVec<[u64; 2]> = smallvec![0; self.stride];
+        self.taken_below(self.size, region)
+    }
+
+    /// For one who wants no register from `end` on. Those count as taken.
+    pub fn taken_below(&self, end: Reg, region: impl IntoIterator<Item = Range<Point>>) -> Taken {
+        let size = self.size.min(end);
+        let mut bits: SmallVec<[u64; 4]> = smallvec![0; usize::from(size).div_ceil(64)];
         for range in region {
-            let rows = &self.taken[self.rows(range)];
             for (column, word) in bits.iter_mut().enumerate() {
-                *word |= match self.stride {
-                    1 => rows.iter().fold(0, |all, row| all | row),
-                    stride => rows[column..].iter().step_by(stride).fold(0, |all, row| all | row),
-                };
+                *word |= self.taken[self.part(column, &range)].iter().fold(0, |all, it| all | it);
             }
         }
-        Taken { size: self.size, bits }
+        Taken { size, bits }
     }
 
     fn update(
@@ -73,16 +75,15 @@ impl Frame {
         apply: impl Fn(&mut u64, u64),
     ) {
         for range in region {
-            let rows = self.rows(range);
             for reg in (reg..reg + words).map(usize::from) {
-                let column = self.taken[rows.clone()][reg / 64..].iter_mut().step_by(self.stride);
-                column.for_each(|word| apply(word, 1 << (reg % 64)));
+                let part = self.part(reg / 64, &range);
+                self.taken[part].iter_mut().for_each(|word| apply(word, 1 << (reg % 64)));
             }
         }
     }
 
-    fn rows(&self, range: Range<Point>) -> Range<usize> {
-        range.start as usize * self.stride..range.end as usize * self.stride
+    fn part(&self, column: usize, range: &Range<Point>) -> Range<usize> {
+        column * self.points + range.start as usize..column * self.points + range.end as usize
     }
 }
 

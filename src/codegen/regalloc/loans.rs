@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::homes::Homes;
 use super::regions::{Point, Region, Regions, after, common_step, during, points, straight};
-use super::releases::{self, Releases};
+use super::releases::Releases;
 use super::seeds::Seed;
 use super::windows::Windows;
 use crate::analysis::size::{constant_units, move_units};
@@ -35,24 +35,29 @@ pub struct Loan {
     joined: Option<usize>,
 }
 
-pub struct Loans {
+pub struct Loans<'r> {
     loans: Vec<Loan>,
     /// The loan from which a step reads a value.
     operands: FxHashMap<(usize, Value), usize>,
     /// The register that a step writes in place of its result's home.
     results: FxHashMap<usize, Reg>,
-    releases: Releases,
+    releases: &'r Releases,
 }
 
-impl Loans {
+impl<'r> Loans<'r> {
     /// `None` if the frame has no room for them.
-    pub fn new(homes: &mut Homes, seeds: &[Seed], windows: &Windows) -> Option<Loans> {
+    pub fn new(
+        homes: &mut Homes,
+        seeds: &[Seed],
+        releases: &'r Releases,
+        windows: &Windows,
+    ) -> Option<Self> {
         let code = homes.code;
         let mut loans = Loans {
             loans: Vec::new(),
             operands: FxHashMap::default(),
             results: FxHashMap::default(),
-            releases: releases::find(code),
+            releases,
         };
         // An eviction puts a web out of reach at steps that have been served already.
         let mut has_evicted = true;
@@ -209,15 +214,16 @@ impl Loans {
         }
         let (source, words) = (first.source, code.words(first.source));
         let step = common_step(code, first.step, second.step, code.func.bits(source).is_some());
-        let mut needs: SmallVec<[Point; 2]> =
-            first.needs.iter().chain(&second.needs).copied().collect();
-        let region = regions.find(during(step), needs.iter().copied());
-        let effort = region.iter().map(ExactSizeIterator::len).sum::<usize>() + needs.len();
+        let needs = first.needs.iter().chain(&second.needs).copied();
+        let region = regions.find(during(step), needs);
+        let points: usize = region.iter().map(ExactSizeIterator::len).sum();
+        let effort = points + first.needs.len() + second.needs.len();
 
         for loan in [first, second] {
             homes.frame.release(loan.region.iter().cloned(), loan.reg, words);
         }
-        let Some(reg) = homes.frame.taken(region.iter().cloned()).first_free(allowed, words) else {
+        let taken = homes.frame.taken_below(allowed.end() + words, region.iter().cloned());
+        let Some(reg) = taken.first_free(allowed, words) else {
             for loan in [first, second] {
                 homes.frame.take(loan.region.iter().cloned(), loan.reg, words);
             }
@@ -225,6 +231,8 @@ impl Loans {
         };
         homes.frame.take(region.iter().cloned(), reg, words);
         let limit = first.limit.zip(second.limit).map(|(a, b)| a.min(b));
+        let mut needs = std::mem::take(&mut self.loans[a].needs);
+        needs.extend_from_slice(&self.loans[b].needs);
         needs.dedup();
         self.loans[a] = Loan { source, reg, step, limit, needs, region, joined: None };
         self.loans[b].joined = Some(a);

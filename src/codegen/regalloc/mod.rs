@@ -37,6 +37,7 @@ use smallvec::SmallVec;
 use self::homes::Homes;
 use self::loans::Loans;
 use self::regions::Regions;
+use self::releases::Releases;
 use self::seeds::Seed;
 use self::webs::Webs;
 use super::devices::Hazard;
@@ -57,7 +58,7 @@ pub struct Allocation {
 #[derive(Clone, Default)]
 pub struct Placed {
     /// To be made in this order, before the instruction.
-    pub before: Vec<Transfer>,
+    pub before: SmallVec<[Transfer; 1]>,
     /// The first register of each operand.
     pub uses: SmallVec<[Reg; 8]>,
     /// Meaningless if the step defines nothing.
@@ -90,7 +91,8 @@ pub fn allocate(code: &Selected, favour: Favour) -> Result<Allocation, CodegenEr
     let mut webs = Webs::new(code, &mut regions).ok_or(CodegenError::TooLarge)?;
     let seeds = seeds::plant(code, &mut regions, &mut webs);
     let ins = code.func.params.iter().map(|&param| code.words(param)).sum();
-    let mut search = Search { code, favour, regions, webs, seeds, ins, best: None };
+    let releases = releases::find(code);
+    let mut search = Search { code, favour, regions, webs, seeds, releases, ins, best: None };
     search.run();
     let allocation = search.best.ok_or(CodegenError::TooLarge)?;
     checker::check(code, &allocation).map_err(|_| CodegenError::WrongAllocation)?;
@@ -126,6 +128,7 @@ struct Search<'c, 'p, 'a> {
     regions: Regions<'c, 'p, 'a>,
     webs: Webs,
     seeds: Vec<Seed>,
+    releases: Releases,
     ins: Reg,
     best: Option<Allocation>,
 }
@@ -186,7 +189,7 @@ impl Search<'_, '_, '_> {
         let mut homes = Homes::new(self.code, &self.webs, strategy.locals, self.ins)?;
         let windows = windows::place(&mut homes, strategy.pinning)?;
         homes.settle(strategy.by_density)?;
-        let mut loans = Loans::new(&mut homes, &self.seeds, &windows)?;
+        let mut loans = Loans::new(&mut homes, &self.seeds, &self.releases, &windows)?;
         loans.share(&mut homes, &mut self.regions);
         rewrite::rewrite(&homes, &loans, &windows, self.favour)
     }

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::codegen::select::Selected;
 use crate::ir::{Block, Op};
@@ -42,56 +41,87 @@ pub fn straight(first: Point, last: Point) -> Region {
     std::iter::once(first..last + 1).collect()
 }
 
-/// Finds regions, reusing its tables from one to the next.
+/// Finds regions, reusing its tables from one to the next. Blocks go by their index in the order.
 pub struct Regions<'c, 'p, 'a> {
     code: &'c Selected<'p, 'a>,
-    /// The point after the last that the region has in each block; zero if it has none.
-    ends: SecondaryMap<Block, Point>,
-    touched: Vec<Block>,
+    blocks: Vec<Extent>,
+    /// The edges into each block, one block after another: whence each comes, and its last point.
+    edges: Vec<(u32, Point)>,
+    /// A bit for each block that the region has a part of.
+    is_touched: SmallVec<[u64; 2]>,
+    pending: SmallVec<[u32; 16]>,
     /// The blocks visited by all searches so far, for budgets.
     pub effort: usize,
 }
 
+struct Extent {
+    start: Point,
+    /// The point after the last that the region has here; zero if it has none.
+    end: Point,
+    edges: Range<u32>,
+}
+
 impl<'c, 'p, 'a> Regions<'c, 'p, 'a> {
     pub fn new(code: &'c Selected<'p, 'a>) -> Self {
-        Regions { code, ends: code.func.block_map(0), touched: Vec::new(), effort: 0 }
+        let order = code.cfg.order();
+        let mut edges = Vec::with_capacity(2 * order.len());
+        let extent = |&block: &Block| {
+            let slot = if code.func.is_landing(block) { during } else { after };
+            let edge = |&pred| (code.cfg.index(pred) as u32, slot(code.edge_step(pred, block)));
+            let first = edges.len() as u32;
+            edges.extend(code.cfg.preds(block).iter().map(edge));
+            let edges = first..edges.len() as u32;
+            Extent { start: before(code.span(block).start), end: 0, edges }
+        };
+        let blocks = order.iter().map(extent).collect();
+        let is_touched = smallvec![0; order.len().div_ceil(64)];
+        Regions { code, blocks, edges, is_touched, pending: SmallVec::new(), effort: 0 }
     }
 
     /// `start`, and every point on a path from it to one of `needs`, all of which it dominates.
     pub fn find(&mut self, start: Point, needs: impl IntoIterator<Item = Point>) -> Region {
         let code = self.code;
-        let block_of = |point| code.steps[step_of(point)].block;
+        let block_of = |point| code.cfg.index(code.steps[step_of(point)].block) as u32;
         let first = block_of(start);
-        self.extend(first, start);
+        self.blocks[first as usize].end = start + 1;
         needs.into_iter().for_each(|need| self.extend(block_of(need), need));
-        let mut next = 1;
-        while let Some(&block) = self.touched.get(next) {
-            let slot = if code.func.is_landing(block) { during } else { after };
-            for &pred in code.cfg.preds(block) {
-                self.extend(pred, slot(code.edge_step(pred, block)));
+        let mut last = first;
+        while let Some(block) = self.pending.pop() {
+            self.is_touched[block as usize / 64] |= 1 << (block % 64);
+            self.effort += 1;
+            last = last.max(block);
+            for edge in self.blocks[block as usize].edges.clone() {
+                let (pred, point) = self.edges[edge as usize];
+                self.extend(pred, point);
             }
-            next += 1;
         }
-        self.effort += self.touched.len();
+        self.effort += 1;
 
-        self.touched.sort_unstable_by_key(|&block| code.cfg.index(block));
+        // A block comes before all that it dominates.
+        let mut open = start..std::mem::take(&mut self.blocks[first as usize].end);
         let mut region = Region::new();
-        for block in self.touched.drain(..) {
-            let from = if block == first { start } else { before(code.span(block).start) };
-            let end = std::mem::take(&mut self.ends[block]);
-            match region.last_mut() {
-                Some(last) if last.end == from => last.end = end,
-                _ => region.push(from..end),
+        for word in first as usize / 64..=last as usize / 64 {
+            let mut bits = std::mem::take(&mut self.is_touched[word]);
+            while bits != 0 {
+                let block = &mut self.blocks[64 * word + bits.trailing_zeros() as usize];
+                bits &= bits - 1;
+                if open.end != block.start {
+                    region.push(open.clone());
+                    open.start = block.start;
+                }
+                open.end = std::mem::take(&mut block.end);
             }
         }
+        region.push(open);
         region
     }
 
-    fn extend(&mut self, block: Block, point: Point) {
-        if self.ends[block] == 0 {
-            self.touched.push(block);
+    fn extend(&mut self, block: u32, point: Point) {
+        let end = &mut self.blocks[block as usize].end;
+        if *end == 0 {
+            self.pending.push(block);
         }
-        self.ends[block] = self.ends[block].max(point + 1);
+        *end = (*end).max(point + 1);
     }
 }
 

@@ -13,7 +13,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::codegen::select::Selected;
+use crate::codegen::select::{Selected, Step};
 use crate::ir::{Kind, Op, Value};
 
 /// For each step that stores null, the object that an earlier step stored in the same field.
@@ -21,6 +21,13 @@ pub type Releases = FxHashMap<usize, Value>;
 
 pub fn find(code: &Selected) -> Releases {
     let (mut stored, mut releases) = (FxHashMap::default(), Releases::default());
+    let stores_null = |(index, step): (usize, &Step)| {
+        matches!(code.op(index), Op::InstancePut(_) | Op::StaticPut(_))
+            && code.func.bits(step.uses[0]) == Some(0)
+    };
+    if !code.steps.iter().enumerate().any(stores_null) {
+        return releases;
+    }
     for (index, step) in code.steps.iter().enumerate() {
         let (Op::InstancePut(field) | Op::StaticPut(field)) = code.op(index) else { continue };
         match (code.func.kind(step.uses[0]), code.func.bits(step.uses[0])) {

@@ -1,5 +1,7 @@
 //! Turns homes, loans and windows into the registers and moves of each step.
 
+use smallvec::SmallVec;
+
 use super::homes::Homes;
 use super::loans::{Loans, is_consecutive};
 use super::regions::{before, during, straight};
@@ -21,7 +23,7 @@ pub fn rewrite(
     favour: Favour,
 ) -> Option<Allocation> {
     let code = homes.code;
-    let mut steps = vec![Placed::default(); code.steps.len()];
+    let mut steps: Vec<Placed> = code.steps.iter().map(|_| Placed::default()).collect();
     let mut arrival = homes.locals;
     for &param in &code.func.params {
         let (to, width) = (homes.of(param)?, code.width(param));
@@ -43,7 +45,8 @@ pub fn rewrite(
         if placed.before.len() > 1 || placed.before.iter().any(|transfer| transfer.to > BYTE) {
             placed.before.sort_unstable_by_key(|transfer| transfer.to);
             let taken = homes.frame.taken(straight(before(index), during(index)));
-            placed.before = moves::sequence(std::mem::take(&mut placed.before), taken)?;
+            placed.before =
+                moves::sequence(std::mem::take(&mut placed.before).into_vec(), taken)?.into();
         }
         if let Some(def) = step.def {
             let (home, borrowed) = (homes.of(def)?, loans.result(index));
@@ -73,10 +76,11 @@ pub fn rewrite(
 /// operand still fits.
 fn close_gaps(code: &Selected, allocation: &mut Allocation, favour: Favour) {
     let locals = allocation.registers - allocation.ins;
-    let mut numbers: Vec<Reg> =
+    let mut numbers: SmallVec<[Reg; 32]> =
         (0..allocation.registers).map(|reg| (reg >= locals).into()).collect();
     for_each_register(code, allocation, |reg, words| {
-        numbers[usize::from(*reg)..usize::from(*reg + words)].fill(1);
+        numbers[usize::from(*reg)] = 1;
+        numbers[usize::from(*reg + words - 1)] = 1;
     });
     if favour == Favour::Size && allocation.registers <= LOW + 1 {
         keep_spare_locals(&mut numbers[..usize::from(locals)]);

@@ -13,10 +13,10 @@ use super::Pinning;
 use super::frame::Taken;
 use super::homes::Homes;
 use super::regions::{during, straight};
-use super::webs::WebId;
+use super::webs::{Web, WebId};
 use crate::analysis::size::{constant_units, move_units};
 use crate::codegen::select::Shape;
-use crate::dex::{BYTE, LOW, Reg};
+use crate::dex::{BYTE, LOW, Reg, Width};
 use crate::ir::Value;
 
 /// The first register of the window at each step that has one.
@@ -36,18 +36,18 @@ pub fn place(homes: &mut Homes, pinning: Pinning) -> Option<Windows> {
     let mut windows = Windows::default();
     for step in widest_first {
         let args = arguments(homes, step, other_calls);
-        let words: Reg = args.iter().map(|arg| code.words(arg.value)).sum();
+        let words: Reg = args.iter().map(|arg| arg.width.words()).sum();
         let at_call = homes.frame.taken(straight(during(step), during(step)));
         let first = if pinning == Pinning::High { LOW + 1 } else { 0 };
         let cost = |base: Reg| -> Option<u32> {
-            args.iter().map(|arg| Some(arg.plan(homes, &at_call, base)?.0)).sum()
+            args.iter().map(|arg| Some(arg.plan(&at_call, base)?.0)).sum()
         };
         // Other things being equal, a window stays out of the low registers if there are others.
         let bases = first..=homes.frame.size().checked_sub(words)?;
         let (_, _, base) = bases.filter_map(|base| Some((cost(base)?, base <= LOW, base))).min()?;
         for arg in &args {
             if let (Some((_, true)), Some(web)) =
-                (arg.plan(homes, &at_call, base), homes.webs.of(arg.value))
+                (arg.plan(&at_call, base), homes.webs.of(arg.value))
             {
                 homes.pin(web, base + arg.offset);
             }
@@ -58,8 +58,13 @@ pub fn place(homes: &mut Homes, pinning: Pinning) -> Option<Windows> {
     Some(windows)
 }
 
-struct Argument {
+/// What is asked of it for each possible base is looked up once.
+struct Argument<'w> {
     value: Value,
+    width: Width,
+    bits: Option<i64>,
+    web: Option<&'w Web>,
+    home: Option<Reg>,
     offset: Reg,
     /// Whether the argument's web keeps its register during the call. `None` if it keeps it for
     /// another value, or there is no web.
@@ -69,7 +74,11 @@ struct Argument {
 }
 
 /// Only webs that are live across none of `other_calls` may be pinned.
-fn arguments(homes: &Homes, step: usize, other_calls: &[usize]) -> Vec<Argument> {
+fn arguments<'w>(
+    homes: &Homes<'w, '_, '_>,
+    step: usize,
+    other_calls: &[usize],
+) -> Vec<Argument<'w>> {
     let webs = homes.webs;
     let mut seen: SmallVec<[WebId; 8]> = SmallVec::new();
     let mut offset = 0;
@@ -92,25 +101,25 @@ fn arguments(homes: &Homes, step: usize, other_calls: &[usize]) -> Vec<Argument>
         seen.extend(web);
         let place = offset;
         offset += homes.code.words(value);
-        Argument { value, offset: place, occupies_call, obstacles }
+        let (width, bits) = (homes.code.width(value), homes.code.func.bits(value));
+        let (web, home) = (web.map(|web| &webs[web]), homes.of(value));
+        Argument { value, width, bits, web, home, offset: place, occupies_call, obstacles }
     };
     homes.code.steps[step].uses.iter().map(argument).collect()
 }
 
-impl Argument {
+impl Argument<'_> {
     /// The cost of this argument in a window at `base`, and whether its web then lives in the slot.
     /// `None` if something else is in the slot.
-    fn plan(&self, homes: &Homes, at_call: &Taken, base: Reg) -> Option<(u32, bool)> {
-        let (code, slot) = (homes.code, base + self.offset);
-        let words = code.words(self.value);
-        let home = homes.of(self.value);
+    fn plan(&self, at_call: &Taken, base: Reg) -> Option<(u32, bool)> {
+        let (slot, words, home) = (base + self.offset, self.width.words(), self.home);
         let is_resident = home == Some(slot) && self.occupies_call.is_some();
         let is_occupant = is_resident && self.occupies_call == Some(true);
         if !is_occupant && !at_call.is_free(slot, words) {
             return None;
         }
-        let Some(web) = homes.webs.of(self.value).map(|web| &homes.webs[web]) else {
-            let load = constant_units(code.func.bits(self.value)?, code.width(self.value), slot);
+        let Some(web) = self.web else {
+            let load = constant_units(self.bits?, self.width, slot);
             return Some((load + if slot > BYTE { move_units(slot, 0) } else { 0 }, false));
         };
         if is_resident {

@@ -9,6 +9,9 @@ use super::{Reason, TypeError};
 use crate::dex::{Access, Action, Body, Condition, Insn, MethodId, Reg, StringId, Try, TypeId};
 use crate::program::Program;
 
+/// The most registers to make room for before the budget has allowed them.
+const MAX_RESERVED: usize = 1 << 16;
+
 /// The state of one check. The rules for instructions are further `impl`s in the files nearby.
 pub struct Checker<'p, 'b> {
     pub program: &'p Program<'p>,
@@ -16,7 +19,7 @@ pub struct Checker<'p, 'b> {
     /// The class that holds the method.
     pub class: TypeId,
     pub body: &'b Body,
-    is_target: Vec<bool>,
+    is_target: &'b [bool],
     pub sets: Sets,
     pub budget: Budget,
     pub assumptions: Assumptions<'p>,
@@ -51,7 +54,7 @@ impl<'p, 'b> Checker<'p, 'b> {
         program: &'p Program<'p>,
         method: MethodId,
         body: &'b Body,
-        is_target: Vec<bool>,
+        is_target: &'b [bool],
     ) -> Self {
         let class = program.names.method(method).class;
         Checker {
@@ -226,7 +229,12 @@ impl<'p, 'b> Checker<'p, 'b> {
     fn reach(&mut self, target: u32) -> Result<(), Reason> {
         let width = self.line.len();
         self.budget.check()?;
-        self.entry_of.resize(self.body.insns.len(), None);
+        if self.entry_of.is_empty() {
+            let targets = self.is_target.iter().filter(|&&it| it).count();
+            self.entry_of.resize(self.body.insns.len(), None);
+            self.entries.reserve(targets);
+            self.entry_lines.reserve(MAX_RESERVED.min(targets * width));
+        }
         let Some(position) = self.entry_of[target as usize] else {
             self.budget.store(width + self.locks.size());
             self.entry_of[target as usize] = Some(self.entries.len() as u32);

@@ -44,7 +44,7 @@ pub fn check<'p>(
     body: &Body,
 ) -> Result<Assumptions<'p>, TypeError> {
     let targets = structure::check(&program.names, body)?;
-    flow::Checker::new(program, method, body, targets).run(access)
+    flow::Checker::new(program, method, body, &targets).run(access)
 }
 
 /// For each instruction, whether it is a cast that may change the type of its register. `None` if
@@ -56,7 +56,7 @@ pub fn retyping_casts(
     body: &Body,
 ) -> Option<Vec<bool>> {
     let targets = structure::check(&program.names, body).ok()?;
-    flow::Checker::new(program, method, body, targets).find_retyping_casts(access)
+    flow::Checker::new(program, method, body, &targets).find_retyping_casts(access)
 }
 
 /// Whether ART may reject the method, and with it the class.

@@ -1,14 +1,18 @@
 //! The checks that need no types. ART applies these to unreachable code as well.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{Reason, TypeError};
 use crate::dex::{Action, Body, Format, Insn, Names, Number, Operand, Storage, TypeId, Width};
 
-/// Says of each instruction whether it is a handler or the target of a branch.
-pub fn check(names: &Names<'_>, body: &Body) -> Result<Vec<bool>, TypeError> {
+/// For each instruction, whether it is a handler or the target of a branch.
+pub type Targets = SmallVec<[bool; 64]>;
+
+pub fn check(names: &Names<'_>, body: &Body) -> Result<Targets, TypeError> {
     if body.insns.is_empty() {
         return Err(TypeError { index: 0, reason: Reason::FallsOffEnd });
     }
-    let mut is_target = vec![false; body.insns.len()];
+    let mut is_target: Targets = smallvec![false; body.insns.len()];
     for (index, insn) in (0..).zip(&body.insns) {
         let error = |reason| TypeError { index, reason };
         check_registers(insn, body.registers).map_err(error)?;

@@ -1,5 +1,7 @@
 //! The order in which the checker works, and the limit on how much.
 
+use smallvec::SmallVec;
+
 use super::Reason;
 
 /// A set of instruction indexes, taken in sweeps from top to bottom.
@@ -8,7 +10,7 @@ use super::Reason;
 /// head of a loop arrive before it runs again.
 #[derive(Default)]
 pub struct Worklist {
-    words: Vec<u64>,
+    words: SmallVec<[u64; 4]>,
     /// Where the sweep has got to.
     next: u32,
 }
