@@ -106,8 +106,8 @@ fn remove_writes<'p, 'a>(
     if writes.is_empty() {
         return Ok(None);
     }
-    let objects = writes.iter().filter_map(|&it| func.args(it).get(1).copied()).collect();
-    let facts = Facts::on_paths(context.guards(), func, &Cfg::of(func), objects);
+    let is_asked = |inst: Inst, index| index == 1 && matches!(func[inst].op, Op::InstancePut(_));
+    let facts = Facts::on_paths(context.guards(), func, &Cfg::of(func), is_asked);
     let may_throw = |&it: &Inst| func.args(it).len() > 1 && !facts.operand(it, 1).is_never_null();
     let (checks, gone): (Vec<Inst>, Vec<Inst>) = writes.into_iter().partition(may_throw);
     for write in checks {

@@ -42,11 +42,16 @@ impl<'f> Facts<'f> {
         Facts { func, paths: None, solution: solver::solve(program, func, cfg, None) }
     }
 
-    /// Also what tests, casts and uses that throw on null prove of the `subjects`, and of the values
-    /// that those are computed from.
-    pub fn on_paths(guards: Guards, func: &'f Function, cfg: &Cfg, subjects: Vec<Value>) -> Self {
+    /// Also what tests, casts and uses that throw on null prove of the operands that will be asked
+    /// about, by instruction and index, and of the values that those are computed from.
+    pub fn on_paths(
+        guards: Guards,
+        func: &'f Function,
+        cfg: &Cfg,
+        is_asked: impl Fn(Inst, usize) -> bool,
+    ) -> Self {
         let program = guards.definitions.program;
-        let Some(paths) = Paths::new(guards, func, cfg, subjects) else {
+        let Some(paths) = Paths::new(guards, func, cfg, is_asked) else {
             return Facts::of_definitions(program, func, cfg);
         };
         let solution = solver::solve(program, &paths.func, &paths.cfg, Some(&paths));

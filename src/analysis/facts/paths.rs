@@ -6,9 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::analysis::guards::Guards;
-use crate::dex::Comparison;
+use crate::dex::{Comparison, Storage};
 use crate::ir::{
-    Block, Cfg, Function, Inst, Op, SigmaEdge, Substitution, Value, place_sigmas, update_ssa,
+    Block, Cfg, Function, Inst, Op, Phi, SigmaEdge, Substitution, Value, place_sigmas, update_ssa,
 };
 
 pub struct Paths {
@@ -27,48 +27,31 @@ pub struct Paths {
 }
 
 impl Paths {
-    /// `None` if no path says anything of the subjects.
+    /// `None` if no path says anything of the operands that are asked about.
     pub fn new(
         guards: Guards,
         original: &Function,
         cfg: &Cfg,
-        subjects: Vec<Value>,
+        is_asked: impl Fn(Inst, usize) -> bool,
     ) -> Option<Paths> {
         let definitions = original.definitions();
         let mut roots = cast_roots(original, cfg);
-        let is_followed = followed(original, &definitions, &mut roots, subjects)?;
+        let last_reads = last_reads(original, cfg, &definitions, &mut roots, is_asked)?;
+        let Lessons { dereferences, tests, tested } =
+            Lessons::find(guards, original, cfg, &definitions, &mut roots, &last_reads)?;
 
         // A cast becomes another definition of its operand, so that each learns from the other.
         let mut func = original.clone();
-        let mut dereferences = FxHashSet::default();
-        let mut last_dereferenced_in = original.value_map(None);
-        let mut tests = SecondaryMap::new();
-        for &block in cfg.order() {
-            for &inst in &original[block].insts {
-                let (op, args) = (original[inst].op, original.args(inst));
-                if matches!(op, Op::CheckCast(_)) && original.bits(args[0]).is_none() {
-                    func[inst].result = Some(roots.resolve(args[0]));
-                }
-                let object = guards.proves_object(op).map(|index| roots.resolve(args[index]));
-                let may_be_null = |&it: &Value| {
-                    original.receiver() != Some(it)
-                        && !definitions[it].is_some_and(|inst| original[inst].op.gives_object())
-                };
-                if let Some(object) = object.filter(|&it| is_followed[it]).filter(may_be_null)
-                    && last_dereferenced_in[object].replace(block) != Some(block)
-                {
-                    let copy = func.add_inst(Op::Copy, &[object], Some(object));
-                    func.insert_after(block, inst, copy);
-                    dereferences.insert(copy);
-                }
-            }
-            tests[block] = test_behind(original, &definitions, block);
+        for inst in original.insts().filter(|&it| matches!(original[it].op, Op::CheckCast(_))) {
+            func[inst].result = original[inst].result.map(|result| roots.resolve(result));
         }
-        let edges = place_sigmas(&mut func, cfg, |block| {
-            let insts = tests[block].into_iter().chain([original.exit(block)]);
-            let operands = insts.flat_map(|inst| original.args(inst));
-            operands.map(|&it| roots.resolve(it)).filter(|&it| is_followed[it]).collect()
-        });
+        let copy_after = |(block, inst, object)| {
+            let copy = func.add_inst(Op::Copy, &[object], Some(object));
+            func.insert_after(block, inst, copy);
+            copy
+        };
+        let dereferences = dereferences.into_iter().map(copy_after).collect();
+        let edges = place_sigmas(&mut func, cfg, |block| tested[block].clone());
         roots.apply(&mut func);
         let cfg = Cfg::of(&func);
         let origins = update_ssa(&mut func, &cfg);
@@ -93,6 +76,55 @@ impl Paths {
     }
 }
 
+/// The places where something is learnt of a value in time for a read of it.
+struct Lessons {
+    dereferences: Vec<(Block, Inst, Value)>,
+    tests: SecondaryMap<Block, Option<Inst>>,
+    /// By the block whose branch tests them.
+    tested: SecondaryMap<Block, SmallVec<[Value; 4]>>,
+}
+
+impl Lessons {
+    fn find(
+        guards: Guards,
+        func: &Function,
+        cfg: &Cfg,
+        definitions: &SecondaryMap<Value, Option<Inst>>,
+        roots: &mut Substitution,
+        last_reads: &SecondaryMap<Value, Place>,
+    ) -> Option<Lessons> {
+        let (mut dereferences, mut has_any, mut place) = (Vec::new(), false, 0);
+        let (mut tests, mut tested) = (func.block_map(None), func.block_map(SmallVec::new()));
+        let mut last_dereferenced_in = func.value_map(None);
+        let may_be_null = |&it: &Value| {
+            func.receiver() != Some(it)
+                && !definitions[it].is_some_and(|inst| func[inst].op.gives_object())
+        };
+        for &block in cfg.order() {
+            for &inst in &func[block].insts {
+                place += 1;
+                let (op, args) = (func[inst].op, func.args(inst));
+                let mut read_later =
+                    |value| Some(roots.resolve(value)).filter(|&it| last_reads[it] > place);
+                has_any |= matches!(op, Op::CheckCast(_)) && read_later(args[0]).is_some();
+                let object = guards.proves_object(op).and_then(|index| read_later(args[index]));
+                if let Some(object) = object.filter(may_be_null)
+                    && last_dereferenced_in[object].replace(block) != Some(block)
+                {
+                    dereferences.push((block, inst, object));
+                }
+                if matches!(op, Op::If(_) | Op::Switch(_)) {
+                    tests[block] = test_behind(func, definitions, block);
+                    let operands = tests[block].iter().flat_map(|&it| func.args(it)).chain(args);
+                    tested[block] = operands.filter_map(|&it| read_later(it)).collect();
+                    has_any |= !tested[block].is_empty();
+                }
+            }
+        }
+        (has_any || !dereferences.is_empty()).then_some(Lessons { dereferences, tests, tested })
+    }
+}
+
 /// Leads from the result of each cast to the value that is no cast's result.
 fn cast_roots(func: &Function, cfg: &Cfg) -> Substitution {
     let mut roots = Substitution::default();
@@ -106,36 +138,70 @@ fn cast_roots(func: &Function, cfg: &Cfg) -> Substitution {
     roots
 }
 
-/// The subjects and what they are computed from, as far as they have a second use to learn from.
-fn followed(
+/// Counts the instructions in reverse postorder, from 1. What is learnt at one can reach an earlier
+/// one only around a loop, and is lost where that meets the way in.
+type Place = u32;
+
+/// For what is asked about, and what that is computed from, the last place where its fact is read.
+/// Zero for all else, and for a value that has no second use to learn from.
+fn last_reads(
     func: &Function,
+    cfg: &Cfg,
     definitions: &SecondaryMap<Value, Option<Inst>>,
     roots: &mut Substitution,
-    mut work: Vec<Value>,
-) -> Option<SecondaryMap<Value, bool>> {
-    let mut phis = func.value_map(None);
-    func.phis().for_each(|phi| phis[phi.result] = Some(phi));
-    let use_counts = func.use_counts();
-    let (mut is_seen, mut is_followed) = (func.value_map(false), func.value_map(false));
-    let mut has_any = false;
+    is_asked: impl Fn(Inst, usize) -> bool,
+) -> Option<SecondaryMap<Value, Place>> {
+    #[derive(Clone, Copy, Default)]
+    struct Uses<'f> {
+        phi: Option<&'f Phi>,
+        count: u32,
+        last_read: Place,
+        is_seen: bool,
+    }
+    let (mut uses, mut work, mut place) = (func.value_map(Uses::default()), Vec::new(), 0);
+    for &block in cfg.order() {
+        for phi in &func[block].phis {
+            uses[phi.result].phi = Some(phi);
+            for &(_, input) in &phi.inputs {
+                uses[input].count += 1;
+                uses[roots.resolve(input)].last_read = Place::MAX;
+            }
+        }
+        for &inst in &func[block].insts {
+            place += 1;
+            let op = func[inst].op;
+            let reads = passes_facts_on(op)
+                || matches!(op, Op::If(_) | Op::Switch(_) | Op::ArrayGet(Storage::Object));
+            for (index, &arg) in func.args(inst).iter().enumerate() {
+                uses[arg].count += 1;
+                let is_asked = is_asked(inst, index);
+                work.extend(is_asked.then_some(arg));
+                if reads || is_asked {
+                    let last_read = &mut uses[roots.resolve(arg)].last_read;
+                    *last_read = place.max(*last_read);
+                }
+            }
+        }
+    }
+    let mut last_reads = None;
     while let Some(value) = work.pop() {
-        if func.bits(value).is_some() || std::mem::replace(&mut is_seen[value], true) {
+        if func.bits(value).is_some() || std::mem::replace(&mut uses[value].is_seen, true) {
             continue;
         }
-        if use_counts[value] > 1 {
-            (is_followed[roots.resolve(value)], has_any) = (true, true);
+        if uses[value].count > 1 {
+            let root = roots.resolve(value);
+            last_reads.get_or_insert_with(|| func.value_map(0))[root] = uses[root].last_read;
         }
-        work.extend(phis[value].iter().flat_map(|phi| &phi.inputs).map(|input| input.1));
-        let passes_facts_on = |&inst: &Inst| {
-            use Op::*;
-            matches!(
-                func[inst].op,
-                Copy | CheckCast(_) | InstanceOf(_) | Compare(_) | Unary(_) | Binary(..)
-            )
-        };
-        work.extend(definitions[value].filter(passes_facts_on).map_or(&[][..], |it| func.args(it)));
+        work.extend(uses[value].phi.iter().flat_map(|phi| &phi.inputs).map(|input| input.1));
+        let source = definitions[value].filter(|&inst| passes_facts_on(func[inst].op));
+        work.extend(source.map_or(&[][..], |inst| func.args(inst)));
     }
-    has_any.then_some(is_followed)
+    last_reads
+}
+
+fn passes_facts_on(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Copy | CheckCast(_) | InstanceOf(_) | Compare(_) | Unary(_) | Binary(..))
 }
 
 /// The `instance-of` or `cmp-long` whose result the block's `if` compares with zero.
@@ -154,13 +220,12 @@ fn test_behind(
 /// New phis come after those of the original.
 fn first_names(original: &Function, func: &Function) -> SecondaryMap<Value, Option<Value>> {
     let mut names = original.value_map(None);
-    let mut pairs: SmallVec<[(Value, Value); 32]> =
-        original.params.iter().copied().zip(func.params.iter().copied()).collect();
+    let mut name = |(old, new)| names[old] = Some(new);
+    original.params.iter().copied().zip(func.params.iter().copied()).for_each(&mut name);
     for block in original.blocks() {
         let phis = original[block].phis.iter().zip(&func[block].phis);
-        pairs.extend(phis.map(|(old, new)| (old.result, new.result)));
+        phis.for_each(|(old, new)| name((old.result, new.result)));
     }
-    pairs.extend(original.insts().filter_map(|it| original[it].result.zip(func[it].result)));
-    pairs.into_iter().for_each(|(old, new)| names[old] = Some(new));
+    original.insts().filter_map(|it| original[it].result.zip(func[it].result)).for_each(name);
     names
 }

@@ -1,7 +1,6 @@
 //! Works out one method's values and branches from the cells as they are now.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::fact::{Fact, Objects};
@@ -16,31 +15,39 @@ use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Value};
 pub struct Body<'f> {
     pub func: &'f Function,
     cfg: Cfg,
-    /// Each is an instruction, and the index of an operand that is not null there.
-    objects: FxHashSet<(Inst, usize)>,
+    /// For each instruction, a bit for each of its first operands that is not null there.
+    objects: SecondaryMap<Inst, u32>,
 }
 
 impl<'f> Body<'f> {
     pub fn new(guards: Guards<'_, '_>, func: &'f Function) -> Body<'f> {
         let cfg = Cfg::of(func);
-        let operands = |inst| (0..func.args(inst).len()).map(move |index| (inst, index));
-        let value = |(inst, index): (Inst, usize)| func.args(inst)[index];
-        let references =
-            || func.insts().flat_map(operands).filter(|&it| func.kind(value(it)) == Kind::Ref);
-        let facts = Facts::on_paths(guards, func, &cfg, references().map(value).collect());
-        let objects =
-            references().filter(|&(inst, index)| facts.operand(inst, index).is_never_null());
-        Body { func, objects: objects.collect(), cfg }
+        // An operand that is dereferenced counts as an object anyway.
+        let is_asked = |inst: Inst, index: usize| {
+            index < u32::BITS as usize
+                && func.kind(func.args(inst)[index]) == Kind::Ref
+                && func[inst].op.dereferences() != Some(index)
+        };
+        let facts = Facts::on_paths(guards, func, &cfg, is_asked);
+        let mut objects = SecondaryMap::new();
+        objects.resize(func.size());
+        for inst in func.insts() {
+            for index in (0..func.args(inst).len()).filter(|&index| is_asked(inst, index)) {
+                objects[inst] |= u32::from(facts.operand(inst, index).is_never_null()) << index;
+            }
+        }
+        Body { func, objects, cfg }
     }
 
-    fn operands(&self, inst: Inst, outcome: &Outcome) -> SmallVec<[Fact; 4]> {
-        let refine = |(index, &value): (usize, &Value)| match outcome.fact(self.func, value) {
-            fact if fact.may_be_null() && self.objects.contains(&(inst, index)) => {
-                Fact::object(fact.objects())
-            }
-            fact => fact,
-        };
-        self.func.args(inst).iter().enumerate().map(refine).collect()
+    fn load_operands(&self, inst: Inst, outcome: &Outcome, operands: &mut Vec<Fact>) {
+        operands.clear();
+        let mut objects = self.objects[inst];
+        for &value in self.func.args(inst) {
+            let fact = outcome.fact(self.func, value);
+            let is_object = objects & 1 == 1 && fact.may_be_null();
+            operands.push(if is_object { Fact::object(fact.objects()) } else { fact });
+            objects >>= 1;
+        }
     }
 }
 
@@ -72,13 +79,14 @@ impl Outcome {
 }
 
 impl Solver<'_, '_, '_> {
-    /// `None` once the budget is spent.
-    pub fn evaluate(&mut self, body: &Body<'_>) -> Option<Outcome> {
+    /// `None` once the budget is spent. Facts only grow, so it goes on from the `last` outcome.
+    pub fn evaluate(&mut self, body: &Body<'_>, last: Option<Outcome>) -> Option<Outcome> {
         let Body { func, cfg, .. } = body;
-        let mut outcome = Outcome {
+        let mut outcome = last.unwrap_or_else(|| Outcome {
             facts: func.value_map(Fact::Nothing),
             blocks: func.block_map(Reach::default()),
-        };
+        });
+        let mut arguments = Vec::with_capacity(8);
         let port = self.enter(self.definitions.method(func.method)?);
         for (index, &parameter) in func.params.iter().enumerate() {
             outcome.facts[parameter] = self.cells.read(port.argument(index), func.method);
@@ -87,7 +95,7 @@ impl Solver<'_, '_, '_> {
         loop {
             self.budget = self.budget.checked_sub(func.size())?;
             for &block in cfg.order() {
-                self.visit(body, block, &mut outcome);
+                self.visit(body, block, &mut outcome, &mut arguments);
             }
             // Only what a back edge brings can have come too late.
             let mut headers = cfg.order().iter().filter(|&&block| cfg.is_loop_header(block));
@@ -122,7 +130,13 @@ impl Solver<'_, '_, '_> {
         })
     }
 
-    fn visit(&mut self, body: &Body<'_>, block: Block, outcome: &mut Outcome) {
+    fn visit(
+        &mut self,
+        body: &Body<'_>,
+        block: Block,
+        outcome: &mut Outcome,
+        arguments: &mut Vec<Fact>,
+    ) {
         let func = body.func;
         if !outcome.blocks[block].is_entered {
             return;
@@ -136,10 +150,10 @@ impl Solver<'_, '_, '_> {
             if guarded == Some(inst) {
                 reach.edges.extend_from_slice(&func[block].handlers);
             }
-            let mut arguments = body.operands(inst, outcome);
+            body.load_operands(inst, outcome, arguments);
             let fact = match arguments.contains(&Fact::Nothing) {
                 true => Fact::Nothing,
-                false => self.execute(func, inst, &mut arguments),
+                false => self.execute(func, inst, arguments),
             };
             if let Some(result) = func[inst].result {
                 outcome.facts[result] = self.cells.classes.join(outcome.facts[result], fact);
@@ -149,7 +163,7 @@ impl Solver<'_, '_, '_> {
                 break;
             }
             if func[inst].op.is_exit() {
-                let taken = self.successors(func, inst, &arguments);
+                let taken = self.successors(func, inst, arguments);
                 reach.edges.extend(taken.into_iter().map(|index| func[block].succs[index]));
             }
         }
@@ -250,9 +264,8 @@ impl Solver<'_, '_, '_> {
         if objects == Objects::Shared {
             return if self.may_be_shared(ty, reader) { objects } else { Objects::NONE };
         }
-        let (program, mut classes) =
-            (self.definitions.program, self.cells.classes.members(objects).to_vec());
-        classes.retain(|&class| !program.is_never_instance(class, ty));
+        let mut classes = self.cells.classes.copy_members(objects);
+        classes.retain(|&mut class| !self.definitions.program.is_never_instance(class, ty));
         self.cells.classes.set(&classes)
     }
 

@@ -55,7 +55,7 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
             return self.pass(caller, callee, hub, arguments);
         }
         let mut result = Fact::Nothing;
-        for class in self.cells.classes.members(objects).to_vec() {
+        for class in self.cells.classes.copy_members(objects) {
             arguments[0] = Fact::object(self.cells.classes.set(&[class]));
             let targets = self.virtual_targets(class, self.definitions.selector(callee));
             let own = self.call_targets(caller, callee, &targets, arguments);

@@ -3,6 +3,7 @@
 use cranelift_entity::EntitySet;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
 use crate::dex::{EncodedValue, Names, TypeId};
 use crate::ir::Kind;
@@ -167,6 +168,10 @@ impl Classes {
         }
     }
 
+    pub fn copy_members(&self, objects: Objects) -> SmallVec<[TypeId; 2 * MAX_CLASSES]> {
+        SmallVec::from_slice(self.members(objects))
+    }
+
     pub fn share_class(&mut self, class: TypeId) {
         if self.shared.insert(class) {
             self.newly_shared.push(class);
@@ -199,7 +204,11 @@ impl Classes {
             return a;
         }
         if a != Objects::Shared && b != Objects::Shared {
-            let mut all = [self.members(a), self.members(b)].concat();
+            if self.members(b).iter().all(|class| self.members(a).contains(class)) {
+                return a;
+            }
+            let mut all = self.copy_members(a);
+            all.extend_from_slice(self.members(b));
             all.sort_unstable();
             all.dedup();
             if all.len() <= MAX_CLASSES {

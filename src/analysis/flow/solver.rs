@@ -51,7 +51,10 @@ pub fn solve(guards: Guards<'_, '_>, world: &World, bodies: &Bodies<'_>) -> Opti
         let Some(method) = solver.cells.next_due() else { return Some(flow) };
         let is_new = flow.running.insert(method);
         match bodies[method] {
-            Some(body) => flow.outcomes[method] = Some(solver.evaluate(body)?),
+            Some(body) => {
+                let last = flow.outcomes[method].take();
+                flow.outcomes[method] = Some(solver.evaluate(body, last)?);
+            }
             None if is_new => solver.run_blindly(method),
             None => {}
         }

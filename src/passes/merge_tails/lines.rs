@@ -32,9 +32,11 @@ impl Lines {
         });
         let mut quiet: Vec<(Inst, SmallVec<[Value; 2]>)> = quiet.collect();
         quiet.iter_mut().for_each(|(_, objects)| objects.retain(|it| !effects.is_never_null(*it)));
-        let objects: Vec<Value> = quiet.iter().flat_map(|(_, objects)| objects).copied().collect();
-        if !objects.is_empty() {
-            let facts = Facts::on_paths(context.guards(), func, cfg, objects);
+        let open = quiet.iter().flat_map(|(inst, objects)| objects.iter().map(|&it| (*inst, it)));
+        let open: FxHashSet<(Inst, Value)> = open.collect();
+        if !open.is_empty() {
+            let is_asked = |inst, index| open.contains(&(inst, func.args(inst)[index]));
+            let facts = Facts::on_paths(context.guards(), func, cfg, is_asked);
             quiet.retain(|(inst, objects)| facts.are_never_null(*inst, objects));
         }
         Lines { silent: quiet.into_iter().map(|(inst, _)| inst).collect() }

@@ -24,9 +24,11 @@
 mod heads;
 mod lines;
 
+use std::hash::BuildHasher;
+
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 
 use self::lines::Lines;
@@ -79,7 +81,7 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
             return;
         }
         let (use_counts, classes) = (func.use_counts(), infer_classes(&program.names, func, &cfg));
-        let insts = groups.iter().flatten().flat_map(|tail| &tail.insts).map(|it| it.1);
+        let insts = groups.iter().flat_map(|group| on_different_lines(func, group));
         let lines = Lines::new(context, func, &cfg, insts.collect());
         let mut merger = Merger { names: &program.names, func, lines, use_counts, classes };
         let before = tally.changes;
@@ -117,6 +119,25 @@ fn similar_tails(func: &Function, cfg: &Cfg) -> Vec<SmallVec<[Tail; 2]>> {
         .filter(|ends| ends.len() > 1)
         .map(|ends| ends.into_iter().map(tail).collect())
         .collect()
+}
+
+/// The instructions that another tail could share but for their lines.
+fn on_different_lines(func: &Function, group: &[Tail]) -> Vec<Inst> {
+    // Each with a hash of the operations from there to the exit.
+    let hashed = || {
+        group.iter().flat_map(|tail| {
+            tail.insts.iter().scan(0, |hash, &(_, inst)| {
+                *hash = FxBuildHasher.hash_one((*hash, func[inst].op));
+                Some((*hash, inst))
+            })
+        })
+    };
+    let mut lines = FxHashMap::default();
+    for (hash, inst) in hashed() {
+        let line = func[inst].position;
+        lines.entry(hash).or_insert(Some(line)).take_if(|it| *it != line);
+    }
+    hashed().filter(|(hash, _)| lines[hash].is_none()).map(|(_, inst)| inst).collect()
 }
 
 fn trail(func: &Function, cfg: &Cfg, end: Block) -> impl Iterator<Item = (Block, Inst)> {

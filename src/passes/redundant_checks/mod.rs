@@ -24,7 +24,7 @@ mod repeated;
 #[cfg(test)]
 mod tests;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::constant_propagation::Folding;
@@ -64,17 +64,16 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     if checks.iter().all(is_settled) && !func.insts().any(|inst| is_test(&inst)) {
         return;
     }
-    let asking = func.insts().filter(is_test).chain(checks.iter().map(|check| check.0));
-    let subjects: Vec<Value> = asking.flat_map(|inst| func.args(inst)).copied().collect();
-    let facts = Facts::on_paths(context.guards(), func, &cfg, subjects);
+    let mut is_check = EntitySet::new();
+    is_check.extend(checks.iter().map(|check| check.0));
+    let is_asked = |inst, _| is_test(&inst) || is_check.contains(inst);
+    let facts = Facts::on_paths(context.guards(), func, &cfg, is_asked);
     let (removed, operands) = passed_checks(program, func, &cfg, &facts, &checks, tally);
     let Branches { jumps, shortcuts, switches } = Branches::decide(func, &cfg, &facts);
     // A phi would only trade its moves for a load, and null has no type that the verifier could use.
-    let definitions = func.definitions();
-    let is_worth_it = |&(value, _): &(Value, i64)| {
-        definitions[value].is_some() && func.kind(value) != Kind::Ref && use_counts[value] > 0
-    };
-    let constants = facts.constants().filter(is_worth_it).collect();
+    let results = func.insts().filter_map(|inst| func[inst].result);
+    let numbers = results.filter(|&it| func.kind(it) != Kind::Ref && use_counts[it] > 0);
+    let constants = numbers.filter_map(|it| Some((it, facts.of(it).constant()?))).collect();
 
     operands.apply(func);
     switches.iter().for_each(|&(block, range)| drop_cases(func, block, range));
