@@ -38,10 +38,10 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
         return;
     }
     let (mut gone, mut declined) = (FxHashSet::default(), FxHashSet::default());
-    for _ in 0..MAX_ROUNDS {
+    for round in 1..=MAX_ROUNDS {
         let context = Context::new(program, plan);
         let graph = CallGraph::new(&context.definitions, |method| !gone.contains(&method));
-        let chosen = candidates(&context, &graph, &declined, tally);
+        let chosen = candidates(&context, &graph, &declined, round == MAX_ROUNDS, tally);
         if chosen.is_empty() {
             break;
         }
@@ -68,6 +68,7 @@ fn candidates(
     context: &Context,
     graph: &CallGraph,
     declined: &FxHashSet<MethodId>,
+    is_last_round: bool,
     tally: &mut Tally,
 ) -> MethodSet {
     let judge = |method: &Method<'_>| {
@@ -89,7 +90,14 @@ fn candidates(
     tally.refusals.extend(refusals);
     let others = |&callee: &MethodId| graph.callers(callee).iter().filter(move |&&it| it != callee);
     let waiting: FxHashSet<MethodId> = all.iter().flat_map(others).copied().collect();
-    all.into_iter().filter(|method| !waiting.contains(method)).collect()
+    let is_candidate: FxHashSet<MethodId> = all.iter().copied().collect();
+    let holds_up = |callee: &MethodId| others(callee).any(|caller| is_candidate.contains(caller));
+    let mut ready: MethodSet = all.into_iter().filter(|it| !waiting.contains(it)).collect();
+    // What no candidate waits for can wait itself, so that its callers are generated only once.
+    if !is_last_round && ready.iter().any(holds_up) {
+        ready.retain(holds_up);
+    }
+    ready
 }
 
 /// Why more than the calls that name the method need it.
