@@ -49,7 +49,8 @@ pub fn exposure(
 /// A set of a function's allocations. Those past the 64th count as escaped from the start.
 pub type Objects = u64;
 
-/// Where each allocation's latest object is private, whatever path has led there.
+/// Where each allocation's latest object is private, whatever path has led there. By default none is.
+#[derive(Default)]
 pub struct Escapes {
     objects: SecondaryMap<Value, Objects>,
     sights: SecondaryMap<Inst, Sight>,
@@ -68,8 +69,7 @@ pub struct Sight {
 
 impl Escapes {
     pub fn new(func: &Function, cfg: &Cfg, effects: &EffectsModel<'_, '_>) -> Escapes {
-        let (objects, sights, merged) = Default::default();
-        let mut escapes = Escapes { objects, sights, merged };
+        let mut escapes = Escapes::default();
         let allocations = func.insts().filter(|&inst| effects.allocates_plain_object(inst));
         let mut count = 0;
         for object in allocations.filter_map(|inst| func[inst].result).take(Objects::BITS as usize)
@@ -78,6 +78,7 @@ impl Escapes {
             count += 1;
         }
         if count > 0 {
+            escapes.sights.resize(func.size());
             escapes.find_exposures(func, effects);
             escapes.propagate(func, cfg);
         }
@@ -132,7 +133,7 @@ impl Escapes {
                 }
                 is_stable &= std::mem::replace(&mut at_end[block], private) == private;
             }
-            if is_stable {
+            if is_stable || !cfg.has_loop() {
                 return;
             }
         }

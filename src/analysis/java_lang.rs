@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::dex::{Dispatch, Names, TypeId};
+use crate::dex::{Dispatch, Names, Proto, TypeId};
 use crate::ir::Op;
 
 bitflags::bitflags! {
@@ -77,17 +77,30 @@ const METHODS: &[(Traits, &str)] = &[
     ),
 ];
 
-static TRAITS: LazyLock<FxHashMap<Vec<&str>, Traits>> = LazyLock::new(|| {
-    let methods = METHODS.iter().flat_map(|&(traits, list)| {
-        list.split(',').map(move |method| (method.split_whitespace().collect(), traits))
-    });
-    methods.collect()
+struct Listed {
+    words: Vec<&'static str>,
+    traits: Traits,
+}
+
+static BY_NAME: LazyLock<FxHashMap<&[u8], Vec<Listed>>> = LazyLock::new(|| {
+    let mut all = FxHashMap::<_, Vec<_>>::default();
+    for &(traits, list) in METHODS {
+        for words in list.split(',').map(|method| Vec::from_iter(method.split_whitespace())) {
+            all.entry(words[2].as_bytes()).or_default().push(Listed { words, traits });
+        }
+    }
+    all
 });
 
 /// Empty for any operation but a call of a listed method.
 pub fn traits(names: &Names, op: Op) -> Traits {
-    let traits = signature(names, op).and_then(|it| TRAITS.get(&it[..]).copied());
-    traits.unwrap_or(Traits::empty())
+    let find = || {
+        let Op::Invoke(_, method) = op else { return None };
+        let method = Some(names.method(method)).filter(|it| names.is_java(it.class))?;
+        let (namesakes, words) = (BY_NAME.get(names.string(method.name))?, signature(names, op)?);
+        namesakes.iter().find(|it| it.words.iter().rev().eq(words.iter().rev())).map(|it| it.traits)
+    };
+    find().unwrap_or(Traits::empty())
 }
 
 /// A call of a method of those packages, in the words of the table above.
@@ -120,12 +133,18 @@ pub fn requires_non_null(names: &Names, op: Op) -> bool {
 
 /// Whether the call is a `toString` that gives back its receiver if that is a string.
 pub fn is_to_string(names: &Names, op: Op) -> bool {
-    let signature = signature(names, op).unwrap_or_default();
-    matches!(signature[..], ["virtual", "Object" | "String", "toString", "String"])
+    let Op::Invoke(Dispatch::Virtual, method) = op else { return false };
+    let method = names.method(method);
+    matches!(method.class, TypeId::OBJECT | TypeId::STRING)
+        && names.string(method.name) == b"toString"
+        && matches!(names.proto(method.proto), Proto { returns: TypeId::STRING, params } if params.is_empty())
 }
 
 fn simple_name<'n>(names: &'n Names, ty: TypeId) -> Option<&'n str> {
     Some(match names.descriptor(ty) {
+        _ if ty == TypeId::OBJECT => "Object",
+        _ if ty == TypeId::STRING => "String",
+        _ if ty == TypeId::STRING_BUILDER => "StringBuilder",
         b"V" => "void",
         b"Z" => "boolean",
         b"B" => "byte",

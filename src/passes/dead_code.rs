@@ -16,7 +16,9 @@
 //! a call that may loop or initialize a class. An unused static read may be there to initialize its
 //! class, as R8's often are, and becomes `init-class`.
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{Context, Decline, Pass, Tally};
 use crate::analysis::effects::Effects;
@@ -28,57 +30,38 @@ pub static PASS: Pass = Pass {
     run,
 };
 
-#[derive(Clone, Copy)]
-enum Definition<'f> {
-    Inst(Inst),
-    Phi(&'f Phi),
-}
-
 fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     let cfg = Cfg::of(func);
     let model = context.plain_effects(func, &cfg);
-    let mut is_used = func.value_map(false);
-    let mut definitions = func.value_map(None);
-    func.phis().for_each(|phi| definitions[phi.result] = Some(Definition::Phi(phi)));
+    let mut marks = Marks::new(func);
     // Each instruction that may go, with its effects and the value whose use would keep it.
     let mut undecided: Vec<(Inst, Effects, Option<Value>)> = Vec::new();
-    let mut fillers: FxHashMap<Value, Vec<Inst>> = FxHashMap::default();
-    let mut work: Vec<Value> = Vec::new();
-    for inst in func.insts() {
-        if func[inst].op.is_exit() || matches!(func[inst].op, Op::Catch(_)) {
-            work.extend(func.args(inst));
+    // Backwards, most results are known to be used, and then the effects need not be looked up.
+    for &inst in cfg.order().iter().rev().flat_map(|&block| func[block].insts.iter().rev()) {
+        let (op, result) = (func[inst].op, func[inst].result);
+        if op.is_exit() || matches!(op, Op::Catch(_)) || result.is_some_and(|it| marks.is_used[it])
+        {
+            marks.keep(inst);
             continue;
         }
         let conduct = model.conduct(inst);
-        let effects = model.with_null_checks(&conduct);
+        let mut effects = model.with_null_checks(&conduct);
         let filled = model.filled_object(inst, &conduct).filter(|&object| {
             let allocation = model.defining_inst(object).expect("the function has made it");
             (effects - Effects::WRITES).is_removable() && model.of(allocation).is_removable()
         });
-        if let Some(object) = filled {
-            fillers.entry(object).or_default().push(inst);
-            undecided.push((inst, effects - Effects::WRITES, Some(object)));
-            continue;
+        if filled.is_some() {
+            effects -= Effects::WRITES;
         }
+        let keeper = filled.or(result);
         if !effects.is_removable() {
-            work.extend(func.args(inst));
-        } else if let Some(result) = func[inst].result {
-            definitions[result] = Some(Definition::Inst(inst));
+            marks.keep(inst);
+        } else if let Some(keeper) = keeper {
+            marks.keep_with(keeper, inst);
         }
-        undecided.push((inst, effects, func[inst].result));
+        undecided.push((inst, effects, keeper));
     }
-    while let Some(value) = work.pop() {
-        is_used[value] = true;
-        match definitions[value].take() {
-            Some(Definition::Inst(inst)) => {
-                work.extend(func.args(inst));
-                let fillers = fillers.remove(&value).unwrap_or_default();
-                work.extend(fillers.into_iter().flat_map(|filler| func.args(filler)));
-            }
-            Some(Definition::Phi(phi)) => work.extend(phi.inputs.iter().map(|input| input.1)),
-            None => {}
-        }
-    }
+    let is_used = marks.is_used;
 
     let (mut dead, mut initializers) = (Vec::new(), Vec::new());
     for (inst, effects, _) in undecided.into_iter().filter(|it| it.2.is_none_or(|it| !is_used[it]))
@@ -104,4 +87,45 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     }
     tally.changes += dead.len();
     func.remove_insts(dead);
+}
+
+/// Which values are used by what has to stay.
+struct Marks<'f> {
+    func: &'f Function,
+    is_used: SecondaryMap<Value, bool>,
+    phis: SecondaryMap<Value, Option<&'f Phi>>,
+    /// For each value not yet used, the instructions that make it or fill it in.
+    waiting: FxHashMap<Value, SmallVec<[Inst; 4]>>,
+    work: Vec<Value>,
+}
+
+impl<'f> Marks<'f> {
+    fn new(func: &'f Function) -> Self {
+        let mut phis = SecondaryMap::new();
+        func.phis().for_each(|phi| phis[phi.result] = Some(phi));
+        let (is_used, waiting) = (func.value_map(false), FxHashMap::default());
+        Marks { func, is_used, phis, waiting, work: Vec::new() }
+    }
+
+    fn keep(&mut self, inst: Inst) {
+        self.work.extend(self.func.args(inst));
+        while let Some(value) = self.work.pop() {
+            if !std::mem::replace(&mut self.is_used[value], true) {
+                let inputs = self.phis[value].iter().flat_map(|phi| &phi.inputs);
+                self.work.extend(inputs.map(|input| input.1));
+                for inst in self.waiting.remove(&value).unwrap_or_default() {
+                    self.work.extend(self.func.args(inst));
+                }
+            }
+        }
+    }
+
+    /// Keeps the instruction if the value is used, now or later.
+    fn keep_with(&mut self, value: Value, inst: Inst) {
+        if self.is_used[value] {
+            self.keep(inst);
+        } else {
+            self.waiting.entry(value).or_default().push(inst);
+        }
+    }
 }

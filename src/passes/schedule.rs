@@ -8,7 +8,7 @@ use crate::dex::Method;
 
 /// A batch has about this many units, unless one item has more. That is enough to make handing it
 /// out free, and little enough for its IR to stay in the processor's caches.
-const BATCH_UNITS: usize = 1024;
+const BATCH_UNITS: usize = 2048;
 /// What an item costs whatever its size.
 const ITEM_UNITS: usize = 8;
 
@@ -60,14 +60,14 @@ mod tests {
 
     #[test]
     fn large_items_start_first_and_results_keep_their_places() {
-        let (items, started) = ([3, 5000, 900, 2000, 1], Mutex::new(Vec::new()));
+        let (items, started) = ([3, 9000, 900, 4000, 1], Mutex::new(Vec::new()));
         let work = |item: usize| {
             started.lock().unwrap().push(item);
             item + 1
         };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
         let results = pool.install(|| largest_first(items, |&item| item, work));
-        assert_eq!(results, [4, 5001, 901, 2001, 2]);
-        assert_eq!(started.into_inner().unwrap(), [5000, 2000, 3, 900, 1]);
+        assert_eq!(results, [4, 9001, 901, 4001, 2]);
+        assert_eq!(started.into_inner().unwrap(), [9000, 4000, 3, 900, 1]);
     }
 }

@@ -7,13 +7,13 @@ use std::iter;
 use std::sync::OnceLock;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::access::same_package;
 use super::summary::{Origin, Summary, resolves_value};
 use super::targets::CachedTargets;
-use super::{Item, Program};
+use super::{Item, Memo, Program};
 use crate::dex::{
     Access, Action, Class, Field, FieldId, FieldRef, IdKind, Method, MethodId, MethodRef, Operand,
     ProtoId, Storage, StringId, TypeId,
@@ -21,6 +21,7 @@ use crate::dex::{
 
 /// A world is closed only if no class has more, since much is worked out for each pair.
 pub const MAX_ANCESTORS: usize = 4096;
+const USUAL_ANCESTORS: usize = 12;
 
 pub struct Definitions<'p, 'a> {
     pub program: &'p Program<'a>,
@@ -38,6 +39,7 @@ pub struct Definitions<'p, 'a> {
     modules: SecondaryMap<TypeId, u16>,
     /// By class.
     pub(super) stack_walkers: Vec<OnceLock<FxHashSet<MethodId>>>,
+    pub(super) finalizers: Memo<TypeId, bool>,
 }
 
 /// What overriding goes by.
@@ -83,6 +85,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
             targets,
             modules,
             stack_walkers,
+            finalizers: Memo::new(names),
         }
     }
 
@@ -141,7 +144,10 @@ impl<'p, 'a> Definitions<'p, 'a> {
 
     /// The type and then all that is known to be above it, in the library too.
     pub fn ancestors(&self, ty: TypeId) -> Vec<TypeId> {
-        let (mut all, mut seen, mut next) = (vec![ty], FxHashSet::from_iter([ty]), 0);
+        let (mut all, mut next) = (Vec::with_capacity(USUAL_ANCESTORS), 0);
+        let mut seen = FxHashSet::with_capacity_and_hasher(USUAL_ANCESTORS, FxBuildHasher);
+        all.push(ty);
+        seen.insert(ty);
         while let Some(&ty) = all.get(next) {
             next += 1;
             let own = self.class(ty).into_iter();

@@ -36,6 +36,8 @@ pub enum LibraryError {
     Dex(#[from] ReadError),
 }
 
+type Descriptor<'a> = Cow<'a, [u8]>;
+
 enum Opened<'a> {
     Class(&'a [u8]),
     Dex(Box<LibraryFile<'a>>),
@@ -79,7 +81,7 @@ impl Library {
 /// Also gives the descriptors of the file's classes.
 fn open<'a>(
     (file, &binary): (usize, &Binary<'a>),
-) -> Result<(Opened<'a>, Vec<Cow<'a, [u8]>>), LibraryError> {
+) -> Result<(Opened<'a>, Vec<Descriptor<'a>>), LibraryError> {
     Ok(match binary {
         Binary::Class(bytes) => {
             let descriptor = declare::mutf8(&format!("L{};", parse(file, bytes)?.this_class));

@@ -144,11 +144,14 @@ impl Program<'_> {
 
     /// Whether the reference resolves to a private method of `class`.
     pub fn is_private_to(&self, class: TypeId, method: MethodId) -> bool {
-        let named = self.names.method(method);
+        let (named, found) = (self.names.method(method), self.resolve_method(method));
+        if found.is_some_and(|it| !it.access.contains(Access::PRIVATE)) {
+            return false;
+        }
         let own = self.classes.get(class).and_then(|it| it.methods.find((named.name, named.proto)));
         own.is_some_and(|own| {
             own.access.contains(Access::PRIVATE)
-                && self.resolve_method(method).is_none_or(|found| found.id == own.id)
+                && found.is_none_or(|found| found.id == own.id)
                 && self.classes.chain(named.class).any(|it| it.ty == class)
         })
     }

@@ -95,7 +95,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
     pub fn has_finalizer(&self, class: TypeId) -> bool {
         let names = &self.program.names;
         let finalizes = |it: &Method<'_>| names.string(names.method(it.id).name) == b"finalize";
-        self.chain(class).flat_map(|it| &it.methods).any(finalizes)
+        self.finalizers.get(class, || self.chain(class).flat_map(|it| &it.methods).any(finalizes))
     }
 
     /// Whether it is a default method of an interface that has an initializer. The interface is

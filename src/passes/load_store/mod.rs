@@ -42,10 +42,10 @@ pub static PASS: Pass = Pass {
 const MAX_ROUNDS: usize = 4;
 
 fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
-    if !survey::has_repeated_access(context, func) {
+    let mut cfg = Cfg::of(func);
+    if !survey::is_promising(context, func, &cfg) {
         return;
     }
-    let mut cfg = Cfg::of(func);
     let mut memory = Memory::new(context, func, &cfg);
     let mut after = |changes: usize, func: &Function, cfg: &mut Cfg, memory: &mut Memory| {
         if changes > 0 {

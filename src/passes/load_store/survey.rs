@@ -30,35 +30,40 @@ struct Location {
     offset: i32,
 }
 
-/// Whether there can be anything to do, judged without resolving anything.
-pub fn has_repeated_access(context: &Context, func: &Function) -> bool {
+/// Whether there can be anything to do.
+pub fn is_promising(context: &Context, func: &Function, cfg: &Cfg) -> bool {
     let (names, mut seen) = (&context.program.names, FxHashSet::default());
-    let (mut allocates, mut accesses) = (false, false);
-    for inst in func.insts() {
-        let key = match func[inst].op {
+    let is_repeated = |inst: Inst| {
+        !seen.insert(match func[inst].op {
             Op::InstanceGet(id) | Op::InstancePut(id) | Op::StaticGet(id) | Op::StaticPut(id) => {
                 (Some(names.field(id).name), names.storage(names.field(id).ty))
             }
             Op::ArrayGet(storage) | Op::ArrayPut(storage) => (None, Some(storage)),
-            op => {
-                allocates |= op.allocates();
-                continue;
-            }
-        };
-        accesses = true;
-        if !seen.insert(key) {
-            return true;
-        }
-    }
-    allocates && accesses
+            _ => return false,
+        })
+    };
+    func.insts().any(is_repeated) || accesses_new_object(&context.plain_effects(func, cfg))
+}
+
+fn accesses_new_object(model: &EffectsModel<'_, '_>) -> bool {
+    let func = model.func();
+    let is_of_new_object = |inst: Inst| {
+        let op = func[inst].op;
+        let object = op.dereferences().filter(|_| is_load(op) || is_store(op));
+        let origin = object.and_then(|it| model.defining_inst(model.origin(func.args(inst)[it])));
+        origin.is_some_and(|it| model.allocates_plain_object(it))
+    };
+    func.insts().any(|inst| func[inst].op.allocates()) && func.insts().any(is_of_new_object)
 }
 
 impl Memory {
     pub fn new(context: &Context, func: &Function, cfg: &Cfg) -> Memory {
-        let allocates = func.insts().any(|inst| func[inst].op.allocates());
-        let model =
-            if allocates { context.effects(func, cfg) } else { context.plain_effects(func, cfg) };
-        let escapes = Escapes::new(func, cfg, &model);
+        let (mut model, mut escapes) = (context.plain_effects(func, cfg), Escapes::default());
+        // What escapes matters only to the locations in new objects.
+        if accesses_new_object(&model) {
+            model = context.effects(func, cfg);
+            escapes = Escapes::new(func, cfg, &model);
+        }
         let mut survey = Survey {
             context,
             func,
