@@ -60,16 +60,16 @@ fn test(program: &Program, build: Build) -> Result {
         command
     };
     // The second run takes the first one's output.
-    let mut input = compiled.dex.clone();
+    let mut files = vec![compiled.dex.clone()];
     for (output, libraries) in [("alone", &[][..]), ("with-libraries", &libraries)] {
         let output = folder.path().join(output);
-        tools::run(&mut command(&input, &output, libraries))?;
-        input = output.join("classes.dex");
-        judge.accept(&input)?;
-        if contains(&input, UNREACHABLE)? {
+        tools::run(&mut command(&files[files.len() - 1], &output, libraries))?;
+        files.push(output.join("classes.dex"));
+        if contains(&output.join("classes.dex"), UNREACHABLE)? {
             return Err("code that cannot run is still there".into());
         }
     }
+    judge.accept_all(&[&files[1], &files[2]])?;
     if build.compiler == Compiler::D8Debug {
         return Ok(());
     }

@@ -30,7 +30,7 @@ impl Judge {
         options: &'static [&str],
     ) -> Result<Judge> {
         let Compiled { dex, libraries } = original;
-        let findings = verify(dex, libraries)?;
+        let findings = verify(&[dex], libraries)?.remove(0);
         if let Some(finding) = findings.iter().find(|finding| finding.starts_with("HARD")) {
             return Err(format!("ART rejects the test program itself: {finding}").into());
         }
@@ -46,12 +46,24 @@ impl Judge {
     }
 
     pub fn accept(&mut self, dex: &Path) -> Result {
-        let bytes = fs::read(dex)?;
-        if self.accepted.contains(&bytes) {
-            return Ok(());
+        self.accept_all(&[dex])
+    }
+
+    /// One start of the verifier serves all the files.
+    pub fn accept_all(&mut self, files: &[&Path]) -> Result {
+        let (mut new, mut known) = (Vec::new(), self.accepted.clone());
+        for &dex in files {
+            let bytes = fs::read(dex)?;
+            if !known.contains(&bytes) {
+                known.push(bytes);
+                new.push(dex);
+            }
         }
-        compare(&self.printed, &self.verify_and_run(dex)?)?;
-        self.accepted.push(bytes);
+        self.verify(&new)?;
+        for dex in new {
+            about(dex, self.run(dex).and_then(|printed| compare(&self.printed, &printed)))?;
+        }
+        self.accepted = known;
         Ok(())
     }
 
@@ -67,25 +79,44 @@ impl Judge {
         before: impl Fn(&str) -> String,
         after: impl Fn(&str) -> String,
     ) -> Result {
-        compare(&before(&self.printed), &after(&self.verify_and_run(dex)?))
+        self.verify(&[dex])?;
+        compare(&before(&self.printed), &after(&self.run(dex)?))
     }
 
-    fn verify_and_run(&self, dex: &Path) -> Result<String> {
-        tools::run(tools::command("dexdump").arg("-c").arg(dex))?;
-        if let Some(finding) = verify(dex, &self.libraries)?.difference(&self.findings).next() {
-            return Err(format!("art-verify has a new finding: {finding}").into());
+    fn verify(&self, files: &[&Path]) -> Result {
+        if files.is_empty() {
+            return Ok(());
         }
+        for dex in files {
+            tools::run(tools::command("dexdump").arg("-c").arg(dex))?;
+        }
+        for (dex, findings) in files.iter().zip(verify(files, &self.libraries)?) {
+            if let Some(finding) = findings.difference(&self.findings).next() {
+                return about(dex, Err(format!("art-verify has a new finding: {finding}").into()));
+            }
+        }
+        Ok(())
+    }
+
+    fn run(&self, dex: &Path) -> Result<String> {
         run(&self.class, self.options, dex, &self.libraries)
     }
 }
 
-/// The findings of ART's verifier, without the addresses and registers that may change.
-fn verify(dex: &Path, libraries: &[PathBuf]) -> Result<BTreeSet<String>> {
+/// Names the file in a failure.
+pub fn about<T>(file: &Path, result: Result<T>) -> Result<T> {
+    result.map_err(|failure| {
+        format!("in {}:\n{}", file.display(), failure.message().unwrap_or_default()).into()
+    })
+}
+
+/// The findings of ART's verifier in each file, without the addresses and registers that may change.
+fn verify(files: &[&Path], libraries: &[PathBuf]) -> Result<Vec<BTreeSet<String>>> {
     let mut command = tools::command(tools::art("bin/art-verify")?);
     for library in libraries {
         command.arg("--lib").arg(library);
     }
-    let output = command.arg(dex).output()?;
+    let output = command.arg("--each").args(files).output()?;
     let text = String::from_utf8_lossy(&output.stdout);
     let Some((findings, _)) = text.rsplit_once("SUMMARY ") else {
         return Err(tools::describe_failure(&command, &output).into());
@@ -99,7 +130,13 @@ fn verify(dex: &Path, libraries: &[PathBuf]) -> Result<BTreeSet<String>> {
         let words = line.split(' ').filter(|word| line.starts_with("HARD") || !is_incidental(word));
         words.collect::<Vec<_>>().join(" ")
     };
-    Ok(findings.lines().map(essence).collect())
+    let lines: Vec<_> = findings.lines().collect();
+    let reports = lines.split(|line| line.starts_with("FILE ")).skip(1);
+    let all: Vec<_> = reports.map(|lines| lines.iter().copied().map(essence).collect()).collect();
+    if all.len() != files.len() || !findings.starts_with("FILE ") {
+        return Err(tools::describe_failure(&command, &output).into());
+    }
+    Ok(all)
 }
 
 fn run(class: &str, options: &[&str], dex: &Path, libraries: &[PathBuf]) -> Result<String> {

@@ -49,7 +49,11 @@ pub fn all() -> Vec<Trial> {
     for [name, old, new, verdict] in DAMAGE {
         trials.push(Trial::test(format!("judge::notices_{name}"), move || {
             let damaged = assemble(ORIGINAL.replace(old, new))?;
-            expect_refusal(judge()?.accept(&damaged.dex), verdict)
+            expect_refusal(judge()?.accept(&damaged.dex), verdict)?;
+            // A sound class of the same name must not hide it.
+            let original = assemble(ORIGINAL.to_owned())?;
+            let mut judge = Judge::new("Victim", &original)?;
+            expect_refusal(judge.accept_all(&[&original.dex, &damaged.dex]), verdict)
         }));
     }
     trials

@@ -1,11 +1,12 @@
 //! What Dexhone owes every build of every program.
 
 use crate::compile::compile;
-use crate::judge::Judge;
+use crate::judge::{Judge, about};
 use crate::program::{Build, Compiler, Program};
 use crate::{Result, tools};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 struct Mode {
     name: &'static str,
@@ -37,15 +38,17 @@ pub fn test(program: &Program, build: Build) -> Result {
     let original = folder.join("original.dex");
     fs::copy(&compiled.dex, &original)?;
 
-    let judge = Judge::new(&program.name, &compiled)?;
+    let mut judge = Judge::new(&program.name, &compiled)?;
     let libraries = [compiled.libraries, vec![tools::art("framework/core.jar")?]].concat();
-    let mut test = Test { program, build, original: &original, libraries, judge };
+    let (test, mut outputs) = (Test { program, build, original: &original, libraries }, Vec::new());
     for mode in &MODES {
         let first = test.round(mode, &original, &folder.join(mode.name))?;
+        outputs.push(first.clone());
         if !mode.with_libraries {
-            test.round(mode, &first, &folder.join(format!("{}-again", mode.name)))?;
+            outputs.push(test.round(mode, &first, &folder.join(format!("{}-again", mode.name)))?);
         }
     }
+    judge.accept_all(&outputs.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
     // Only a failure leaves its files, to be looked at.
     Ok(fs::remove_dir_all(&folder)?)
 }
@@ -55,20 +58,19 @@ struct Test<'a> {
     build: Build,
     original: &'a Path,
     libraries: Vec<PathBuf>,
-    judge: Judge,
 }
 
 impl Test<'_> {
-    /// Optimizes `input` into `folder`, checks the result, and returns its path.
-    fn round(&mut self, mode: &Mode, input: &Path, folder: &Path) -> Result<PathBuf> {
-        self.check(mode, input, folder).map_err(|failure| {
-            format!("in {}:\n{}", folder.display(), failure.message().unwrap_or_default()).into()
-        })
+    /// Optimizes `input` into `folder`, checks all that needs no ART, and returns its path.
+    fn round(&self, mode: &Mode, input: &Path, folder: &Path) -> Result<PathBuf> {
+        about(folder, self.check(mode, input, folder))
     }
 
-    fn check(&mut self, mode: &Mode, input: &Path, folder: &Path) -> Result<PathBuf> {
-        let (output, report) = self.optimize(mode, input, folder, 2)?;
-        self.judge.accept(&output)?;
+    fn check(&self, mode: &Mode, input: &Path, folder: &Path) -> Result<PathBuf> {
+        let (output, report) = (folder.join("classes.dex"), folder.with_added_extension("json"));
+        let mut command = self.command(mode, input, folder);
+        tools::run(command.arg("--threads=2").arg("--report").arg(&report))?;
+        let report: serde_json::Value = serde_json::from_slice(&fs::read(report)?)?;
 
         let count =
             |key| report["methods"][key].as_u64().ok_or(format!("no methods.{key} in {report}"));
@@ -95,22 +97,16 @@ impl Test<'_> {
             require(has_changes || input != self.original, format!("{pass} has changed nothing"))?;
         }
 
-        let (serial, _) = self.optimize(mode, input, &folder.with_extension("serial"), 1)?;
-        require(fs::read(serial)? == after, "1 and 2 threads give different bytes")?;
+        let serial = folder.with_extension("serial");
+        tools::run(self.command(mode, input, &serial).arg("--threads=1"))?;
+        let is_same = fs::read(serial.join("classes.dex"))? == after;
+        require(is_same, "one thread without a report gives other bytes than two with one")?;
         Ok(output)
     }
 
-    fn optimize(
-        &self,
-        mode: &Mode,
-        input: &Path,
-        folder: &Path,
-        threads: u32,
-    ) -> Result<(PathBuf, serde_json::Value)> {
-        let report = folder.with_added_extension("json");
+    fn command(&self, mode: &Mode, input: &Path, folder: &Path) -> Command {
         let mut command = tools::command(env!("CARGO_BIN_EXE_dexhone"));
         command.arg("optimize").arg(input).arg("-o").arg(folder).args(mode.options);
-        command.arg("--report").arg(&report).arg(format!("--threads={threads}"));
         // D8 and R8 leave the level in their marker.
         if self.build.compiler == Compiler::Smali {
             command.arg(format!("--min-api={}", self.build.min_api));
@@ -118,8 +114,7 @@ impl Test<'_> {
         for library in self.libraries.iter().filter(|_| mode.with_libraries) {
             command.arg("--lib").arg(library);
         }
-        tools::run(&mut command)?;
-        Ok((folder.join("classes.dex"), serde_json::from_slice(&fs::read(report)?)?))
+        command
     }
 }
 
