@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::class_data::{ClassData, Entry, List, require_class, require_own};
 use super::code::SeenCode;
 use super::error::{Fault, require};
 use super::file::{File, resolve};
 use super::values;
 use crate::dex::bytes::{Cursor, u16_at, u32_at};
 use crate::dex::header::{NO_INDEX, Section};
-use crate::dex::id_table::{Id, IdTable};
+use crate::dex::id_table::IdTable;
 use crate::dex::{
     Access, Annotation, Class, EncodedValue, Field, Layout, Method, MethodId, Names, TypeId,
 };
@@ -106,65 +107,52 @@ impl<'a> ClassReader<'_, 'a> {
 
     fn class_type(&self, at: usize, index: u32) -> Result<TypeId, Fault> {
         let ty = resolve(&self.ids, at, index)?;
-        require(self.names.letter(ty) == b'L', at, "a class or a supertype is not a class type")?;
+        require_class(at, self.names.letter(ty))?;
         Ok(ty)
     }
 
-    fn members(&mut self, class: &mut Class<'a>, mut cursor: Cursor<'a>) -> Result<(), Fault> {
-        const FOREIGN: &str = "a class defines a member of another class";
+    fn members(&mut self, class: &mut Class<'a>, cursor: Cursor<'a>) -> Result<(), Fault> {
         const MISPLACED: &str = "a member's flags do not match the list that it is in";
-        let start = cursor.at;
-        let [statics, instance] = [cursor.uleb()?, cursor.uleb()?];
-        let [direct, virtuals] = [cursor.uleb()?, cursor.uleb()?];
+        let (start, mut data) = (cursor.at, ClassData::new(cursor)?);
+        let [statics, instance, direct, virtuals] = data.counts;
         let capacity = |a: u32, b: u32| a.saturating_add(b).min(1024) as usize;
         class.fields.reserve_exact(capacity(statics, instance));
         class.methods.reserve_exact(capacity(direct, virtuals));
 
-        for (count, is_static) in [(statics, true), (instance, false)] {
-            let mut index = 0;
-            for _ in 0..count {
-                let at = cursor.at;
-                let (id, access) = self.member(&mut cursor, &mut index)?;
-                require(self.names.field(id).class == class.ty, at, FOREIGN)?;
-                require(access.contains(Access::STATIC) == is_static, at, MISPLACED)?;
+        while let Some(Entry { at, list, index, access, code_offset }) = data.read()? {
+            if list.has_fields() {
+                let id = resolve(&self.ids, at, index)?;
+                require_own(at, class.ty, self.names.field(id).class)?;
+                require(
+                    access.contains(Access::STATIC) == (list == List::StaticFields),
+                    at,
+                    MISPLACED,
+                )?;
                 self.field_indexes.push((index, class.fields.len()));
                 class.fields.push(Field { id, access, value: None, annotations: None });
+                continue;
             }
-        }
-        for (count, is_direct) in [(direct, true), (virtuals, false)] {
-            let mut index = 0;
-            for _ in 0..count {
-                let at = cursor.at;
-                let (id, access) = self.member(&mut cursor, &mut index)?;
-                require(self.names.method(id).class == class.ty, at, FOREIGN)?;
-                let offset = cursor.uleb()?;
-                let needs_code = !access.intersects(Access::ABSTRACT | Access::NATIVE);
-                require(needs_code == (offset != 0), at, "a method's flags and its code disagree")?;
-                let code = needs_code.then(|| self.code(at, offset)).transpose()?;
-                let parameter_annotations = Vec::new();
-                let method = Method { id, access, code, annotations: None, parameter_annotations };
-                require(method.is_direct(self.names) == is_direct, at, MISPLACED)?;
-                self.method_indexes.push((index, class.methods.len()));
-                class.methods.push(method);
-            }
+            let id = resolve(&self.ids, at, index)?;
+            require_own(at, class.ty, self.names.method(id).class)?;
+            let needs_code = !access.intersects(Access::ABSTRACT | Access::NATIVE);
+            require(
+                needs_code == (code_offset != 0),
+                at,
+                "a method's flags and its code disagree",
+            )?;
+            let code = needs_code.then(|| self.code(at, code_offset)).transpose()?;
+            let parameter_annotations = Vec::new();
+            let method = Method { id, access, code, annotations: None, parameter_annotations };
+            require(method.is_direct(self.names) == (list == List::DirectMethods), at, MISPLACED)?;
+            self.method_indexes.push((index, class.methods.len()));
+            class.methods.push(method);
         }
         for indexes in [&mut self.field_indexes, &mut self.method_indexes] {
             indexes.sort();
             let are_distinct = indexes.is_sorted_by(|left, right| left.0 < right.0);
             require(are_distinct, start, "a class defines a member twice")?;
         }
-        self.file.charge(start as u32, &cursor)
-    }
-
-    /// Each index counts from the one before it.
-    fn member<I: Id>(
-        &self,
-        cursor: &mut Cursor<'_>,
-        index: &mut u32,
-    ) -> Result<(I, Access), Fault> {
-        let at = cursor.at;
-        *index = index.saturating_add(cursor.uleb()?);
-        Ok((resolve(&self.ids, at, *index)?, Access::from_bits_retain(cursor.uleb()?)))
+        self.file.charge(start as u32, &data.cursor)
     }
 
     fn static_values(

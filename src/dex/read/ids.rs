@@ -164,7 +164,7 @@ impl<'a> IdSections<'a> {
 impl<'a> IdSections<'a> {
     pub fn descriptor(&self, at: usize, index: u32) -> Result<&'a [u8], Fault> {
         self.check_index(at, IdKind::Type, index)?;
-        Ok(self.strings[u32_at(&self.types.rows[index as usize], 0) as usize])
+        Ok(self.known_descriptor(index))
     }
 
     pub fn intern_field(
@@ -175,8 +175,8 @@ impl<'a> IdSections<'a> {
     ) -> Result<FieldId, Fault> {
         self.check_index(at, IdKind::Field, index)?;
         let row = &self.fields.rows[index as usize];
-        let [class, ty] = [0, 2].map(|at| self.intern_type(names, u16_at(row, at).into()));
-        let name = names.intern_string(self.strings[u32_at(row, 4) as usize]);
+        let (class, name) = self.intern_owner_and_name(names, row);
+        let ty = self.intern_type(names, u16_at(row, 2).into());
         Ok(names.intern_field(FieldRef { class, name, ty }))
     }
 
@@ -190,18 +190,25 @@ impl<'a> IdSections<'a> {
         let row = &self.methods.rows[index as usize];
         let (returns, params) = self.protos[usize::from(u16_at(row, 2))];
         self.file.budget.spend(at, params.len())?;
-        let [class, returns] =
-            [u16_at(row, 0).into(), returns].map(|index| self.intern_type(names, index));
+        let (class, name) = self.intern_owner_and_name(names, row);
+        let returns = self.intern_type(names, returns);
         let params = params.iter().map(|it| self.intern_type(names, u16_at(it, 0).into()));
         let proto = Proto { returns, params: params.collect() };
         let proto = names.intern_proto(proto);
-        let name = names.intern_string(self.strings[u32_at(row, 4) as usize]);
         Ok(names.intern_method(MethodRef { class, name, proto }))
     }
 
+    fn intern_owner_and_name(&self, names: &mut Names<'a>, row: &[u8; 8]) -> (TypeId, StringId) {
+        let owner = self.intern_type(names, u16_at(row, 0).into());
+        (owner, names.intern_string(self.strings[u32_at(row, 4) as usize]))
+    }
+
     fn intern_type(&self, names: &mut Names<'a>, checked: u32) -> TypeId {
-        let string = u32_at(&self.types.rows[checked as usize], 0);
-        names.intern_descriptor(self.strings[string as usize])
+        names.intern_descriptor(self.known_descriptor(checked))
+    }
+
+    fn known_descriptor(&self, checked: u32) -> &'a [u8] {
+        self.strings[u32_at(&self.types.rows[checked as usize], 0) as usize]
     }
 }
 

@@ -1,6 +1,7 @@
 //! A file of a library, of which only some classes matter, and of those only the declarations.
 
-use super::error::{Fault, ReadError, require};
+use super::class_data::{ClassData, Entry, require_class, require_own};
+use super::error::{Fault, ReadError};
 use super::file::{File, Table};
 use super::ids::IdSections;
 use crate::dex::bytes::{u16_at, u32_at};
@@ -76,42 +77,25 @@ impl<'a> LibraryFile<'a> {
         from: usize,
         offset: u32,
     ) -> Result<(), Fault> {
-        let mut cursor = self.ids.file.follow(from, offset)?;
-        let [statics, instance] = [cursor.uleb()?, cursor.uleb()?];
-        let [direct, virtuals] = [cursor.uleb()?, cursor.uleb()?];
-        for (count, are_fields) in
-            [(statics, true), (instance, true), (direct, false), (virtuals, false)]
-        {
-            let mut index = 0u32;
-            for _ in 0..count {
-                let at = cursor.at;
-                index = index.saturating_add(cursor.uleb()?);
-                let access = Access::from_bits_retain(cursor.uleb()?);
-                let owner = if are_fields {
-                    let id = self.ids.intern_field(names, at, index)?;
-                    class.fields.push(Field { id, access, value: None, annotations: None });
-                    names.field(id).class
-                } else {
-                    let (id, _code) = (self.ids.intern_method(names, at, index)?, cursor.uleb()?);
-                    let (code, annotations, parameter_annotations) = Default::default();
-                    class.methods.push(Method {
-                        id,
-                        access,
-                        code,
-                        annotations,
-                        parameter_annotations,
-                    });
-                    names.method(id).class
-                };
-                require(owner == class.ty, at, "a class defines a member of another class")?;
+        let mut data = ClassData::new(self.ids.file.follow(from, offset)?)?;
+        while let Some(Entry { at, list, index, access, .. }) = data.read()? {
+            if list.has_fields() {
+                let id = self.ids.intern_field(names, at, index)?;
+                require_own(at, class.ty, names.field(id).class)?;
+                class.fields.push(Field { id, access, value: None, annotations: None });
+            } else {
+                let id = self.ids.intern_method(names, at, index)?;
+                require_own(at, class.ty, names.method(id).class)?;
+                let (code, annotations, parameter_annotations) = Default::default();
+                class.methods.push(Method { id, access, code, annotations, parameter_annotations });
             }
         }
-        self.ids.file.charge(offset, &cursor)
+        self.ids.file.charge(offset, &data.cursor)
     }
 
     fn class_name(&self, at: usize, index: u32) -> Result<&'a [u8], Fault> {
         let descriptor = self.ids.descriptor(at, index)?;
-        require(descriptor[0] == b'L', at, "a class or a supertype is not a class type")?;
+        require_class(at, descriptor[0])?;
         Ok(descriptor)
     }
 }

@@ -8,6 +8,7 @@
 //! result.
 
 mod annotations;
+mod class_data;
 mod classes;
 mod code;
 mod error;
