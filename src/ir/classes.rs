@@ -35,22 +35,28 @@ pub fn infer_classes(names: &Names, func: &Function, cfg: &Cfg) -> SecondaryMap<
         types[param] = RefType::Class(ty);
     }
     // In the first round, a loop's phis have not seen what its instructions give.
-    let mut changed = true;
+    let mut is_first_round = true;
     loop {
+        let mut changed = is_first_round;
         for &block in cfg.order() {
             for phi in &func[block].phis {
                 let ty = phi.inputs.iter().fold(RefType::Null, |ty, it| ty.join(types[it.1]));
                 changed |= std::mem::replace(&mut types[phi.result], ty) != ty;
             }
             for &inst in &func[block].insts {
-                if let Some(result) = func[inst].result {
+                let follows_operand =
+                    matches!(func[inst].op, Op::Copy | Op::ArrayGet(Storage::Object));
+                if (is_first_round || follows_operand)
+                    && let Some(result) = func[inst].result
+                {
                     types[result] = result_type(names, func, inst, &types);
                 }
             }
         }
-        if !(std::mem::take(&mut changed) && cfg.has_loop()) {
+        if !(changed && cfg.has_loop()) {
             return types;
         }
+        is_first_round = false;
     }
 }
 

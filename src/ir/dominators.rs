@@ -4,12 +4,9 @@
 //! thousands of predecessors along a chain.
 
 use cranelift_entity::SecondaryMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Block, Cfg, Function};
-
-/// Something for each block, of which most functions have few.
-type Few<T> = SmallVec<[T; 16]>;
 
 pub struct Dominators {
     nodes: SecondaryMap<Block, Node>,
@@ -95,39 +92,49 @@ impl Dominators {
     }
 }
 
-/// Blocks are their numbers in the search's preorder here.
-fn immediate_dominators(cfg: &Cfg) -> Few<usize> {
+/// A block in the search for its immediate dominator. Blocks go by their numbers in preorder.
+#[derive(Clone, Copy)]
+struct Vertex {
+    /// In the search tree at first, and in the dominator tree at last.
+    parent: usize,
+    semidominator: usize,
+    ancestor: usize,
+    /// The least semidominator on the way up to `ancestor`.
+    least: usize,
+}
+
+fn immediate_dominators(cfg: &Cfg) -> impl Iterator<Item = usize> {
     let blocks = cfg.preorder();
     let mut number = cfg.block_map(0);
     blocks.iter().enumerate().for_each(|(index, &(block, _))| number[block] = index);
-    let mut parent: Few<usize> = blocks.iter().map(|&(_, parent)| number[parent]).collect();
-
-    // `links[b]` is an ancestor of `b`, and the least semidominator on the way up to it.
-    let mut links: Few<(usize, usize)> = parent.iter().copied().zip(0..).collect();
-    let mut semi: Few<usize> = smallvec![0; blocks.len()];
-    let mut path = Few::new();
+    let vertex = |&(block, parent): &(Block, Block)| {
+        let parent = number[parent];
+        Vertex { parent, semidominator: parent, ancestor: parent, least: number[block] }
+    };
+    let mut all: Vec<Vertex> = blocks.iter().map(vertex).collect();
+    let mut path = SmallVec::<[usize; 16]>::new();
     for block in (1..blocks.len()).rev() {
-        semi[block] = parent[block];
         for &pred in cfg.preds(blocks[block].0) {
             let mut top = number[pred];
-            while top > block && links[top].0 > block {
+            while top > block && all[top].ancestor > block {
                 path.push(top);
-                top = links[top].0;
+                top = all[top].ancestor;
             }
             while let Some(below) = path.pop() {
-                links[below] = (links[top].0, links[top].1.min(links[below].1));
+                all[below].ancestor = all[top].ancestor;
+                all[below].least = all[below].least.min(all[top].least);
                 top = below;
             }
-            semi[block] = semi[block].min(links[top].1);
+            all[block].semidominator = all[block].semidominator.min(all[top].least);
         }
-        links[block].1 = semi[block];
+        all[block].least = all[block].semidominator;
     }
     for block in 1..blocks.len() {
-        while parent[block] > semi[block] {
-            parent[block] = parent[parent[block]];
+        while all[block].parent > all[block].semidominator {
+            all[block].parent = all[all[block].parent].parent;
         }
     }
-    parent
+    all.into_iter().map(|vertex| vertex.parent)
 }
 
 #[cfg(test)]

@@ -3,34 +3,12 @@
 use std::ops::{Index, IndexMut};
 use std::sync::OnceLock;
 
-use cranelift_entity::{EntityList, ListPool, PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{EntityList, ListPool, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Cfg, Kind, Op};
+use super::{Block, Cfg, Data, Inst, Keys, Kind, Op, Value};
 use crate::dex::{ArrayData, Frames, MethodId, Names, TypeId};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
-pub struct Block(u32);
-entity_impl!(Block, "b");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Inst(u32);
-entity_impl!(Inst, "inst");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Value(u32);
-entity_impl!(Value, "v");
-
-/// The keys of a switch.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Keys(u32);
-entity_impl!(Keys, "keys");
-
-/// The elements of an array literal.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Data(u32);
-entity_impl!(Data, "data");
 
 /// What a stack trace shows for an instruction. Only those that can throw have one that matters.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
@@ -125,7 +103,8 @@ pub struct InstData {
 #[derive(Clone, Copy)]
 pub(super) struct ValueData {
     pub kind: Kind,
-    constant: Option<i64>,
+    is_constant: bool,
+    bits: i64,
 }
 
 impl Function {
@@ -163,12 +142,12 @@ impl Function {
     }
 
     pub fn add_value(&mut self, kind: Kind) -> Value {
-        self.values.push(ValueData { kind, constant: None })
+        self.values.push(ValueData { kind, is_constant: false, bits: 0 })
     }
 
     /// The one value for a constant. A 32-bit one is sign-extended, and a float is its bits.
     pub fn constant(&mut self, kind: Kind, bits: i64) -> Value {
-        let data = ValueData { kind, constant: Some(bits) };
+        let data = ValueData { kind, is_constant: true, bits };
         *self.constants.entry((kind, bits)).or_insert_with(|| self.values.push(data))
     }
 
@@ -190,7 +169,8 @@ impl Function {
 
     /// The bits of a constant; `None` for any other value.
     pub fn bits(&self, value: Value) -> Option<i64> {
-        self.values[value].constant
+        let ValueData { is_constant, bits, .. } = self.values[value];
+        is_constant.then_some(bits)
     }
 
     /// The declared type of each parameter, the receiver's included.

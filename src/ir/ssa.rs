@@ -34,6 +34,8 @@
 //! A use that no definition reaches keeps the variable's own name, which then has no definition.
 //! Nothing here recurses, and nothing needs the graph to be reducible.
 
+mod phis;
+
 use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -46,11 +48,7 @@ pub fn update_ssa(func: &mut Function, cfg: &Cfg) -> SecondaryMap<Value, Option<
     if versions == 0 {
         return SecondaryMap::new();
     }
-    let dominators = cfg.dominators();
-    let mut phis = 0;
-    if cfg.has_join() {
-        phis = place_phis(func, cfg, dominators, &find_mentions(func, cfg, &variables));
-    }
+    let phis = if cfg.has_join() { phis::place(func, cfg, &variables) } else { 0 };
     let mut renamer = Renamer {
         current: variables,
         origins: SecondaryMap::new(),
@@ -59,7 +57,7 @@ pub fn update_ssa(func: &mut Function, cfg: &Cfg) -> SecondaryMap<Value, Option<
     };
     renamer.origins.resize(func.values.len() + versions + phis);
     func.values.reserve(versions + phis);
-    renamer.rename(func, dominators);
+    renamer.rename(func, cfg.dominators());
     renamer.origins
 }
 
@@ -120,112 +118,6 @@ fn find_variables(func: &Function) -> (SecondaryMap<Value, Option<Value>>, usize
     func.phis().for_each(|phi| define(phi.result));
     func.insts().filter_map(|inst| func[inst].result).for_each(define);
     (variables, definitions)
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Mention {
-    Defines,
-    /// The block reads the variable before any definition of its own.
-    Reads,
-}
-
-/// What each block does with each variable, sorted by variable.
-fn find_mentions(
-    func: &Function,
-    cfg: &Cfg,
-    variables: &SecondaryMap<Value, Option<Value>>,
-) -> Vec<(Value, Mention, Block)> {
-    let mut mentions = Vec::with_capacity(func.insts.len());
-    let mut last = func.value_map(None);
-    let mut note = |value: Value, mention: Mention, block: Block| {
-        let settled = |(seen_in, seen)| seen_in == block && seen <= mention;
-        if variables[value].is_some() && !last[value].is_some_and(settled) {
-            last[value] = Some((block, mention));
-            mentions.push((value, mention, block));
-        }
-    };
-    let edge_result = |block| func.guarded(block).and_then(|inst| func[inst].result);
-    func.params.iter().for_each(|&param| note(param, Mention::Defines, func.entry));
-    for &block in cfg.order() {
-        if let &[pred] = cfg.preds(block)
-            && let Some(result) = edge_result(pred).filter(|_| func[pred].succs[0] == block)
-        {
-            note(result, Mention::Defines, block);
-        }
-        func[block].phis.iter().for_each(|phi| note(phi.result, Mention::Defines, block));
-        let guarded = func.guarded(block);
-        for &inst in &func[block].insts {
-            func.args(inst).iter().for_each(|&arg| note(arg, Mention::Reads, block));
-            if let Some(result) = func[inst].result.filter(|_| Some(inst) != guarded) {
-                note(result, Mention::Defines, block);
-            }
-        }
-        for succ in func[block].edges() {
-            let mut place = 0;
-            for phi in &func[succ].phis {
-                place = phi.place_of(block, place);
-                let input = phi.inputs[place].1;
-                if func.is_landing(succ) || Some(input) != edge_result(block) {
-                    note(input, Mention::Reads, block);
-                }
-            }
-        }
-    }
-    mentions.sort_unstable_by_key(|it| u64::from(it.0.as_u32()) << 1 | it.1 as u64);
-    mentions
-}
-
-/// New phis define and read the variable itself, and are renamed with everything else. Returns how
-/// many there are.
-fn place_phis(
-    func: &mut Function,
-    cfg: &Cfg,
-    dominators: &Dominators,
-    mentions: &[(Value, Mention, Block)],
-) -> usize {
-    /// Each field holds the last variable of which it was true, so none needs clearing.
-    #[derive(Clone, Default)]
-    struct Marks {
-        defines: Option<Value>,
-        live_in: Option<Value>,
-        on_frontier: Option<Value>,
-    }
-    let frontiers = dominators.frontiers(func, cfg);
-    let mut marks = func.block_map(Marks::default());
-    let (mut work, mut count) = (Vec::with_capacity(cfg.order().len()), 0);
-    for mentions in mentions.chunk_by(|a, b| a.0 == b.0) {
-        let variable = mentions[0].0;
-        let mark = Some(variable);
-        let (definitions, reads) =
-            mentions.split_at(mentions.partition_point(|it| it.1 == Mention::Defines));
-        if reads.is_empty() {
-            continue;
-        }
-        definitions.iter().for_each(|it| marks[it.2].defines = mark);
-
-        work.extend(reads.iter().map(|it| it.2));
-        while let Some(block) = work.pop() {
-            if std::mem::replace(&mut marks[block].live_in, mark) != mark {
-                work.extend(cfg.preds(block).iter().filter(|&&pred| marks[pred].defines != mark));
-            }
-        }
-
-        work.extend(definitions.iter().map(|it| it.2));
-        while let Some(block) = work.pop() {
-            for &join in &frontiers[block] {
-                if std::mem::replace(&mut marks[join].on_frontier, mark) == mark {
-                    continue;
-                }
-                work.push(join);
-                if marks[join].live_in == mark {
-                    let inputs = cfg.preds(join).iter().map(|&pred| (pred, variable)).collect();
-                    func.blocks[join].phis.push(Phi { result: variable, inputs });
-                    count += 1;
-                }
-            }
-        }
-    }
-    count
 }
 
 struct Renamer {

@@ -132,7 +132,7 @@ impl Splitter<'_, '_> {
     ) -> Result<Value, LiftError> {
         let kind = (self.possible[value] & wanted).first().ok_or(LiftError::WrongKind)?;
         if let Some(bits) = func.bits(value) {
-            return Ok(func.constant(kind, bits));
+            return Ok(if func.kind(value) == kind { value } else { func.constant(kind, bits) });
         }
         if !self.untyped_phis.contains_key(&value) {
             // An element of a null array could be either of two kinds. The first use that cares decides.

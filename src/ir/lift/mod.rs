@@ -27,9 +27,10 @@ pub fn lift(
     access: Access,
     body: &Body,
 ) -> Result<Function, LiftError> {
-    let mut func = translate::translate(names, method, !access.contains(Access::STATIC), body)?;
+    let (mut func, is_in_ssa) =
+        translate::translate(names, method, !access.contains(Access::STATIC), body)?;
     let cfg = func.remove_unreachable();
-    if !translate::is_straight(body) {
+    if !is_in_ssa {
         update_ssa(&mut func, &cfg);
         fold_copies(&mut func);
     }

@@ -15,18 +15,13 @@ use crate::dex::{
 };
 use crate::ir::{Block, Function, Kind, Kinds, Op, Position, Value};
 
-/// Whether the translation is in SSA form already.
-pub fn is_straight(body: &Body) -> bool {
-    let branches = |insn: &Insn| matches!(insn.operand, Operand::Target(_) | Operand::Cases(_));
-    body.tries.is_empty() && !body.insns.iter().any(branches)
-}
-
+/// Also says whether the translation is in SSA form already.
 pub fn translate(
     names: &Names,
     method: MethodId,
     has_receiver: bool,
     body: &Body,
-) -> Result<Function, LiftError> {
+) -> Result<(Function, bool), LiftError> {
     let mut is_target: SmallVec<[bool; 64]> = smallvec![false; body.insns.len()];
     let catches = body.tries.iter().flat_map(|it| &it.catches).map(|catch| catch.target);
     for target in body.insns.iter().flat_map(Insn::targets).chain(catches) {
@@ -38,7 +33,7 @@ pub fn translate(
         body,
         func: Function::new(method, has_receiver),
         variables: &mut variables,
-        is_straight: is_straight(body),
+        is_straight: !is_target.contains(&true),
         is_target: &is_target,
         blocks: Vec::new(),
         landings: FxHashMap::default(),
@@ -51,7 +46,7 @@ pub fn translate(
     while let Some((block, start)) = translator.pending.pop() {
         translator.translate_block(block, start)?;
     }
-    Ok(translator.func)
+    Ok((translator.func, translator.is_straight))
 }
 
 struct Translator<'t, 'a> {

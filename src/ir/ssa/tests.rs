@@ -25,6 +25,30 @@ fn random_functions_keep_their_behaviour_and_get_no_unused_phi() {
 }
 
 #[test]
+fn variables_of_different_groups_each_get_their_own_phis() {
+    const VARIABLES: usize = 200;
+    let set = |step: usize| -> String {
+        (1..=VARIABLES).step_by(step).map(|it| format!("v{it}:int = add-int v0, {it}\n")).collect()
+    };
+    let sum: String =
+        (1..=VARIABLES).step_by(2).map(|it| format!("v0:int = xor-int v0, v{it}\n")).collect();
+    let (all, thirds) = (set(1), set(3));
+    let source = format!(
+        "static LA;->f(I)I v0\nb0:\n{all}goto -> b1\nb1:\nif-lt v0, 0 -> b3, b2\n\
+         b2:\n{thirds}if-eq v0, 5 -> b1, b3\nb3:\n{sum}return v0"
+    );
+    let mut names = Names::default();
+    let mut func = text::parse(&source, &mut names).unwrap();
+    let cfg = Cfg::of(&func);
+    update_ssa(&mut func, &cfg);
+    assert_eq!(verify(&names, &func), Ok(()));
+    // Every sixth is both set again and read, and meets itself at the loop's head and after it.
+    let phis: Vec<usize> = func.blocks().map(|block| func[block].phis.len()).collect();
+    let meeting = VARIABLES.div_ceil(6);
+    assert_eq!((phis.iter().sum::<usize>(), phis.iter().max()), (2 * meeting, Some(&meeting)));
+}
+
+#[test]
 fn with_sigmas_no_edge_of_a_branch_leads_to_a_use_of_its_operands() {
     let mut sigmas = 0;
     for seed in 0..300 {
