@@ -78,8 +78,9 @@ impl<'a> Entry<'a> {
 
     /// The error is what was expected.
     pub(super) fn parse(line: &'a str) -> Result<Entry<'a>, &'static str> {
-        let (left, name) = line.rsplit_once("->").ok_or("`->`")?;
-        let (mut left, name) = (left.trim_ascii(), name.trim_ascii());
+        // Setting up a search for a string takes longer than all the rest.
+        let arrow = line.as_bytes().windows(2).rposition(|it| it == b"->").ok_or("`->`")?;
+        let (mut left, name) = (line[..arrow].trim_ascii(), line[arrow + 2..].trim_ascii());
         if name.is_empty() {
             return Err("a name after `->`");
         }

@@ -32,7 +32,8 @@ type Fault<'a> = (&'a str, Problem);
 /// The text of one class.
 struct Section<'a> {
     heading: &'a str,
-    body: &'a str,
+    /// Comments and members.
+    body: Vec<Line<'a>>,
     version: Version,
 }
 
@@ -59,7 +60,7 @@ fn parse<'a>(place: &'a str, text: &'a str) -> Result<Mapping<'a>, Fault<'a>> {
     };
     let sections = split(text, &mut mapping)?;
     // Collected whole, so that the error is the file's first on any number of threads.
-    let classes: Vec<_> = sections.par_iter().map(class).collect();
+    let classes: Vec<_> = sections.into_par_iter().map(class).collect();
     let mut classes = classes.into_iter().collect::<Result<Vec<_>, _>>()?;
 
     for (index, class) in classes.iter().enumerate() {
@@ -91,15 +92,11 @@ fn split<'a>(text: &'a str, mapping: &mut Mapping<'a>) -> Result<Vec<Section<'a>
                 }
             }
             (Line::Comment(comment), None) => read_header(comment, mapping),
-            (Line::Class(heading), last) => {
-                if let Some(last) = last {
-                    last.body = &last.body[..offset(last.body, heading)];
-                }
-                let body = &text[offset(text, heading) + heading.len()..];
-                sections.push(Section { heading, body, version });
+            (Line::Class(heading), _) => {
+                sections.push(Section { heading, body: Vec::new(), version })
             }
             (Line::Member(line), None) => return Err((line, Problem::Expected(A_CLASS))),
-            (Line::Comment(_) | Line::Member(_), Some(_)) => {}
+            (Line::Comment(_) | Line::Member(_), Some(last)) => last.body.push(line),
         }
     }
     Ok(sections)
@@ -119,15 +116,16 @@ fn read_header<'a>(comment: &'a str, mapping: &mut Mapping<'a>) {
 
 const A_CLASS: &str = "a class, as in `com.example.Name -> a.b:`";
 
-fn class<'a>(section: &Section<'a>) -> Result<Class<'a>, Fault<'a>> {
-    let Section { heading, body, version } = *section;
+fn class<'a>(section: Section<'a>) -> Result<Class<'a>, Fault<'a>> {
+    let Section { heading, body, version } = section;
     let is_name = |name: &str| !name.is_empty() && !name.contains(['(', ')', ':']);
     let (source, name) = (heading[..heading.len() - 1].split_once("->"))
         .map(|(source, name)| (source.trim_ascii(), name.trim_ascii()))
         .filter(|&(source, name)| is_name(source) && is_name(name))
         .ok_or((heading, Problem::Expected(A_CLASS)))?;
-    let (mut records, mut entries) = (Vec::new(), Vec::<Entry<'a>>::new());
-    for line in lines(body) {
+    let count = body.iter().filter(|line| matches!(line, Line::Member(_))).count();
+    let (mut records, mut entries) = (Vec::new(), Vec::<Entry<'a>>::with_capacity(count));
+    for line in body {
         let (Line::Comment(text) | Line::Class(text) | Line::Member(text)) = line;
         let expected = |what| (text, Problem::Expected(what));
         if let Line::Comment(_) = line {
@@ -141,7 +139,6 @@ fn class<'a>(section: &Section<'a>) -> Result<Class<'a>, Fault<'a>> {
             entries.push(Entry::parse(text).map_err(expected)?);
         }
     }
-    entries.shrink_to_fit();
     let has_descriptors = version >= Version::CURRENT;
     Ok(Class { source, name, records, entries, members: Vec::new(), has_descriptors })
 }

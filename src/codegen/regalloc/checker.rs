@@ -35,7 +35,7 @@ pub fn check(code: &Selected, allocation: &Allocation) -> Result<(), Claim> {
         claims: Vec::with_capacity(16),
         waiting: code.cfg.order().iter().map(|_| SmallVec::new()).collect(),
         seen: FxHashSet::with_capacity_and_hasher(
-            4 * code.cfg.order().len().saturating_sub(2),
+            4 * code.cfg.order().len().saturating_sub(3),
             FxBuildHasher,
         ),
         unsettled: 0,
@@ -59,7 +59,9 @@ struct Checker<'c, 'p, 'a> {
     claims: Vec<Claim>,
     /// For each block, the claims from its successors, each with the step of its edge.
     waiting: Vec<SmallVec<[(u32, Claim); 4]>>,
-    seen: FxHashSet<(u32, Claim)>,
+    /// The claims that have left each block where paths part or a loop begins. Only there can one
+    /// come up again and again.
+    seen: FxHashSet<(Block, Claim)>,
     unsettled: usize,
 }
 
@@ -88,8 +90,12 @@ impl Checker<'_, '_, '_> {
             }
             placed.before.iter().rev().try_for_each(|&transfer| self.undo_transfer(transfer))?;
         }
+        let may_repeat =
+            code.func[block].edges().nth(1).is_some() || code.cfg.is_loop_header(block);
         while let Some(claim) = self.claims.pop() {
-            self.leave_block(block, claim)?;
+            if !may_repeat || self.seen.insert((block, claim)) {
+                self.leave_block(block, claim)?;
+            }
         }
         Ok(())
     }
@@ -139,11 +145,8 @@ impl Checker<'_, '_, '_> {
         }
         let mut pass_to = |pred: Block, value: Value| {
             let edge = (code.edge_step(pred, block) as u32, Claim { value, ..claim });
-            // The entry is on no cycle, so a claim cannot come back from there.
-            if pred == code.func.entry || self.seen.insert(edge) {
-                self.waiting[code.cfg.index(pred)].push(edge);
-                self.unsettled += 1;
-            }
+            self.waiting[code.cfg.index(pred)].push(edge);
+            self.unsettled += 1;
         };
         match code.func[block].phis.iter().find(|phi| phi.result == claim.value) {
             Some(phi) => phi.inputs.iter().for_each(|&(pred, input)| pass_to(pred, input)),

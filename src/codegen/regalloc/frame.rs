@@ -11,22 +11,26 @@ use crate::dex::{BYTE, Reg};
 /// there, so constants go by way of this one.
 pub const SCRATCH: Reg = BYTE - 1;
 
+/// A bit for each register of a column. It is short, since most questions are about the low ones.
+type Word = u16;
+const COLUMN: usize = Word::BITS as usize;
+
 pub struct Frame {
     size: Reg,
     points: usize,
-    /// A word for each point, in one column for each 64 registers.
-    taken: Vec<u64>,
+    /// A word for each point, column after column.
+    taken: Vec<Word>,
 }
 
 /// The registers that are taken somewhere in a region.
 pub struct Taken {
     size: Reg,
-    bits: SmallVec<[u64; 4]>,
+    bits: SmallVec<[Word; 16]>,
 }
 
 impl Frame {
     pub fn new(size: Reg, points: usize) -> Frame {
-        let taken = vec![0; usize::from(size).div_ceil(64) * points];
+        let taken = vec![0; usize::from(size).div_ceil(COLUMN) * points];
         let mut frame = Frame { size, points, taken };
         if size > BYTE + 1 {
             frame.take(std::iter::once(0..points as Point), SCRATCH, 2);
@@ -58,7 +62,7 @@ impl Frame {
     /// For one who wants no register from `end` on. Those count as taken.
     pub fn taken_below(&self, end: Reg, region: impl IntoIterator<Item = Range<Point>>) -> Taken {
         let size = self.size.min(end);
-        let mut bits: SmallVec<[u64; 4]> = smallvec![0; usize::from(size).div_ceil(64)];
+        let mut bits: SmallVec<[Word; 16]> = smallvec![0; usize::from(size).div_ceil(COLUMN)];
         for range in region {
             for (column, word) in bits.iter_mut().enumerate() {
                 *word |= self.taken[self.part(column, &range)].iter().fold(0, |all, it| all | it);
@@ -72,12 +76,12 @@ impl Frame {
         region: impl IntoIterator<Item = Range<Point>>,
         reg: Reg,
         words: Reg,
-        apply: impl Fn(&mut u64, u64),
+        apply: impl Fn(&mut Word, Word),
     ) {
         for range in region {
             for reg in (reg..reg + words).map(usize::from) {
-                let part = self.part(reg / 64, &range);
-                self.taken[part].iter_mut().for_each(|word| apply(word, 1 << (reg % 64)));
+                let part = self.part(reg / COLUMN, &range);
+                self.taken[part].iter_mut().for_each(|word| apply(word, 1 << (reg % COLUMN)));
             }
         }
     }
@@ -89,7 +93,7 @@ impl Frame {
 
 impl Taken {
     pub fn is_free(&self, reg: Reg, words: Reg) -> bool {
-        let is_clear = |reg: usize| self.bits[reg / 64] & 1 << (reg % 64) == 0;
+        let is_clear = |reg: usize| self.bits[reg / COLUMN] & 1 << (reg % COLUMN) == 0;
         reg + words <= self.size && (reg..reg + words).map(usize::from).all(is_clear)
     }
 
@@ -99,6 +103,8 @@ impl Taken {
     }
 
     pub fn insert(&mut self, reg: Reg, words: Reg) {
-        (reg..reg + words).map(usize::from).for_each(|reg| self.bits[reg / 64] |= 1 << (reg % 64));
+        (reg..reg + words)
+            .map(usize::from)
+            .for_each(|reg| self.bits[reg / COLUMN] |= 1 << (reg % COLUMN));
     }
 }

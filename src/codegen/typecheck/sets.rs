@@ -37,10 +37,10 @@ impl Sets {
         // An object serves wherever it did before a test, so the untested type stands for both.
         let holds_untested = |set, member| self.history(member).skip(1).any(|it| holds(set, it));
         let is_new = |&member: &RegType| !holds(left, member) && !holds_untested(left, member);
-        let mut members: Members = right.iter().copied().filter(is_new).collect();
-        if members.is_empty() {
+        if !right.iter().any(is_new) {
             return old;
         }
+        let mut members: Members = right.iter().copied().filter(is_new).collect();
         members.extend(left.iter().copied().filter(|&member| !holds_untested(right, member)));
         self.collect(budget, members)
     }
