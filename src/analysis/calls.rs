@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use crate::dex::{IdKind, Method, MethodId, Reference};
+use crate::dex::{IdKind, Method, MethodId};
 use crate::program::Definitions;
 
 /// An edge leads to the method that a call resolves to, and not to the overrides that it may run.
@@ -16,19 +16,17 @@ pub struct CallGraph {
 
 impl CallGraph {
     /// Only the methods that `counts` are callers.
-    pub fn new(
-        definitions: &Definitions<'_, '_>,
-        counts: impl Fn(MethodId) -> bool + Sync,
-    ) -> Self {
+    pub fn new(definitions: &Definitions<'_, '_>, counts: impl Fn(MethodId) -> bool) -> Self {
         let references = (0..definitions.program.names.count(IdKind::Method)).into_par_iter();
         let resolve = |index| definitions.resolve_method(MethodId::new(index));
         let resolved = references.map(|index| resolve(index).iter().map(|it| it.id).collect());
         let mut graph = CallGraph { resolved: resolved.collect(), callers: SecondaryMap::new() };
-        let methods = definitions.classes.par_iter().flat_map_iter(|class| &class.methods);
-        let edges = methods.filter(|it| counts(it.id)).map(|it| (it.id, graph.callees(it)));
-        for (caller, callees) in edges.collect::<Vec<_>>() {
-            callees.into_iter().for_each(|callee| graph.callers[callee].push(caller));
+        let methods = definitions.classes.iter().flat_map(|class| &class.methods);
+        let mut callers = SecondaryMap::<MethodId, Vec<_>>::new();
+        for caller in methods.filter(|it| counts(it.id)) {
+            graph.callees(caller).for_each(|callee| callers[callee].push(caller.id));
         }
+        graph.callers = callers;
         graph
     }
 
@@ -43,15 +41,7 @@ impl CallGraph {
     }
 
     /// One for each call.
-    pub fn callees(&self, method: &Method<'_>) -> Vec<MethodId> {
-        let mut callees = Vec::new();
-        if let Some(code) = &method.code {
-            code.for_each_reference(|reference| {
-                if let Reference::Method(_, id) = reference {
-                    callees.extend(self.resolved(id));
-                }
-            });
-        }
-        callees
+    pub fn callees(&self, method: &Method<'_>) -> impl Iterator<Item = MethodId> {
+        method.calls().flat_map(|(_, reference)| self.resolved(reference)).copied()
     }
 }

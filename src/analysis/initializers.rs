@@ -72,16 +72,12 @@ impl<'a> Machine<'_, '_, 'a> {
         let Some(code) = method.code.as_ref().filter(|code| code.units() <= FUEL) else {
             return false;
         };
-        let mut stays_close = true;
-        code.for_each_reference(|reference| match reference {
-            Reference::Field(_, field) => stays_close &= self.may_use(names.field(field).class),
-            Reference::Method(Dispatch::Static, callee) => {
-                stays_close &= self.may_use(names.method(callee).class);
-            }
-            Reference::Type(_, ty) => stays_close &= program.always_loads(ty),
-            _ => {}
-        });
-        stays_close
+        code.references().iter().all(|&reference| match reference {
+            Reference::Field(_, field) => self.may_use(names.field(field).class),
+            Reference::Method(Dispatch::Static, callee) => self.may_use(names.method(callee).class),
+            Reference::Type(_, ty) => program.always_loads(ty),
+            _ => true,
+        })
     }
 
     fn may_use(&self, class: TypeId) -> bool {

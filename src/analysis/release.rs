@@ -48,7 +48,7 @@ fn has_dead_null(body: &Body) -> bool {
         {
             let mut before = body.insns[..index].iter().rev();
             if before
-                .find(|it| it.regs.first() == Some(&reg) && has_result(it))
+                .find(|it| it.regs.first() == Some(&reg) && it.action().has_result())
                 .is_some_and(gives_reference)
             {
                 return true;
@@ -59,15 +59,6 @@ fn has_dead_null(body: &Body) -> bool {
         reentry = insn.targets().fold(reentry, u32::min);
     }
     false
-}
-
-fn has_result(insn: &Insn) -> bool {
-    use Action::*;
-    let is_store =
-        matches!(insn.action(), ArrayPut(_) | InstancePut(_) | StaticPut(_) | FillArrayData);
-    let is_call = matches!(insn.action(), Invoke(_) | FilledNewArray | MonitorEnter | MonitorExit);
-    let is_exit = matches!(insn.action(), If(_) | IfZero(_) | Switch | Return(_) | Throw);
-    !(is_store || is_call || is_exit)
 }
 
 fn gives_reference(insn: &Insn) -> bool {

@@ -16,7 +16,7 @@ use super::escape::{Exposure, exposure};
 use super::intrinsics::Intrinsic;
 use super::java_lang::{self, Traits};
 use super::lift;
-use crate::dex::{Dispatch, FieldId, IdKind, Method, Names, Reference, StringId, TypeId};
+use crate::dex::{Dispatch, FieldId, IdKind, Method, Names, StringId, TypeId};
 use crate::ir::{Cfg, Function, Op, Value};
 use crate::program::{Definitions, Program};
 
@@ -128,12 +128,9 @@ impl<'s, 'a> Summaries<'s, 'a> {
         }
         let slots = self.cache.0[method.id.index()].get_or_init(Box::default);
         let make = || {
-            let (names, mut calls_program) = (&self.definitions.program.names, false);
-            code.for_each_reference(|it| {
-                calls_program |= matches!(it, Reference::Method(_, id)
-                    if self.definitions.class(names.method(id).class).is_some());
-            });
-            match calls_program || below.depth == 0 {
+            let names = &self.definitions.program.names;
+            let is_own = |(_, callee)| self.definitions.class(names.method(callee).class).is_some();
+            match below.depth == 0 || code.calls().any(is_own) {
                 true => below.summarize(method).map(Box::new),
                 // Every depth gives the same, so the method need be lifted only once.
                 false => Summaries { depth: 1, ..self }.of(method).cloned().map(Box::new),
@@ -159,15 +156,7 @@ impl<'s, 'a> Summaries<'s, 'a> {
                 all.len() > MAX_TARGETS || all.iter().any(|target| below.is_opaque(target))
             }),
         };
-        let find = || {
-            let mut is_opaque = false;
-            code.for_each_reference(|reference| {
-                if let (Reference::Method(dispatch, callee), false) = (reference, is_opaque) {
-                    is_opaque = hides(dispatch, callee);
-                }
-            });
-            is_opaque
-        };
+        let find = || code.calls().any(|(dispatch, callee)| hides(dispatch, callee));
         *self.cache.0[method.id.index()].get_or_init(Box::default).is_opaque[depth]
             .get_or_init(find)
     }

@@ -7,6 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{self, Component, Path, PathBuf};
 
+use rayon::prelude::*;
 use tempfile::TempDir;
 
 use super::{Error, Problem, dex_name, dex_number};
@@ -71,12 +72,12 @@ impl Staged {
 
     /// Stages `classes.dex`, `classes2.dex` and so on. In a directory that exists, they will take
     /// the place of all files so named, and of no others.
-    pub fn directory(path: &Path, dex_files: &[impl AsRef<[u8]>]) -> Result<Staged, Error> {
+    pub fn directory(path: &Path, dex_files: &[impl AsRef<[u8]> + Sync]) -> Result<Staged, Error> {
         Staged::check_directory(path)?;
         let staged = Staged::new(path)?;
         let write = |(position, bytes)| fs::write(staged.content().join(dex_name(position)), bytes);
         fs::create_dir(staged.content())
-            .and_then(|()| dex_files.iter().enumerate().try_for_each(write))
+            .and_then(|()| dex_files.par_iter().enumerate().try_for_each(write))
             .map_err(|error| staged.unwritable(error))?;
         Ok(staged)
     }

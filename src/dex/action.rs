@@ -73,6 +73,15 @@ impl Action {
         }
     }
 
+    /// Whether it writes its first register, if it has any. A cast counts.
+    pub fn has_result(self) -> bool {
+        use Action::*;
+        let is_store = matches!(self, ArrayPut(_) | InstancePut(_) | StaticPut(_) | FillArrayData);
+        let is_call = matches!(self, Invoke(_) | FilledNewArray | MonitorEnter | MonitorExit);
+        let is_exit = matches!(self, If(_) | IfZero(_) | Switch | Return(_) | Throw);
+        !(is_store || is_call || is_exit)
+    }
+
     /// Whether control can go on to the next instruction.
     pub fn falls_through(self) -> bool {
         !matches!(self, Action::ReturnVoid | Action::Return(_) | Action::Throw | Action::Goto)

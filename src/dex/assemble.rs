@@ -41,13 +41,7 @@ impl<'a> Code<'a> {
         origin: Origin,
     ) -> Self {
         let item = Bytes::Generated(encoded.item.into());
-        Code {
-            ids: Arc::new(encoded.ids.finish()),
-            item,
-            debug,
-            origin,
-            frames: Default::default(),
-        }
+        Code::new(Arc::new(encoded.ids.finish()), item, debug, origin)
     }
 
     fn jumbo_strings(&self) -> FxHashSet<StringId> {

@@ -2,11 +2,13 @@
 
 use std::fmt;
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::code_item::{CodeItem, HandlerList};
 use super::id_table::IdTable;
-use super::{Frames, IdKind};
+use super::{Frames, IdKind, Reference};
+
+const WHOLE: &str = "the reader and the assembler make whole items";
 
 /// A code item and its debug item, as the input has them or as [`Code::assemble`] made them.
 ///
@@ -20,9 +22,24 @@ pub struct Code<'a> {
     pub(super) debug: Option<DebugItem<'a>>,
     pub(super) origin: Origin,
     pub(super) frames: Frames,
+    /// Kept apart from the item, which is seldom in the processor's cache when this is asked for.
+    pub(super) units: u32,
+    /// Follows from `item` and `ids`.
+    pub(super) references: OnceLock<Arc<[Reference]>>,
 }
 
-impl Code<'_> {
+impl<'a> Code<'a> {
+    pub(super) fn new(
+        ids: Arc<IdTable>,
+        item: Bytes<'a>,
+        debug: Option<DebugItem<'a>>,
+        origin: Origin,
+    ) -> Self {
+        let units = (CodeItem::split(&item).expect(WHOLE).insns.len() / 2) as u32;
+        let (frames, references) = Default::default();
+        Code { ids, item, debug, origin, frames, units, references }
+    }
+
     /// The bytes of the code item, with its padding. A caught type's index takes one to three
     /// bytes, so this is exact as long as the writer moves none across 128 or 16,384.
     pub fn item_bytes(&self) -> usize {
@@ -56,7 +73,7 @@ impl Code<'_> {
 
     /// The length of the instructions and payloads, in 16-bit units.
     pub fn units(&self) -> usize {
-        self.parts().insns.len() / 2
+        self.units as usize
     }
 
     pub fn registers(&self) -> u16 {
@@ -64,11 +81,11 @@ impl Code<'_> {
     }
 
     pub(super) fn parts(&self) -> CodeItem<'_> {
-        CodeItem::split(&self.item).expect("the reader and the assembler make whole items")
+        CodeItem::split(&self.item).expect(WHOLE)
     }
 
     pub(super) fn handler_lists(&self) -> Vec<HandlerList> {
-        self.parts().handler_lists().expect("the reader and the assembler make whole items").0
+        self.parts().handler_lists().expect(WHOLE).0
     }
 
     /// The id behind an index of the debug item.

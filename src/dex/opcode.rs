@@ -24,7 +24,7 @@ impl Opcode {
     pub const SPARSE_SWITCH: Opcode = Opcode(0x2c);
 
     pub fn from_byte(byte: u8) -> Option<Opcode> {
-        BY_BYTE[usize::from(byte)].0.then_some(Opcode(byte))
+        Some(Opcode(byte)).filter(|it| it.units() > 0)
     }
 
     #[cfg(any(test, fuzzing))]
@@ -53,36 +53,25 @@ impl Opcode {
     }
 
     pub fn name(self) -> &'static str {
-        BY_BYTE[usize::from(self.0)].1
+        NAMES[usize::from(self.0)]
     }
 
     pub fn format(self) -> Format {
-        BY_BYTE[usize::from(self.0)].2
+        self.row().format
     }
 
     pub fn action(self) -> Action {
-        BY_BYTE[usize::from(self.0)].3
+        self.row().action
     }
 
     /// The length in 16-bit code units.
     pub fn units(self) -> u32 {
-        self.format().units()
+        self.row().units.into()
     }
 
     /// The table that the instruction's index points into. `invoke-polymorphic` has a proto too.
     pub fn id_kind(self) -> Option<IdKind> {
-        Some(match self.action() {
-            ConstString => IdKind::String,
-            ConstClass | CheckCast | InstanceOf | NewInstance | NewArray | FilledNewArray => {
-                IdKind::Type
-            }
-            ConstMethodType => IdKind::Proto,
-            InstanceGet(_) | InstancePut(_) | StaticGet(_) | StaticPut(_) => IdKind::Field,
-            Invoke(Custom) => IdKind::CallSite,
-            Invoke(_) => IdKind::Method,
-            ConstMethodHandle => IdKind::MethodHandle,
-            _ => return None,
-        })
+        self.row().id_kind
     }
 
     /// The length of [`Insn::regs`](super::Insn::regs), unless the instruction takes a list.
@@ -100,6 +89,10 @@ impl Opcode {
     /// How far a `high16` form shifts its literal.
     pub(super) fn high16_shift(self) -> u32 {
         if self.action() == ConstWide { 48 } else { 16 }
+    }
+
+    fn row(self) -> &'static Row {
+        &ROWS[usize::from(self.0)]
     }
 }
 
@@ -123,7 +116,7 @@ pub enum Format {
 
 impl Format {
     /// The length in 16-bit code units.
-    pub fn units(self) -> u32 {
+    pub const fn units(self) -> u32 {
         match self {
             F10x | F12x | F11n | F11x | F10t => 1,
             F20t | F22x | F21t | F21s | F21h | F21c | F23x | F22b | F22t | F22s | F22c => 2,
@@ -143,17 +136,47 @@ impl Format {
     }
 }
 
-/// [`TABLE`] by opcode; the flag says whether the opcode is defined.
-static BY_BYTE: [(bool, &str, Format, Action); 256] = {
-    let mut rows = [(false, "", F10x, Nop); 256];
-    let mut index = 0;
+/// What every sweep over code asks of an opcode, in one word.
+#[derive(Clone, Copy)]
+#[repr(align(8))]
+struct Row {
+    format: Format,
+    action: Action,
+    /// Zero if the opcode is not defined.
+    units: u8,
+    id_kind: Option<IdKind>,
+}
+
+/// [`TABLE`] by opcode.
+const BY_BYTE: ([Row; 256], [&str; 256]) = {
+    let mut rows = [Row { format: F10x, action: Nop, units: 0, id_kind: None }; 256];
+    let (mut names, mut index) = ([""; 256], 0);
     while index < TABLE.len() {
         let (byte, name, format, action) = TABLE[index];
-        rows[byte as usize] = (true, name, format, action);
+        let (units, id_kind) = (format.units() as u8, id_kind(action));
+        (rows[byte as usize], names[byte as usize]) =
+            (Row { format, action, units, id_kind }, name);
         index += 1;
     }
-    rows
+    (rows, names)
 };
+static ROWS: [Row; 256] = BY_BYTE.0;
+static NAMES: [&str; 256] = BY_BYTE.1;
+
+const fn id_kind(action: Action) -> Option<IdKind> {
+    Some(match action {
+        ConstString => IdKind::String,
+        ConstClass | CheckCast | InstanceOf | NewInstance | NewArray | FilledNewArray => {
+            IdKind::Type
+        }
+        ConstMethodType => IdKind::Proto,
+        InstanceGet(_) | InstancePut(_) | StaticGet(_) | StaticPut(_) => IdKind::Field,
+        Invoke(Custom) => IdKind::CallSite,
+        Invoke(_) => IdKind::Method,
+        ConstMethodHandle => IdKind::MethodHandle,
+        _ => return None,
+    })
+}
 
 #[rustfmt::skip]
 const TABLE: &[(u8, &str, Format, Action)] = &[

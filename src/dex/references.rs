@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::bytes::u16_at;
 use super::debug::{DebugProgram, Step, name_kinds};
 use super::id_table::{Id, IdTable};
 use super::{
-    Action, CallSiteId, Code, Dispatch, FieldId, IdKind, MethodHandleId, MethodId, ProtoId,
+    Action, CallSiteId, Code, Dispatch, FieldId, IdKind, Method, MethodHandleId, MethodId, ProtoId,
     StringId, TypeId,
 };
 
@@ -30,9 +31,22 @@ impl Code<'_> {
         self.parts().sweep().filter(|(_, opcode)| opcode.action() == action).count()
     }
 
-    /// Finds all that the writer would, even in code that cannot be decoded.
-    pub fn for_each_reference(&self, mut visit: impl FnMut(Reference)) {
-        let (item, ids) = (self.parts(), &*self.ids);
+    /// All that the writer would find, even in code that cannot be decoded. Nearly every
+    /// whole-program pass asks this of every method, so the answer is kept.
+    pub fn references(&self) -> &[Reference] {
+        self.references.get_or_init(|| self.find_references()[..].into())
+    }
+
+    /// Those of the references that are calls.
+    pub fn calls(&self) -> impl Iterator<Item = (Dispatch, MethodId)> {
+        self.references().iter().filter_map(|&reference| match reference {
+            Reference::Method(dispatch, callee) => Some((dispatch, callee)),
+            _ => None,
+        })
+    }
+
+    fn find_references(&self) -> SmallVec<[Reference; 64]> {
+        let (item, ids, mut found) = (self.parts(), &*self.ids, SmallVec::new());
         for (at, opcode) in item.sweep() {
             let Some(kind) = opcode.id_kind() else { continue };
             let (action, index) = (opcode.action(), u16_at(item.insns, at + 2).into());
@@ -45,16 +59,17 @@ impl Code<'_> {
                 (_, Action::Invoke(how)) => ids.get(index).map(|id| Reference::Method(how, id)),
                 _ => None,
             };
-            reference.into_iter().for_each(&mut visit);
+            reference.inspect(|&it| found.push(it));
             if action == Action::Invoke(Dispatch::Polymorphic)
                 && let Some(proto) = ids.get(u16_at(item.insns, at + 6).into())
             {
-                visit(Reference::Proto(proto));
+                found.push(Reference::Proto(proto));
             }
         }
         let lists = self.handler_lists();
         let handlers = lists.iter().flat_map(|list| &list.typed);
-        handlers.filter_map(|it| ids.get(it.type_index)).map(Reference::Caught).for_each(visit);
+        found.extend(handlers.filter_map(|it| ids.get(it.type_index)).map(Reference::Caught));
+        found
     }
 
     /// The kind and number of each id in the instructions and handlers, strings included.
@@ -83,6 +98,17 @@ impl Code<'_> {
                 name_kinds(opcode).iter().zip(names).for_each(|(&kind, name)| resolve(kind, name));
             }
         }
+    }
+}
+
+impl Method<'_> {
+    /// Those of its code, if it has any.
+    pub fn references(&self) -> &[Reference] {
+        self.code.as_ref().map_or(&[], Code::references)
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = (Dispatch, MethodId)> {
+        self.code.iter().flat_map(Code::calls)
     }
 }
 
@@ -118,6 +144,20 @@ impl Renumbering {
             self.tables.insert(key, [Arc::clone(&code.ids), Arc::new(new)]);
         }
         code.ids = Arc::clone(&self.tables[&key][1]);
+        if code.references.get().is_some_and(|known| !known.iter().all(|&it| self.keeps(it))) {
+            code.references.take();
+        }
+    }
+
+    fn keeps(&self, reference: Reference) -> bool {
+        match reference {
+            Reference::Type(_, id) | Reference::Caught(id) => self.get(id) == id,
+            Reference::Field(_, id) => self.get(id) == id,
+            Reference::Method(_, id) => self.get(id) == id,
+            Reference::Proto(id) => self.get(id) == id,
+            Reference::CallSite(id) => self.get(id) == id,
+            Reference::MethodHandle(id) => self.get(id) == id,
+        }
     }
 
     fn copy<I: Id>(&self, old: &IdTable, new: &mut IdTable) {

@@ -123,10 +123,11 @@ impl Run<'_, '_> {
         };
         let outcomes = in_batches(methods, |it| units(it), optimize);
 
-        let mut changed = Vec::new();
+        let mut changed = Vec::with_capacity(outcomes.len());
         for (method, outcome) in outcomes {
             match outcome {
-                Ok(Some((code, donors))) => {
+                Ok(Some(change)) => {
+                    let (code, donors) = *change;
                     donors.into_iter().for_each(|donor| program.share_flags(donor, method));
                     changed.push((method, code));
                 }

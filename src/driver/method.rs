@@ -14,7 +14,7 @@ use crate::dex::{Code, Method, MethodId};
 use crate::passes::{Context, Draft, Failure, Goal, Pass, Step, contain};
 
 /// New code, and the methods that some of it came from.
-pub type Change<'a> = (Code<'a>, Vec<MethodId>);
+pub type Change<'a> = Box<(Code<'a>, Vec<MethodId>)>;
 
 pub struct Job<'p, 'a> {
     pub method: &'p Method<'a>,
@@ -111,7 +111,7 @@ impl<'p, 'a> Job<'p, 'a> {
             }
         }
         let is_best = |new: &Code<'_>| match &traded {
-            Some((rival, _)) => size::is_smaller(new, rival, plan.writes_mapping),
+            Some(rival) => size::is_smaller(new, &rival.0, plan.writes_mapping),
             None => self.gains(context, new),
         };
         let plain = match finish(context, draft, is_best) {
@@ -132,7 +132,7 @@ fn finish<'p, 'a>(
     is_wanted: impl FnOnce(&Code<'a>) -> bool,
 ) -> Result<Option<Change<'a>>, Failure> {
     let donors = draft.func.donors.clone();
-    Ok(context.finish_if(draft, is_wanted)?.map(|code| (code, donors)))
+    Ok(context.finish_if(draft, is_wanted)?.map(|code| Box::new((code, donors))))
 }
 
 /// The method after lifting and after each method pass that changes it, and then as dex.

@@ -7,7 +7,7 @@
 //! A context borrows the program, so a whole-program pass goes in phases: it looks and decides in
 //! parallel, drops the context, interns names or declares members, and makes another to rewrite.
 
-use super::{CLEANUP, Decline, Goal, Pass, Plan, Tally};
+use super::{Decline, FOLDING, Goal, Pass, Plan, SWEEPING, Tally};
 use crate::analysis::effects::EffectsModel;
 use crate::analysis::guards::{GuardCache, Guards};
 use crate::analysis::release::releases_local;
@@ -64,13 +64,10 @@ pub enum Failure {
 
 impl<'p, 'a> Context<'p, 'a> {
     pub fn new(program: &'p Program<'a>, plan: &'p Plan) -> Self {
-        Context {
-            program,
-            definitions: Definitions::new(program),
-            plan,
-            guard_cache: GuardCache::new(&program.names),
-            summaries: SummaryCache::new(program),
-        }
+        let caches = || (GuardCache::new(&program.names), SummaryCache::new(program));
+        let (definitions, (guard_cache, summaries)) =
+            rayon::join(|| Definitions::new(program), caches);
+        Context { program, definitions, plan, guard_cache, summaries }
     }
 
     pub fn guards(&self) -> Guards<'_, 'a> {
@@ -141,8 +138,18 @@ impl<'p, 'a> Context<'p, 'a> {
 
     /// Tidies up after a change, with those of the local passes that are selected.
     pub fn clean(&self, func: &mut Function) -> Result<(), Failure> {
+        self.fold(func)?;
+        self.run_selected(SWEEPING, func)
+    }
+
+    /// The first half of [`Context::clean`], for a method pass that the second half follows anyway.
+    pub fn fold(&self, func: &mut Function) -> Result<(), Failure> {
         self.verify(func, "a whole-program pass")?;
-        let mut selected = CLEANUP.iter().filter(|pass| self.plan.runs(pass.name));
+        self.run_selected(FOLDING, func)
+    }
+
+    fn run_selected(&self, passes: &[&Pass], func: &mut Function) -> Result<(), Failure> {
+        let mut selected = passes.iter().filter(|pass| self.plan.runs(pass.name));
         selected.try_for_each(|pass| self.run(pass, func).map(drop))
     }
 

@@ -63,7 +63,7 @@ impl<'p, 'a> Context<'p, 'a> {
             };
             let code = method.code.as_ref()?;
             find(Reference::Method(Dispatch::Direct, method.id), &mut note);
-            code.for_each_reference(|reference| find(reference, &mut note));
+            code.references().iter().for_each(|&reference| find(reference, &mut note));
             (!all.is_empty()).then_some((method, all))
         };
         let methods = self.definitions.classes.par_iter().flat_map_iter(|class| &class.methods);

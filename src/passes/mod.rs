@@ -131,17 +131,17 @@ pub static PIPELINE: &[Step] = &[
     Step::Program(&layout::PASS),
 ];
 
-/// What tidies a method after a whole-program pass has changed it.
-static CLEANUP: &[&Pass] = &[
+/// What turns a value that has become known into less code.
+static FOLDING: &[&Pass] = &[
     &constant_propagation::PASS,
     &simplify_branches::PASS,
     &copy_propagation::PASS,
     &value_numbering::PASS,
-    &redundant_checks::PASS,
-    &dead_code::PASS,
-    &merge_tails::PASS,
-    &simplify_branches::PASS,
 ];
+
+/// What tidies a method after that.
+static SWEEPING: &[&Pass] =
+    &[&redundant_checks::PASS, &dead_code::PASS, &merge_tails::PASS, &simplify_branches::PASS];
 
 /// The passes that save work at run time with each change, but may cost bytes.
 static TRADE_OFFS: &[&Pass] = &[&escape_analysis::PASS, &load_store::PASS];

@@ -24,6 +24,10 @@ pub enum Goal {
     Speed,
 }
 
+/// Generating the longest methods again for a few bytes takes a twentieth of a run in a closed world,
+/// and gains about 0.02% of the dex.
+const MOST_UNITS_PER_BYTE: usize = 100;
+
 pub struct Plan {
     pub goal: Goal,
     pub devices: Devices,
@@ -51,6 +55,11 @@ impl Plan {
 
     pub fn favour(&self) -> Favour {
         if self.goal == Goal::Size { Favour::Size } else { Favour::Speed }
+    }
+
+    /// Whether saving so many bytes is worth the time to generate so many code units again.
+    pub fn repays(&self, bytes: usize, units: usize) -> bool {
+        self.goal == Goal::Size || units <= bytes * MOST_UNITS_PER_BYTE
     }
 
     pub fn runs(&self, name: &str) -> bool {

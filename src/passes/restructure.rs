@@ -229,8 +229,7 @@ impl<'p, 'a> Context<'p, 'a> {
         let (Some(code), from) = (&method.code, names.method(method.id).class) else { return true };
         // ART leaves the methods of exception classes out of a trace that they start.
         let is_exception = |ty| program.is_subtype(ty, TypeId::THROWABLE) != Some(false);
-        let mut links = is_exception(from) == is_exception(to);
-        code.for_each_reference(|reference| {
+        let links = |&reference| {
             let (class, action, operand) = match reference {
                 Reference::Type(action, ty) => (ty, action, Operand::Type(ty)),
                 Reference::Caught(ty) => (ty, Action::ConstClass, Operand::Type(ty)),
@@ -238,11 +237,13 @@ impl<'p, 'a> Context<'p, 'a> {
                 Reference::Method(dispatch, id) => {
                     (names.method(id).class, Action::Invoke(dispatch), Operand::Method(id))
                 }
-                _ => return links = false,
+                _ => return false,
             };
-            links &= class == from || program.always_links(to, action, &operand);
-        });
-        links && self.doubts(method).is_ok_and(|doubts| doubts.is_empty())
+            class == from || program.always_links(to, action, &operand)
+        };
+        is_exception(from) == is_exception(to)
+            && code.references().iter().all(links)
+            && self.doubts(method).is_ok_and(|doubts| doubts.is_empty())
     }
 
     fn doubts(&self, method: &Method<'a>) -> Result<Doubts, Failure> {

@@ -44,7 +44,9 @@ pub fn in_batches<Item: Send, Output: Send>(
     let done = batches.into_iter().par_bridge().map(|(place, (_, batch))| (place, work(batch)));
     let mut done: Vec<_> = done.collect();
     done.sort_unstable_by_key(|&(place, _)| place);
-    done.into_iter().flat_map(|(_, outputs)| outputs).collect()
+    let mut all = Vec::with_capacity(done.iter().map(|(_, outputs)| outputs.len()).sum());
+    done.into_iter().for_each(|(_, outputs)| all.extend(outputs));
+    all
 }
 
 /// The code units of a method.

@@ -3,11 +3,13 @@
 use super::*;
 use crate::codegen::typecheck;
 use crate::ir::verify;
-use crate::testing::{access, assert_same_behaviour, random_ssa, random_ssa_with_objects};
+use crate::testing::{
+    access, assert_same_behaviour, random_ssa, random_ssa_with_objects, run_case,
+};
 
 #[test]
 fn passes_in_any_order_keep_functions_valid_and_their_behaviour() {
-    let passes: Vec<&Pass> = CLEANUP.to_vec();
+    let passes: Vec<&Pass> = [FOLDING, SWEEPING].concat();
     let mut changes = vec![0; passes.len()];
     for seed in 0..1500 {
         let (program, before) = random_ssa(seed, 1 + seed as usize % 3);
@@ -59,4 +61,23 @@ fn passes_that_follow_memory_keep_behaviour_and_make_code_that_verifies() {
         assert!(is_sound, "seed {seed}\n{}", body.show(&program.names));
     }
     assert!(changes.iter().all(|&functions| functions >= 100), "{changes:?}");
+}
+
+#[test]
+fn only_the_goal_size_generates_a_long_caller_again_for_a_few_bytes() {
+    let is_changed = |pass: &str, goal: &str, length: usize| {
+        let filler = "invoke-static v0, LMain;->move(I)V @1\n".repeat(length);
+        let output = run_case(&format!(
+            "run: {pass}\ngoal: {goal}\nmapping: yes\nrules: -keep class Main {{ void main(...); }}
+classes: class LMain; {{ static main(I)V, static draw(II)V, static native move(I)V }}
+static LMain;->main(I)V v0\nb0:\n{filler}invoke-static v0, v0, LMain;->draw(II)V @2\nreturn
+static LMain;->draw(II)V v0 v1\nb0:\n{}return",
+            "invoke-static v0, LMain;->move(I)V @3\n".repeat(3)
+        ));
+        output.contains("removed LMain;->draw(II)V")
+    };
+    for pass in ["inline", "unused-arguments"] {
+        assert!(is_changed(pass, "balanced", 10) && is_changed(pass, "size", 2000), "{pass}");
+        assert!(!is_changed(pass, "balanced", 2000), "{pass}");
+    }
 }

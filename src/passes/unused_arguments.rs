@@ -10,17 +10,20 @@
 //! whatever only computed the argument.
 //!
 //! It declines a family with a pinned or native member, one whose new signature is taken, and one
-//! that would save less than a new prototype costs.
+//! that would save less than a new prototype costs, or too little to [repay](Plan::repays) the work.
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::restructure::{Proposal, restructure};
+use super::schedule::units;
 use super::{Context, Decline, Plan, ProgramPass, Tally, contain};
 use crate::analysis::calls::CallGraph;
 use crate::analysis::size;
-use crate::dex::{Access, Action, Method, MethodId, MethodRef, Operand, Proto, ProtoId, TypeId};
+use crate::dex::{
+    Access, Action, Code, Method, MethodId, MethodRef, Names, Operand, Proto, ProtoId, Reg, TypeId,
+};
 use crate::ir::{Function, Kind, Op};
 use crate::program::{Changes, Hold, Item, Program, Signature};
 
@@ -57,7 +60,9 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
     }
     let judge = |members: Vec<&Method<'_>>| {
         let family = Family::of(&context, &graph, &read_results, &members)?;
-        let pays = family.gain(&context, &graph, &protos) > 0;
+        let users = family.users.iter().filter_map(|&it| context.definitions.method(it));
+        let gain = usize::try_from(family.gain(&context, &graph, &protos)).unwrap_or(0);
+        let pays = gain > 0 && plan.repays(gain, users.map(units).sum());
         Some((Item::Method(members[0].id), pays.then_some(family).ok_or(Decline::NoGain)))
     };
     let verdicts: Vec<_> =
@@ -77,7 +82,7 @@ fn proto_of(program: &Program<'_>, method: MethodId) -> ProtoId {
 fn read_results(context: &Context, graph: &CallGraph) -> FxHashSet<MethodId> {
     let of_method = |method: &Method<'_>| {
         let Some(Ok(body)) = method.code.as_ref().map(|code| code.decode()) else {
-            return graph.callees(method);
+            return graph.callees(method).collect::<Vec<_>>();
         };
         let pairs =
             body.insns.windows(2).filter(|it| matches!(it[1].action(), Action::MoveResult(_)));
@@ -88,6 +93,23 @@ fn read_results(context: &Context, graph: &CallGraph) -> FxHashSet<MethodId> {
         callees.copied().collect()
     };
     context.methods().into_par_iter().flat_map_iter(of_method).collect()
+}
+
+/// Whether the first instruction to name each parameter's register reads it. That spares most methods
+/// the lifting, and a wrong yes only leaves a parameter in place.
+fn seems_to_read_all(names: &Names<'_>, method: &Method<'_>) -> bool {
+    let Some(Ok(body)) = method.code.as_ref().map(Code::decode) else { return false };
+    let is_read = |reg: Reg| {
+        body.insns.iter().find(|insn| insn.regs.contains(&reg)).is_some_and(|insn| {
+            let writes = insn.action().has_result() && insn.action() != Action::CheckCast;
+            insn.regs[usize::from(writes)..].contains(&reg)
+        })
+    };
+    let mut reg = body.registers;
+    names.proto(names.method(method.id).proto).params.iter().rev().all(|&ty| {
+        reg = reg.wrapping_sub(names.storage(ty).map_or(0, |it| it.width().words()));
+        is_read(reg)
+    })
 }
 
 impl Family {
@@ -107,6 +129,9 @@ impl Family {
         let drops_result = Kind::of(names, proto.returns).is_some()
             && members.iter().all(|it| !read_results.contains(&it.id));
         if !members.iter().all(is_free) || (proto.params.is_empty() && !drops_result) {
+            return None;
+        }
+        if !drops_result && members.iter().any(|it| seems_to_read_all(names, it)) {
             return None;
         }
         let mut is_needed = vec![false; proto.params.len()];
@@ -222,5 +247,24 @@ fn edit<'f>(func: &mut Function, family_of: impl Fn(MethodId) -> Option<&'f Fami
     }
     if let Some(family) = own {
         func.params = family.kept(func.params.len()).map(|it| func.params[it]).collect();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parameter_seems_read_only_if_its_register_is_read_before_it_is_written() {
+        // The parameters arrive in v29 and v31.
+        let reads_all = |code: &str| {
+            let body = format!("LA;->f(JI)V | {code}");
+            let program = Program::with_code("class LA; { static f(JI)V }", &[&body]);
+            seems_to_read_all(&program.names, &program.files[0].classes[0].methods[0])
+        };
+        assert!(reads_all("shl-long v29, v29, v31"));
+        assert!(reads_all("sput v31, LA;->i:I | sput-wide v29, LA;->j:J"));
+        assert!(!reads_all("sput-wide v29, LA;->j:J"));
+        assert!(!reads_all("cmp-long v31, v29, v29 | sput v31, LA;->i:I"));
     }
 }

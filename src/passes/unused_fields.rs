@@ -39,11 +39,9 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
     }
     let context = Context::new(program, plan);
     let methods = context.methods();
-    let uses: Vec<Vec<(FieldId, bool)>> = methods.par_iter().map(|it| field_uses(it)).collect();
-    let unread = unread_references(&context, uses.iter().flatten());
-    let writers = methods.par_iter().zip(&uses);
-    let writers = writers.filter(|(_, uses)| uses.iter().any(|it| unread.contains(&it.0)));
-    let results = writers.map(|(method, _)| {
+    let unread = unread_references(&context, methods.iter().flat_map(|it| field_uses(it)));
+    let writers = methods.par_iter().filter(|it| field_uses(it).any(|it| unread.contains(&it.0)));
+    let results = writers.map(|method| {
         let mut declined = Vec::new();
         let result = contain(|| remove_writes(&context, method, &unread, &mut declined));
         (method.id, result, declined)
@@ -54,24 +52,19 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
 }
 
 /// Each reference to a field, and whether it reads.
-fn field_uses(method: &Method<'_>) -> Vec<(FieldId, bool)> {
-    let mut uses = Vec::new();
-    if let Some(code) = &method.code {
-        code.for_each_reference(|reference| {
-            if let Reference::Field(action, field) = reference {
-                uses.push((field, matches!(action, Action::InstanceGet(_) | Action::StaticGet(_))));
-            }
-        });
-    }
-    uses
+fn field_uses(method: &Method<'_>) -> impl Iterator<Item = (FieldId, bool)> {
+    method.references().iter().filter_map(|&reference| {
+        let Reference::Field(action, field) = reference else { return None };
+        Some((field, matches!(action, Action::InstanceGet(_) | Action::StaticGet(_))))
+    })
 }
 
-fn unread_references<'u>(
+fn unread_references(
     context: &Context,
-    uses: impl Iterator<Item = &'u (FieldId, bool)>,
+    uses: impl Iterator<Item = (FieldId, bool)>,
 ) -> FxHashSet<FieldId> {
     let (definitions, program) = (&context.definitions, context.program);
-    let uses: FxHashSet<(FieldId, bool)> = uses.copied().collect();
+    let uses: FxHashSet<(FieldId, bool)> = uses.collect();
     let mut is_read = SecondaryMap::<FieldId, bool>::new();
     for &(reference, _) in uses.iter().filter(|it| it.1) {
         definitions.resolve_field(reference).iter().for_each(|field| is_read[field.id] = true);

@@ -135,15 +135,16 @@ impl<'a> Program<'a> {
     /// Gives methods new code. A class that several feature modules define keeps what it has, since
     /// an id does not say which of them is meant.
     pub fn set_code(&mut self, changes: Vec<(MethodId, Code<'a>)>) {
-        let mut changes: FxHashMap<MethodId, Code<'a>> = changes.into_iter().collect();
+        let places: FxHashMap<MethodId, usize> = changes.iter().map(|it| it.0).zip(0..).collect();
+        let mut changes: Vec<_> = changes.into_iter().map(|(_, code)| Some(code)).collect();
         let mut definitions = SecondaryMap::<TypeId, u32>::new();
         self.files.iter().flat_map(|file| &file.classes).for_each(|it| definitions[it.ty] += 1);
         let classes = self.files.iter_mut().flat_map(|file| &mut file.classes);
         for method in
             classes.filter(|it| definitions[it.ty] == 1).flat_map(|class| &mut class.methods)
         {
-            if let Some(code) = changes.remove(&method.id) {
-                method.code = Some(code);
+            if let Some(&place) = places.get(&method.id) {
+                method.code = changes[place].take();
             }
         }
     }

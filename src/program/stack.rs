@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Definitions;
-use crate::dex::{Class, MethodId, Reference};
+use crate::dex::{Class, MethodId};
 
 impl Definitions<'_, '_> {
     /// Whether the method reads the stack, itself or through others of its class. It may then count
@@ -29,21 +29,12 @@ impl Definitions<'_, '_> {
     }
 
     fn find_stack_walkers(&self, class: &Class<'_>) -> FxHashSet<MethodId> {
-        let names = &self.program.names;
-        let (mut pending, mut callers) =
-            (Vec::new(), FxHashMap::<MethodId, Vec<MethodId>>::default());
-        for method in &class.methods {
-            let Some(code) = &method.code else { continue };
-            code.for_each_reference(|reference| {
-                let Reference::Method(_, id) = reference else { return };
-                let callee = names.method(id);
-                if callee.class == class.ty {
-                    callers.entry(id).or_default().push(method.id);
-                }
-                if self.reads_stack(id) {
-                    pending.push(method.id);
-                }
-            });
+        let calls = || class.methods.iter().flat_map(|it| it.calls().map(|call| (it.id, call.1)));
+        let mut pending: Vec<_> =
+            calls().filter(|it| self.reads_stack(it.1)).map(|it| it.0).collect();
+        let mut callers = FxHashMap::<MethodId, Vec<MethodId>>::default();
+        if !pending.is_empty() {
+            calls().for_each(|(caller, callee)| callers.entry(callee).or_default().push(caller));
         }
         let mut walkers = FxHashSet::default();
         while let Some(method) = pending.pop() {

@@ -45,7 +45,7 @@ fn codegen() {
 
 #[test]
 fn program() {
-    run_folder("program", super::programs::run_case);
+    run_folder("program", super::run_case);
 }
 
 fn run_function(case: &str) -> String {

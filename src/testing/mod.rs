@@ -11,3 +11,4 @@ mod programs;
 pub use files::access;
 pub use generate::{random_function, random_ssa, random_ssa_with_objects};
 pub use interpret::assert_same_behaviour;
+pub use programs::run_case;

@@ -276,19 +276,20 @@ impl Solver<'_, '_, '_> {
         }
         self.call_blindly(method, Fact::object(Objects::Shared));
         let host = definitions.program.names.method(id).class;
-        let Some(code) = &method.code else { return };
-        code.for_each_reference(|reference| match reference {
-            Reference::Type(Action::NewInstance, class) => self.make_blindly(class),
-            Reference::Field(_, field) => self.use_field_blindly(field),
-            Reference::Method(Dispatch::Virtual | Dispatch::Interface, callee) => {
-                self.dispatch_blindly(callee);
-            }
-            Reference::Method(dispatch, callee) => {
-                for target in self.fixed_targets(host, dispatch, callee).methods {
-                    self.call_blindly(target, Fact::object(Objects::Shared));
+        for &reference in method.references() {
+            match reference {
+                Reference::Type(Action::NewInstance, class) => self.make_blindly(class),
+                Reference::Field(_, field) => self.use_field_blindly(field),
+                Reference::Method(Dispatch::Virtual | Dispatch::Interface, callee) => {
+                    self.dispatch_blindly(callee);
                 }
+                Reference::Method(dispatch, callee) => {
+                    for target in self.fixed_targets(host, dispatch, callee).methods {
+                        self.call_blindly(target, Fact::object(Objects::Shared));
+                    }
+                }
+                _ => {}
             }
-            _ => {}
-        });
+        }
     }
 }

@@ -77,13 +77,7 @@ impl<'a> ClassReader<'_, 'a> {
             debug.map(|offset| self.debug_item(at + DEBUG_OFFSET_AT, offset)).transpose()?;
         self.code.uses.push((offset, item.debug_offset));
         let origin = Origin { offset, shared: false };
-        Ok(Code {
-            ids: self.ids.clone(),
-            item: Bytes::Input(&bytes[..length]),
-            debug,
-            origin,
-            frames: Default::default(),
-        })
+        Ok(Code::new(self.ids.clone(), Bytes::Input(&bytes[..length]), debug, origin))
     }
 
     fn debug_item(&mut self, from: usize, offset: u32) -> Result<DebugItem<'a>, Fault> {

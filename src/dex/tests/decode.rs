@@ -84,7 +84,7 @@ fn a_try_may_end_anywhere_but_starts_at_an_instruction() {
         let mut item = code.item.to_vec();
         set_u32(&mut item, HEADER_BYTES + 12, start);
         bytes::set_u16(&mut item, HEADER_BYTES + 16, units);
-        let decoded = Code { item: Bytes::Generated(item.into()), ..code.clone() }.decode();
+        let decoded = with_item(&code, item).decode();
         decoded.map(|body| body.tries[0].start..body.tries[0].end).map_err(|error| error.flaw)
     };
     assert_eq!(covering(0, 1), Ok(0..1));

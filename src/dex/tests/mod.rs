@@ -5,6 +5,7 @@ mod decode;
 mod files;
 mod limits;
 mod lines;
+mod references;
 mod refusals;
 mod sample;
 
@@ -51,7 +52,11 @@ fn with_units<'a>(like: &Code<'a>, units: &[u16]) -> Code<'a> {
     item.resize(HEADER_BYTES, 0);
     set_u32(&mut item, 12, units.len() as u32);
     units.iter().for_each(|&unit| item.put_u16(unit));
-    Code { item: Bytes::Generated(item.into()), ..like.clone() }
+    with_item(like, item)
+}
+
+fn with_item<'a>(like: &Code<'a>, item: Vec<u8>) -> Code<'a> {
+    Code::new(like.ids.clone(), Bytes::Generated(item.into()), like.debug.clone(), like.origin)
 }
 
 fn with_debug<'a>(code: Code<'a>, bytes: &[u8], has_locals: bool) -> Code<'a> {

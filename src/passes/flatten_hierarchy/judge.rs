@@ -197,16 +197,11 @@ impl<'p, 'a> Judge<'_, 'p, 'a> {
     /// Whether code of `below` may run a method of `above` by `invoke-super`, or names that class so.
     fn calls_super(&self, below: &Class<'_>, above: TypeId) -> bool {
         let (definitions, names) = (&self.context.definitions, &self.context.program.names);
-        let mut calls = false;
-        for code in below.methods.iter().filter_map(|method| method.code.as_ref()) {
-            code.for_each_reference(|reference| {
-                if let Reference::Method(Dispatch::Super, id) = reference {
-                    calls |= names.method(id).class == above
-                        || definitions.find(above, definitions.selector(id)).is_some();
-                }
-            });
-        }
-        calls
+        below.methods.iter().flat_map(Method::calls).any(|(dispatch, id)| {
+            dispatch == Dispatch::Super
+                && (names.method(id).class == above
+                    || definitions.find(above, definitions.selector(id)).is_some())
+        })
     }
 
     /// ART's verifier mistypes an object that is tested for an unrelated class.

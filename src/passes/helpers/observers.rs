@@ -4,8 +4,6 @@
 //! that lead to a read of the stack stay each other's direct callers: within the reader's family of
 //! classes, and within one more, such as a facade.
 
-use std::ops::Range;
-
 use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -45,43 +43,30 @@ struct Reader {
     may_have_facade: bool,
 }
 
-/// The references that each method calls, so that its code is read only once.
+/// The calls in one class, side by side, since they are searched many times.
 struct Calls<'p, 'a> {
-    methods: Vec<(&'p Method<'a>, Range<usize>)>,
+    class: &'p Class<'a>,
     callees: Vec<MethodId>,
 }
 
 impl<'p, 'a> Calls<'p, 'a> {
     fn of(class: &'p Class<'a>) -> Self {
-        let mut calls =
-            Calls { methods: Vec::with_capacity(class.methods.len()), callees: Vec::new() };
-        for (method, code) in class.methods.iter().filter_map(|it| Some((it, it.code.as_ref()?))) {
-            let start = calls.callees.len();
-            code.for_each_reference(|reference| {
-                if let Reference::Method(_, callee) = reference {
-                    calls.callees.push(callee);
-                }
-            });
-            calls.methods.push((method, start..calls.callees.len()));
-        }
-        calls
+        let calls = class.methods.iter().flat_map(Method::calls);
+        Calls { class, callees: calls.map(|(_, callee)| callee).collect() }
     }
 }
 
-/// Each method that calls a wanted reference, with all that it calls.
-fn callers<'c, 'p, 'a>(
+/// Each method that calls a wanted reference.
+fn callers<'p, 'a>(
     names: &Names<'_>,
-    classes: &'c [Calls<'p, 'a>],
+    classes: &[Calls<'p, 'a>],
     is_wanted: impl Fn(MethodId) -> bool + Sync + Send,
-) -> Vec<(&'p Method<'a>, &'c [MethodId])> {
+) -> Vec<&'p Method<'a>> {
     let references = (0..names.count(IdKind::Method)).into_par_iter().map(MethodId::new);
     let is_wanted: Vec<bool> = references.map(is_wanted).collect();
-    let has_any = |callees: &[MethodId]| callees.iter().any(|it| is_wanted[it.index()]);
-    let methods =
-        classes.par_iter().filter(|class| has_any(&class.callees)).flat_map_iter(|class| {
-            class.methods.iter().map(|(method, range)| (*method, &class.callees[range.clone()]))
-        });
-    methods.filter(|it| has_any(it.1)).collect()
+    let classes = classes.par_iter().filter(|it| it.callees.iter().any(|it| is_wanted[it.index()]));
+    let methods = classes.flat_map_iter(|it| &it.class.methods);
+    methods.filter(|method| method.calls().any(|(_, callee)| is_wanted[callee.index()])).collect()
 }
 
 impl Observers {
@@ -99,12 +84,11 @@ impl Observers {
         let lists = |callee| names.string(names.method(callee).name) == b"getDeclaredMethods";
         let mut observers = Observers {
             outlines: definitions.classes.par_iter().flat_map_iter(in_class).collect(),
-            listed: callers(&lists).flat_map_iter(|it| listed_classes(names, it.0)).collect(),
+            listed: callers(&lists).flat_map_iter(|it| listed_classes(names, it)).collect(),
             ..Observers::default()
         };
         let readers = callers(&|callee| definitions.reads_stack(callee));
-        let mut found: Vec<Reader> =
-            readers.filter_map(|it| as_reader(names, it.0, it.1)).collect();
+        let mut found: Vec<Reader> = readers.filter_map(|it| as_reader(names, it)).collect();
         let inspecting = found.iter().filter(|it| it.may_have_facade);
         observers.inspecting = inspecting.map(|it| names.method(it.method).class).collect();
         for _ in 0..MAX_DEPTH {
@@ -115,9 +99,7 @@ impl Observers {
                 found.iter().map(|it| definitions.selector(it.method)).collect();
             found.into_iter().for_each(|reader| observers.add(definitions, reader));
             let suspects = callers(&|callee| selectors.contains(&definitions.selector(callee)));
-            found = suspects
-                .filter_map(|it| observers.calls_reader(definitions, it.0.id, it.1))
-                .collect();
+            found = suspects.filter_map(|it| observers.calls_reader(definitions, it)).collect();
         }
         observers
     }
@@ -183,13 +165,12 @@ impl Observers {
     fn calls_reader(
         &self,
         definitions: &Definitions<'_, '_>,
-        method: MethodId,
-        callees: &[MethodId],
+        caller: &Method<'_>,
     ) -> Option<Reader> {
-        let names = &definitions.program.names;
+        let (names, method) = (&definitions.program.names, caller.id);
         let own = names.method(method);
         let mut may_have_facade = None;
-        for &callee in callees {
+        for (_, callee) in caller.calls() {
             let Some(has_facade) = self.reader_behind(definitions, callee) else { continue };
             let in_family = match definitions.selector(callee) {
                 (StringId::INIT, _) => {
@@ -211,9 +192,10 @@ fn are_related(definitions: &Definitions<'_, '_>, a: TypeId, b: TypeId) -> bool 
 }
 
 /// For a method that reads the stack.
-fn as_reader(names: &Names<'_>, method: &Method<'_>, callees: &[MethodId]) -> Option<Reader> {
+fn as_reader(names: &Names<'_>, method: &Method<'_>) -> Option<Reader> {
     let code = method.code.as_ref()?;
-    let writes = callees.iter().any(|&it| names.string(names.method(it).name) == b"setStackTrace");
+    let writes =
+        code.calls().any(|(_, it)| names.string(names.method(it).name) == b"setStackTrace");
     let checks_parameter = code.decode().ok()?.insns.iter().any(|insn| {
         matches!(insn.operand, Operand::String(it) if names.string(it).starts_with(PARAMETER_CHECK))
     });
@@ -223,14 +205,11 @@ fn as_reader(names: &Names<'_>, method: &Method<'_>, callees: &[MethodId]) -> Op
 
 /// For a method that lists the methods of some class: its own class, and those that it names.
 fn listed_classes(names: &Names<'_>, method: &Method<'_>) -> Vec<TypeId> {
-    let mut classes = vec![names.method(method.id).class];
-    let mut note = |reference| {
-        if let Reference::Type(Action::ConstClass | Action::NewInstance, class) = reference {
-            classes.push(class);
-        }
-    };
-    method.code.iter().for_each(|code| code.for_each_reference(&mut note));
-    classes
+    let named = method.references().iter().filter_map(|&reference| match reference {
+        Reference::Type(Action::ConstClass | Action::NewInstance, class) => Some(class),
+        _ => None,
+    });
+    named.chain([names.method(method.id).class]).collect()
 }
 
 /// The mapping that lists the outlines may not have been given, but all are synthetic, static and straight.

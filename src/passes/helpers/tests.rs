@@ -1,6 +1,6 @@
 //! What file tests cannot show: files, modules, room and profiles.
 
-use crate::dex::{DexFile, IdKind, IdSet, Reference};
+use crate::dex::{DexFile, IdKind, IdSet};
 use crate::passes::{Decline, Goal, Plan, Tally, partial_application};
 use crate::profile::{self, Flags};
 use crate::program::Program;
@@ -40,11 +40,7 @@ fn helpers_and_calls(program: &Program<'_>) -> Vec<(usize, usize)> {
         let (mut helpers, mut calls) = (0, 0);
         for method in file.classes.iter().flat_map(|class| &class.methods) {
             helpers += usize::from(program.input_method(method.id).is_none());
-            let mut note = |reference| {
-                let Reference::Method(_, callee) = reference else { return };
-                calls += usize::from(program.input_method(callee).is_none());
-            };
-            method.code.iter().for_each(|code| code.for_each_reference(&mut note));
+            calls += method.calls().filter(|it| program.input_method(it.1).is_none()).count();
         }
         (helpers, calls)
     };

@@ -158,30 +158,31 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         if definitions.module(owner) != definitions.module(self.host) {
             return Err(Decline::Inaccessible);
         }
-        let mut verdict = if target.id == func.method { Err(Decline::Recursive) } else { Ok(()) };
-        code.for_each_reference(|reference| match reference {
+        if target.id == func.method {
+            return Err(Decline::Recursive);
+        }
+        code.references().iter().try_for_each(|&reference| match reference {
             Reference::Method(_, id) if id == target.id || id == func.method => {
-                verdict = Err(Decline::Recursive);
+                Err(Decline::Recursive)
             }
             // The mapping ties an outline's lines to those of the method that calls it.
             Reference::Method(Dispatch::Static, id) if program.is_outline(id) => {
-                verdict = Err(Decline::Helper);
+                Err(Decline::Helper)
             }
             // The caller's class might be allowed what the callee's is not.
             _ if owner != self.host && program.denied(owner, reference).is_some() => {
-                verdict = Err(Decline::Inaccessible);
+                Err(Decline::Inaccessible)
             }
             // Each call site links once, so a copy would link again.
-            Reference::CallSite(_) => verdict = Err(Decline::Inaccessible),
+            Reference::CallSite(_) => Err(Decline::Inaccessible),
             Reference::Field(_, id)
-                if names.string(names.field(id).name) == b"SDK_INT"
-                    && !self.context.plan.devices.can_inline_version_checks() =>
+                if !self.context.plan.devices.can_inline_version_checks()
+                    && names.string(names.field(id).name) == b"SDK_INT" =>
             {
-                verdict = Err(Decline::Inaccessible);
+                Err(Decline::Inaccessible)
             }
-            _ => {}
-        });
-        verdict?;
+            _ => Ok(()),
+        })?;
         if definitions.walks_stack(target.id) { Err(Decline::WalksStack) } else { Ok(()) }
     }
 

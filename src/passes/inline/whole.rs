@@ -17,7 +17,7 @@ use crate::analysis::size;
 use crate::dex::{Code, Method, MethodId, StringId};
 use crate::ir::{Block, Function, Inst, Op};
 use crate::passes::schedule::{largest_first, units};
-use crate::passes::{Context, Decline, Failure, Plan, ProgramPass, Tally, contain};
+use crate::passes::{Context, Decline, Draft, Failure, Plan, ProgramPass, Tally, contain};
 use crate::program::{Changes, Hold, Item, Program};
 
 pub static PASS: ProgramPass =
@@ -46,7 +46,8 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
             break;
         }
         declined.extend(&chosen);
-        let mut round = Round { context: &context, graph: &graph, chosen, tally };
+        let mut round =
+            Round { context: &context, graph: &graph, chosen, drafts: FxHashMap::default(), tally };
         round.drop_illegal();
         let attempts = round.settle();
         tally.changes += attempts.values().flat_map(|it| it.callees.values()).sum::<usize>();
@@ -76,9 +77,7 @@ fn candidates(
         if sites == 0 || declined.contains(&method.id) {
             return None;
         }
-        // The call, its result and the return go.
-        let growth = 2 * code.units().saturating_sub(5);
-        let may_pay = growth * sites < size::removal_bytes(code, context.plan.writes_mapping);
+        let may_pay = estimated_gain(context, code, sites) > 0;
         Some(match if may_pay { need_of(context, method) } else { Some(Decline::NoGain) } {
             None => Either::Left(method.id),
             Some(reason) => Either::Right((Item::Method(method.id), reason)),
@@ -100,6 +99,13 @@ fn candidates(
     ready
 }
 
+/// The bytes that inlining so many calls and removing the callee may save.
+fn estimated_gain(context: &Context, callee: &Code<'_>, sites: usize) -> usize {
+    // The call, its result and the return go.
+    let growth = 2 * callee.units().saturating_sub(5);
+    size::removal_bytes(callee, context.plan.writes_mapping).saturating_sub(growth * sites)
+}
+
 /// Why more than the calls that name the method need it.
 fn need_of(context: &Context, method: &Method<'_>) -> Option<Decline> {
     let held = context.program.held(Item::Method(method.id));
@@ -118,6 +124,8 @@ struct Round<'r, 'p, 'a> {
     context: &'r Context<'p, 'a>,
     graph: &'r CallGraph,
     chosen: MethodSet,
+    /// The callers that could be lifted.
+    drafts: FxHashMap<MethodId, Draft<'p, 'a>>,
     tally: &'r mut Tally,
 }
 
@@ -158,7 +166,7 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
     /// The chosen callees of a method's present code.
     fn sites(&self, caller: &Method<'_>) -> Sites {
         let mut sites = Sites::default();
-        for callee in self.graph.callees(caller).into_iter().filter(|it| self.chosen.contains(it)) {
+        for callee in self.graph.callees(caller).filter(|it| self.chosen.contains(it)) {
             *sites.entry(callee).or_default() += 1;
         }
         sites
@@ -170,28 +178,34 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
         }
     }
 
-    /// Spares the generating of callers for a callee that one of them cannot take.
+    /// Lifts the callers, and spares generating them for a callee that one of them cannot take.
     fn drop_illegal(&mut self) {
-        let refusals = |caller: &'p Method<'a>| {
+        let examine = |caller: &'p Method<'a>| {
             let sites = self.sites(caller);
-            let all = |reason| sites.keys().map(|&callee| (callee, reason)).collect();
+            let all = |reason| (None, sites.keys().map(|&callee| (callee, reason)).collect());
             if sites.values().sum::<usize>() > MAX_CALLS_IN_CALLER {
                 return all(Decline::TooLarge);
             }
+            let gain = |(&callee, &count)| estimated_gain(self.context, self.code(callee), count);
+            if !self.context.plan.repays(sites.iter().map(gain).sum(), units(caller)) {
+                return all(Decline::NoGain);
+            }
             let checked = contain(|| {
-                let func = self.context.lift(caller)?.func;
-                let mut inliner = Inliner::new(self.context, &func);
-                let refusals = calls(&func).into_iter().filter_map(|(block, call)| {
-                    let callee = self.chosen_callee(&func, call)?;
-                    Some((callee, self.prepare(&mut inliner, &func, (block, call), callee).err()?))
+                let draft = self.context.lift(caller)?;
+                let (func, mut inliner) = (&draft.func, Inliner::new(self.context, &draft.func));
+                let refusals = calls(func).into_iter().filter_map(|(block, call)| {
+                    let callee = self.chosen_callee(func, call)?;
+                    Some((callee, self.prepare(&mut inliner, func, (block, call), callee).err()?))
                 });
-                Ok(refusals.collect::<Vec<_>>())
+                let refusals: Vec<_> = refusals.collect();
+                Ok((Some(draft), refusals))
             });
             checked.unwrap_or_else(|_| all(Decline::OddCode))
         };
-        let refusals = largest_first(self.callers_of(&self.chosen), |it| units(it), refusals);
-        for (callee, reason) in refusals.into_iter().flatten() {
-            self.decline(callee, reason);
+        let results = largest_first(self.callers_of(&self.chosen), |it| units(it), examine);
+        for (draft, refusals) in results {
+            self.drafts.extend(draft.map(|it| (it.func.method, it)));
+            refusals.into_iter().for_each(|(callee, reason)| self.decline(callee, reason));
         }
     }
 
@@ -294,7 +308,7 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
             return Ok(None);
         };
         let generated = contain(|| {
-            let mut draft = context.lift(caller)?;
+            let mut draft = self.drafts.get(&caller.id).ok_or(Failure::Untouchable)?.clone();
             let func = &mut draft.func;
             let mut inliner = Inliner::new(context, func);
             for (block, call) in calls(func) {

@@ -64,7 +64,7 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     tally.changes += stores::remove_unread(func, &cfg, &memory, &mut tally.declined);
     tally.declined.extend(loads::refusals(&memory));
     if tally.changes > 0 {
-        // Whoever runs this pass verifies the function next, and reports what cleaning has found.
-        let _ = context.clean(func);
+        // Whoever runs this pass verifies the function next, and reports what folding has found.
+        let _ = context.fold(func);
     }
 }

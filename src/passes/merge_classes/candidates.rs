@@ -4,8 +4,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dex::{
-    Access, Action, Class, Condition, Dispatch, FieldId, Method, MethodId, Operand, Reference,
-    StringId, TypeId,
+    Access, Action, Class, Condition, Dispatch, FieldId, Method, MethodId, Operand, StringId,
+    TypeId,
 };
 use crate::ir::{Block, Cfg, Function, Op, RefType, Value, infer_classes};
 use crate::passes::class_objects::{ClassObjects, Observed};
@@ -256,11 +256,10 @@ fn can_be_a_branch(context: &Context<'_, '_>, method: &Method<'_>) -> Result<(),
         return Err(Decline::LosesFrame);
     }
     // The mapping ties an outline's lines to those of the method that calls it.
-    let mut has_helper = program.input_method(method.id).is_none();
-    code.for_each_reference(|it| {
-        has_helper |=
-            matches!(it, Reference::Method(Dispatch::Static, id) if program.is_outline(id))
-    });
+    let has_helper = program.input_method(method.id).is_none()
+        || code
+            .calls()
+            .any(|(dispatch, id)| dispatch == Dispatch::Static && program.is_outline(id));
     if has_helper { Err(Decline::Helper) } else { Ok(()) }
 }
 

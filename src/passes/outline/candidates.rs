@@ -6,7 +6,6 @@
 use std::hash::Hash;
 
 use indexmap::IndexMap;
-use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
@@ -16,6 +15,7 @@ use super::sequence::{Sequence, Shape, Start};
 use crate::dex::{Names, TypeId};
 use crate::ir::Op;
 use crate::passes::helpers::{Bits, Margin};
+use crate::passes::schedule::largest_first;
 
 /// A longer repeat is covered by several helpers.
 const MAX_STEPS: usize = 32;
@@ -72,7 +72,8 @@ pub fn find(names: &Names<'_>, margin: Margin, segments: &[Segment]) -> Vec<Cand
     let first =
         |start: Start| Some((segments[start.segment()].module, start.step(segments, 0)?.op));
     let roots = split(starts, first);
-    roots.into_par_iter().flat_map_iter(|starts| grow(names, margin, segments, starts)).collect()
+    let grown = largest_first(roots, Vec::len, |starts| grow(names, margin, segments, starts));
+    grown.into_iter().flatten().collect()
 }
 
 fn grow(

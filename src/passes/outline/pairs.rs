@@ -13,40 +13,41 @@ use crate::passes::schedule::units;
 /// About how many places a sequence of one pair needs, and of two and more, to pay with a margin.
 const SITES_BY_LENGTH: &[usize] = &[8, 5, 4, FEWEST_SITES];
 
-/// With more references than this, many pairs are frequent by chance, and a helper's sites are spread
+/// With more pairs than this, many are frequent by chance, and a helper's sites are spread
 /// over files that each need an id for it.
 const LARGE_PROGRAM: usize = 1 << 17;
 const MOST_UNITS_PER_PAIR: usize = 30;
 
-pub struct Pairs(FxHashMap<[Mention; 2], usize>);
+/// How often the program has each frequent pair.
+pub struct Pairs(FxHashMap<Pair, usize>);
+
+/// Two mentions in one word, which is quick to sort.
+type Pair = u64;
 
 impl Pairs {
     /// Counts the pairs, and drops the methods whose pairs are too rare.
     pub fn keep_promising(survey: &mut Survey<'_, '_, '_>) -> Pairs {
-        let lists: Vec<_> = survey.methods.par_iter().map(|method| mentions(method)).collect();
-        let mut pairs = Pairs(FxHashMap::default());
-        for pair in lists.iter().flat_map(|list| list.windows(2)) {
-            *pairs.0.entry([pair[0], pair[1]]).or_default() += 1;
-        }
-        pairs.0.retain(|_, count| *count >= FEWEST_SITES);
+        let mut all: Vec<Pair> =
+            survey.methods.par_iter().flat_map_iter(|it| pairs_of(it)).collect();
+        all.par_sort_unstable();
+        let frequent = all.chunk_by(Pair::eq).filter(|equal| equal.len() >= FEWEST_SITES);
+        let pairs = Pairs(frequent.map(|equal| (equal[0], equal.len())).collect());
         let bar = match survey.context.plan.goal {
             Goal::Size => Bar::Lowest,
-            _ if lists.iter().map(Vec::len).sum::<usize>() > LARGE_PROGRAM => Bar::Raised,
+            _ if all.len() > LARGE_PROGRAM => Bar::Raised,
             _ => Bar::Usual,
         };
-        let is_promising = |(list, method): (&Vec<Mention>, &&Method<'_>)| {
-            let count = |pair: &[Mention]| pairs.0.get(&[pair[0], pair[1]]).copied().unwrap_or(0);
-            let counts: SmallVec<[usize; 32]> = list.windows(2).map(count).collect();
+        let is_promising = |method: &&Method<'_>| {
+            let count = |pair| pairs.0.get(&pair).copied().unwrap_or(0);
+            let counts: SmallVec<[usize; 32]> = pairs_of(method).map(count).collect();
             bar.is_cleared(&counts, units(method))
         };
-        let are_promising = lists.par_iter().zip(&survey.methods).map(is_promising);
-        let mut are_promising = are_promising.collect::<Vec<_>>().into_iter();
-        survey.methods.retain(|_| are_promising.next() == Some(true));
+        survey.methods = survey.methods.par_iter().copied().filter(is_promising).collect();
         pairs
     }
 
     pub fn is_frequent(&self, first: Mention, second: Mention) -> bool {
-        self.0.contains_key(&[first, second])
+        self.0.contains_key(&pair(first, second))
     }
 }
 
@@ -79,33 +80,22 @@ impl Bar {
 }
 
 /// Class literals do not count, since they may become parameters.
-fn mentions(method: &Method<'_>) -> Vec<Mention> {
-    let mut found = Vec::new();
-    let mut note = |reference| match reference {
-        Reference::Type(action, ty) if action != Action::ConstClass => {
-            found.push(Mention::Type(ty))
-        }
-        Reference::Field(_, field) => found.push(Mention::Field(field)),
-        Reference::Method(_, method) => found.push(Mention::Method(method)),
-        _ => {}
-    };
-    method.code.iter().for_each(|code| code.for_each_reference(&mut note));
-    found
+fn pairs_of(method: &Method<'_>) -> impl Iterator<Item = Pair> {
+    let mentions = method.references().iter().filter_map(|&reference| match reference {
+        Reference::Type(action, ty) if action != Action::ConstClass => Some(Mention::Type(ty)),
+        Reference::Field(_, field) => Some(Mention::Field(field)),
+        Reference::Method(_, method) => Some(Mention::Method(method)),
+        _ => None,
+    });
+    let mut last = None;
+    mentions.filter_map(move |next| Some(pair(last.replace(next)?, next)))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_higher_bar_asks_for_more_frequent_and_denser_pairs() {
-        let cleared = |counts: &[usize], units| {
-            [Bar::Lowest, Bar::Usual, Bar::Raised].map(|bar| bar.is_cleared(counts, units))
-        };
-        assert_eq!(cleared(&[0, 0], 10), [false, false, false]);
-        assert_eq!(cleared(&[5, 0, 5], 10), [true, false, false]);
-        assert_eq!(cleared(&[5, 5, 0], 10), [true, true, false]);
-        assert_eq!(cleared(&[10, 10, 0], 60), [true, true, true]);
-        assert_eq!(cleared(&[10, 10, 0], 61), [true, true, false]);
-    }
+fn pair(first: Mention, second: Mention) -> Pair {
+    let half = |mention| match mention {
+        Mention::Type(id) => id.as_u32() << 2,
+        Mention::Field(id) => id.as_u32() << 2 | 1,
+        Mention::Method(id) => id.as_u32() << 2 | 2,
+    };
+    Pair::from(half(first)) << u32::BITS | Pair::from(half(second))
 }

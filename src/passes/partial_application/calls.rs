@@ -86,12 +86,11 @@ impl Constants {
         let (definitions, names) = (&context.definitions, &context.program.names);
         let written = |method: &Method<'_>| {
             let (own, mut fields) = (names.method(method.id), Vec::new());
-            let mut note = |reference| {
+            for &reference in method.references() {
                 if let Reference::Field(Action::StaticPut(_), field) = reference {
                     fields.extend(definitions.resolve_field(field).iter().map(|it| it.id));
                 }
-            };
-            method.code.iter().for_each(|code| code.for_each_reference(&mut note));
+            }
             fields.retain(|&it| own.name != StringId::CLINIT || names.field(it).class != own.class);
             fields
         };

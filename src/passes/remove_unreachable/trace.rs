@@ -186,8 +186,8 @@ impl Tracer<'_, '_, '_> {
             }
             Fact::Runs(id) => {
                 self.learn(Fact::Present(Item::Method(id)));
-                if let Some(code) = definitions.method(id).and_then(|it| it.code.as_ref()) {
-                    code.for_each_reference(|it| self.reference(names.method(id).class, it));
+                for &reference in definitions.method(id).map_or(&[][..], Method::references) {
+                    self.reference(names.method(id).class, reference);
                 }
                 When::Runs(id)
             }

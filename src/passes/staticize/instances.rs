@@ -60,14 +60,13 @@ pub fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
     let fields = done.iter().flat_map(|it| &it.found.fields);
     let mut unread: FxHashSet<_> = fields.map(|&field| new.get(field)).collect();
     let users = done.iter().flat_map(|it| &it.found.users);
-    for code in users.filter_map(|&it| context.definitions.method(new.get(it))?.code.as_ref()) {
-        code.for_each_reference(|reference| {
-            if let Reference::Field(_, id) = reference {
-                for field in context.definitions.resolve_field(id) {
-                    unread.remove(&field.id);
-                }
+    let users = users.filter_map(|&it| context.definitions.method(new.get(it)));
+    for &reference in users.flat_map(Method::references) {
+        if let Reference::Field(_, id) = reference {
+            for field in context.definitions.resolve_field(id) {
+                unread.remove(&field.id);
             }
-        });
+        }
     }
     let mut changes = Changes::default();
     unread.into_iter().for_each(|field| changes.remove(Item::Field(field)));

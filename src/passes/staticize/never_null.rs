@@ -48,13 +48,11 @@ fn in_class<'p, 'a>(context: &Context<'p, 'a>, class: &'p Class<'a>) -> FxHashSe
         return FxHashSet::default();
     };
     let mut stores = FxHashMap::<FieldId, usize>::default();
-    for code in class.methods.iter().filter_map(|method| method.code.as_ref()) {
-        code.for_each_reference(|reference| {
-            if let Reference::Field(Action::StaticPut(_), id) = reference {
-                let fields = definitions.resolve_field(id);
-                fields.iter().for_each(|field| *stores.entry(field.id).or_default() += 1);
-            }
-        });
+    for &reference in class.methods.iter().flat_map(Method::references) {
+        if let Reference::Field(Action::StaticPut(_), id) = reference {
+            let fields = definitions.resolve_field(id);
+            fields.iter().for_each(|field| *stores.entry(field.id).or_default() += 1);
+        }
     }
     let is_set_once = |id: &FieldId| {
         let access = definitions.field(*id).map_or(Access::empty(), |field| field.access);
@@ -120,12 +118,8 @@ impl<'p, 'a> Search<'_, 'p, 'a> {
     fn finish(&mut self) -> Option<()> {
         while let Some(method) = self.pending.pop() {
             let host = self.context.program.names.method(method.id).class;
-            let mut is_known = self.seen.len() <= MAX_METHODS;
-            method
-                .code
-                .as_ref()?
-                .for_each_reference(|it| is_known &= self.follow(host, it).is_some());
-            is_known.then_some(())?;
+            let code = method.code.as_ref().filter(|_| self.seen.len() <= MAX_METHODS)?;
+            code.references().iter().try_for_each(|&it| self.follow(host, it))?;
         }
         Some(())
     }

@@ -14,7 +14,7 @@
 use super::comparisons::{Comparison, EQUALS, Matcher};
 use super::{MAX_COMPARISONS_FOR_SIZE, NAME, SUMMARY};
 use crate::analysis::java_lang::signature;
-use crate::dex::{BinaryOp, Code, Condition, Dispatch, MethodId, Names, Number, Reference, TypeId};
+use crate::dex::{BinaryOp, Code, Condition, Dispatch, MethodId, Names, Number, TypeId};
 use crate::ir::{Block, Cfg, Function, Kind, Op, Value};
 use crate::passes::yields::{Sink, Yield};
 use crate::passes::{Context, Goal, Plan, ProgramPass, Tally};
@@ -74,16 +74,11 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
 }
 
 fn compares_often(names: &Names<'_>, code: &Code<'_>) -> bool {
-    let mut count = 0;
-    code.for_each_reference(|reference| {
-        if let Reference::Method(dispatch, id) = reference
-            && names.method(id).class == TypeId::STRING
+    let compares = |&(dispatch, id): &(Dispatch, MethodId)| {
+        names.method(id).class == TypeId::STRING
             && signature(names, Op::Invoke(dispatch, id)).is_some_and(|it| it[..] == *EQUALS)
-        {
-            count += 1;
-        }
-    });
-    count >= FEWEST_COMPARISONS
+    };
+    code.calls().filter(compares).count() >= FEWEST_COMPARISONS
 }
 
 fn chains(matcher: &Matcher<'_, '_>) -> Vec<Chain> {

@@ -173,7 +173,7 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
         let (Some(code), names) = (&method.code, &self.definitions.program.names) else { return };
         self.when = When::Runs(method.id);
         let (host, mut reflects) = (names.method(method.id).class, false);
-        code.for_each_reference(|reference| {
+        for &reference in code.references() {
             match reference {
                 Reference::Type(Action::ConstClass, ty) => {
                     self.class_literal(ty, Why::ClassLiteral)
@@ -191,7 +191,7 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
                 self.pin(Item::Method(method.id), Why::IllegalAccess);
                 self.pin(target, Why::IllegalAccess);
             }
-        });
+        }
         match code.decode() {
             Ok(body) if reflects => self.reflection(&body),
             Ok(_) => {}

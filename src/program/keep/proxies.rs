@@ -43,17 +43,19 @@ pub(super) fn find(definitions: &Definitions<'_, '_>, world: &World) -> Found {
 
 fn proxied(names: &Names<'_>, code: &Code<'_>) -> Proxied {
     let (mut makes_proxy, mut lists_interfaces, mut makes_array) = (false, false, false);
-    code.for_each_reference(|reference| match reference {
-        Reference::Method(_, id) => match names.string(names.method(id).name) {
-            b"newProxyInstance" | b"getProxyClass" => makes_proxy = true,
-            b"getInterfaces" => lists_interfaces = true,
+    for &reference in code.references() {
+        match reference {
+            Reference::Method(_, id) => match names.string(names.method(id).name) {
+                b"newProxyInstance" | b"getProxyClass" => makes_proxy = true,
+                b"getInterfaces" => lists_interfaces = true,
+                _ => {}
+            },
+            Reference::Type(Action::NewArray | Action::FilledNewArray, ty) => {
+                makes_array |= names.descriptor(ty) == b"[Ljava/lang/Class;";
+            }
             _ => {}
-        },
-        Reference::Type(Action::NewArray | Action::FilledNewArray, ty) => {
-            makes_array |= names.descriptor(ty) == b"[Ljava/lang/Class;";
         }
-        _ => {}
-    });
+    }
     match (makes_proxy, lists_interfaces && !makes_array) {
         (false, _) => Proxied::Nothing,
         (true, false) => Proxied::Named,

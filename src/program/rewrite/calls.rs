@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::checks::argument_types;
 use super::renaming::Targets;
 use super::{Changes, Refusal, Signature};
-use crate::dex::{Access, Action, Code, Dispatch, Insn, Method, MethodId, Operand, Reference, Reg};
+use crate::dex::{Access, Action, Code, Dispatch, Insn, Method, MethodId, Operand, Reg};
 use crate::program::{Definitions, Hold, Item};
 
 /// The new code of each method that needs any. It still has the old names.
@@ -58,15 +58,10 @@ impl<'a> Calls<'_, '_, 'a> {
     }
 
     fn are_in(&self, code: &Code<'_>) -> bool {
-        let mut is_found = false;
-        if !self.changes.signatures.is_empty() || !self.changes.merges.is_empty() {
-            code.for_each_reference(|reference| {
-                if let Reference::Method(dispatch, id) = reference {
-                    is_found |= self.callee(id).is_some() || self.becomes_virtual(dispatch, id);
-                }
-            });
-        }
-        is_found
+        let is_changed =
+            |(dispatch, id)| self.callee(id).is_some() || self.becomes_virtual(dispatch, id);
+        (!self.changes.signatures.is_empty() || !self.changes.merges.is_empty())
+            && code.calls().any(is_changed)
     }
 
     fn mend(&self, caller: MethodId, code: &Code<'a>) -> Option<Code<'a>> {
