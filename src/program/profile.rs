@@ -24,8 +24,10 @@ enum Identity {
 }
 
 impl Profile {
-    /// The lineage leads nowhere from a method that Dexhone made, so its flags follow its name.
+    /// The lineage leads nowhere from a method that Dexhone made, so its flags follow its name. A class
+    /// that takes in another is loaded wherever that was.
     pub fn renumber(&mut self, new: &Renumbering) {
+        self.startup_classes = self.startup_classes.iter().map(|&class| new.get(class)).collect();
         let renamed = self.methods.drain().map(|(identity, flags)| match identity {
             Identity::Made(method) => (Identity::Made(new.get(method)), flags),
             Identity::Input(_) => (identity, flags),
@@ -178,7 +180,7 @@ mod tests {
         changes.merge_class(a, c);
         program.rewrite(changes).unwrap();
         assert_eq!(program.method_flags(to), Flags::HOT | Flags::STARTUP);
-        let expected = "LB;\nHSLB;->arrived()V\nPLC;->stays(LC;)V\n";
+        let expected = "LB;\nHSLB;->arrived()V\nLC;\nPLC;->stays(LC;)V\n";
         assert_eq!(print(&program.profile_rules()), expected);
     }
 
