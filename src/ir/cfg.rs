@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Block, Dominators, Function};
+use super::{Block, Dominators, Function, table};
 
 /// The reachable part of a function's graph. Stale once an edge changes.
 #[derive(Clone)]
@@ -158,8 +158,6 @@ impl Cfg {
 
     /// A table with room for every block.
     pub(super) fn block_map<T: Clone>(&self, default: T) -> SecondaryMap<Block, T> {
-        let mut map = SecondaryMap::with_default(default);
-        map.resize(self.0.nodes.values().len());
-        map
+        table(self.0.nodes.values().len(), default)
     }
 }

@@ -7,7 +7,7 @@ use cranelift_entity::{EntityList, ListPool, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Block, Cfg, Data, Inst, Keys, Kind, Op, Value};
+use super::{Block, Cfg, Data, Inst, Keys, Kind, Op, Value, table};
 use crate::dex::{ArrayData, Frames, MethodId, Names, TypeId};
 
 /// What a stack trace shows for an instruction. Only those that can throw have one that matters.
@@ -215,16 +215,12 @@ impl Function {
 
     /// A table with room for every block.
     pub fn block_map<T: Clone>(&self, default: T) -> SecondaryMap<Block, T> {
-        let mut map = SecondaryMap::with_default(default);
-        map.resize(self.blocks.len());
-        map
+        table(self.blocks.len(), default)
     }
 
     /// A table with room for every value.
     pub fn value_map<T: Clone>(&self, default: T) -> SecondaryMap<Value, T> {
-        let mut map = SecondaryMap::with_default(default);
-        map.resize(self.values.len());
-        map
+        table(self.values.len(), default)
     }
 
     pub fn exit(&self, block: Block) -> Inst {

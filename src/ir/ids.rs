@@ -4,7 +4,7 @@ use std::fmt;
 use std::num::NonZeroU32;
 
 use cranelift_entity::packed_option::ReservedValue;
-use cranelift_entity::{EntityRef, entity_impl};
+use cranelift_entity::{EntityRef, SecondaryMap, entity_impl};
 
 /// An id holds its index plus one. So an `Option` of it, which most side tables hold, is no larger.
 macro_rules! dense_ids {
@@ -67,3 +67,10 @@ entity_impl!(Keys, "keys");
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Data(u32);
 entity_impl!(Data, "data");
+
+/// A side table that has room for so many ids from the start, and so never grows.
+pub fn table<Id: EntityRef, T: Clone>(ids: usize, default: T) -> SecondaryMap<Id, T> {
+    let mut table = SecondaryMap::with_default(default);
+    table.resize(ids);
+    table
+}

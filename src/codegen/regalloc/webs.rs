@@ -17,7 +17,7 @@ use super::uses::Uses;
 use crate::analysis::size::constant_units;
 use crate::codegen::select::{Selected, Shape};
 use crate::dex::{LOW, Reg, TypeId};
-use crate::ir::{Block, Op, Value};
+use crate::ir::{Block, Op, Value, table};
 
 /// The most blocks that all values together may be live in.
 const MAX_LIVE_BLOCKS: usize = 30_000_000;
@@ -89,9 +89,7 @@ impl Webs {
 
     /// A table with room for every web.
     pub fn map<T: Clone>(&self, default: T) -> SecondaryMap<WebId, T> {
-        let mut map = SecondaryMap::with_default(default);
-        map.resize(self.webs.len());
-        map
+        table(self.webs.len(), default)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (WebId, &Web)> {
