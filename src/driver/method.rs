@@ -13,7 +13,7 @@ use crate::analysis::size;
 use crate::dex::{Code, Method, MethodId};
 use crate::passes::{Context, Draft, Failure, Goal, Pass, Step, contain};
 
-/// New code, and the methods that some of it came from.
+/// New code, and the methods that some of it came from. Boxed, since most methods have none.
 pub type Change<'a> = Box<(Code<'a>, Vec<MethodId>)>;
 
 pub struct Job<'p, 'a> {

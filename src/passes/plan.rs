@@ -24,8 +24,8 @@ pub enum Goal {
     Speed,
 }
 
-/// Generating the longest methods again for a few bytes takes a twentieth of a run in a closed world,
-/// and gains about 0.02% of the dex.
+/// Generating the longest methods again for a few bytes takes up to a twentieth of a run in a
+/// closed world, and gains at most 0.02% of the dex.
 const MOST_UNITS_PER_BYTE: usize = 100;
 
 pub struct Plan {

@@ -143,8 +143,8 @@ impl<'a> Program<'a> {
         for method in
             classes.filter(|it| definitions[it.ty] == 1).flat_map(|class| &mut class.methods)
         {
-            if let Some(&place) = places.get(&method.id) {
-                method.code = changes[place].take();
+            if let Some(code) = places.get(&method.id).and_then(|&place| changes[place].take()) {
+                method.code = Some(code);
             }
         }
     }

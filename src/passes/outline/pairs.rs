@@ -99,3 +99,20 @@ fn pair(first: Mention, second: Mention) -> Pair {
     };
     Pair::from(half(first)) << u32::BITS | Pair::from(half(second))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_higher_bar_asks_for_more_frequent_and_denser_pairs() {
+        let cleared = |counts: &[usize], units| {
+            [Bar::Lowest, Bar::Usual, Bar::Raised].map(|bar| bar.is_cleared(counts, units))
+        };
+        assert_eq!(cleared(&[0, 0], 10), [false, false, false]);
+        assert_eq!(cleared(&[5, 0, 5], 10), [true, false, false]);
+        assert_eq!(cleared(&[5, 5, 0], 10), [true, true, false]);
+        assert_eq!(cleared(&[10, 10, 0], 60), [true, true, true]);
+        assert_eq!(cleared(&[10, 10, 0], 61), [true, true, false]);
+    }
+}
