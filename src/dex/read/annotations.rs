@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::classes::ClassReader;
-use super::error::Fault;
+use super::error::{Fault, require_distinct};
 use super::file::Table;
 use super::values;
 use crate::dex::bytes::u32_at;
@@ -62,6 +62,8 @@ impl<'a> ClassReader<'_, 'a> {
         for (item, at) in entries {
             set.push(values::annotation_item(&mut self.file, &self.ids, at, item)?);
         }
+        let types = set.iter().map(|annotation| annotation.value.ty);
+        require_distinct(types, offset as usize, "a set has two annotations of one type")?;
         let set = Arc::<[Annotation]>::from(set);
         self.sets.insert(offset, set.clone());
         Ok(Some(set))

@@ -1,5 +1,7 @@
 //! Why a file is refused.
 
+use smallvec::SmallVec;
+
 use super::MAX_EXPANSION;
 use super::values::MAX_NESTING;
 use crate::dex::IdKind;
@@ -77,4 +79,15 @@ impl From<Overrun> for Fault {
 /// Refuses the file with `otherwise` unless a rule of the format holds.
 pub(super) fn require(holds: bool, offset: usize, otherwise: &'static str) -> Result<(), Fault> {
     if holds { Ok(()) } else { Err(Problem::Invalid(otherwise).at(offset)) }
+}
+
+/// For what the writer sorts by these keys: it can mend their order, but not a repeat.
+pub(super) fn require_distinct<K: Ord>(
+    keys: impl Iterator<Item = K>,
+    offset: usize,
+    otherwise: &'static str,
+) -> Result<(), Fault> {
+    let mut keys: SmallVec<[K; 8]> = keys.collect();
+    keys.sort_unstable();
+    require(keys.is_sorted_by(K::lt), offset, otherwise)
 }

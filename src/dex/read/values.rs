@@ -1,6 +1,6 @@
 //! Encoded values: the constants of annotations, static fields and call sites.
 
-use super::error::{Fault, Problem};
+use super::error::{Fault, Problem, require_distinct};
 use super::file::{File, resolve};
 use crate::dex::bytes::Cursor;
 use crate::dex::id_table::{Id, IdTable};
@@ -44,8 +44,10 @@ impl ValueReader<'_> {
     }
 
     fn annotation(&mut self, depth: usize) -> Result<EncodedAnnotation, Fault> {
-        let ty = self.id()?;
+        let (at, ty) = (self.cursor.at, self.id()?);
         let elements = self.counted(|reader| Ok((reader.id()?, reader.value(depth)?)))?;
+        let names = elements.iter().map(|element| element.0);
+        require_distinct(names, at, "an annotation has two elements of one name")?;
         Ok(EncodedAnnotation { ty, elements })
     }
 

@@ -104,6 +104,32 @@ fn values_nest_64_deep() {
 }
 
 #[test]
+fn annotations_and_their_elements_do_not_repeat() {
+    let names = &mut Names::default();
+    let [b, c] = ["LB;", "LC;"].map(|ty| names.parse_type(ty).unwrap());
+    let [x, y] = [b"x", b"y"].map(|name| names.intern_string(&name[..]));
+    let flat = |ty, keys: &[StringId]| EncodedAnnotation {
+        ty,
+        elements: keys.iter().map(|&key| (key, EncodedValue::Null)).collect(),
+    };
+    let holding =
+        |inner| EncodedAnnotation { ty: b, elements: vec![(x, EncodedValue::Annotation(inner))] };
+    let types = Some(Problem::Invalid("a set has two annotations of one type"));
+    let elements = Some(Problem::Invalid("an annotation has two elements of one name"));
+    for (set, expected) in [
+        (vec![holding(flat(b, &[x])), flat(c, &[y, x])], None),
+        (vec![flat(b, &[x]), flat(c, &[x]), flat(b, &[y])], types),
+        (vec![flat(b, &[x]), flat(b, &[x])], types),
+        (vec![flat(b, &[x, y, x])], elements),
+        (vec![holding(flat(c, &[y, y]))], elements),
+    ] {
+        let set = set.into_iter().map(|value| Annotation { visibility: 1, value });
+        let class = Class { annotations: Some(set.collect()), ..class(names, "LA;", Vec::new()) };
+        assert_eq!(problem(&written(names, &file(vec![class]))), expected);
+    }
+}
+
+#[test]
 fn a_large_item_shared_without_end_is_refused() {
     let names = &mut Names::default();
     let shared = |names: &Names<'_>, file| {
