@@ -200,3 +200,16 @@ fn annotations_of_nested_classes_name_nothing_that_is_gone() {
     assert_eq!(nested(""), "A$1");
     assert_eq!(nested("-keepattributes InnerClasses"), "A A$1 @Ldalvik/annotation/EnclosingClass;");
 }
+
+#[test]
+fn a_class_that_names_its_enclosing_class_too_does_so_once() {
+    let mut program = program("class LA; { m()V } class LA$1;", "new-instance v0, LA$1;", &[]);
+    let method = EncodedValue::Method(program.names.parse_method("LA;->m()V").unwrap());
+    let outer = EncodedValue::Type(program.names.parse_type("LA;").unwrap());
+    program.annotate("LA$1;", "Ldalvik/annotation/EnclosingMethod;", Some(method));
+    program.annotate("LA$1;", "Ldalvik/annotation/EnclosingClass;", Some(outer));
+    let before = program.files[0].classes[2].annotations.clone().unwrap();
+    let mut program = program.closed(&format!("{MAIN} -keepattributes InnerClasses"));
+    assert_eq!(left(&mut program), "A A$1");
+    assert_eq!(program.files[0].classes[2].annotations.as_deref(), Some(&before[1..]));
+}

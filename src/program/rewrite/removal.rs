@@ -17,7 +17,10 @@ pub fn apply(program: &mut Program<'_>, changes: &Changes<'_>) {
             class.fields.retain(|it| !removed.contains(&Item::Field(it.id)));
             class.methods.retain(|it| !removed.contains(&Item::Method(it.id)));
             let Some(old) = &class.annotations else { return };
-            let new = old.iter().filter_map(|it| repair(names, it, &is_gone, enclosing_class));
+            // ART refuses a set with two annotations of one type.
+            let stand_in =
+                Some(enclosing_class).filter(|&ty| old.iter().all(|it| it.value.ty != ty));
+            let new = old.iter().filter_map(|it| repair(names, it, &is_gone, stand_in));
             let new: Vec<_> = new.collect();
             if new[..] != old[..] {
                 class.annotations = (!new.is_empty()).then(|| new.into());
@@ -41,7 +44,7 @@ fn repair(
     names: &Names<'_>,
     annotation: &Annotation,
     is_gone: &impl Fn(Item) -> bool,
-    enclosing_class: TypeId,
+    enclosing_class: Option<TypeId>,
 ) -> Option<Annotation> {
     let mut new = annotation.clone();
     match (SystemAnnotation::of(names, new.value.ty), &mut new.value.elements[..]) {
@@ -56,7 +59,7 @@ fn repair(
                 && is_gone(Item::Method(method))
             {
                 *value = EncodedValue::Type(names.method(method).class);
-                new.value.ty = enclosing_class;
+                new.value.ty = enclosing_class?;
             }
         }
         _ => {}
