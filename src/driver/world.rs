@@ -50,7 +50,7 @@ pub fn close<'s>(
              rule for each entry point"
         )));
     }
-    if rules.dont_optimize {
+    if rules.dont_optimize.is_some() {
         report.warn("the keep rules say -dontoptimize, so no code is optimized".to_owned());
     }
     if let Some(world) = program.world().filter(|_| log::log_enabled!(log::Level::Trace)) {

@@ -29,8 +29,14 @@ pub struct Rules {
     /// One for each `-keepattributes`.
     pub attributes: Vec<Filter>,
     pub dont_shrink: bool,
-    pub dont_optimize: bool,
+    /// The first place that says `-dontoptimize`.
+    pub dont_optimize: Option<Place>,
     pub dont_obfuscate: bool,
+    /// `-shrinkunusedprotofields`
+    pub shrinks_proto_fields: bool,
+    /// The files that R8 has copied rules from, in order. Empty unless one of [`Rules::files`] is
+    /// R8's `configuration.txt`.
+    pub sections: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]

@@ -12,6 +12,7 @@ pub enum Syntax {
     DontShrink,
     DontOptimize,
     DontObfuscate,
+    ShrinkProtoFields,
     /// The option is for ProGuard or R8 alone.
     Ignored(Arguments),
 }
@@ -46,6 +47,7 @@ const OPTIONS: &[(Syntax, &str)] = {
         (DontShrink, "dontshrink"),
         (DontOptimize, "dontoptimize"),
         (DontObfuscate, "dontobfuscate"),
+        (ShrinkProtoFields, "shrinkunusedprotofields"),
         (
             Ignored(Nothing),
             "addconfigurationdebugging allowaccessmodification android dontpreverify \
@@ -53,7 +55,7 @@ const OPTIONS: &[(Syntax, &str)] = {
              dontskipnonpubliclibraryclassmembers dontusemixedcaseclassnames \
              forceprocessing ignorewarnings keepkotlinmetadata keepparameternames \
              mergeinterfacesaggressively microedition optimizeaggressively overloadaggressively \
-             shrinkunusedprotofields skipnonpubliclibraryclasses useuniqueclassmembernames verbose",
+             skipnonpubliclibraryclasses useuniqueclassmembernames verbose",
         ),
         (
             Ignored(Word),

@@ -81,6 +81,7 @@ impl Reader {
         self.rules.files.push(path.to_owned());
         let mut directory = path.parent().unwrap_or(Path::new("")).to_owned();
         let (scanner, sections) = (&mut Scanner::new(path, text), sections(text));
+        self.rules.sections.extend(sections.iter().filter_map(|it| it.1).map(str::to_owned));
         while scanner.peek().is_some() {
             let start = *scanner;
             match if scanner.eat('@') { Syntax::Include } else { option(scanner)? } {
@@ -103,7 +104,10 @@ impl Reader {
                     })
                 }
                 Syntax::DontShrink => self.rules.dont_shrink = true,
-                Syntax::DontOptimize => self.rules.dont_optimize = true,
+                Syntax::DontOptimize => {
+                    self.rules.dont_optimize.get_or_insert(Place { file, line: start.line });
+                }
+                Syntax::ShrinkProtoFields => self.rules.shrinks_proto_fields = true,
                 Syntax::DontObfuscate => self.rules.dont_obfuscate = true,
                 Syntax::Ignored(arguments) => skip(scanner, arguments)?,
             }

@@ -92,6 +92,20 @@ fn options_for_other_tools_are_skipped_with_their_arguments() {
 }
 
 #[test]
+fn notes_sections_and_the_first_dontoptimize() {
+    let rules = Rules::parse(
+        "# The proguard configuration file for the following section is a.pro\r\n\
+         -dontoptimize\r\n# End of content from a.pro\r\n\
+         # The proguard configuration file for the following section is <unknown>\r\n\
+         -dontoptimize -shrinkunusedprotofields",
+    );
+    let rules = rules.unwrap();
+    assert_eq!(rules.sections, ["a.pro", "<unknown>"]);
+    assert_eq!(rules.dont_optimize, Some(Place { file: 0, line: 2 }));
+    assert!(rules.shrinks_proto_fields);
+}
+
+#[test]
 fn line_ends_marks_tabs_and_comments_change_nothing() {
     let clean = format!("{:?}", keep("\n-keep class A {\n int a;\n}\n"));
     for text in

@@ -56,7 +56,7 @@ impl Program<'_> {
             mapping.is_some() || self.is_from_r8() || self.markers().any(|it| it == MARKER);
         let mut everywhere = Hold::empty();
         everywhere.set(Hold::EXISTENCE | Hold::INSTANCES, rules.dont_shrink);
-        everywhere.set(Hold::SHAPE | Hold::ACCESS, rules.dont_optimize);
+        everywhere.set(Hold::SHAPE | Hold::ACCESS, rules.dont_optimize.is_some());
         everywhere.set(Hold::NAME, rules.dont_obfuscate);
         let mut world = World {
             pins: Default::default(),
