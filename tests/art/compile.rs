@@ -50,7 +50,7 @@ fn support_sources() -> [Source; 2] {
     .map(|(file_name, text)| Source { file_name: file_name.into(), text: text.into() })
 }
 
-fn javac(sources: &[Source], class_path: &[PathBuf]) -> Result<PathBuf> {
+pub fn javac(sources: &[Source], class_path: &[PathBuf]) -> Result<PathBuf> {
     let class_path = text(env::join_paths(class_path)?);
     let command = ["javac", "--release", "11", "-g", "-cp", &class_path, "-d", "{}/classes"];
     let classes = step(&command, sources)?.join("classes");
@@ -68,7 +68,7 @@ fn smali(sources: &[Source], build: Build) -> Result<PathBuf> {
     Ok(step(&["smali", &build.min_api.to_string(), "{}/classes.dex"], sources)?.join("classes.dex"))
 }
 
-fn dex_library(jar: &Path) -> Result<PathBuf> {
+pub fn dex_library(jar: &Path) -> Result<PathBuf> {
     dex("", "", &[jar.to_owned()], &[], Build { compiler: Compiler::D8Release, min_api: 29 })
 }
 
@@ -107,7 +107,7 @@ fn dex(
 
 /// Runs a command of `Compilers.java` in a new folder, for which `{}` stands, unless that folder is
 /// there already. The sources are written into it, and their paths end the command.
-fn step(command: &[&str], sources: &[Source]) -> Result<PathBuf> {
+pub fn step(command: &[&str], sources: &[Source]) -> Result<PathBuf> {
     static TOOLS_HASH: LazyLock<Result<Vec<u8>>> = LazyLock::new(hash_tools);
     static COMPILERS: Mutex<Option<Child>> = Mutex::new(None);
 
@@ -133,9 +133,7 @@ fn step(command: &[&str], sources: &[Source]) -> Result<PathBuf> {
     let mut words: Vec<_> =
         command.iter().map(|word| word.replace("{}", &text(unfinished.path()))).collect();
     for source in sources {
-        let path = unfinished.path().join(&source.file_name);
-        fs::write(&path, &source.text)?;
-        words.push(text(path));
+        words.push(text(source.write_into(unfinished.path())?));
     }
     let jvm = match &mut *compilers {
         Some(jvm) => jvm,
@@ -185,6 +183,6 @@ fn request(jvm: &mut Child, words: &[String]) -> Result {
     Ok(())
 }
 
-fn text(path: impl AsRef<Path>) -> String {
+pub fn text(path: impl AsRef<Path>) -> String {
     path.as_ref().display().to_string()
 }

@@ -145,7 +145,7 @@ fn run(class: &str, options: &[&str], dex: &Path, libraries: &[PathBuf]) -> Resu
     tools::run(command.args(options).arg("-cp").arg(class_path).args(["support.Runner", class]))
 }
 
-fn compare(expected: &str, actual: &str) -> Result {
+pub fn compare(expected: &str, actual: &str) -> Result {
     let (mut expected, mut actual) = (expected.lines(), actual.lines());
     let mut call = "";
     loop {

@@ -1,6 +1,7 @@
 //! Runs programs on ART before and after Dexhone. `docs/testing.md` says how to add one.
 
 mod allocation;
+mod cases;
 mod closed_world;
 mod compile;
 mod frames;
@@ -10,6 +11,7 @@ mod judge;
 mod judge_tests;
 mod optimize;
 mod program;
+mod release;
 mod retrace;
 mod tools;
 
@@ -34,6 +36,7 @@ fn main() -> ExitCode {
         }
     }
     trials.extend(closed_world::all());
+    trials.extend(cases::all());
     trials.extend(fuzz::all());
     libtest_mimic::run(&arguments, trials).exit_code()
 }

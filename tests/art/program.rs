@@ -1,8 +1,8 @@
 //! Test programs, and the ways in which each is compiled to dex.
 
 use crate::tools;
-use std::path::Path;
-use std::{fmt, fs};
+use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
 
 pub struct Program {
     /// Also the name of the class whose public static methods are called.
@@ -55,23 +55,37 @@ const CLASS_FILE_BUILDS: [Build; 5] = [
 
 /// Each file or folder in `tests/programs` is a program.
 pub fn on_disk() -> Vec<Program> {
-    let entries = |folder: &Path| {
-        let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|e| e.unwrap().path()).collect();
-        paths.sort();
-        paths
-    };
-    let read = |path: &Path| Source {
-        file_name: path.file_name().unwrap().to_str().unwrap().to_owned(),
-        text: expand(&fs::read_to_string(path).unwrap()),
-    };
     entries(&tools::in_repository("tests/programs"))
         .into_iter()
         .map(|path| {
             let files = if path.is_dir() { entries(&path) } else { vec![path.clone()] };
             let name = path.file_stem().unwrap().to_str().unwrap();
-            Program::new(name, files.iter().map(|file| read(file)).collect())
+            Program::new(name, files.iter().map(|file| Source::read(file)).collect())
         })
         .collect()
+}
+
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
+
+impl Source {
+    pub fn read(path: &Path) -> Source {
+        Source {
+            file_name: path.file_name().unwrap().to_str().unwrap().to_owned(),
+            text: expand(&fs::read_to_string(path).unwrap()),
+        }
+    }
+
+    /// The file's name may have folders in it.
+    pub fn write_into(&self, folder: &Path) -> io::Result<PathBuf> {
+        let path = folder.join(&self.file_name);
+        fs::create_dir_all(path.parent().unwrap())?;
+        fs::write(&path, &self.text)?;
+        Ok(path)
+    }
 }
 
 /// Repeats the lines under a comment such as `// test repeat: 12`, with a number for `NTH`. They end
@@ -113,8 +127,7 @@ impl Program {
 
     /// The pass that the program is there to test, from a comment such as `// test changed-by: inline`.
     pub fn changed_by(&self) -> Option<&str> {
-        let comment = self.sources.iter().find_map(|it| it.text.split_once(" test changed-by: "));
-        comment?.1.lines().next()
+        directive(&self.sources, "changed-by")
     }
 
     pub fn single(file_name: &str, text: String) -> Program {
@@ -123,11 +136,15 @@ impl Program {
     }
 }
 
-/// The numbers in a comment such as `# test min-api: 26 29`.
-fn declared(sources: &[Source], key: &str) -> Option<Vec<u32>> {
+/// The rest of the line of a comment such as `# test min-api: 26 29`.
+pub fn directive<'s>(sources: &'s [Source], key: &str) -> Option<&'s str> {
     let marker = format!(" test {key}: ");
-    let (_, rest) = sources.iter().find_map(|source| source.text.split_once(&marker))?;
-    Some(rest.lines().next()?.split_whitespace().map(|number| number.parse().unwrap()).collect())
+    sources.iter().find_map(|source| source.text.split_once(&marker))?.1.lines().next()
+}
+
+/// The numbers of a [`directive`].
+pub fn declared(sources: &[Source], key: &str) -> Option<Vec<u32>> {
+    Some(directive(sources, key)?.split_whitespace().map(|it| it.parse().unwrap()).collect())
 }
 
 impl fmt::Display for Build {

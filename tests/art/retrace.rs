@@ -102,12 +102,7 @@ fn check(app: &App, input: Option<&App>) -> Result {
     let mapping = app.mapping.as_ref().ok_or("the app has no mapping")?;
     let (printed, text) = (on_art(app)?, fs::read_to_string(mapping)?);
 
-    let trace = app.dex.with_extension("trace");
-    fs::write(&trace, &printed)?;
-    let mut command = tools::command("java");
-    command.args(["-XX:TieredStopAtLevel=1", "-cp"]).arg(tools::r8()?);
-    command.arg("com.android.tools.r8.retrace.Retrace");
-    compare(app, "R8", &expected, &own_frames(&tools::run(command.arg(mapping).arg(trace))?))?;
+    compare(app, "R8", &expected, &own_frames(&by_r8(mapping, &printed)?))?;
 
     let expected = match input {
         Some(input) => by_sentry(&text, &on_art(input)?)?,
@@ -119,6 +114,14 @@ fn check(app: &App, input: Option<&App>) -> Result {
 fn on_art(app: &App) -> Result<String> {
     let mut command = tools::command(tools::art("bin/dalvikvm")?);
     tools::run(command.arg("-cp").arg(&app.dex).arg("Crashes"))
+}
+
+pub fn by_r8(mapping: &Path, printed: &str) -> Result<String> {
+    let trace = tempfile::NamedTempFile::new()?;
+    fs::write(&trace, printed)?;
+    let mut command = tools::command("java");
+    command.args(["-XX:TieredStopAtLevel=1", "-cp"]).arg(tools::r8()?);
+    tools::run(command.arg("com.android.tools.r8.retrace.Retrace").arg(mapping).arg(trace.path()))
 }
 
 fn by_sentry(mapping: &str, printed: &str) -> Result<String> {

@@ -21,7 +21,11 @@ pub fn r8() -> Result<PathBuf> {
 }
 
 pub fn java_base() -> Result<PathBuf> {
-    existing(in_repository(".cache/java-base.jar"))
+    fetched("java-base.jar")
+}
+
+pub fn fetched(file: &str) -> Result<PathBuf> {
+    existing(in_repository(".cache").join(file))
 }
 
 pub fn art(file: &str) -> Result<PathBuf> {
@@ -29,7 +33,7 @@ pub fn art(file: &str) -> Result<PathBuf> {
 }
 
 pub fn kotlin(jar: &str) -> Result<PathBuf> {
-    existing(in_repository(&format!(".cache/kotlin/{jar}.jar")))
+    fetched(&format!("kotlin/{jar}.jar"))
 }
 
 pub fn debian_jar(name: &str) -> Result<PathBuf> {
@@ -53,6 +57,11 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new("timeout");
     command.args(["--verbose", "300"]).arg(program);
     command
+}
+
+/// A campaign can test a faster build than Cargo's, or one with a planted fault.
+pub fn dexhone() -> Command {
+    command(std::env::var_os("DEXHONE_BINARY").unwrap_or(env!("CARGO_BIN_EXE_dexhone").into()))
 }
 
 /// Runs a command that has to succeed, and returns its standard output.

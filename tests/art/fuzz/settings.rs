@@ -3,8 +3,7 @@
 use super::report::Report;
 use crate::{Result, tools};
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fmt, fs};
+use std::{fmt, fs};
 
 /// Pins on some of each program's classes and members, which the passes have to work around.
 const MORE_RULES: [&str; 5] = [
@@ -44,13 +43,8 @@ pub struct Input<'i> {
     pub libraries: &'i [PathBuf],
 }
 
-/// A campaign can test a faster build than Cargo's, or one with a planted fault.
-fn dexhone() -> Command {
-    tools::command(env::var_os("DEXHONE_BINARY").unwrap_or(env!("CARGO_BIN_EXE_dexhone").into()))
-}
-
 pub fn passes() -> Result<Vec<String>> {
-    let list = tools::run(dexhone().arg("passes"))?;
+    let list = tools::run(tools::dexhone().arg("passes"))?;
     Ok(list.lines().filter_map(|line| line.split(' ').next()).map(String::from).collect())
 }
 
@@ -102,7 +96,7 @@ impl Settings {
     pub fn optimize(&self, input: &Input<'_>, folder: &Path) -> Result<Report> {
         let written =
             |name: &str, text: &str| fs::write(folder.join(name), text).map(|()| folder.join(name));
-        let (mut command, report) = (dexhone(), folder.join("report.json"));
+        let (mut command, report) = (tools::dexhone(), folder.join("report.json"));
         command.arg("optimize").args(input.dex).arg("-o").arg(folder.join("out"));
         command.arg(format!("--min-api={}", input.min_api)).args(self.flags());
         command.args(["--threads=1", "--check-passes", "--report"]).arg(&report);
