@@ -2,6 +2,7 @@
 
 mod compiled;
 mod direct;
+mod reflective;
 mod report;
 mod settings;
 mod traces;
@@ -11,7 +12,10 @@ use std::env;
 use std::ops::Range;
 
 pub fn all() -> Vec<Trial> {
-    [compiled::all(), direct::all(), report::tests()].into_iter().flatten().collect()
+    [compiled::all(), direct::all(), reflective::all(), report::tests()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn range_in(variable: &str) -> Option<Range<u64>> {
