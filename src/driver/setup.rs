@@ -75,6 +75,7 @@ pub fn with_setup<T>(
     program.set_budget(plan.devices.max_type_ids(), input_facts(inputs, &builds, bundle.as_ref()));
 
     if let Some(rules) = keep_rules {
+        rules.warnings.iter().for_each(|warning| report.warn(warning.clone()));
         world::close(rules, opened.resources(), mapping.as_ref(), &mut program, &mut report)?;
     }
     exclusions::apply(options, exclusions, mapping.as_ref(), &mut program, &mut report);

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
+use super::pattern::Numbering;
 use super::{Captures, Pattern};
 
 /// In the place of a member, this keyword of Java names the class without its members.
@@ -128,11 +129,14 @@ fn part(member: &str, list: Option<&str>) -> Result<Part, String> {
     }
     let types = |list: &str| list.split_terminator(',').map(type_pattern).collect();
     let parameters = list.filter(|&list| list != "...").map(types).transpose()?;
-    Ok(Part::Members { name: Pattern::of_name(word(member)?, &mut 0)?, parameters })
+    Ok(Part::Members {
+        name: Pattern::of_name(word(member)?, &mut Numbering::new(true))?,
+        parameters,
+    })
 }
 
 fn type_pattern(text: &str) -> Result<Pattern, String> {
-    Pattern::of_type(word(text)?, &mut 0)
+    Pattern::of_type(word(text)?, &mut Numbering::new(true))
 }
 
 fn word(text: &str) -> Result<&str, String> {

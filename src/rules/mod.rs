@@ -4,6 +4,7 @@
 //! is decided elsewhere. Names are written as in Java source, such as `a.B$C[]`.
 
 mod exclusion;
+mod ignored;
 mod options;
 mod pattern;
 mod read;
@@ -37,6 +38,8 @@ pub struct Rules {
     /// The files that R8 has copied rules from, in order. Empty unless one of [`Rules::files`] is
     /// R8's `configuration.txt`.
     pub sections: Vec<String>,
+    /// One line for each unknown option that was passed over, with its place.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -69,7 +72,7 @@ pub enum Target {
 }
 
 bitflags::bitflags! {
-    /// Named as in the language, in capitals.
+    /// Named as in the language, in capitals. A `disallow` there takes back its `allow`.
     #[derive(Clone, Copy, PartialEq, Eq, Debug)]
     pub struct Modifiers: u16 {
         const ALLOWSHRINKING = 1;
@@ -81,6 +84,8 @@ bitflags::bitflags! {
         const ALLOWPERMITTEDSUBCLASSESREMOVAL = 1 << 6;
         const INCLUDEDESCRIPTORCLASSES = 1 << 7;
         const INCLUDECODE = 1 << 8;
+        const ALLOWFINALMODIFICATION = 1 << 9;
+        const ALLOWCODEREPLACEMENT = 1 << 10;
     }
 }
 

@@ -12,7 +12,31 @@ const PRIMITIVES: [&str; 9] =
     ["boolean", "byte", "char", "short", "int", "long", "float", "double", "void"];
 
 #[derive(Debug)]
-pub struct Pattern(Vec<Part>);
+pub struct Pattern {
+    parts: Vec<Part>,
+    sense: Sense,
+}
+
+/// Only a member's name is other than plain.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+enum Sense {
+    Plain,
+    Negated,
+    OrConstructor,
+}
+
+/// Counts the wildcards of one rule.
+pub(super) struct Numbering {
+    count: usize,
+    /// Whether a reference to no wildcard is an error. Otherwise it matches nothing.
+    is_checked: bool,
+}
+
+impl Numbering {
+    pub fn new(is_checked: bool) -> Numbering {
+        Numbering { count: 0, is_checked }
+    }
+}
 
 /// A list of patterns, of which the first that matches decides.
 #[derive(Debug)]
@@ -28,6 +52,8 @@ enum Part {
     /// With its number in the rule, from 0.
     Wildcard(Wildcard, usize),
     Reference(usize),
+    /// `...` where one type belongs. It has no number.
+    AnyType,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -46,78 +72,149 @@ enum Wildcard {
     Primitive,
 }
 
+/// The longer spellings come first.
+const WILDCARDS: [(&str, Wildcard); 5] = [
+    ("***", Wildcard::Anything),
+    ("**", Wildcard::Qualified),
+    ("*", Wildcard::Simple),
+    ("?", Wildcard::Character),
+    ("%", Wildcard::Primitive),
+];
+
+/// What a `<` is when it starts no back-reference.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Brackets {
+    Error,
+    /// R8 lets it pass in a member's type and name, where it matches nothing.
+    Text,
+}
+
 impl Pattern {
-    /// A pattern for a class or a type. `wildcards` counts those of the rule so far.
-    pub(super) fn of_type(text: &str, wildcards: &mut usize) -> Result<Pattern, String> {
-        let mut pattern = Pattern::of_name(&text.replace('/', "."), wildcards)?;
+    /// A pattern for a class.
+    pub(super) fn of_type(text: &str, wildcards: &mut Numbering) -> Result<Pattern, String> {
+        Pattern::parse_type(text, Brackets::Error, wildcards)
+    }
+
+    pub(super) fn of_parameter(text: &str, wildcards: &mut Numbering) -> Result<Pattern, String> {
+        // Java's way to write a last parameter that is an array.
+        let array = text.strip_suffix("...").map(|element| format!("{element}[]"));
+        Pattern::of_type(array.as_deref().unwrap_or(text), wildcards)
+    }
+
+    /// A pattern for the type of a field or a result.
+    pub(super) fn of_member_type(text: &str, wildcards: &mut Numbering) -> Result<Pattern, String> {
+        let first = wildcards.count;
+        let pattern = Pattern::parse_type(text, Brackets::Text, wildcards)?;
+        // Here R8 uses up a number for each asterisk, unless one wildcard is the whole type.
+        if pattern.parts.len() > 1 {
+            wildcards.count = first + text.matches(['*', '?', '%']).count();
+        }
+        Ok(pattern)
+    }
+
+    /// For R8, `**` in the name of a field or a method is two wildcards.
+    pub(super) fn of_member_name(text: &str, wildcards: &mut Numbering) -> Result<Pattern, String> {
+        Pattern::parse(text, &WILDCARDS[2..], Brackets::Text, wildcards)
+    }
+
+    /// A pattern for an attribute, or for a member outside of keep rules.
+    pub(super) fn of_name(text: &str, wildcards: &mut Numbering) -> Result<Pattern, String> {
+        let is_initializer = matches!(text, "<init>" | "<clinit>");
+        let brackets = if is_initializer { Brackets::Text } else { Brackets::Error };
+        Pattern::parse(text, &WILDCARDS, brackets, wildcards)
+    }
+
+    pub(super) fn negated(self) -> Pattern {
+        Pattern { sense: Sense::Negated, ..self }
+    }
+
+    pub(super) fn or_constructor(self) -> Pattern {
+        Pattern { sense: Sense::OrConstructor, ..self }
+    }
+
+    fn parse_type(
+        text: &str,
+        brackets: Brackets,
+        wildcards: &mut Numbering,
+    ) -> Result<Pattern, String> {
+        if text == "..." {
+            return Ok(Pattern { parts: vec![Part::AnyType], sense: Sense::Plain });
+        }
+        let mut pattern = Pattern::parse(&text.replace('/', "."), &WILDCARDS, brackets, wildcards)?;
         if let [Part::Wildcard(kind @ (Wildcard::Simple | Wildcard::Qualified), _)] =
-            &mut pattern.0[..]
+            &mut pattern.parts[..]
         {
             *kind = Wildcard::Class;
         }
         Ok(pattern)
     }
 
-    /// A pattern for a member or an attribute.
-    pub(super) fn of_name(text: &str, wildcards: &mut usize) -> Result<Pattern, String> {
-        use Wildcard::*;
-        let spellings = [
-            ("***", Anything),
-            ("**", Qualified),
-            ("*", Simple),
-            ("?", Character),
-            ("%", Primitive),
-        ];
-        if matches!(text, "<init>" | "<clinit>") {
-            return Ok(Pattern(vec![Part::Text(text.to_owned())]));
-        }
-        let (mut parts, mut rest, first) = (Vec::new(), text, *wildcards);
-        let (mut variable, mut refers_to_itself) = (0, false);
-        while !rest.is_empty() {
-            let plain = rest.find(['*', '?', '%', '<', '>']).unwrap_or(rest.len());
-            if plain > 0 {
-                parts.push(Part::Text(rest[..plain].to_owned()));
-                rest = &rest[plain..];
-                continue;
-            }
-            variable += 1;
+    fn parse(
+        text: &str,
+        spellings: &[(&str, Wildcard)],
+        brackets: Brackets,
+        wildcards: &mut Numbering,
+    ) -> Result<Pattern, String> {
+        let (mut parts, mut rest, first) = (Vec::new(), text, wildcards.count);
+        let mut refers_to_itself = false;
+        while let Some(next) = rest.chars().next() {
             if let Some(&(spelling, kind)) = spellings.iter().find(|it| rest.starts_with(it.0)) {
-                parts.push(Part::Wildcard(kind, *wildcards));
-                *wildcards += 1;
+                parts.push(Part::Wildcard(kind, wildcards.count));
+                wildcards.count += 1;
                 rest = &rest[spelling.len()..];
                 continue;
             }
-            let reference = rest.strip_prefix('<').and_then(|it| it.split_once('>'));
-            let Some((Ok(number), after)) = reference.map(|it| (it.0.parse::<usize>(), it.1))
-            else {
-                return Err(format!(
-                    "`{text}` has brackets that are no back-reference. Leave type arguments out"
-                ));
+            let count = wildcards.count;
+            let length = match reference(rest) {
+                Some((number, length)) if (1..=count).contains(&number) => {
+                    refers_to_itself |= number > first;
+                    parts.push(Part::Reference(number - 1));
+                    rest = &rest[length..];
+                    continue;
+                }
+                Some((number, _)) if wildcards.is_checked => {
+                    return Err(format!(
+                        "`<{number}>` refers to no wildcard: the rule has {count} before it"
+                    ));
+                }
+                Some((_, length)) => length,
+                None if next == '<' && brackets == Brackets::Error => {
+                    return Err(format!(
+                        "`{text}` has brackets that are no back-reference. Leave type arguments out"
+                    ));
+                }
+                None => next.len_utf8(),
             };
-            if !(1..=*wildcards).contains(&number) {
-                return Err(format!(
-                    "`<{number}>` refers to no wildcard: the rule has {wildcards} before it"
-                ));
+            match parts.last_mut() {
+                Some(Part::Text(text)) => text.push_str(&rest[..length]),
+                _ => parts.push(Part::Text(rest[..length].to_owned())),
             }
-            refers_to_itself |= number > first;
-            parts.push(Part::Reference(number - 1));
-            rest = after;
+            rest = &rest[length..];
         }
         let limit = if refers_to_itself { FEW_WILDCARDS } else { MAX_WILDCARDS };
-        if variable > limit {
+        if count_variable(&parts) > limit {
             return Err(format!("the name has over {limit} wildcards and references. Use fewer"));
         }
-        Ok(Pattern(parts))
+        Ok(Pattern { parts, sense: Sense::Plain })
     }
 
     /// A reference to a wildcard that has matched nothing yet matches anything.
     pub fn matches<'t>(&self, text: &'t str, captures: &mut Captures<'t>) -> bool {
-        match &self.0[..] {
+        match self.sense {
+            Sense::Plain => self.parts_match(text, captures),
+            Sense::Negated => {
+                !self.is_bound(captures) || !self.parts_match(text, &mut captures.clone())
+            }
+            Sense::OrConstructor => text == "<init>" || self.parts_match(text, captures),
+        }
+    }
+
+    fn parts_match<'t>(&self, text: &'t str, captures: &mut Captures<'t>) -> bool {
+        match &self.parts[..] {
             [Part::Text(name)] => name == text,
             [.., Part::Text(end)] if !text.ends_with(end.as_str()) => false,
             parts => {
-                let variable = parts.iter().filter(|it| !matches!(it, Part::Text(_))).count();
-                let mut failed = (variable > FEW_WILDCARDS).then(FxHashSet::default);
+                let mut failed = (count_variable(parts) > FEW_WILDCARDS).then(FxHashSet::default);
                 match_parts(parts, text, captures, &mut failed)
             }
         }
@@ -126,7 +223,10 @@ impl Pattern {
     /// What every match starts with, and whether that is the only match.
     pub fn prefix(&self, captures: &Captures<'_>) -> (String, bool) {
         let mut prefix = String::new();
-        for part in &self.0 {
+        if self.sense != Sense::Plain {
+            return (prefix, false);
+        }
+        for part in &self.parts {
             match part {
                 Part::Text(text) => prefix.push_str(text),
                 Part::Reference(number) if let Some(text) = captures.get(*number) => {
@@ -140,17 +240,31 @@ impl Pattern {
 
     /// The name, if it has no wildcard.
     pub fn exact(&self) -> Option<&str> {
-        if let [Part::Text(text)] = &self.0[..] { Some(text) } else { None }
+        match (&self.parts[..], self.sense) {
+            ([Part::Text(text)], Sense::Plain) => Some(text),
+            _ => None,
+        }
     }
 
     fn is_bound(&self, captures: &Captures<'_>) -> bool {
         let own =
-            |number| self.0.iter().any(|it| matches!(it, Part::Wildcard(_, n) if *n == number));
-        self.0.iter().all(|part| match *part {
+            |number| self.parts.iter().any(|it| matches!(it, Part::Wildcard(_, n) if *n == number));
+        self.parts.iter().all(|part| match *part {
             Part::Reference(number) => captures.get(number).is_some() || own(number),
             _ => true,
         })
     }
+}
+
+/// The number and the length of the back-reference that `text` starts with.
+fn reference(text: &str) -> Option<(usize, usize)> {
+    let inside = text.strip_prefix('<')?;
+    let (digits, after) = inside.split_at(inside.find(|it: char| !it.is_ascii_digit())?);
+    Some((digits.parse().ok().filter(|_| after.starts_with('>'))?, digits.len() + 2))
+}
+
+fn count_variable(parts: &[Part]) -> usize {
+    parts.iter().filter(|it| !matches!(it, Part::Text(_))).count()
 }
 
 /// `failed` holds the lengths of the parts and texts that were found not to match.
@@ -170,7 +284,7 @@ fn match_parts<'t>(
             let after = text.strip_prefix(start);
             return after.is_some_and(|after| match_parts(rest, after, captures, failed));
         }
-        Part::Reference(_) => (Wildcard::Anything, None),
+        Part::Reference(_) | Part::AnyType => (Wildcard::Anything, None),
         Part::Wildcard(kind, number) => (kind, Some(number)),
     };
     if failed.as_mut().is_some_and(|failed| !failed.insert((parts.len(), text.len()))) {
@@ -204,7 +318,7 @@ impl Filter {
             if (*accepts || pattern.is_bound(captures)) && pattern.matches(text, captures) {
                 return *accepts;
             }
-            for part in &pattern.0 {
+            for part in &pattern.parts {
                 if let Part::Wildcard(_, number) = *part {
                     captures.set(number, None);
                 }

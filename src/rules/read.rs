@@ -1,20 +1,22 @@
 //! From files to [`Rules`]: the options, and the files that they include.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use rustc_hash::FxHashSet;
 
-use super::options::{self, Arguments, Syntax};
+use super::options::{self, Syntax};
 use super::scanner::{Scanner, shorten};
-use super::spec::SpecParser;
-use super::{Error, Filter, Keep, Modifiers, Pattern, Place, Rules};
+use super::spec::{self, SpecParser};
+use super::{Error, Filter, Keep, Modifiers, Pattern, Place, Rules, Target, ignored};
 
 const MAX_INCLUDE_DEPTH: usize = 32;
 const MAX_FILE_BYTES: u64 = 64 << 20;
 /// The comments around each file's rules in R8's `configuration.txt`.
 const SECTION_START: &str = "# The proguard configuration file for the following section is ";
 const SECTION_END: &str = "# End of content from ";
+/// What `-keepkotlinmetadata` keeps: an attribute, and a class.
+const KOTLIN_METADATA: &str = "RuntimeVisibleAnnotations class kotlin.Metadata { *; }";
 
 /// Reads each file once, however often it is named.
 pub fn read(paths: &[PathBuf]) -> Result<Rules, Error> {
@@ -84,32 +86,41 @@ impl Reader {
         self.rules.sections.extend(sections.iter().filter_map(|it| it.1).map(str::to_owned));
         while scanner.peek().is_some() {
             let start = *scanner;
-            match if scanner.eat('@') { Syntax::Include } else { option(scanner)? } {
-                syntax @ (Syntax::Keep(..) | Syntax::If) => {
-                    let passed = sections.partition_point(|it| it.0 > start.bytes_left());
-                    let origin = sections[..passed].last().and_then(|it| it.1).map(str::to_owned);
-                    self.rules.keeps.push(Keep { origin, ..keep(scanner, syntax, file, start)? });
+            let place = Place { file, line: start.line };
+            let origin = || {
+                let passed = sections.partition_point(|it| it.0 > start.bytes_left());
+                sections[..passed].last().and_then(|it| it.1).map(str::to_owned)
+            };
+            let Some(syntax) = option(scanner)? else {
+                self.rules.warnings.push(skip_unknown_option(scanner)?);
+                continue;
+            };
+            match syntax {
+                Syntax::Keep(..) | Syntax::If => {
+                    let keep = keep(scanner, syntax, place, start)?;
+                    self.rules.keeps.push(Keep { origin: origin(), ..keep });
                 }
                 Syntax::Include => {
-                    let included = directory.join(argument(scanner, &[])?);
+                    let included = directory.join(file_name(scanner)?);
                     include(self, &included, &|message| start.error(message))?;
                 }
-                Syntax::BaseDirectory => directory.push(argument(scanner, &[])?),
-                Syntax::KeepAttributes => {
-                    self.rules.attributes.push(match scanner.is_at_option() {
-                        true => Filter(Vec::new()),
-                        false => {
-                            SpecParser::new(scanner).filter(Pattern::of_name, "an attribute")?
-                        }
-                    })
+                Syntax::BaseDirectory => directory.push(file_name(scanner)?),
+                Syntax::KeepAttributes => self.rules.attributes.push(attributes(scanner)?),
+                Syntax::KeepKotlinMetadata => {
+                    let meaning = &mut Scanner::new(path, KOTLIN_METADATA);
+                    self.rules.attributes.push(attributes(meaning)?);
+                    let syntax = Syntax::Keep(Target::ClassAndMembers, Modifiers::empty());
+                    let keep = keep(meaning, syntax, place, *meaning)?;
+                    let text = scanner.text_since(start);
+                    self.rules.keeps.push(Keep { text, origin: origin(), ..keep });
                 }
                 Syntax::DontShrink => self.rules.dont_shrink = true,
                 Syntax::DontOptimize => {
-                    self.rules.dont_optimize.get_or_insert(Place { file, line: start.line });
+                    self.rules.dont_optimize.get_or_insert(place);
                 }
                 Syntax::ShrinkProtoFields => self.rules.shrinks_proto_fields = true,
                 Syntax::DontObfuscate => self.rules.dont_obfuscate = true,
-                Syntax::Ignored(arguments) => skip(scanner, arguments)?,
+                Syntax::Ignored(arguments) => ignored::skip(scanner, arguments)?,
             }
         }
         Ok(())
@@ -125,88 +136,113 @@ fn sections(text: &str) -> Vec<(usize, Option<&str>)> {
     marks.collect()
 }
 
-fn option(scanner: &mut Scanner<'_>) -> Result<Syntax, Error> {
-    let word = scanner.peek_word();
-    let Some(name) = word.strip_prefix('-') else {
+/// Reads the option's name, unless it is unknown.
+fn option(scanner: &mut Scanner<'_>) -> Result<Option<Syntax>, Error> {
+    if scanner.eat('@') {
+        return Ok(Some(Syntax::Include));
+    }
+    let Some(word) = scanner.peek_word().strip_prefix('-').filter(|it| !it.is_empty()) else {
         return Err(scanner.expected("an option such as `-keep`"));
     };
-    let Some(syntax) = options::syntax(name) else {
-        let name = shorten(name);
-        let cure = match options::nearest(&name) {
-            Some(known) => format!("Did you mean `-{known}`?"),
-            None => "Correct it, or remove it if it keeps nothing".to_owned(),
+    let Some((syntax, name)) = options::longest_prefix(word) else { return Ok(None) };
+    let mut ahead = *scanner;
+    ahead.eat('-');
+    ahead.eat_prefix(name);
+    // The rest of the word is an argument, the next option, or the rest of an unknown name.
+    let is_known = word == name
+        || match syntax {
+            Syntax::Include | Syntax::BaseDirectory => true,
+            Syntax::If => spec::starts_class(ahead),
+            Syntax::KeepAttributes => ends_at_option(ahead, |it| attributes(it).map(drop)),
+            Syntax::Ignored(arguments) => ends_at_option(ahead, |it| ignored::skip(it, arguments)),
+            Syntax::Keep(..) => false,
+            _ => ahead.is_at_option(),
         };
-        return Err(scanner.error(&format!("there is no option `-{name}`. {cure}")));
-    };
-    scanner.eat_word(word);
-    Ok(syntax)
+    if is_known {
+        *scanner = ahead;
+    }
+    Ok(is_known.then_some(syntax))
+}
+
+fn ends_at_option<'t>(
+    mut scanner: Scanner<'t>,
+    read: impl FnOnce(&mut Scanner<'t>) -> Result<(), Error>,
+) -> bool {
+    read(&mut scanner).is_ok() && scanner.is_at_option()
+}
+
+/// Returns a warning. A newer R8 may know the option, and a library's rules cannot be edited.
+fn skip_unknown_option(scanner: &mut Scanner<'_>) -> Result<String, Error> {
+    let start = *scanner;
+    let name = shorten(&scanner.word("an option")?[1..]);
+    let has_class_spec = ignored::skip_unknown(scanner)?;
+    let hint = options::nearest(&name).map(|(_, known)| format!("Did you mean `-{known}`?"));
+    if options::may_keep(&name, has_class_spec) {
+        let cure = hint.as_deref().unwrap_or(
+            "It may keep something. Correct it, or update Dexhone if a newer R8 knows it",
+        );
+        return Err(start.error(&format!("there is no option `-{name}`. {cure}")));
+    }
+    let hint = hint.map(|it| format!(". {it}")).unwrap_or_default();
+    Ok(start.locate(&format!("the unknown option `-{name}` is ignored{hint}")))
 }
 
 /// The rule starts at `first`, and `scanner` is past its option.
 fn keep(
     scanner: &mut Scanner<'_>,
     mut syntax: Syntax,
-    file: u32,
+    place: Place,
     first: Scanner<'_>,
 ) -> Result<Keep, Error> {
-    let mut parser = SpecParser::new(scanner);
+    let mut parser = SpecParser::new(scanner, syntax == Syntax::If);
     let condition = (syntax == Syntax::If).then(|| parser.class()).transpose()?;
     let scanner = parser.scanner();
     let start = *scanner;
     if condition.is_some() && scanner.peek() == Some('-') {
-        syntax = option(scanner)?;
+        syntax = option(scanner)?.unwrap_or(syntax);
     }
     let Syntax::Keep(target, mut modifiers) = syntax else {
         return Err(start.expected("a `-keep` option after `-if`"));
     };
     while scanner.eat(',') {
-        let word = scanner.peek_word();
-        let modifier = Modifiers::from_name(&word.to_ascii_uppercase());
-        modifiers |=
-            modifier.ok_or_else(|| scanner.expected("a modifier such as `allowshrinking`"))?;
-        scanner.eat_word(word);
+        modifier(scanner, &mut modifiers)?;
     }
     let class = parser.class()?;
-    let (place, text) = (Place { file, line: first.line }, parser.scanner().text_since(first));
+    let text = parser.scanner().text_since(first);
     Ok(Keep { place, text, origin: None, target, modifiers, condition, class })
 }
 
-fn argument<'t>(scanner: &mut Scanner<'t>, ends: &[char]) -> Result<&'t str, Error> {
-    const WHAT: &str = "the option's argument";
-    if scanner.is_at_option() { Err(scanner.expected(WHAT)) } else { scanner.text(ends, WHAT) }
+/// R8 also accepts nothing after a comma, or a bare `allow` or `disallow`.
+fn modifier(scanner: &mut Scanner<'_>, modifiers: &mut Modifiers) -> Result<(), Error> {
+    let start = *scanner;
+    let is_allowed = !(scanner.peek_word().starts_with("disallow") && scanner.eat_prefix("dis"));
+    let mut known = Modifiers::all().iter_names();
+    if let Some((_, flag)) = known.find(|it| scanner.eat_prefix(&it.0.to_ascii_lowercase())) {
+        modifiers.set(flag, is_allowed);
+        return Ok(());
+    }
+    scanner.eat_prefix("allow");
+    match scanner.peek() == Some(',') || spec::starts_class(*scanner) {
+        true => Ok(()),
+        false => Err(start.expected("a modifier such as `allowshrinking`")),
+    }
 }
 
-fn skip(scanner: &mut Scanner<'_>, arguments: Arguments) -> Result<(), Error> {
-    match arguments {
-        Arguments::Nothing => {}
-        Arguments::OptionalWord | Arguments::OptionalList if scanner.is_at_option() => {}
-        Arguments::Word | Arguments::OptionalWord => drop(argument(scanner, &[])?),
-        Arguments::OptionalList => loop {
-            scanner.eat('!');
-            argument(scanner, &[','])?;
-            if !scanner.eat(',') {
-                break;
-            }
-        },
-        // Paths, each perhaps with filters in brackets, and separated by `:` or `;`.
-        Arguments::ClassPath => loop {
-            let path = argument(scanner, &['('])?;
-            if scanner.eat('(') {
-                while !scanner.eat(')') {
-                    scanner.text(&[')'], "`)`")?;
-                }
-            }
-            if !scanner.eat(':') && !scanner.eat(';') && !path.ends_with([':', ';']) {
-                break;
-            }
-        },
-        Arguments::Class => drop(SpecParser::new(scanner).class()?),
-        Arguments::NumberAndOptionalClass => {
-            argument(scanner, &[])?;
-            if !matches!(scanner.peek(), None | Some('-')) {
-                SpecParser::new(scanner).class()?;
-            }
+fn attributes(scanner: &mut Scanner<'_>) -> Result<Filter, Error> {
+    match scanner.is_at_option() {
+        true => Ok(Filter(Vec::new())),
+        false => SpecParser::new(scanner, false).filter(Pattern::of_name, "an attribute"),
+    }
+}
+
+/// With the values of those of Java's system properties that do not depend on the JVM.
+fn file_name(scanner: &mut Scanner<'_>) -> Result<String, Error> {
+    let mut name = scanner.path(&[], "a file name")?.to_owned();
+    let properties = [("<user.home>", env::home_dir()), ("<user.dir>", env::current_dir().ok())];
+    for (property, value) in properties {
+        if let Some(value) = value {
+            name = name.replace(property, &value.to_string_lossy());
         }
     }
-    Ok(())
+    Ok(name)
 }

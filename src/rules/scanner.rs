@@ -4,9 +4,11 @@ use std::path::Path;
 
 use super::Error;
 
-const PUNCTUATION: &[char] = &['{', '}', '(', ')', ';', ',', '@', '!', '=', '"', '\''];
+/// What ends a word, besides a space.
+const PUNCTUATION: &[char] = &['{', '}', '(', ')', ';', ',', '@', '!', '=', '"', '\'', '#'];
 /// How much of a word an error repeats.
 const SHOWN_CHARACTERS: usize = 60;
+const OPEN_QUOTE: &str = "the quote does not end. Close it on this line";
 
 #[derive(Clone, Copy)]
 pub struct Scanner<'t> {
@@ -40,11 +42,22 @@ impl<'t> Scanner<'t> {
     }
 
     pub fn eat(&mut self, mark: char) -> bool {
-        let is_next = self.rest.starts_with(mark);
+        self.eat_prefix(mark.encode_utf8(&mut [0; 4]))
+    }
+
+    /// R8 reads keywords so: `publicstatic` is two of them.
+    pub fn eat_prefix(&mut self, prefix: &str) -> bool {
+        let is_next = self.rest.starts_with(prefix);
         if is_next {
-            self.advance(mark.len_utf8());
+            self.advance(prefix.len());
         }
         is_next
+    }
+
+    pub fn eat_while(&mut self, is_part: impl Fn(char) -> bool) -> &'t str {
+        let run = &self.rest[..self.rest.find(|it| !is_part(it)).unwrap_or(self.rest.len())];
+        self.advance(run.len());
+        run
     }
 
     pub fn expect(&mut self, mark: char) -> Result<(), Error> {
@@ -66,28 +79,45 @@ impl<'t> Scanner<'t> {
 
     /// A name or a keyword, perhaps in quotes. `what` describes it, for the error if there is none.
     pub fn word(&mut self, what: &str) -> Result<&'t str, Error> {
-        self.text(PUNCTUATION, what)
+        let start = *self;
+        let word = self.path(PUNCTUATION, what)?;
+        if word.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(start.error("this is not UTF-8. Save the file as UTF-8"));
+        }
+        Ok(word)
     }
 
     /// As [`Scanner::word`], but only a space or one of `ends` ends it.
-    pub fn text(&mut self, ends: &[char], what: &str) -> Result<&'t str, Error> {
+    pub fn path(&mut self, ends: &[char], what: &str) -> Result<&'t str, Error> {
         let (text, quotes) = match self.peek() {
             Some(quote @ ('"' | '\'')) => {
                 let inside = &self.rest[1..];
                 let end =
                     inside.find([quote, '\n', '\r']).filter(|&at| inside[at..].starts_with(quote));
-                let end =
-                    end.ok_or_else(|| self.error("the quote does not end. Close it on this line"))?;
+                let end = end.ok_or_else(|| self.error(OPEN_QUOTE))?;
                 (&inside[..end], 2)
             }
             _ if self.until(ends).is_empty() => return Err(self.expected(what)),
             _ => (self.until(ends), 0),
         };
-        if text.contains(char::REPLACEMENT_CHARACTER) {
-            return Err(self.error("this is not UTF-8. Save the file as UTF-8"));
-        }
         self.advance(text.len() + quotes);
         Ok(text)
+    }
+
+    /// Passes over a string as Java writes it. The scanner is at its quote.
+    pub fn string_literal(&mut self) -> Result<(), Error> {
+        let mut characters = self.rest.char_indices().skip(1).take_while(|it| it.1 != '\n');
+        while let Some((at, character)) = characters.next() {
+            match character {
+                '"' => {
+                    self.advance(at + 1);
+                    return Ok(());
+                }
+                '\\' => drop(characters.next()),
+                _ => {}
+            }
+        }
+        Err(self.error(OPEN_QUOTE))
     }
 
     /// What has been read since `start`, evenly spaced and without comments or quotes.
@@ -111,12 +141,17 @@ impl<'t> Scanner<'t> {
     }
 
     pub fn error(&self, message: &str) -> Error {
+        Error(self.locate(message))
+    }
+
+    /// The message, after the file, line and column.
+    pub fn locate(&self, message: &str) -> String {
         let column = self.from_line[..self.from_line.len() - self.rest.len()].chars().count() + 1;
-        Error(format!("{}:{}:{column}: {message}", self.path.display(), self.line))
+        format!("{}:{}:{column}: {message}", self.path.display(), self.line)
     }
 
     fn until(&self, ends: &[char]) -> &'t str {
-        let is_end = |it: char| is_space(it) || it == '#' || ends.contains(&it);
+        let is_end = |it: char| is_space(it) || ends.contains(&it);
         &self.rest[..self.rest.find(is_end).unwrap_or(self.rest.len())]
     }
 
@@ -136,9 +171,9 @@ impl<'t> Scanner<'t> {
     }
 }
 
-/// Files that were joined have byte order marks in the middle.
+/// Files that were joined have byte order marks in the middle. Java counts ASCII's separators too.
 fn is_space(character: char) -> bool {
-    character.is_whitespace() || character == '\u{feff}'
+    character.is_whitespace() || matches!(character, '\u{feff}' | '\u{1c}'..='\u{1f}')
 }
 
 /// The start of a word, safe to print.

@@ -1,5 +1,6 @@
 use std::fs;
 
+use super::pattern::Numbering;
 use super::*;
 
 fn keep(text: &str) -> Keep {
@@ -23,16 +24,20 @@ fn wildcards_stop_at_packages_arrays_and_primitives() {
         ("a/B", "a.B", "a.BC"),
         ("*.*$<2>", "a.B$B", "a.B$C"),
     ] {
-        let pattern = Pattern::of_type(pattern, &mut 0).unwrap();
+        let pattern = Pattern::of_type(pattern, &mut Numbering::new(true)).unwrap();
         assert!(pattern.matches(matched, &mut Captures::default()), "{matched}");
         assert!(!pattern.matches(unmatched, &mut Captures::default()), "{unmatched}");
     }
-    assert!(Pattern::of_type("***", &mut 0).unwrap().matches("int[][]", &mut Captures::default()));
+    assert!(
+        Pattern::of_type("***", &mut Numbering::new(true))
+            .unwrap()
+            .matches("int[][]", &mut Captures::default())
+    );
 }
 
 #[test]
 fn many_wildcards_do_not_take_exponential_time() {
-    let pattern = Pattern::of_name(&("*a".repeat(30) + "b*"), &mut 0).unwrap();
+    let pattern = Pattern::of_name(&("*a".repeat(30) + "b*"), &mut Numbering::new(true)).unwrap();
     assert!(!pattern.matches(&"a".repeat(200), &mut Captures::default()));
 }
 
@@ -74,7 +79,7 @@ fn reads_every_part_of_a_rule() {
     let (field, method) = (Some(MemberKind::Field), Some(MemberKind::Method));
     let kinds: Vec<_> = rule.class.members.iter().map(|it| it.kind).collect();
     assert_eq!(kinds, [field, method, None, method, method, field, method]);
-    assert_eq!(rule.class.members[4].name.as_ref().unwrap().exact(), Some("<init>"));
+    assert_eq!(rule.class.members[3].name.as_ref().unwrap().exact(), Some("<init>"));
 }
 
 #[test]
@@ -89,6 +94,174 @@ fn options_for_other_tools_are_skipped_with_their_arguments() {
     );
     let rules = rules.unwrap();
     assert_eq!((rules.keeps.len(), rules.attributes.len(), rules.dont_shrink), (1, 1, true));
+}
+
+/// What the rules mean, without their text and places.
+fn meaning(text: &str) -> String {
+    let mut rules = Rules::parse(text).unwrap();
+    for keep in &mut rules.keeps {
+        (keep.text, keep.place.line) = Default::default();
+    }
+    format!("{rules:?}")
+}
+
+/// Those of `names` that the name of the rule's last member matches.
+fn matched<'n>(rule: &str, names: &[&'n str]) -> Vec<&'n str> {
+    let pattern = keep(rule).class.members.pop().unwrap().name.unwrap();
+    names.iter().copied().filter(|it| pattern.matches(it, &mut Captures::default())).collect()
+}
+
+#[test]
+fn odd_spellings_that_r8_accepts_mean_the_same_as_the_usual_ones() {
+    for (odd, usual) in [
+        ("-keep class A{native<methods>;}", "-keep class A { native <methods>; }"),
+        ("-keep class A{public!staticint a;}", "-keep class A { public !static int a; }"),
+        ("-keep class A{public*;static*** b();}", "-keep class A { public *; static *** b(); }"),
+        ("-keep publicfinalclass* extends@a.B C", "-keep public final class * extends @a.B C"),
+        ("-keep !@interfaceA implementsB", "-keep !@interface A implements B"),
+        ("-keep,class A", "-keep class A"),
+        ("-keep ,,allowshrinking, ,allow,disallow @B class A", "-keepnames @B class A"),
+        ("-keep,allowshrinkingclass A", "-keepnames class A"),
+        ("-keep,allowaccessmodification,disallowaccessmodification class A", "-keep class A"),
+        ("-keep,disallowfinalmodification,disallowcodereplacement class A", "-keep class A"),
+        ("-keep class A { int a; @B public }", "-keep class A { int a; }"),
+        ("-keep class A { 'int'\"a\"('...'); }", "-keep class A { int a(...); }"),
+        ("-keep class A { private !int a; }", "-keep class A { private int a; }"),
+        ("-keep class A { int '!a'; }", "-keep class A { int !a; }"),
+        ("-ifclass*{}-keep class<1>", "-if class * -keep class <1>"),
+        ("-keepattributes*Annotation*,'A'", "-keepattributes *Annotation*, A"),
+        ("-keepattributesSignature", "-keepattributes Signature"),
+        ("-verbose-dontshrink-dontobfuscate", "-dontshrink -dontobfuscate"),
+        ("-dontwarn a.B,\n-dontobfuscate\n-dontshrink", "-dontshrink"),
+        ("-keep\u{1f}class A", "-keep class A"),
+        (
+            "-keepkotlinmetadata",
+            "-keepattributes RuntimeVisibleAnnotations -keep class kotlin.Metadata { *; }",
+        ),
+    ] {
+        assert_eq!(meaning(odd), meaning(usual), "{odd}");
+    }
+}
+
+#[test]
+fn an_ignored_option_ends_where_r8_ends_it() {
+    for ignored in [
+        "-dontwarncom.foo.**",
+        "-dontwarn!a.*,'!b' ,c#d -dontshrink\n",
+        "-dontnote <1>",
+        "-checkdiscard class A> { void a(B>); }",
+        "-dontshrinkduringoptimization",
+        "-optimizations",
+        "-optimizations , !code/*,,' ! a/b ',",
+        "-optimizations 'a, !b','\n!c'",
+        "-keepdirectories 'a",
+        "-optimizationpasses5",
+        "-repackageclasses'a.b'",
+        "-flattenpackagehierarchy a#b -dontshrink\n",
+        "-printmapping a#b.txt",
+        "-printseeds\"my seeds.txt\"",
+        "-target -dontshrink",
+        "-renamesourcefileattribute a;b(c",
+        "-adaptresourcefilenames ! a#b , **.{c}",
+        "-libraryjars a.jar:'b c.jar' ( !d , e ):f.jar;",
+        "-maximumremovedandroidloglevel VERBOSE @a.B class a.** { <methods>; }",
+        "-maximumremovedandroidloglevel4class a.B",
+        "-checkkotlinmetadatadiscarded -checkkotlinmetadatadiscarded class a.**",
+        "-processkotlinnullchecks keep -ar_flag a=b -runtype -trace class A",
+        r#"-assumevalues class A { *** a() return "b\";} # -keep"; int c return-2 ..-1; }"#,
+        r#"-assumenosideeffects class A { void a(int = 1..2, B=@NonNull, C = ")") returnnull; }"#,
+        "-assumevalues class A { B a() return @NonNull a.B.c; B d return _NONNULL_; }",
+    ] {
+        assert_eq!(meaning(&format!("{ignored} -keep class A")), meaning("-keep class A"));
+    }
+}
+
+#[test]
+fn a_members_name_may_be_negated() {
+    let rule = "-keep class A { void !get*(); }";
+    assert_eq!(matched(rule, &["get", "getA", "setA"]), ["setA"]);
+    let name = keep("-keep class A { int !a; }").class.members.remove(0).name.unwrap();
+    assert_eq!((name.exact(), name.prefix(&Captures::default())), (None, (String::new(), false)));
+}
+
+#[test]
+fn a_name_without_a_type_is_a_methods_and_perhaps_the_constructors() {
+    let names = ["<init>", "B", "onEvent"];
+    assert_eq!(matched("-keep class a.B { onEvent(...); }", &names), ["onEvent"]);
+    assert_eq!(matched("-keep class a.B { B(...); }", &names), ["<init>", "B"]);
+    assert_eq!(matched("-keep class a.C$B { a.C$B(...); }", &names), ["<init>"]);
+}
+
+#[test]
+fn what_r8_accepts_and_matches_with_nothing_matches_nothing() {
+    let names = ["a", "fields"];
+    assert!(matched("-keep class A { public static int <fields>; }", &names).is_empty());
+    assert!(matched("-keep class A { int <1>; }", &names).is_empty());
+    let ty = keep("-keep class A { a.List<B> c; }").class.members.remove(0).ty.unwrap();
+    assert!(!ty.matches("a.List", &mut Captures::default()));
+    let flags = keep("-keep !class A").class.flags;
+    assert!(!flags.matches(Access::PUBLIC) && !flags.matches(Access::INTERFACE));
+}
+
+#[test]
+fn reads_r8s_own_flags_modifiers_and_any_type() {
+    let rule = keep("-keep,allowfinalmodification class A { !constructor ... *(varargsA.B); }");
+    assert_eq!(rule.modifiers, Modifiers::ALLOWFINALMODIFICATION);
+    let member = &rule.class.members[0];
+    assert_eq!(member.flags, Flags { set: Access::empty(), unset: Access::CONSTRUCTOR });
+    assert!(member.ty.as_ref().unwrap().matches("int[]", &mut Captures::default()));
+    let rule = keep("-keep class A extends nativelib.B { varargslib.C d; }");
+    assert_eq!(rule.class.supertype.unwrap().name.exact(), Some("nativelib.B"));
+    assert_eq!(rule.class.members[0].ty.as_ref().unwrap().exact(), Some("varargslib.C"));
+}
+
+#[test]
+fn a_members_asterisks_are_numbered_as_r8_numbers_them() {
+    for (member, number) in [("*** get*", 2), ("a.** get*", 3), ("a.* get**", 3), ("... get*", 1)] {
+        let rule = keep(&format!("-if class A {{ {member}(); }} -keep class <{number}>"));
+        let (member, captures) = (&rule.condition.unwrap().members[0], &mut Captures::default());
+        assert!(member.ty.as_ref().unwrap().matches("a.B", captures));
+        assert!(member.name.as_ref().unwrap().matches("getName", captures));
+        assert_eq!(rule.class.names.0[0].1.prefix(captures), ("Name".to_owned(), true));
+    }
+}
+
+#[test]
+fn an_unknown_option_that_cannot_keep_anything_is_a_warning() {
+    for (option, arguments) in [
+        ("futureflag", ""),
+        ("futurelist", "a.**, !b 'c -d' # e\n f/g"),
+        ("dontrepackageresources", ""),
+        ("printmappingas", "json out.json"),
+        ("assumevaluesof", "@a.B class C { int d return -1; E f return \"}\"; }"),
+        ("whyareyoukeepingthis", "class A"),
+    ] {
+        let rules = Rules::parse(&format!("\n -{option} {arguments}\n-keep class A")).unwrap();
+        let warning = format!("rules.pro:2:2: the unknown option `-{option}` is ignored");
+        assert!(matches!(&rules.warnings[..], [it] if it.starts_with(&warning)), "{rules:?}");
+        assert_eq!(rules.keeps.len(), 1);
+    }
+    let warnings = Rules::parse("-dontwran a.**").unwrap().warnings;
+    assert!(warnings[0].ends_with("is ignored. Did you mean `-dontwarn`?"), "{warnings:?}");
+}
+
+#[test]
+fn an_unknown_option_that_may_keep_something_is_an_error() {
+    for text in [
+        "-keepfields",
+        "-keepclass A",
+        "-keepattribute Signature",
+        "-neverinline class A",
+        "-pin @a.B class *",
+        "-pin a.B { *; }",
+        "-dontoptimise",
+        "-dontshrinkmembers",
+        "-inlcude a.pro",
+        "-iff class A -keep class B",
+    ] {
+        assert!(error(text).starts_with("rules.pro:1:1: there is no option"), "{text}");
+    }
+    assert!(error("-assumefoo class A {\n-keep class B").contains("expected `}`"));
 }
 
 #[test]

@@ -79,6 +79,14 @@ fn a_file_saved_on_windows_gives_the_same_output() {
 }
 
 #[test]
+fn an_unknown_option_that_keeps_nothing_is_a_warning_in_the_report() {
+    let (dex, report) = shrink(&format!("-somedayperhaps a.**\n{KEEP_MAIN}"), "");
+    let warning = "keep.pro:1:1: the unknown option `-somedayperhaps` is ignored";
+    assert_eq!(report["warnings"], serde_json::json!([warning]));
+    assert_eq!(dex, shrink(KEEP_MAIN, "").0);
+}
+
+#[test]
 fn bad_rules_are_refused_with_their_place() {
     let sandbox = Sandbox::new();
     let args = "hello.dex -o out --keep-rules keep.pro";
