@@ -30,6 +30,7 @@ mod spelling;
 #[cfg(test)]
 mod testing;
 
+pub use archive::abandon_outputs;
 pub use driver::{
     Allocations, Bytes, Culprit, Error, FileReport, Goal, MethodCounts, Options, PackageSize,
     PassReport, Password, Progress, Reason, Removed, Report, RuleCost, Saving, Selection, Size,

@@ -3,7 +3,9 @@
 use std::io;
 use std::path::Path;
 
-use super::input::{MAX_ARCHIVE_BYTES, MAX_FILE_BYTES, MAX_INFLATION, MAX_TOTAL_BYTES};
+use super::input::{
+    MAX_ARCHIVE_BYTES, MAX_FILE_BYTES, MAX_INFLATION, MAX_STREAMED_BYTES, MAX_TOTAL_BYTES,
+};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{place}: {problem}")]
@@ -19,6 +21,8 @@ pub(super) enum Problem {
     Unreadable(io::Error),
     #[error("cannot be written: {0}. Check the path, its permissions and the free space")]
     Unwritable(io::Error),
+    #[error("is the same file as another output. Name a different one")]
+    SameOutput,
     #[error("is not a regular file. Name a file on disk")]
     NotAFile,
     #[error("is not a directory. Name a directory, or a file that ends in .apk, .zip or .jar")]
@@ -56,6 +60,11 @@ pub(super) enum Problem {
         limit = MAX_ARCHIVE_BYTES >> 30
     )]
     ArchiveTooLarge,
+    #[error(
+        "has over {limit} GiB of entries to scan, unpacked. Check that it is the right one",
+        limit = MAX_STREAMED_BYTES >> 30
+    )]
+    StreamTooLarge,
     #[error(
         "would inflate to over {MAX_INFLATION} times its packed size. If that is right, pack it \
          without compression"

@@ -16,6 +16,7 @@ mod reader;
 mod repack;
 mod resource_text;
 mod signature;
+mod stage;
 mod staging;
 mod writer;
 mod zlib;
@@ -29,7 +30,8 @@ pub use naming::{dex_name, dex_number, is_archive_path, is_bundle_path, split_en
 pub use reader::Archive;
 pub use repack::{Entry, write_archive};
 pub use resource_text::{binary_strings, protobuf_strings};
-pub use staging::Staged;
+pub use stage::abandon_outputs;
+pub use staging::{Staged, Transaction};
 pub use writer::crc32;
 pub use zlib::deflate_as_zlib;
 

@@ -1,28 +1,27 @@
 //! Making an archive from another one's entries, some of them replaced.
 
 use std::io::BufWriter;
-use std::path::Path;
 
 use indexmap::IndexMap;
 
 use super::deflate::BEST_LEVEL;
 use super::writer::{Header, STORED, ZipWriter, crc32};
-use super::{Archive, Error, Problem, Staged, deflate, signature};
+use super::{Archive, Error, Staged, deflate, signature};
 
 /// Stages an archive with the entries of `source` in their order, each of them copied as it is
 /// packed unless one of `entries` has its name. The rest of `entries` follow. Those that are
 /// `removed` are left out, and so are signatures, since no scheme holds for a changed archive.
 pub fn write_archive(
-    path: &Path,
+    staged: &Staged,
     source: Option<&Archive>,
     mut entries: Vec<Entry>,
     removed: &[&str],
-) -> Result<Staged, Error> {
+) -> Result<(), Error> {
     entries.extend(source.map(manifest_without_digests).transpose()?.flatten());
     let mut entries: IndexMap<_, _> = entries.iter().map(|it| (&it.header.name, it)).collect();
 
-    let unwritable = |error| Problem::Unwritable(error).at(path);
-    let (staged, file) = Staged::create_file(path)?;
+    let unwritable = |error| staged.unwritable(error);
+    let file = staged.create_file()?;
     let mut writer = ZipWriter::new(BufWriter::with_capacity(1 << 16, file));
     if let Some(source) = source {
         let stays = |name: &str| !signature::is_signature_entry(name) && !removed.contains(&name);
@@ -42,7 +41,7 @@ pub fn write_archive(
         writer.add(&entry.header, &entry.packed).map_err(unwritable)?;
     }
     writer.finish(source.map_or(&[], Archive::comment)).map_err(unwritable)?;
-    Ok(staged)
+    Ok(())
 }
 
 /// A new entry. It is packed on creation, so that many can be packed in parallel.

@@ -8,6 +8,7 @@ mod completions;
 mod console;
 mod examples;
 mod sdk;
+mod signals;
 mod summary;
 
 use std::io::{self, BufWriter, Write};
@@ -29,6 +30,9 @@ pub fn run() -> ExitCode {
         1 => LevelFilter::Info,
         _ => LevelFilter::Trace,
     });
+    if let Err(error) = signals::watch() {
+        log::warn!("a signal would leave unfinished outputs behind: {error}");
+    }
     let result = execute(command, console);
     console.clear_progress();
     match result {

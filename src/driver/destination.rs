@@ -8,7 +8,7 @@ use super::load::OpenInputs;
 use super::rewrite::OutputFile;
 use super::signing::Signer;
 use super::{Error, Options, Report, page};
-use crate::archive::{self, Archive, Entry, Staged};
+use crate::archive::{self, Archive, Entry, Staged, Transaction};
 
 pub struct Destination<'o> {
     output: &'o Path,
@@ -128,32 +128,38 @@ impl<'o> Destination<'o> {
             .chain(named("--report", "a report", report))
     }
 
+    /// Locks the output and all that is written along with it.
+    pub fn begin(&self) -> Result<Transaction, Error> {
+        Ok(Transaction::begin(self.output, self.companions().map(|it| it.2))?)
+    }
+
     /// Writes the output next to its place, and signs it or warns that it is not signed.
     pub fn stage(
         &self,
+        staged: &Staged,
         source: Option<&Archive>,
         files: Vec<OutputFile<'_>>,
         Edits { mut entries, removed }: Edits,
         report: &mut Report,
-    ) -> Result<Staged, Error> {
+    ) -> Result<(), Error> {
         if !self.is_archive() {
             let files: Vec<_> = files.iter().map(|file| &file.bytes).collect();
-            return Ok(Staged::directory(self.output, &files)?);
+            return Ok(staged.write_directory(&files)?);
         }
         let Some(source) = source else {
             let files = files.par_iter().with_max_len(1);
             entries
                 .par_extend(files.map(|file| Entry::new(&file.slot.name, &file.bytes, None, None)));
-            return Ok(archive::write_archive(self.output, None, entries, &[])?);
+            return Ok(archive::write_archive(staged, None, entries, &[])?);
         };
         let is_gone = |name: &&str| files.iter().all(|file| file.slot.name != *name);
         let gone = source.dex_names().into_iter().filter(is_gone);
         let removed: Vec<&str> = gone.chain(removed.iter().map(String::as_str)).collect();
         entries.extend(files.into_iter().filter_map(|file| file.entry));
-        let staged = archive::write_archive(self.output, Some(source), entries, &removed)?;
+        archive::write_archive(staged, Some(source), entries, &removed)?;
 
         if let Some(signer) = &self.signer {
-            signer.sign(&staged)?;
+            signer.sign(staged)?;
             report.signed = true;
         } else if source.is_signed() {
             let output = self.output.display();
@@ -166,20 +172,20 @@ impl<'o> Destination<'o> {
                 "{output} is not signed: the input's signature no longer holds and was removed. {cure}"
             ));
         }
-        Ok(staged)
+        Ok(())
     }
 
-    /// Puts `staged` and the reports in place, once all of them have been written.
-    pub fn commit(&self, mut staged: Vec<Staged>, report: &Report) -> Result<(), Error> {
+    /// Puts what is staged and the reports in place, once all of them have been written.
+    pub fn commit(&self, transaction: Transaction, report: &Report) -> Result<(), Error> {
         for path in &self.options.report {
             let mut bytes = match ends_in(path, "html") {
                 true => page::render(self.options, report),
                 false => serde_json::to_vec_pretty(report).expect("a report has only plain values"),
             };
             bytes.push(b'\n');
-            staged.push(Staged::file(path, &bytes)?);
+            transaction.write(path, &bytes)?;
         }
-        Ok(staged.into_iter().try_for_each(Staged::commit)?)
+        Ok(transaction.commit()?)
     }
 }
 

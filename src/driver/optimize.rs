@@ -15,15 +15,15 @@ use super::rewrite::Rewrite;
 use super::setup::{Setup, with_setup};
 use super::witness::Witness;
 use super::{Error, Options, Progress, Report, Stage, bodies, mappings, plan, size_budget, world};
-use crate::archive::{Archive, Staged};
+use crate::archive::{Archive, Transaction};
 use crate::dex::WriteOptions;
 use crate::rules::Rules;
 
 /// Optimizes the inputs, and writes the output, the mapping, the profile and the reports.
 ///
 /// On an error, whatever was at their paths is still there. Only if the dex is over
-/// [`max_dex_size`](Options::max_dex_size) are the reports new. The files are put in place one
-/// after the other once all are written, so a path that is locked just then can leave some new.
+/// [`max_dex_size`](Options::max_dex_size) are the reports new. The files change together, and
+/// a run waits while another writes any of them. See also [`abandon_outputs`](crate::abandon_outputs).
 ///
 /// ```no_run
 /// let mut options = dexhone::Options::default();
@@ -69,7 +69,7 @@ pub(super) fn run(options: &Options, hook: Hook<'_>, revise: Revise<'_>) -> Resu
     let keep_rules = world::read_rules(options)?;
     destination.spare(keep_rules.iter().flat_map(|rules| &rules.files).map(PathBuf::as_path))?;
     let (opened, keep_rules) = (&opened, keep_rules.as_ref());
-    let (mut staged, mut report) = with_setup(options, opened, keep_rules, |mut setup| {
+    let (transaction, mut report) = with_setup(options, opened, keep_rules, |mut setup| {
         revise(&mut setup.plan, &mut setup.report);
         stage(options, hook, &destination, opened.archive(), keep_rules, setup)
     })?;
@@ -80,8 +80,10 @@ pub(super) fn run(options: &Options, hook: Hook<'_>, revise: Revise<'_>) -> Resu
     }
     // Only the reports are written of a build that is too large, to show where its bytes are.
     let verdict = size_budget::check(options, &report);
-    staged.retain(|_| verdict.is_ok());
-    destination.commit(staged, &report)?;
+    if verdict.is_err() {
+        transaction.clear()?;
+    }
+    destination.commit(transaction, &report)?;
     verdict.map(|()| report)
 }
 
@@ -93,7 +95,7 @@ fn stage(
     source: Option<&Archive>,
     keep_rules: Option<&Rules>,
     setup: Setup<'_>,
-) -> Result<(Vec<Staged>, Report), Error> {
+) -> Result<(Transaction, Report), Error> {
     let Setup { inputs, estimates, bundle, builds, mapping_file, mapping, profiles, .. } = setup;
     let Setup { mut program, plan, mut report, .. } = setup;
     let (old_rules, old_census) = (program.profile_rules(), Census::of(&program));
@@ -158,20 +160,21 @@ fn stage(
         .and_then(|path| Some((path, builds.describe(&output.files, &mut report).pop()?)));
 
     Meter::start(hook, Stage::Saving, 1);
+    let transaction = destination.begin()?;
     // Freeing a large program takes about as long as writing it out.
     let (staged, ()) = rayon::join(
-        || destination.stage(source, output.files, edits, &mut report),
+        || destination.stage(transaction.app(), source, output.files, edits, &mut report),
         || drop(program),
     );
-    let mut staged = vec![staged?];
+    staged?;
     if let Some((path, mapping)) = options.mapping_out.as_ref().zip(new_mapping) {
-        staged.push(Staged::file(path, &mapping)?);
+        transaction.write(path, &mapping)?;
     }
     if let Some(path) = &options.profile_out {
-        staged.push(Staged::file(path, profiles.text(&rules).as_bytes())?);
+        transaction.write(path, profiles.text(&rules).as_bytes())?;
     }
     if let Some((path, (_, bytes))) = metadata {
-        staged.push(Staged::file(path, &bytes)?);
+        transaction.write(path, &bytes)?;
     }
-    Ok((staged, report))
+    Ok((transaction, report))
 }

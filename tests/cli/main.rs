@@ -4,6 +4,8 @@ mod archives;
 mod bad_input;
 mod bisect;
 mod bundles;
+#[cfg(target_os = "linux")]
+mod commit;
 mod diff;
 mod exclusions;
 mod explain;

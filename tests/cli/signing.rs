@@ -98,7 +98,7 @@ fn a_password_that_is_given_itself_is_refused_and_not_repeated() {
 }
 
 #[cfg(unix)]
-fn script(sandbox: &Sandbox, name: &str, when_signing: &str) {
+pub fn script(sandbox: &Sandbox, name: &str, when_signing: &str) {
     sandbox.write("script", format!("#!/bin/sh\n[ \"$1\" = version ] && exit\n{when_signing}\n"));
     // A file that this process has open for writing, in any thread's fork, cannot be run.
     sandbox.tool("install", &format!("-D script {name}"));
