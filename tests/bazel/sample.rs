@@ -63,8 +63,13 @@ fn copy_gives_the_same_bytes(workspace: &Workspace) -> Result {
     let read = || files.iter().map(fs::read).collect::<io::Result<Vec<_>>>();
     let cached = read()?;
 
-    // The variable would change the code, if the action could see it.
-    let flags = "--modify_execution_info=Dexhone=+no-cache --action_env=DEXHONE_FORCE_CODEGEN=1";
+    // The action's result cannot depend on a variable that it does not see.
+    let (configuration, target) = PAID_RELEASE.split_once(' ').ok_or("there is no target")?;
+    let flags = format!("{configuration} --action_env=SOME_VARIABLE=1");
+    let action = workspace.command_line(&flags, target)?;
+    assert!(action.contains("Dexhone") && !action.contains("SOME_VARIABLE"), "{action}");
+
+    let flags = "--modify_execution_info=Dexhone=+no-cache --action_env=SOME_VARIABLE=1";
     let actions = workspace.build(&format!("{flags} {PAID_RELEASE}"))?;
     assert!(actions["Dexhone"].contains("sandbox"), "{actions:?}");
     assert!(cached == read()?);

@@ -47,16 +47,14 @@ fn an_unknown_pass_is_answered_with_the_real_ones() {
 }
 
 #[test]
-fn force_codegen_changes_every_method_by_flag_or_environment() {
+fn force_codegen_changes_every_method_and_no_variable_turns_it_on() {
     let sandbox = Sandbox::new();
     let report = sandbox.optimize("hello.dex -o flag --only none --force-codegen");
     let all = json!({"total": METHODS, "changed": METHODS, "skipped": 0, "reverted": 0});
     assert_eq!(report["methods"], all);
-    for (value, changed) in [("1", METHODS), ("0", 0), ("", 0)] {
-        let mut command = sandbox.command("optimize hello.dex -o env --only none --report r.json");
-        assert!(command.env("DEXHONE_FORCE_CODEGEN", value).output().unwrap().status.success());
-        assert_eq!(sandbox.json("r.json")["methods"]["changed"], changed);
-    }
+    let mut command = sandbox.command("optimize hello.dex -o env --only none --report r.json");
+    assert!(command.env("DEXHONE_FORCE_CODEGEN", "1").output().unwrap().status.success());
+    assert_eq!(sandbox.json("r.json")["methods"]["changed"], 0);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
-use clap::builder::{FalseyValueParser, PossibleValuesParser, Resettable, TypedValueParser};
+use clap::builder::{PossibleValuesParser, Resettable, TypedValueParser};
 use clap::{ArgAction, Args, Parser, Subcommand, value_parser};
 use clap_complete::Shell;
 use dexhone::Goal;
@@ -112,7 +112,6 @@ pub struct Optimize {
     signing: Signing,
     /// Give every method newly generated code, even if that is larger
     #[arg(long, help_heading = "Testing")]
-    #[arg(env = "DEXHONE_FORCE_CODEGEN", value_parser = FalseyValueParser::new())]
     force_codegen: bool,
     /// Verify the IR after every pass
     #[arg(long, help_heading = "Testing")]
