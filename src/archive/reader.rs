@@ -8,13 +8,14 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use flate2::CrcReader;
 use flate2::bufread::DeflateDecoder;
 use memmap2::Mmap;
 use rawzip::{ZipArchive, ZipFileHeaderRecord, ZipSliceArchive};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::input::{MAX_ARCHIVE_BYTES, MAX_TOTAL_BYTES, check_limits, is_bomb};
+use super::input::{MAX_ARCHIVE_BYTES, MAX_STREAMED_BYTES, MAX_TOTAL_BYTES, check_limits, is_bomb};
 use super::naming::{dex_number, is_bundle_path, split_entry_name};
 use super::writer::{DEFLATED, Header, STORED, crc32};
 use super::{Error, InputFile, Problem, manifest, proto_manifest, signature};
@@ -171,6 +172,23 @@ impl Archive {
         Ok(Some(InputFile { name: name.into(), place, bytes: self.content(record)? }))
     }
 
+    /// Hands each of the `wanted` entries to `consume` as a stream, so they may be of any size.
+    pub fn stream_all(
+        &self,
+        wanted: impl Fn(&str) -> bool,
+        mut consume: impl FnMut(&mut dyn Read) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        let records: Vec<_> = self.records.iter().filter(|record| wanted(&record.name)).collect();
+        let total = records.iter().fold(0, |sum, it| it.header.size.saturating_add(sum));
+        if total > MAX_STREAMED_BYTES {
+            return Err(Problem::StreamTooLarge.at(&self.path));
+        }
+        records.into_iter().try_for_each(|record| {
+            stream(&record.header, self.packed(record), &mut consume)
+                .map_err(|error| Problem::BadEntry(error).named(self.place(record)))
+        })
+    }
+
     /// Goes by the sums, so that many small entries gain nothing over one large one.
     fn check_inflation(&self, records: &[&Record]) -> Result<(), Error> {
         let (mut packed, mut inflated) = (0, 0);
@@ -237,21 +255,40 @@ impl Record {
 }
 
 fn unpack<'a>(header: &Header, packed: &'a [u8]) -> io::Result<Cow<'a, [u8]>> {
-    let bytes = match header.method {
-        STORED => Cow::Borrowed(packed),
-        DEFLATED => {
-            // One byte more than declared shows an entry that lies, without inflating the rest.
-            let mut bytes = Vec::with_capacity(header.size as usize + 1);
-            DeflateDecoder::new(packed).take(header.size + 1).read_to_end(&mut bytes)?;
-            Cow::Owned(bytes)
-        }
+    if header.method == STORED {
+        check_content(header, packed.len() as u64, crc32(packed))?;
+        return Ok(Cow::Borrowed(packed));
+    }
+    let mut bytes = Vec::with_capacity(header.size as usize + 1);
+    stream(header, packed, |content| content.read_to_end(&mut bytes).map(drop))?;
+    Ok(Cow::Owned(bytes))
+}
+
+/// Checks the whole entry against its header, however much of it `consume` reads.
+fn stream(
+    header: &Header,
+    packed: &[u8],
+    consume: impl FnOnce(&mut dyn Read) -> io::Result<()>,
+) -> io::Result<()> {
+    let content: Box<dyn Read> = match header.method {
+        STORED => Box::new(packed),
+        DEFLATED => Box::new(DeflateDecoder::new(packed)),
         method => return Err(io::Error::other(format!("compression method {method} is unknown"))),
     };
-    if bytes.len() as u64 != header.size {
+    // One byte more than declared shows an entry that lies, without inflating the rest.
+    let limit = header.size + 1;
+    let mut content = CrcReader::new(content.take(limit));
+    consume(&mut content)?;
+    io::copy(&mut content, &mut io::sink())?;
+    check_content(header, limit - content.get_ref().limit(), content.crc().sum())
+}
+
+fn check_content(header: &Header, size: u64, crc: u32) -> io::Result<()> {
+    if size != header.size {
         return Err(io::Error::other("its size is not the declared one"));
     }
-    if crc32(&bytes) != header.crc {
+    if crc != header.crc {
         return Err(io::Error::other("its CRC is wrong"));
     }
-    Ok(bytes)
+    Ok(())
 }

@@ -95,14 +95,8 @@ fn read_resources(archive: &Archive, resources: &mut Resources) -> Result<(), Er
         };
         strings.iter().for_each(|string| resources.add_string(string));
     }
-    // One at a time, since together they can be far larger than the dex.
-    for name in archive.names().filter(|name| kind(name, is_bundle) == Some(Kind::NativeLibrary)) {
-        archive
-            .read_all(|it| it == name)?
-            .iter()
-            .for_each(|it| resources.add_native_library(&it.bytes));
-    }
-    Ok(())
+    let is_library = |name: &str| kind(name, is_bundle) == Some(Kind::NativeLibrary);
+    Ok(archive.stream_all(is_library, |library| resources.add_native_library(library))?)
 }
 
 /// Resources may have been moved out of `res/` to shorten their paths.

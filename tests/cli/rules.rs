@@ -137,3 +137,26 @@ fn a_manifest_and_services_keep_their_classes() {
     pack(b"<manifest/>");
     sandbox.refuses("app.apk -o other --keep-rules keep.pro", 1, &["app.apk!AndroidManifest.xml"]);
 }
+
+#[test]
+fn a_native_library_of_any_size_keeps_what_it_names() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keep.pro", KEEP_MAIN);
+    let mut library = vec![0xff; 257 << 20];
+    library.extend(b"a/bc\0");
+    let named = make::edit(HELLO, "LMain", "La/bc");
+    let entries = [
+        ("lib/x86/libbig.so", make::DEFLATED, &library[..]),
+        ("classes.dex", Stored, HELLO),
+        ("classes2.dex", Stored, &named),
+    ];
+    let mut app = make::archive(&entries);
+    sandbox.write("app.apk", &app);
+    sandbox.optimize("app.apk -o out --keep-rules keep.pro");
+    assert!(contains(&sandbox.read("out/classes2.dex"), "La/bc;"));
+
+    let crc = make::central_directory(&app) + 16;
+    app[crc] ^= 1;
+    sandbox.write("app.apk", &app);
+    sandbox.refuses("app.apk -o other --keep-rules keep.pro", 1, &["app.apk!lib/x86/libbig.so: "]);
+}

@@ -1,5 +1,7 @@
 //! What an app's other files name: its manifest, layouts, services and native libraries.
 
+use std::io::{self, Read};
+
 use rustc_hash::FxHashSet;
 
 use super::declarations::{constructors, pin_instantiated};
@@ -7,6 +9,9 @@ use crate::dex::{Access, Class};
 use crate::mapping::{java_name, text};
 use crate::program::pins::Found;
 use crate::program::{Definitions, Hold, Item, When, Why};
+
+/// How much of a native library is read at a time. No name or signature in a class file is longer.
+const CHUNK_BYTES: usize = 1 << 16;
 
 /// The names are those of the dex, since R8 keeps or rewrites each of them.
 #[derive(Default)]
@@ -34,8 +39,20 @@ impl Resources {
     }
 
     /// JNI takes names as C strings: `a/B`, `run`, or `(La/B;)V`.
-    pub fn add_native_library(&mut self, bytes: &[u8]) {
-        for piece in bytes.split(|&byte| byte == 0) {
+    pub fn add_native_library(&mut self, mut library: impl Read) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        while library.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut bytes)? > 0 {
+            // What follows the last zero may be the start of a string, and waits for its end.
+            let ended = bytes.iter().rposition(|&byte| byte == 0).unwrap_or(0);
+            self.add_c_strings(&bytes[..ended]);
+            bytes.drain(..ended.max(bytes.len().saturating_sub(CHUNK_BYTES)));
+        }
+        self.add_c_strings(&bytes);
+        Ok(())
+    }
+
+    fn add_c_strings(&mut self, bytes: &[u8]) {
+        for piece in bytes.split(|&byte| byte == 0).filter(|piece| piece.len() > 1) {
             let length = piece.iter().rev().take_while(|byte| byte.is_ascii_graphic()).count();
             let string = str::from_utf8(&piece[piece.len() - length..]).unwrap_or_default();
             let mut add = |word: &str| {
@@ -134,4 +151,23 @@ impl Resources {
 fn words(text: &str, separator: char) -> impl Iterator<Item = &str> {
     let is_part = move |it: char| it.is_alphanumeric() || ['_', '$', '-', separator].contains(&it);
     text.split(move |it| !is_part(it)).filter(|word| !word.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_found_wherever_a_chunk_ends() {
+        let strings = b"(La/Peer;)V\0called\0";
+        for filler in [0, 0xff] {
+            for length in 2 * CHUNK_BYTES - strings.len()..=2 * CHUNK_BYTES {
+                let library = io::repeat(filler).take(length as u64).chain(&strings[..]);
+                let mut resources = Resources::default();
+                resources.add_native_library(library).unwrap();
+                let expected = ["a/Peer", "called"].map(str::to_owned);
+                assert_eq!(resources.native_words, FxHashSet::from_iter(expected));
+            }
+        }
+    }
 }

@@ -270,7 +270,7 @@ fn resources_services_and_native_libraries_name_classes() {
         resources.add_string(string);
     }
     resources.add_service("app.Api", "\u{feff}# app.Unused\r\n app.Provider # why\r\n");
-    resources.add_native_library(b"\x7fELF\0\x01(ILapp/Peer;)V\0called\0");
+    resources.add_native_library(&b"\x7fELF\0\x01(ILapp/Peer;)V\0called\0"[..]).unwrap();
     let mut program = Program::with_code(classes, &[]);
     program.close(&Rules::default(), None, &resources).unwrap();
     let expected =
