@@ -17,7 +17,7 @@ use crate::passes::schedule::{in_batches, units};
 use crate::passes::{Context, Failure, Plan, ProgramPass, Step, Tally};
 use crate::program::Program;
 
-/// Returns how many methods have new code, for each file.
+/// Returns how many of the input's methods have new code, for each file.
 pub fn optimize(
     program: &mut Program<'_>,
     plan: &Plan,
@@ -25,7 +25,7 @@ pub fn optimize(
     witness: Option<&mut dyn Witness>,
     report: &mut Report,
 ) -> Vec<usize> {
-    report.methods.total = program.files.iter().flat_map(code_items).count();
+    report.methods.total = program.files.iter().flat_map(with_code).count();
     if !plan.steps.is_empty() {
         typecheck::find_rejected_classes(program);
     }
@@ -52,12 +52,17 @@ pub fn optimize(
     report.skipped = Reason::group(skipped.into_iter().collect());
     report.reverted = Reason::group(reverted.into_iter().collect());
     recovery::warn_of_methods(report);
-    let changed = |file| code_items(file).filter(|code| code.is_generated()).count();
-    program.files.iter().map(changed).collect()
+    let is_changed = |&(method, code): &(MethodId, &Code<'_>)| {
+        code.is_generated() && program.input_method(method).is_some()
+    };
+    program.files.iter().map(|file| with_code(file).filter(is_changed).count()).collect()
 }
 
-fn code_items<'f, 'a>(file: &'f DexFile<'a>) -> impl Iterator<Item = &'f Code<'a>> {
-    file.classes.iter().flat_map(|class| &class.methods).filter_map(|it| it.code.as_ref())
+fn with_code<'f, 'a>(file: &'f DexFile<'a>) -> impl Iterator<Item = (MethodId, &'f Code<'a>)> {
+    file.classes
+        .iter()
+        .flat_map(|class| &class.methods)
+        .filter_map(|it| Some((it.id, it.code.as_ref()?)))
 }
 
 /// The places of each whole-program pass, and of each run of method passes.

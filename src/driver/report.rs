@@ -124,7 +124,7 @@ pub struct FileReport {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct MethodCounts {
-    /// The methods that have code.
+    /// The input's methods that have code.
     pub total: usize,
     /// Those whose code in the output is new.
     pub changed: usize,

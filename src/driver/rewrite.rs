@@ -196,8 +196,8 @@ impl<'r> Rewrite<'r> {
     fn record(&self, files: &[OutputFile<'_>], report: &mut Report) {
         for OutputFile { slot, bytes, sizes, .. } in files {
             let unchanged = slot.origin.is_some_and(|origin| self.inputs[origin].bytes == *bytes);
-            if let Some(origin) = slot.origin.filter(|_| !unchanged) {
-                report.methods.changed += self.changed_methods[origin];
+            if !unchanged {
+                report.methods.changed += self.changed_methods.get(slot.file).unwrap_or(&0);
             }
             report.add_file(FileReport { name: slot.name.clone(), bytes: *sizes, unchanged });
         }

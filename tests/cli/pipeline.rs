@@ -58,6 +58,18 @@ fn force_codegen_changes_every_method_and_no_variable_turns_it_on() {
 }
 
 #[test]
+fn helpers_do_not_count_as_changed_methods() {
+    let sandbox = Sandbox::new();
+    (1..=20).for_each(|it| sandbox.write(&format!("in/{it}.dex"), numbered(it)));
+    let report = sandbox.optimize("in -o out --goal size --force-codegen --mapping-out map.txt");
+    let verified = sandbox.run("verify out", 0).out;
+    let in_output: usize = verified.split(' ').next().unwrap().parse().unwrap();
+    assert!(in_output > 20 * METHODS, "there is no helper: {verified}");
+    assert_eq!(report["methods"]["total"], 20 * METHODS);
+    assert_eq!(report["methods"]["changed"], 20 * METHODS);
+}
+
+#[test]
 fn a_method_that_cannot_be_lifted_is_named_and_keeps_its_code() {
     let sandbox = Sandbox::new();
     sandbox.write("odd.dex", with_opcode(UNDEFINED_OPCODE));
