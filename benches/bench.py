@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Measures and checks Dexhone on real apps, which it fetches by pinned hash into .cache/apps."""
+"""Measures and checks Dexhone on real apps, which it fetches by pinned commit or hash into .cache."""
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -9,12 +10,15 @@ import tempfile
 from pathlib import Path
 
 import allocation
+import builds
 import check
 import compare
 import corpus
 import gains
 import gradle_overhead
 import instructions
+import launches
+import releases
 import screens
 import speed
 import stress
@@ -38,6 +42,10 @@ def main() -> None:
         if arguments.command == "gradle":
             gradle_overhead.run(binary, arguments.runs)
             return
+        if arguments.command in ("all", "builds", "launch"):
+            is_well = run_builds(dexhone, arguments, scratch)
+            if arguments.command != "all" or not is_well:
+                sys.exit(0 if is_well else 1)
         cases = find_cases(arguments)
         if arguments.command == "check":
             sys.exit(0 if check.run(dexhone, cases, arguments.mode or check.DEFAULT_MODES, scratch) else 1)
@@ -59,6 +67,20 @@ def main() -> None:
             compare.size(dexhone, cases, scratch)
         if arguments.command in ("all", "code-size"):
             compare.code_size(dexhone, cases, scratch)
+
+
+def run_builds(dexhone: corpus.Dexhone, arguments: argparse.Namespace, scratch: Path) -> bool:
+    found = builds.find(arguments.builds, arguments.select)
+    if not found and arguments.command == "all":
+        return True  # Its other inputs may still match.
+    if not found:
+        sys.exit("--select matches no build")
+    optimizer = builds.Optimizer(dexhone, arguments.evidence, scratch / "builds")
+    if arguments.command == "launch":
+        return launches.run(
+            optimizer, found, arguments.goal or ["size"], arguments.seed or [1], arguments.steps
+        )
+    return releases.run(optimizer, found, arguments.goal or builds.GOALS)
 
 
 def find_cases(arguments: argparse.Namespace) -> list[corpus.Case]:
@@ -85,6 +107,8 @@ def parse_arguments() -> argparse.Namespace:
         default="all",
         choices=[
             "all",
+            "builds",
+            "launch",
             "speed",
             "r8",
             "scaling",
@@ -99,8 +123,9 @@ def parse_arguments() -> argparse.Namespace:
             "suites",
             "stress",
         ],
-        help="speed: time and memory against D8's merge. size: dex bytes saved. code-size: the code "
-        "generator against R8's, on --programs. all (the default): those three. r8: CPU time against "
+        help="builds: bytes saved on real release builds, and whether they verify and have their seeds. "
+        "launch: whether they behave the same on Robolectric. speed: time and memory against D8's merge. size: dex bytes saved. code-size: the code "
+        "generator against R8's, on --programs. all (the default): builds and those three. r8: CPU time against "
         "R8's, on --programs. scaling: time and memory on more threads, and on ten copies of an app. gradle: "
         "what the plugin adds to the command's time. gains: bytes saved after R8, "
         "by goal and with rules. passes: what each pass earns of that. instructions: how many --programs "
@@ -108,7 +133,20 @@ def parse_arguments() -> argparse.Namespace:
         "on ART, of generated/kernels and --programs. check: correctness, by ART. suites: the JUnit tests of "
         "four libraries on ART, before and after. stress: time on very long, deep and nested code",
     )
-    add("--dexhone", metavar="FILE", type=Path, help="the binary (default: build one for release)")
+    add(
+        "--dexhone",
+        metavar="FILE",
+        type=Path,
+        default=os.environ.get("DEXHONE_BINARY") or None,
+        help="the binary (default: $DEXHONE_BINARY, or else build one for release)",
+    )
+    add(
+        "--builds",
+        metavar="DIR",
+        type=Path,
+        default=corpus.CACHE / "builds",
+        help="holds NAME/FILE for each line of builds.tsv; what is missing is fetched",
+    )
     add("--apps", metavar="DIR", type=Path, default=corpus.CACHE / "apps", help="where the apps are kept")
     add(
         "--programs",
@@ -121,9 +159,29 @@ def parse_arguments() -> argparse.Namespace:
         "--select",
         metavar="REGEX",
         default="",
-        help="search in names such as apps/apidemos, programs/rhino-r8, generated/screens and art-tests/015-switch",
+        help="search in names such as builds/hydra, apps/apidemos, programs/rhino-r8, generated/screens and art-tests/015-switch",
     )
     add("--mode", action="append", choices=corpus.MODES, help="check only this mode (repeatable)")
+    add(
+        "--goal",
+        action="append",
+        choices=builds.GOALS,
+        help="for builds (default: all) and launch (default: size); repeatable",
+    )
+    add(
+        "--evidence",
+        choices=builds.EVIDENCE,
+        default="seeds",
+        help="what builds and launch give Dexhone: all rules and seeds.txt (the default), all rules, aapt_rules.txt alone, or no rules",
+    )
+    add(
+        "--seed",
+        metavar="N",
+        action="append",
+        type=int,
+        help="of the taps in launch (default: 1); repeatable",
+    )
+    add("--steps", metavar="N", type=int, default=60, help="taps in each launch (default: 60)")
     add("--lib", action="store_true", help="give Dexhone the host ART's libraries")
     add("--option", action="append", default=[], help="pass to Dexhone, as in --option=--check-passes")
     add("--runs", metavar="N", type=int, default=3, help="timed runs of each command (default: 3)")

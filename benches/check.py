@@ -35,7 +35,7 @@ def run(dexhone: Dexhone, cases: list[Case], modes: list[str], scratch: Path) ->
         sys.exit("dexdump is not installed: run scripts/setup")
 
     def check_case(case: Case) -> list[Outcome]:
-        known = findings(case, case.archive)
+        known = findings(case.archive, case.group == "apps")
         outcomes = [check(dexhone, case, mode, known, scratch / f"{case}-{mode}") for mode in modes]
         for outcome in outcomes:
             # The run-tests are many, so they speak up only with something to say.
@@ -91,7 +91,7 @@ def check(dexhone: Dexhone, case: Case, mode: str, known: set[str], folder: Path
         outcome.faults.append("1 and 2 threads give different bytes")
     may_grow = mode == "forced" or "--goal=speed" in dexhone.options
     outcome.faults += file_faults(dex.read(case.archive), dex.read(output), mode, may_grow, folder)
-    if new := sorted(findings(case, output) - known):
+    if new := sorted(findings(output, case.group == "apps") - known):
         outcome.faults += [f"art-verify has {len(new)} new findings", *(line[:400] for line in new[:5])]
     outcome.faults += behaviour_faults(case, output)
     return outcome
@@ -116,9 +116,9 @@ def file_faults(
                 yield f"the {kind} dex grows by {growth} bytes"
 
 
-def findings(case: Case, archive: Path) -> set[str]:
+def findings(archive: Path, is_app: bool) -> set[str]:
     """The lines of art-verify, without the addresses, registers and paths that may change."""
-    options = ["--android"] if case.group == "apps" else []
+    options = ["--android"] if is_app else []
     status, text = execute([str(art_home() / "bin/art-verify"), *options, archive.name], archive.parent)
     lines = text.splitlines()
     if status not in (0, 1) or not any(line.startswith("SUMMARY") for line in lines):

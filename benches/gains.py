@@ -55,12 +55,15 @@ def ratios(dexhone: Dexhone, cases: list[Case], mode: str, options: list[str], s
                 measure([*dexhone.command(case, mode, output), *options], output)
             except Failure as failure:
                 sys.exit(f"{case}: {failure}")
-            before, after = dex.read(case.archive), dex.read(output)
-        raw = dex.raw_bytes(after) / dex.raw_bytes(before)
-        return raw, dex.deflated_bytes(after) / dex.deflated_bytes(before)
+            return size_ratios(dex.read(case.archive), dex.read(output))
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(pool.map(of_case, cases))
+
+
+def size_ratios(before: dex.Files, after: dex.Files) -> Ratios:
+    raw = dex.raw_bytes(after) / dex.raw_bytes(before)
+    return raw, dex.deflated_bytes(after) / dex.deflated_bytes(before)
 
 
 def mean(results: list[Ratios]) -> Ratios:

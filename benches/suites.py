@@ -59,7 +59,7 @@ def run(dexhone: Dexhone, select: str, scratch: Path) -> bool:
     for case in selected(list(suites), select, JARS):
         suite = suites[case]
         before = baseline(suite, case)
-        known = rejections(case, case.archive)
+        known = rejections(case.archive)
         for name, mode, goal in BUILDS:
             output, report = scratch / f"{case.name}-{mode}-{goal}.zip", scratch / "report.json"
             options = [f"--goal={goal}", f"--report={report}", *library_options()]
@@ -72,7 +72,7 @@ def run(dexhone: Dexhone, select: str, scratch: Path) -> bool:
             lost = before - passed(results)
             outcomes = dict(line.split("\t", 1) for line in results if not line.endswith("\tpassed"))
             problems = [f"{it}: {outcomes.get(it, 'did not run'):.300}" for it in lost]
-            problems += sorted(rejections(case, output) - known)
+            problems += sorted(rejections(output) - known)
             faults += [f"{case} {name}: {problem}" for problem in problems]
             methods = json.loads(report.read_text())["methods"]
             share = dex.raw_bytes(dex.read(output)) / dex.raw_bytes(dex.read(case.archive))
@@ -128,5 +128,5 @@ def passed(results: list[str]) -> Counter[str]:
     return Counter(line.removesuffix("\tpassed") for line in results if line.endswith("\tpassed"))
 
 
-def rejections(case: Case, archive: Path) -> set[str]:
-    return {line for line in findings(case, archive) if not line.startswith(("SOFT", "UNRESOLVED"))}
+def rejections(archive: Path) -> set[str]:
+    return {line for line in findings(archive, is_app=False) if not line.startswith(("SOFT", "UNRESOLVED"))}
