@@ -4,13 +4,14 @@
 //! D8 and R8 work around the same bugs, with what looks like waste and does not survive lifting.
 //! Each item names the bug as R8's `InternalOptions` does, or says that Redex found it.
 //!
-//! Some workarounds need no code, since nothing here undoes them: no handler is dropped while its
-//! instruction stays (`Dex2OatInliningIssue`), and no call changes its opcode.
+//! Some workarounds need no code here. No call becomes an `invoke-interface` or an `invoke-super`,
+//! a call of `clone` stays in its class, and no method gets the locks of another.
 
 use crate::dex::{
     Action, BinaryOp, Body, Comparison, Dispatch, Insn, MethodId, Names, Number, Operand, Storage,
     StringId, UnaryOp, Width,
 };
+use crate::program::IdLimits;
 
 /// The devices that an app runs on: its minimum API level and every later one.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +28,8 @@ pub enum Hazard {
     JumpToLongMultiplyAdd,
     #[error("a new String that moves before its constructor")]
     MovedNewString,
+    #[error("many recursive calls in a method without a try")]
+    WideRecursion,
 }
 
 impl Devices {
@@ -44,9 +47,18 @@ impl Devices {
         self.min_api >= 26
     }
 
-    /// Redex: with more type ids in one file, reflection can crash.
-    pub fn max_type_ids(self) -> Option<usize> {
-        (self.min_api < 26).then_some(1 << 15)
+    pub fn id_limits(self) -> IdLimits {
+        IdLimits {
+            // `TypeIdOver32KIssue`. Redex also saw reflection crash.
+            types: (self.min_api < 26).then_some(1 << 15),
+            // `FieldId65535Issue`: a small constructor can lose its store to the last field id.
+            fields: (self.min_api < 36).then_some(65_535),
+        }
+    }
+
+    /// `BugWithInlinedMethodsContainingUnsafe`.
+    pub fn can_inline_unsafe_calls(self) -> bool {
+        self.min_api >= 23
     }
 
     /// Redex: on Android 5, a soft failure behind a test of `SDK_INT` can turn hard in the caller.
@@ -131,6 +143,9 @@ impl Devices {
         if self.min_api < 24 && jumps_to_long_multiply_add(body) {
             return Err(Hazard::JumpToLongMultiplyAdd);
         }
+        if self.min_api < 24 && recurses_widely(method, body) {
+            return Err(Hazard::WideRecursion);
+        }
         if self.min_api < 23 && only_forwards_two_doubles(names, method, body) {
             body.registers += 1;
             body.insns.iter_mut().flat_map(|insn| &mut insn.regs).for_each(|reg| *reg += 1);
@@ -138,13 +153,18 @@ impl Devices {
             insert(body, 0, load.expect("const/4 takes v0"));
         }
         if self.min_api < 29 {
-            for index in (1..body.insns.len()).rev() {
-                if tests_copy_into_its_source(&body.insns[index - 1], &body.insns[index]) {
-                    insert(body, index as u32, nop());
-                }
-            }
+            separate(body, tests_copy_into_its_source);
         }
         Ok(())
+    }
+}
+
+/// Puts a `nop` between any two instructions that must not be neighbours.
+pub(super) fn separate(body: &mut Body, clash: impl Fn(&Insn, &Insn) -> bool) {
+    for index in (1..body.insns.len()).rev() {
+        if clash(&body.insns[index - 1], &body.insns[index]) {
+            insert(body, index as u32, nop());
+        }
     }
 }
 
@@ -171,6 +191,12 @@ fn jumps_to_long_multiply_add(body: &Body) -> bool {
             && next() == Some(Action::Binary(BinaryOp::Mul, Number::Long))
             && matches!(next(), Some(Action::Binary(BinaryOp::Add | BinaryOp::Sub, Number::Long)))
     })
+}
+
+/// `Dex2OatInliningIssue`. R8 adds a try to such a method, which keeps it from being inlined.
+fn recurses_widely(method: MethodId, body: &Body) -> bool {
+    let calls = body.insns.iter().filter(|insn| insn.operand == Operand::Method(method));
+    body.tries.is_empty() && calls.count() > 4
 }
 
 /// `ForwardingInitInlining`. A register of its own keeps such a constructor from being inlined.

@@ -16,6 +16,10 @@ impl<'a> IdView<'a> {
         self.rows::<4>(Section::TypeIds).len()
     }
 
+    pub fn field_count(self) -> usize {
+        self.rows::<8>(Section::FieldIds).len()
+    }
+
     pub fn method_count(self) -> usize {
         self.rows::<8>(Section::MethodIds).len()
     }

@@ -72,7 +72,7 @@ pub fn with_setup<T>(
         load::check_unique_classes(inputs, &program)?;
     }
     let profiles = Profiles::read(options, source, inputs, &mut program, &mut report)?;
-    program.set_budget(plan.devices.max_type_ids(), input_facts(inputs, &builds, bundle.as_ref()));
+    program.set_budget(plan.devices.id_limits(), input_facts(inputs, &builds, bundle.as_ref()));
 
     if let Some(rules) = keep_rules {
         rules.warnings.iter().for_each(|warning| report.warn(warning.clone()));
@@ -104,6 +104,7 @@ fn input_facts(
 ) -> Vec<InputFacts> {
     let facts = |(position, file): (usize, &InputFile<'_>)| InputFacts {
         type_count: IdView::new(&file.bytes).type_count(),
+        field_count: IdView::new(&file.bytes).field_count(),
         is_startup: builds.is_startup(position)
             || bundle.is_some_and(|bundle| bundle.builds.is_startup(position)),
     };

@@ -18,17 +18,24 @@ use crate::dex::{Class, DexFile, IdKind, IdSet, Layout, Mention, TypeId};
 
 #[derive(Default)]
 pub struct Budget {
-    /// What old devices allow, if that is less than the format does.
-    type_limit: Option<usize>,
+    limits: IdLimits,
     inputs: Vec<InputFacts>,
     /// Each module, with the classes of other features that it named in the input.
     crossings: FxHashSet<(u16, TypeId)>,
+}
+
+/// How many ids the devices allow one file, where that is less than the format does.
+#[derive(Clone, Copy, Default)]
+pub struct IdLimits {
+    pub types: Option<usize>,
+    pub fields: Option<usize>,
 }
 
 /// What the budget has to know of an input file.
 #[derive(Clone, Copy, Default)]
 pub struct InputFacts {
     pub type_count: usize,
+    pub field_count: usize,
     /// Whether R8 made the file for the classes of startup, which others would only dilute.
     pub is_startup: bool,
 }
@@ -57,8 +64,7 @@ impl Room {
         let new = self.lacks(program, wanted);
         let fits = |kind| {
             let count = new.count(kind);
-            count == 0
-                || self.references.count(kind) + count <= program.budget.limit(self.file, kind)
+            count == 0 || self.references.count(kind) + count <= program.id_limit(self.file, kind)
         };
         let is_granted = IdKind::ALL.into_iter().all(fits)
             && new.types().all(|ty| !self.forbidden.contains(&program.element(ty)));
@@ -71,8 +77,8 @@ impl Room {
 
 impl<'a> Program<'a> {
     /// Call this once the modules are set, and before anything changes.
-    pub fn set_budget(&mut self, type_limit: Option<usize>, inputs: Vec<InputFacts>) {
-        self.budget = Budget { type_limit, inputs, crossings: FxHashSet::default() };
+    pub fn set_budget(&mut self, limits: IdLimits, inputs: Vec<InputFacts>) {
+        self.budget = Budget { limits, inputs, crossings: FxHashSet::default() };
         let crossings = self.forbidden_references().into_iter();
         self.budget.crossings = crossings.map(|(file, ty)| (self.module(file), ty)).collect();
     }
@@ -115,9 +121,22 @@ impl<'a> Program<'a> {
         moved
     }
 
+    /// An input that is past the devices' limit may stay there, but gets no worse.
+    fn id_limit(&self, file: usize, kind: IdKind) -> usize {
+        let (IdLimits { types, fields }, input) = (self.budget.limits, self.budget.input(file));
+        let limit = match kind {
+            IdKind::Type => types.map(|limit| limit.max(input.type_count)),
+            // The id that devices mishandle must not pass to another field.
+            IdKind::Field if self.is_restructured() => fields,
+            IdKind::Field => fields.map(|limit| limit.max(input.field_count)),
+            _ => None,
+        };
+        limit.unwrap_or(IdSet::limit(kind))
+    }
+
     fn fits(&self, file: usize) -> bool {
         let within = |count: &dyn Fn(IdKind) -> usize| {
-            IdKind::ALL.into_iter().all(|kind| count(kind) <= self.budget.limit(file, kind))
+            IdKind::ALL.into_iter().all(|kind| count(kind) <= self.id_limit(file, kind))
         };
         // Most apps have too few names in all to fill one file.
         within(&|kind| self.names.count(kind)) || {
@@ -181,14 +200,6 @@ impl<'a> Program<'a> {
 }
 
 impl Budget {
-    fn limit(&self, file: usize, kind: IdKind) -> usize {
-        match self.type_limit.filter(|_| kind == IdKind::Type) {
-            // An input that is past the devices' limit may stay there, but gets no worse.
-            Some(limit) => limit.max(self.input(file).type_count),
-            None => IdSet::limit(kind),
-        }
-    }
-
     fn input(&self, file: usize) -> InputFacts {
         self.inputs.get(file).copied().unwrap_or_default()
     }

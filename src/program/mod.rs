@@ -39,7 +39,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dex::{Code, DexFile, MethodId, Names, StringId, TypeId};
 
-pub use budget::{InputFacts, Room};
+pub use budget::{IdLimits, InputFacts, Room};
 pub use definitions::{Definitions, Selector, members};
 pub use keep::{Resources, SystemAnnotation, Unclosed, may_serialize};
 pub use library::{Binary, Library, LibraryError};

@@ -3,7 +3,7 @@
 use crate::dex::{DexFile, IdKind, IdSet};
 use crate::passes::{Decline, Goal, Plan, Tally, partial_application};
 use crate::profile::{self, Flags};
-use crate::program::Program;
+use crate::program::{IdLimits, Program};
 
 /// A file for each count, with a class that makes so many equal calls. The first has the callee.
 fn program(counts: &[usize]) -> Program<'static> {
@@ -69,7 +69,7 @@ fn each_module_has_its_own_helpers() {
 fn a_full_file_gets_no_helper() {
     let mut program = program(&[12]);
     let types = IdSet::of(&program.names, &program.files[0]).count(IdKind::Type);
-    program.set_budget(Some(types), Vec::new());
+    program.set_budget(IdLimits { types: Some(types), fields: None }, Vec::new());
     assert_eq!(run(&mut program).declined, [Decline::NoRoom]);
     assert_eq!(helpers_and_calls(&program), [(0, 0)]);
 }

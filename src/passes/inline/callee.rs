@@ -181,6 +181,12 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
             {
                 Err(Decline::Inaccessible)
             }
+            Reference::Method(_, id)
+                if !self.context.plan.devices.can_inline_unsafe_calls()
+                    && names.descriptor(names.method(id).class) == b"Lsun/misc/Unsafe;" =>
+            {
+                Err(Decline::Inaccessible)
+            }
             _ => Ok(()),
         })?;
         if definitions.walks_stack(target.id) { Err(Decline::WalksStack) } else { Ok(()) }

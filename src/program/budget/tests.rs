@@ -82,11 +82,16 @@ fn write(program: &Program<'_>, file: usize) -> Result<(), WriteError> {
 }
 
 fn limit_types(program: &mut Program<'_>, limit: usize) {
+    set_limits(program, IdLimits { types: Some(limit), fields: None });
+}
+
+fn set_limits(program: &mut Program<'_>, limits: IdLimits) {
     let facts = program.files.iter().map(|file| InputFacts {
         type_count: IdSet::of(&program.names, file).count(IdKind::Type),
+        field_count: IdSet::of(&program.names, file).count(IdKind::Field),
         is_startup: false,
     });
-    program.set_budget(Some(limit), facts.collect());
+    program.set_budget(limits, facts.collect());
 }
 
 #[test]
@@ -147,6 +152,27 @@ fn an_input_past_the_limit_of_old_devices_stays_but_gets_no_worse() {
     }
 }
 
+#[test]
+fn no_field_comes_to_have_the_last_id() {
+    let limited = || {
+        let mut program = program(IdKind::Field, &[(0, &[("LA;", 0..65_535), ("LB;", 0..1)])]);
+        set_limits(&mut program, IdLimits { types: None, fields: Some(65_535) });
+        program
+    };
+    let mut below = limited();
+    let extra = reference(&mut below.names, IdKind::Field, 65_535);
+    assert!(!Room::of(&below, 0).take(&below, &[extra]));
+    rewrite(&mut below, (0, 1), IdKind::Field, 65_535..65_536);
+    assert_eq!((below.fit_files(), layout(&below)), (1, "0:LA; 0:LB;".into()));
+
+    let mut full = limited();
+    rewrite(&mut full, (0, 1), IdKind::Field, 65_535..65_536);
+    set_limits(&mut full, IdLimits { types: None, fields: Some(65_535) });
+    assert_eq!(full.fit_files(), 0);
+    full.mark_restructured();
+    assert_eq!(full.fit_files(), 1);
+}
+
 /// A base of two files and a feature, where `LA;` has just overfilled the first file.
 fn overfilled(second: Range<usize>) -> Program<'static> {
     let first = [("LA;", 0..1), ("LB;", 10..13), ("LC;", 20..23)];
@@ -198,7 +224,7 @@ fn no_module_comes_to_name_the_class_of_another_feature() {
     let files: [(u16, Content<'_>); 3] =
         [(0, &[("LT0;", 1..2)]), (1, &[("LT1;", 0..0), ("LT2;", 0..0)]), (2, &[("LT3;", 0..0)])];
     let mut program = program(IdKind::Type, &files);
-    program.set_budget(None, Vec::new());
+    program.set_budget(IdLimits::default(), Vec::new());
     let types = ["LT0;", "[LT1;", "[LT2;", "LT3;"].map(|it| program.names.parse_type(it).unwrap());
     let granted =
         |file| types.map(|ty| Room::of(&program, file).take(&program, &[Mention::Type(ty)]));
