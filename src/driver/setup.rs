@@ -59,7 +59,7 @@ pub fn with_setup<T>(
         || inputs.par_iter().with_max_len(1).map(|file| guard::estimate(&file.bytes)).collect(),
     );
     let mut program = program?;
-    mappings::check_id(mapping.as_ref(), &program)?;
+    mappings::check_fit(mapping.as_ref(), &program)?;
     report.min_api = min_api::choose(options, source, inputs, &program, &mut report)?;
     log::info!("read {} dex files, for min-api {}", inputs.len(), report.min_api);
     if source.is_some() {

@@ -13,6 +13,7 @@
 //! 40 of `pay`. A comment that holds JSON is a *record*, and says more of the line above it.
 
 mod entry;
+mod hash;
 mod members;
 mod names;
 mod read;
@@ -23,6 +24,7 @@ mod tests;
 use rustc_hash::FxHashMap;
 
 pub use entry::{Entry, Signature, SourceLines, Span};
+pub use hash::{HASH_PREFIX, hash_text};
 pub use members::Member;
 pub use names::{java_name, text};
 pub use record::Record;
@@ -32,6 +34,8 @@ pub struct Mapping<'a> {
     pub place: &'a str,
     /// The `pg_map_id`, which the dex repeats.
     pub id: Option<&'a str>,
+    /// Whether a `pg_map_hash` has shown that the text is whole.
+    pub has_hash: bool,
     /// The other properties and records before the first class, without their `#`.
     pub header: Vec<&'a str>,
     /// A version of the format that the file names, and that is newer than ours.

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::record::Version;
-use super::{Class, Entry, Mapping, Record, members};
+use super::{Class, Entry, Mapping, Record, hash, members};
 
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
 #[error("{place}:{line}: {problem}. Pass the mapping as R8 or ProGuard wrote it")]
@@ -24,6 +24,8 @@ enum Problem {
     Expected(&'static str),
     #[error("a second class is mapped to {0}")]
     Duplicate(String),
+    #[error("the text does not match its pg_map_hash, so it has been cut short or edited")]
+    Hash,
 }
 
 /// A problem, and the part of the text that has it.
@@ -45,7 +47,11 @@ impl<'a> Mapping<'a> {
         };
         let text =
             str::from_utf8(bytes).map_err(|it| error(it.valid_up_to(), Problem::Encoding))?;
-        parse(place, text).map_err(|(part, problem)| error(offset(text, part), problem))
+        // Hashing fills the gap that the serial part of parsing leaves.
+        let (mapping, has_hash) = rayon::join(|| parse(place, text), || hash::check(text));
+        let mapping = mapping.map_err(|(part, problem)| error(offset(text, part), problem))?;
+        let has_hash = has_hash.map_err(|line| error(offset(text, line), Problem::Hash))?;
+        Ok(Mapping { has_hash, ..mapping })
     }
 }
 
@@ -53,6 +59,7 @@ fn parse<'a>(place: &'a str, text: &'a str) -> Result<Mapping<'a>, Fault<'a>> {
     let mut mapping = Mapping {
         place,
         id: None,
+        has_hash: false,
         header: Vec::new(),
         newer_version: None,
         classes: Vec::new(),
@@ -83,7 +90,7 @@ fn parse<'a>(place: &'a str, text: &'a str) -> Result<Mapping<'a>, Fault<'a>> {
 fn split<'a>(text: &'a str, mapping: &mut Mapping<'a>) -> Result<Vec<Section<'a>>, Fault<'a>> {
     let mut sections: Vec<Section<'a>> = Vec::new();
     let mut version = Version::default();
-    for line in lines(text) {
+    for line in raw_lines(text).filter_map(Line::of) {
         match (line, sections.last_mut()) {
             (Line::Comment(comment), _) if let Some(new) = Version::announced_by(comment) => {
                 version = new;
@@ -145,23 +152,32 @@ fn class<'a>(section: Section<'a>) -> Result<Class<'a>, Fault<'a>> {
 
 /// Without the space around it, and a comment without its `#`.
 #[derive(Clone, Copy)]
-enum Line<'a> {
+pub(super) enum Line<'a> {
     Comment(&'a str),
     Class(&'a str),
     Member(&'a str),
 }
 
-fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
-    text.lines().flat_map(|line| line.split('\r')).filter_map(|line| {
-        // Each of several joined files may start with a byte order mark.
-        let line = line.trim_start_matches('\u{feff}');
+impl<'a> Line<'a> {
+    /// `None` for a blank line.
+    pub fn of(line: &'a str) -> Option<Line<'a>> {
         let (content, comment) = line.split_once('#').unwrap_or((line, ""));
         match content.trim_ascii() {
             "" => Some(comment.trim_ascii()).filter(|it| !it.is_empty()).map(Line::Comment),
             content if content.ends_with(':') => Some(Line::Class(content)),
             content => Some(Line::Member(content)),
         }
-    })
+    }
+
+    pub fn comment(self) -> Option<&'a str> {
+        if let Line::Comment(text) = self { Some(text) } else { None }
+    }
+}
+
+/// Without their ends, of whatever kind.
+pub(super) fn raw_lines(text: &str) -> impl Iterator<Item = &str> + Clone {
+    // Each of several joined files may start with a byte order mark.
+    text.lines().flat_map(|line| line.split('\r')).map(|line| line.trim_start_matches('\u{feff}'))
 }
 
 /// Where `part`, which is a slice of `text`, starts.

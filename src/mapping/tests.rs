@@ -1,10 +1,11 @@
+use sha2::{Digest, Sha256};
+
 use super::*;
 
 const R8: &str = r#"# compiler: R8
 # common_typos_disable
 # {"id":"com.android.tools.r8.mapping","version":"2.2"}
 # pg_map_id: 1234567
-# pg_map_hash: SHA-256 1234567
 shop.Cart -> a:
 # {"id":"sourceFile","fileName":"Cart.kt"}
     shop.Cart[] next -> a
@@ -136,5 +137,38 @@ fn a_record_cannot_nest_until_the_stack_overflows() {
     assert_eq!(nested(512), None);
     for depth in [513, 200_000] {
         assert!(nested(depth).unwrap().starts_with("map.txt:2: expected a record of at most 512"));
+    }
+}
+
+/// [`R8`] with the hash of its classes on line 5.
+fn hashed() -> String {
+    let (header, body) = R8.split_at(R8.find("shop.Cart -> a:").unwrap());
+    format!("{header}# {HASH_PREFIX}{}\n{body}", hash_text(Sha256::new_with_prefix(body)))
+}
+
+#[test]
+fn the_hash_holds_however_the_file_was_saved_and_whatever_was_appended() {
+    let text = hashed();
+    assert!(!read(R8).has_hash);
+    for text in [
+        text.clone(),
+        format!("\u{feff}{}", text.replace('\n', "\r\n").trim_end()),
+        text.replace('\n', "\r"),
+        text.replace("    ", "\t").replace(" -> ", "\t->\t"),
+        text.replace('\n', " \n\n# A remark.\n").replace("-> a ", "-> a # why"),
+        text.clone() + "\n# The desugared library\nj$.time.Clock -> j$.time.a:\n    int b -> a\n",
+        text.clone() + "Other -> b:\n",
+    ] {
+        assert!(read(&text).has_hash, "{text}");
+    }
+}
+
+#[test]
+fn a_text_that_is_cut_after_any_line_or_edited_fails_its_hash() {
+    let text = hashed();
+    let cuts = text.match_indices('\n').skip(4).map(|(end, _)| text[..=end].to_owned());
+    for bad in cuts.filter(|it| *it != text).chain([text.replace(":7:9", ":7:8")]) {
+        let error = Mapping::read("map.txt", bad.as_bytes()).err().expect(&bad).to_string();
+        assert!(error.starts_with("map.txt:5: the text does not match its pg_map_hash"), "{error}");
     }
 }

@@ -79,7 +79,11 @@ fn a_malformed_mapping_or_that_of_another_build_is_refused() {
     sandbox.write("cut.map", &MAPPING[..MAPPING.len() - 9]);
     sandbox.refuses("hello.dex -o out --mapping-in cut.map", 1, &["cut.map:6: expected `->`"]);
 
-    compose(&sandbox, "first", "hello.dex");
+    let whole = compose(&sandbox, "first", "hello.dex");
+    sandbox.write("cut.map", &whole[..whole.trim_end().rfind('\n').unwrap()]);
+    let says = ["cut.map:4: the text does not match its pg_map_hash", "as R8 or ProGuard wrote it"];
+    sandbox.refuses("first -o out --mapping-in cut.map", 1, &says);
+
     sandbox.write("other.map", "# pg_map_id: 1234567\n");
     let args = "first -o out --mapping-in other.map";
     sandbox.refuses(args, 1, &["other.map: its pg_map_id is 1234567", "the same build"]);

@@ -101,8 +101,7 @@ fn of_output(
         if origin.member.is_some() || sources.program.input_field(field.id) != Some(field.id) {
             let FieldRef { name, ty, .. } = names.field(field.id);
             let (name, descriptor) = (text(names.string(name)), text(names.descriptor(ty)));
-            let mut writer = MemberWriter::new(&mut out, &source, &origin, &name, &descriptor);
-            writer.stack(None, &[origin.own_frame(0)], None);
+            MemberWriter::new(&mut out, &source, &name).declare(&origin, &descriptor, None);
         }
     }
     let name = |it: &Numbered<'_>| names.string(names.method(it.method.id).name);

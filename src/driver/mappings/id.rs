@@ -5,8 +5,7 @@ use std::fmt::Write;
 
 use sha2::{Digest, Sha256};
 
-use crate::driver::Error;
-use crate::mapping::Mapping;
+use crate::mapping::{HASH_PREFIX, Mapping, hash_text};
 use crate::program::Program;
 
 pub const SOURCE_FILE_PREFIX: &str = "r8-map-id-";
@@ -14,23 +13,6 @@ pub const SOURCE_FILE_PREFIX: &str = "r8-map-id-";
 pub const NO_CHANGES: &str = "# {\"id\":\"com.android.tools.r8.mapping\",\"version\":\"2.2\"}\n";
 /// The digits of the hash that R8 took until it took them all.
 const SHORT_ID: usize = 7;
-
-/// Refuses the mapping of another build, whose names and lines would all be wrong.
-pub fn check_id(mapping: Option<&Mapping<'_>>, program: &Program<'_>) -> Result<(), Error> {
-    let Some((mapping, built_with)) = mapping.zip(in_markers(program).next()) else {
-        return Ok(());
-    };
-    let problem = match mapping.id {
-        Some(id) if in_markers(program).all(|it| it != id) => format!("its pg_map_id is {id}"),
-        None if mapping.classes().is_empty() => "it is empty".to_owned(),
-        _ => return Ok(()),
-    };
-    Err(Error::Failed(format!(
-        "{}: {problem}, and the dex was built with the mapping {built_with}. Pass the mapping of \
-         the same build",
-        mapping.place
-    )))
-}
 
 pub fn in_markers(program: &Program<'_>) -> impl Iterator<Item = String> {
     program.files.iter().flat_map(|file| file.map_ids(&program.names))
@@ -42,8 +24,7 @@ pub fn seal(
     program: &mut Program<'_>,
     body: Vec<String>,
 ) -> Vec<u8> {
-    let digest = body.iter().fold(Sha256::new(), Sha256::chain_update).finalize();
-    let hash: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+    let hash = hash_text(body.iter().fold(Sha256::new(), Sha256::chain_update));
     let old = mapping.and_then(|it| it.id.map(str::to_owned));
     let is_long = old.into_iter().chain(in_markers(program)).any(|old| old.len() == hash.len());
     let id = if is_long { &hash } else { &hash[..SHORT_ID] };
@@ -53,7 +34,7 @@ pub fn seal(
     for line in mapping.map_or(&["compiler: Dexhone"][..], |mapping| &mapping.header) {
         let _ = writeln!(text, "# {line}");
     }
-    let _ = writeln!(text, "{NO_CHANGES}# pg_map_id: {id}\n# pg_map_hash: SHA-256 {hash}");
+    let _ = writeln!(text, "{NO_CHANGES}# pg_map_id: {id}\n# {HASH_PREFIX}{hash}");
     text.reserve_exact(body.iter().map(String::len).sum());
     text.extend(body);
     text.into_bytes()

@@ -41,14 +41,18 @@ impl Origin<'_> {
             let mut joined = Joined::default();
             for frame in self.frames.stack(line) {
                 let callee = &self.inlined[&frame.method];
-                let mut part = callee.or_own_frame(&of_callees[&frame.method][&frame.line]);
-                // A retracer hides a synthesized method's frame only where it is a real one.
-                let is_own =
-                    part.last().is_some_and(|it| it.signature == callee.own_frame(0).signature);
-                if is_own && callee.has(&Record::Synthesized) {
+                let mapped = &of_callees[&frame.method][&frame.line];
+                let mut part = callee.or_own_frame(mapped);
+                // A retracer hides a synthesized method's frame only where it is a real one. It
+                // shows that of a line without a range, which may be code that had no line table.
+                let is_hidden = |last: &Frame<'_>| {
+                    let is_own = last.signature == callee.own_frame(0).signature;
+                    last.is_hidden() || is_own && callee.has(&Record::Synthesized)
+                };
+                if mapped.last().is_some_and(is_hidden) {
                     if frame.call.is_some() || part.len() > 1 {
                         part.pop();
-                    } else if !part[0].records.contains(&Record::Synthesized) {
+                    } else if !part[0].is_hidden() {
                         // In a merged method, it is the real frame of its branch.
                         part[0].records.push(Record::Synthesized);
                     }

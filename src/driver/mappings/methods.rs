@@ -21,42 +21,61 @@ impl Outlines {
     }
 }
 
-/// Writes the entries of one member.
+/// Writes the entries of the members that have one name in the output.
+///
+/// Where methods were merged or a constructor was inlined, a stack ends in the frame of a *branch*,
+/// and not in the member's own. R8's retracer takes each branch for a member, and takes members with
+/// one descriptor for the same. If one of those is synthesized, it drops the frames of all.
 pub struct MemberWriter<'w> {
     out: &'w mut String,
     /// The source's name for the class that is being written.
     holder: &'w str,
     name: &'w str,
-    /// The member's own frame, if the input's mapping has it.
-    own: Option<Signature<'w>>,
-    /// The records of the whole member and its descriptor, until its own frame has taken them.
-    pending: Option<(Vec<Record<'w>>, &'w str)>,
+    /// The member that is being written, and its descriptor in the output.
+    member: Option<(&'w Origin<'w>, &'w str)>,
+    /// Whether its own frame has yet to take the records that are written once.
+    is_undescribed: bool,
+    /// The outermost frame of each stack, but for repeats.
+    ends: Vec<End<'w>>,
+    /// The descriptors that members and branches have. `None` if they need not differ.
+    descriptors: Option<FxHashMap<String, Option<End<'w>>>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct End<'w> {
+    source: Signature<'w>,
+    is_hidden: bool,
 }
 
 impl<'w> MemberWriter<'w> {
-    /// `name` and `descriptor` are those in the output.
-    pub fn new(
-        out: &'w mut String,
-        holder: &'w str,
-        origin: &'w Origin<'w>,
-        name: &'w str,
-        descriptor: &'w str,
-    ) -> Self {
-        let own = origin.member.map(|member| member.source);
-        MemberWriter { out, holder, name, own, pending: Some((origin.records(), descriptor)) }
+    pub fn new(out: &'w mut String, holder: &'w str, name: &'w str) -> Self {
+        let (member, ends, descriptors) = Default::default();
+        MemberWriter { out, holder, name, member, is_undescribed: false, ends, descriptors }
     }
 
-    /// Where R8 has merged methods or inlined a constructor, some stacks end in another's frame.
-    fn is_own(&self, frame: &Frame<'_>) -> bool {
-        self.own.is_none_or(|own| own == frame.signature)
+    /// Writes a member that has no stack but its own frame.
+    pub fn declare(&mut self, origin: &'w Origin<'w>, descriptor: &'w str, line: Option<u32>) {
+        self.begin(origin, descriptor);
+        self.stack(line.map(Span::at), &[origin.own_frame(0)], None);
+    }
+
+    fn begin(&mut self, origin: &'w Origin<'w>, descriptor: &'w str) {
+        (self.member, self.is_undescribed) = (Some((origin, descriptor)), true);
+    }
+
+    /// With its class, unless that is the one being written.
+    fn source(&self, frame: &Frame<'w>) -> Signature<'w> {
+        let class = frame.signature.class.unwrap_or(frame.class);
+        Signature { class: Some(class).filter(|it| *it != self.holder), ..frame.signature }
+    }
+
+    fn is_own(&self, origin: &'w Origin<'w>, frame: &Frame<'w>) -> bool {
+        self.source(frame) == self.source(&origin.own_frame(0))
     }
 
     /// `call` takes the place of the input's record of a call to an outline.
-    pub fn stack(&mut self, lines: Option<Span>, frames: &[Frame<'_>], call: Option<&Record<'_>>) {
+    fn stack(&mut self, lines: Option<Span>, frames: &[Frame<'w>], call: Option<&Record<'w>>) {
         for (depth, frame) in frames.iter().enumerate() {
-            let moved_from = Some(frame.class).filter(|class| *class != self.holder);
-            let source =
-                Signature { class: frame.signature.class.or(moved_from), ..frame.signature };
             let source_lines = match lines {
                 None => SourceLines::Same,
                 Some(_) if depth == 0 => SourceLines::Span(frame.lines),
@@ -67,22 +86,48 @@ impl<'w> MemberWriter<'w> {
                 record => Some(record),
             });
             let mut records: Vec<_> = records.cloned().collect();
-            if depth + 1 == frames.len()
-                && self.is_own(frame)
-                && let Some((of_member, descriptor)) = self.pending.take()
-            {
-                records = [records, of_member].concat();
-                if source.descriptor(|class| class) != descriptor {
-                    records.push(Record::ResidualSignature(descriptor.to_owned()));
-                }
+            if depth + 1 == frames.len() {
+                records.extend(self.records_of_end(frame));
             }
-            let entry = Entry { lines, source, source_lines, name: self.name, records };
-            let _ = write!(self.out, "{entry}");
+            let (source, name) = (self.source(frame), self.name);
+            let _ = write!(self.out, "{}", Entry { lines, source, source_lines, name, records });
+        }
+    }
+
+    /// What says whose stack ends in this frame. It holds until a stack ends in another.
+    fn records_of_end(&mut self, frame: &Frame<'w>) -> Vec<Record<'w>> {
+        let (origin, descriptor) = self.member.expect("a member has begun");
+        let end = End { source: self.source(frame), is_hidden: frame.is_hidden() };
+        let is_own = self.is_own(origin, frame);
+        let is_first = is_own && std::mem::take(&mut self.is_undescribed);
+        let is_repeat = self.ends.last() == Some(&end);
+        self.ends.extend((!is_repeat).then_some(end));
+        if !is_first && (is_repeat || self.descriptors.is_none()) {
+            return Vec::new();
+        }
+        let implied = end.source.descriptor(|class| class);
+        let (mut records, descriptor) = match is_own {
+            true => (origin.records(), descriptor.to_owned()),
+            false => (Vec::new(), self.descriptor_of_branch(end, &implied)),
+        };
+        records.retain(|it| is_first || !matches!(it, Record::Unknown(_)));
+        records.retain(|it| !frame.records.contains(it));
+        records.extend((descriptor != implied).then_some(Record::ResidualSignature(descriptor)));
+        records
+    }
+
+    /// The one that its signature implies, unless another has that. Any other will do then.
+    fn descriptor_of_branch(&mut self, branch: End<'w>, implied: &str) -> String {
+        let taken = self.descriptors.as_mut();
+        let owner = taken.map(|taken| *taken.entry(implied.into()).or_insert(Some(branch)));
+        match owner.is_none_or(|owner| owner == Some(branch)) {
+            true => implied.to_owned(),
+            false => format!("(LBranch{};)V", self.ends.len()),
         }
     }
 
     /// As [`Self::stack`], in two ranges where one would be misread.
-    fn range(&mut self, span: Span, frames: &[Frame<'_>], call: Option<&Record<'_>>) {
+    fn range(&mut self, span: Span, frames: &[Frame<'w>], call: Option<&Record<'w>>) {
         // Sentry's retracer takes line 0 for no line, and gives it frames only from a range `0:0`.
         // It also tries the outline positions of that range for every other line.
         let has_zero = span.first == 0 && call.is_none();
@@ -107,23 +152,25 @@ pub fn write(
     let has_bare = overloads.iter().any(|it| it.is_bare());
     let mut spare_lines = overloads.iter().map(|it| it.end()).max().unwrap_or(0)..;
     let mut spare_line = || spare_lines.next().expect("the range has no end");
-    let mut outermost = Vec::new();
-    for numbered in overloads {
+    let name = text(names.string(names.method(overloads[0].method.id).name));
+    let descriptor_of = |it: &&Numbered<'_>| {
+        text(&descriptor(names, names.method(it.method.id).proto)).into_owned()
+    };
+    let descriptors: Vec<String> = overloads.iter().map(descriptor_of).collect();
+    let mut writer = MemberWriter::new(out, holder, &name);
+    if overloads.iter().any(|it| has_special_frames(it)) {
+        writer.descriptors = Some(descriptors.iter().map(|it| (it.clone(), None)).collect());
+    }
+    for (numbered, descriptor) in overloads.iter().zip(&descriptors) {
         let Numbered { method, origin, runs, .. } = numbered;
-        let MethodRef { name, proto, .. } = names.method(method.id);
-        let (name, descriptor) = (text(names.string(name)), descriptor(names, proto));
-        let descriptor = text(&descriptor);
-        let mut writer = MemberWriter::new(out, holder, origin, &name, &descriptor);
-        let ends = runs.iter().filter_map(|run| run.stack.last());
-        if !ends.clone().any(|frame| writer.is_own(frame)) {
-            outermost.push(origin.own_frame(0).signature);
+        if runs.iter().filter_map(|run| run.stack.last()).any(|it| writer.is_own(origin, it)) {
+            writer.begin(origin, descriptor);
+        } else {
             // An entry without lines would claim skipped lines, and line 0 of an overload.
             let needs_line =
                 (has_bare || !runs.is_empty()) && !method.access.contains(Access::NATIVE);
-            writer.stack(needs_line.then(|| Span::at(spare_line())), &[origin.own_frame(0)], None);
+            writer.declare(origin, descriptor, needs_line.then(&mut spare_line));
         }
-
-        outermost.extend(ends.map(|frame| frame.signature));
 
         // The input's lines that outlines select, each with the spare line that replaces it.
         let mut selected = BTreeMap::new();
@@ -142,13 +189,21 @@ pub fn write(
 
     // If the first and the last stack end in one frame, R8's retracer takes all for that method's,
     // and hides them all if it is synthesized.
-    if let [first, between @ .., last] = &outermost[..]
-        && let Some(&source) = between.iter().find(|it| first == last && *it != last)
+    if let [first, between @ .., last] = &writer.ends[..]
+        && first.source == last.source
+        && let Some(&End { source, is_hidden }) = between.iter().find(|it| it.source != last.source)
     {
-        let name = &text(names.string(names.method(overloads[0].method.id).name));
-        let (lines, source_lines) = (Some(Span::at(spare_line())), SourceLines::Span(Span::at(0)));
-        let _ = write!(out, "{}", Entry { lines, source, source_lines, name, records: Vec::new() });
+        let records = Vec::from_iter(is_hidden.then_some(Record::Synthesized));
+        let frame = Frame { class: holder, signature: source, lines: Span::at(0), records };
+        writer.stack(Some(Span::at(spare_line())), &[frame], None);
     }
+}
+
+/// Whether a retracer does more with some frame of the method than to show it.
+fn has_special_frames(method: &Numbered<'_>) -> bool {
+    method.origin.is_synthesized()
+        || method.origin.is_outline()
+        || method.runs.iter().filter_map(|run| run.stack.last()).any(Frame::is_hidden)
 }
 
 /// The record of a run that calls an outline. Both ends of its positions have new lines.

@@ -6,6 +6,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
+//! | `fit` | whether the input's mapping is that of its dex |
 //! | `origin` | what a member was in the source, and the frames behind its old lines |
 //! | `source_names` | its name there as text, for the report and `explain` |
 //! | `inlined` | the frames behind the lines of code that a pass has moved |
@@ -14,6 +15,7 @@
 //! | `id` | the header, and the id that ties the dex to its mapping |
 
 mod classes;
+mod fit;
 mod id;
 mod inlined;
 mod methods;
@@ -32,7 +34,7 @@ use crate::codegen::Devices;
 use crate::dex::{Class, DexFile, LineTable};
 use crate::mapping::{Mapping, Record};
 use crate::program::Program;
-pub use id::check_id;
+pub use fit::check_fit;
 use methods::Outlines;
 use numbering::Numbered;
 use origin::Origin;
@@ -52,7 +54,8 @@ pub fn mark_special_frames(mapping: &Mapping<'_>, program: &mut Program<'_>) {
         entries.flat_map(|entry| &entry.records).any(|it| *it == Record::Outline || rewrites(it))
     };
     let null_checks = |origin: &Origin<'_>| {
-        let entries = origin.member.into_iter().flat_map(|member| member.stacks()).flatten();
+        // The branches of a method that R8 has merged pass for overloads.
+        let entries = origin.overloads().flat_map(|member| member.stacks()).flatten();
         let checks = entries.filter(|entry| entry.records.iter().any(rewrites));
         checks.map(|it| it.lines.map_or(0..=u32::MAX, |span| span.first..=span.last)).collect()
     };

@@ -49,6 +49,13 @@ pub struct Frame<'o> {
     pub records: Vec<Record<'o>>,
 }
 
+impl Frame<'_> {
+    /// Whether a retracer is to drop the frame, which is a branch of a merged method.
+    pub fn is_hidden(&self) -> bool {
+        self.records.contains(&Record::Synthesized)
+    }
+}
+
 impl<'s> Sources<'s> {
     pub fn names(self) -> &'s Names<'s> {
         &self.program.names
@@ -171,17 +178,26 @@ impl<'s> Origin<'s> {
         self.is_new_outline || self.has(&Record::Outline)
     }
 
+    pub fn is_synthesized(&self) -> bool {
+        self.is_new || self.has(&Record::Synthesized)
+    }
+
     pub(super) fn has(&self, wanted: &Record<'_>) -> bool {
         self.member.is_some_and(|member| member.records().any(|record| record == wanted))
     }
 
     /// The records that speak of the whole member, but for its descriptor.
     pub fn records(&self) -> Vec<Record<'s>> {
-        let synthesized = Some(Record::Synthesized).filter(|it| self.is_new || self.has(it));
+        let synthesized = self.is_synthesized().then_some(Record::Synthesized);
         let outline = self.is_outline().then_some(Record::Outline);
         let unknown = self.first_entry().into_iter().flat_map(|entry| &entry.records);
         let unknown = unknown.filter(|record| matches!(record, Record::Unknown(_)));
         synthesized.into_iter().chain(outline).chain(unknown.cloned()).collect()
+    }
+
+    /// All that the input's mapping has under the member's name.
+    pub(super) fn overloads(&self) -> impl Iterator<Item = Member<'s>> {
+        self.mapped_class.into_iter().flat_map(|class| class.overloads(self.input_name))
     }
 
     /// R8 puts what it says of a member under this entry.
@@ -206,8 +222,7 @@ impl<'s> Origin<'s> {
     ) -> BTreeMap<u32, Stack<'_>> {
         let mut open: BTreeSet<u32> = lines.collect();
         let mut found = BTreeMap::new();
-        let overloads = self.mapped_class.iter().flat_map(|it| it.overloads(self.input_name));
-        for member in self.member.into_iter().chain(overloads) {
+        for member in self.member.into_iter().chain(self.overloads()) {
             if open.is_empty() {
                 break;
             }

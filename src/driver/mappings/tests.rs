@@ -162,6 +162,7 @@ fn the_frame_of_another_method_takes_none_of_the_records() {
 6:9:void made():0:0 -> a
 @synthesized"}
 10:10:void run(A):0:0 -> a
+@residualsignature","signature":"(La;)V"}
 "#;
     assert_eq!(composed(&mut program, input, 26), expected);
 }
@@ -306,16 +307,26 @@ c -> c:
     assert_eq!(composed(&mut program, input, 26), expected);
 }
 
-#[test]
-fn a_synthesized_method_stays_hidden_as_a_branch_of_a_merged_one() {
-    let mut program = program("", &[("La;->a()V", calls(&[1, 1])), ("Lb;->a()V", calls(&[1, 2]))]);
-    let Program { names, files, .. } = &mut program;
-    let donor = files[0].classes.remove(1).methods[0].id;
+/// Has the second call of the first method come from this line of the last class's only method,
+/// which goes. `call` is the line at which that is inlined, or `None` to make it a branch.
+fn absorb_last(program: &mut Program<'_>, line: u32, call: Option<u32>) {
+    let Program { names, files, .. } = program;
+    let donor = files[0].classes.pop().unwrap().methods[0].id;
     let keeper = &mut files[0].classes[0].methods[0];
     let mut body = keeper.code.as_ref().unwrap().decode().unwrap();
-    let frame = dex::Frame { method: donor, line: 0, call: None, checks_receiver: false };
-    body.insns[1].line = body.frames.import(&Default::default(), 2, frame);
+    let frame = dex::Frame { method: donor, line: 0, call, checks_receiver: false };
+    body.insns[1].line = body.frames.import(&Default::default(), line, frame);
     keeper.code = Some(Code::assemble(&body, names, keeper.id, None).unwrap());
+}
+
+fn two_classes() -> Program<'static> {
+    program("", &[("La;->a()V", calls(&[1, 1])), ("Lb;->a()V", calls(&[1, 2]))])
+}
+
+#[test]
+fn a_synthesized_method_stays_hidden_as_a_branch_of_a_merged_one() {
+    let mut program = two_classes();
+    absorb_last(&mut program, 2, None);
 
     // R8 marks a method under its first range only.
     let input = r#"Task -> a:
@@ -337,4 +348,83 @@ fn a_method_that_is_added_to_a_class_has_no_name_that_the_source_may_have() {
     let input = "Cart -> a:\n 1:1:void b():7:7 -> a\n 1:1:void pay():5 -> a";
     let text = composed(&mut program, input, 26);
     assert!(text.contains("0:0:void b$dexhone():0:0 -> b\n@synthesized"), "{text}");
+}
+
+#[test]
+fn a_branch_and_a_synthesized_one_never_have_one_descriptor() {
+    let marked = |hidden: &str| {
+        let mut program = two_classes();
+        absorb_last(&mut program, 2, None);
+        let input = "A -> a:\n1:1:void run():5:5 -> a\nB -> b:\n1:2:void run():7:7 -> a\n";
+        composed(&mut program, &input.replace(hidden, &format!("{hidden}@synthesized\"}}\n")), 26)
+    };
+    let branch = "3:6:void B.run():7:7 -> a\n";
+    let apart = r#"@residualsignature","signature":"(LBranch2;)V"}"#;
+    assert!(marked("5:5 -> a\n").ends_with(&format!("{branch}{apart}\n")));
+    assert!(marked("7:7 -> a\n").ends_with(&format!("{branch}@synthesized\"}}\n{apart}\n")));
+}
+
+#[test]
+fn a_synthesized_branch_that_is_inlined_does_not_hide_its_caller() {
+    let mut program = two_classes();
+    absorb_last(&mut program, 2, Some(1));
+    let input = r#"Task -> a:
+        1:1:void run():5:5 -> a
+        Job -> b:
+        1:1:void work():9:9 -> a
+        2:2:void Lambda.work():0:0 -> a
+        @synthesized"}"#;
+    let expected = "Task -> a:\n0:0:void run():5:5 -> a\n1:6:void run():5:5 -> a\n";
+    assert_eq!(composed(&mut program, input, 26), expected);
+}
+
+#[test]
+fn code_without_lines_keeps_its_frame_in_a_synthesized_method() {
+    let mut program = two_classes();
+    absorb_last(&mut program, 2, Some(1));
+    let input = r#"Task -> a:
+        1:1:void run():5:5 -> a
+        Job -> b:
+        1:1:void work():0:0 -> a
+        @synthesized"}"#;
+    let text = composed(&mut program, input, 26);
+    assert!(text.ends_with("3:6:void Job.work():0:0 -> a\n3:6:void run():5 -> a\n"), "{text}");
+}
+
+#[test]
+fn null_checks_are_known_in_every_branch_of_a_method_that_r8_merged() {
+    let mut program = program("", &[("La;->a()V", calls(&[1, 2, 3]))]);
+    let input = r#"A -> a:
+        1:1:void run():5:5 -> a
+        2:2:int Box.at(int):6:6 -> a
+        2:2:void B.run():9 -> a
+        @rewriteFrame","conditions":["throws(LE;)"],"actions":["removeInnerFrames(1)"]}
+        3:3:void B.run():9:9 -> a"#;
+    let input = id::NO_CHANGES.to_owned() + &input.replace('@', RECORD);
+    mark_special_frames(&Mapping::read("", input.as_bytes()).unwrap(), &mut program);
+    let method = program.files[0].classes[0].methods[0].id;
+    let checks =
+        [1, 2, 3].map(|line| program.checks_receiver_at(method, &Default::default(), line));
+    assert_eq!(checks, [false, true, false]);
+}
+
+#[test]
+fn without_a_hash_the_dex_shows_that_a_mapping_is_cut_or_of_another_build() {
+    let methods = ["La;->a()V", "La;->b(I)V", "La;->c(J)V", "Lb;->a()V", "Lshop/R;->a()V"];
+    let program = program("", &methods.map(|name| (name, calls(&[1]))));
+    let problem = |text: &str| {
+        let mapping = Mapping::read("in.txt", text.as_bytes()).unwrap();
+        check_fit(Some(&mapping), &program).err().map(|it| it.to_string()).unwrap_or_default()
+    };
+    let cart =
+        "# pg_map_id: abcdef0\nCart -> a:\nvoid x() -> a\nvoid y(int) -> b\nvoid z(long) -> c\n";
+    assert_eq!(problem(&format!("{cart}Item -> b:\nvoid x() -> a")), "");
+    assert_eq!(problem(&format!("{cart}b -> b:")), "");
+    assert!(problem(cart).starts_with("in.txt: it lacks the class b, which looks renamed. Pass"));
+    assert!(problem("# pg_map_id: abcdef0\n").starts_with("in.txt: it lacks the class a,"));
+    assert_eq!(
+        problem("Item -> a:\nvoid x() -> a\nCart -> b:\nint count -> a"),
+        "in.txt: it does not describe 3 of 4 members, such as La;->b(I)V. Pass the mapping of the \
+         same build"
+    );
 }
