@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 
 use super::effects::{Effects, EffectsModel, Region};
 use super::escape::{Exposure, exposure};
+use super::fences::is_fence;
 use super::intrinsics::Intrinsic;
 use super::java_lang::{self, Traits};
 use super::lift;
@@ -70,6 +71,7 @@ struct Slots {
     /// `None` if the method is beyond a summary.
     summaries: [OnceLock<Option<Box<Summary>>>; DEPTH],
     is_opaque: [OnceLock<bool>; DEPTH],
+    has_fence: [OnceLock<bool>; DEPTH],
 }
 
 /// Good for as long as the program does not change.
@@ -158,6 +160,29 @@ impl<'s, 'a> Summaries<'s, 'a> {
         };
         let find = || code.calls().any(|(dispatch, callee)| hides(dispatch, callee));
         *self.cache.0[method.id.index()].get_or_init(Box::default).is_opaque[depth]
+            .get_or_init(find)
+    }
+
+    /// Whether an operation in `host` is a memory fence, or calls a short method that leads to one.
+    pub fn is_fence(self, host: TypeId, op: Op) -> bool {
+        let Op::Invoke(dispatch, callee) = op else { return false };
+        let (definitions, names) = (self.definitions, &self.definitions.program.names);
+        if definitions.class(names.method(callee).class).is_none() {
+            return is_fence(names, callee);
+        }
+        let targets = definitions.targets(host, dispatch, callee);
+        targets
+            .is_some_and(|all| all.len() <= MAX_TARGETS && all.iter().any(|it| self.has_fence(it)))
+    }
+
+    fn has_fence(self, method: &Method<'a>) -> bool {
+        let code = method.code.as_ref().filter(|code| code.units() <= MAX_UNITS);
+        let Some((code, depth)) = code.zip(self.depth.checked_sub(1)) else { return false };
+        let host = self.definitions.program.names.method(method.id).class;
+        let below = Summaries { depth, ..self };
+        let find =
+            || code.calls().any(|(dispatch, id)| below.is_fence(host, Op::Invoke(dispatch, id)));
+        *self.cache.0[method.id.index()].get_or_init(Box::default).has_fence[depth]
             .get_or_init(find)
     }
 

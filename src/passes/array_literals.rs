@@ -9,8 +9,9 @@
 //! Neither the allocation nor a store can fail, and nothing else uses the array until it is full. All
 //! are in one block, so whatever is thrown in between leaves the method, and the array with it.
 //!
-//! It declines an array that is filled in part or inside a try, one whose elements would need casts
-//! that cost more than the stores, and, for devices before API 24, any but of strings.
+//! It declines an array that is filled in part, inside a try or around a memory fence, one whose
+//! elements would need casts that cost more than the stores, and, for devices before API 24, any but
+//! of strings.
 
 use super::{Context, Decline, Pass, Tally};
 use crate::analysis::effects::{Effects, EffectsModel};
@@ -34,6 +35,8 @@ struct Literal {
     /// In the order of the code.
     stores: Vec<Inst>,
     elements: Vec<Value>,
+    /// How many instructions there are from the allocation to the last store.
+    reach: usize,
 }
 
 fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
@@ -52,7 +55,11 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
             let Some(literal) = Literal::at(&effects, &func[block].insts[start..end]) else {
                 continue;
             };
+            let passed = &func[block].insts[start..][..literal.reach];
             match literal.verdict(context, &effects) {
+                Ok(()) if passed.iter().any(|&it| context.is_fence(func, it)) => {
+                    tally.declined.push(Decline::Fence);
+                }
                 Ok(()) => literals.push(literal),
                 Err(reason) => tally.declined.push(reason),
             }
@@ -60,7 +67,7 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     }
     tally.changes += literals.len();
     let mut replaced = Vec::new();
-    for Literal { allocation, mut stores, elements } in literals {
+    for Literal { allocation, mut stores, elements, .. } in literals {
         let (Op::NewArray(ty), Some(last)) = (func[allocation].op, stores.pop()) else { continue };
         func.replace_inst(last, Op::FilledNewArray(ty), &elements, func[allocation].result);
         replaced.extend(stores.into_iter().chain([allocation]));
@@ -89,7 +96,9 @@ impl Literal {
                 Some(element).filter(|&it| it != array);
         }
         let elements = elements.into_iter().collect::<Option<_>>()?;
-        (length > 0).then_some(Literal { allocation, stores, elements })
+        let last = *stores.last()?;
+        let reach = insts.iter().position(|&it| it == last)?;
+        Some(Literal { allocation, stores, elements, reach })
     }
 
     fn verdict(&self, context: &Context, effects: &EffectsModel<'_, '_>) -> Result<(), Decline> {

@@ -15,7 +15,7 @@ use crate::analysis::summaries::{Summaries, SummaryCache};
 use crate::codegen::typecheck::{self, Assumptions};
 use crate::codegen::{self, CodegenError};
 use crate::dex::{Access, Body, Code, Method, MethodId};
-use crate::ir::{self, Cfg, Function};
+use crate::ir::{self, Cfg, Function, Inst};
 use crate::profile::Flags;
 use crate::program::{Definitions, Hold, Item, Program};
 
@@ -86,6 +86,11 @@ impl<'p, 'a> Context<'p, 'a> {
     /// As [`Context::effects`] but quicker, if it does not matter what a callee lets escape.
     pub fn plain_effects<'m>(&'m self, func: &'m Function, cfg: &'m Cfg) -> EffectsModel<'m, 'a> {
         EffectsModel::with_summaries(self.summaries().of_effects_only(), func, cfg)
+    }
+
+    /// Whether the instruction is a memory fence, past which no store may move.
+    pub fn is_fence(&self, func: &Function, inst: Inst) -> bool {
+        self.summaries().is_fence(self.program.names.method(func.method).class, func[inst].op)
     }
 
     /// Every method that has code, in the program's order.

@@ -126,6 +126,8 @@ pub enum Decline {
     FinalFields,
     #[error("a lock is in the way")]
     Monitors,
+    #[error("a memory fence is in the way")]
+    Fence,
     #[error("the method would be too large")]
     TooLarge,
     #[error("the method is hot")]

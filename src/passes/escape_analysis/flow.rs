@@ -20,7 +20,7 @@ use crate::analysis::effects::EffectsModel;
 use crate::analysis::fit::Fit;
 use crate::dex::TypeId;
 use crate::ir::{Block, Cfg, Function, Inst, Op, Value};
-use crate::passes::Context;
+use crate::passes::{Context, Decline};
 
 /// What stays the same from sweep to sweep.
 pub struct Analysis<'f, 'p, 'a> {
@@ -146,6 +146,7 @@ impl Flow<'_, '_, '_, '_> {
             };
             if !is_settled {
                 self.escape(&mut state, block, inst);
+                self.pass_fence(&state, inst);
             }
         }
         if func[func.exit(block)].op == Op::Return && self.analysis.is_common[block] {
@@ -155,6 +156,15 @@ impl Flow<'_, '_, '_, '_> {
         rewrite.jumps.extend(only.map(|succ| (block, succ)));
         let may_throw = func.guarded(block).is_some_and(|inst| !rewrite.removed.contains(&inst));
         Exit { state, only, may_throw }
+    }
+
+    /// An object that is made after a fence could be published ahead of its contents.
+    fn pass_fence(&mut self, state: &State, inst: Inst) {
+        if !state.objects.is_empty() && self.analysis.context.is_fence(self.analysis.func, inst) {
+            for object in &state.objects {
+                self.outcome.fates.of(object.site).anchor = Some(Decline::Fence);
+            }
+        }
     }
 
     /// Makes the instruction's operands real.

@@ -21,7 +21,8 @@
 //!
 //! It declines classes with a finalizer or a superclass in the library, and so every `Throwable` and
 //! `Reference`. In a method that is not hot, it takes only objects that never escape. It never moves
-//! the allocation of an object that is locked, nor into or out of a handler that catches errors.
+//! the allocation of an object that is locked, nor past a memory fence, nor into or out of a handler
+//! that catches errors.
 
 mod fates;
 mod flow;

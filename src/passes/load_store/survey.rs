@@ -210,6 +210,10 @@ impl Survey<'_, '_, '_> {
             exposes: exposed,
             leaves: SmallVec::new(),
         };
+        // What a fence has ordered may be read by a thread that misses the stores after it.
+        if sight.private != 0 && self.context.is_fence(self.func, inst) {
+            event.exposes |= self.within(sight.private);
+        }
         // Any call is taken to read all: one to a constructor may end in a fence.
         let is_quiet = (conduct.effects - Effects::READS - Effects::WRITES - Effects::ALLOCATES)
             .is_empty()
