@@ -2,7 +2,7 @@
 //!
 //! [`prepare`] shapes the graph, [`select`] picks an instruction for each operation, [`regalloc`]
 //! assigns registers and proves its answer, and [`flow`] orders the blocks. Each asks [`devices`]
-//! what old phones forbid. [`narrowing`] takes out the casts that ART's verifier can do without.
+//! what old phones forbid. [`narrowing`] adds the casts that the input left to ART's verifier.
 //! [`typecheck`] reads the result as ART would, and knows none of the rest.
 
 mod devices;
@@ -66,7 +66,6 @@ pub fn generate(
         allocation = literals::share(&mut code, allocation)?;
     }
     let mut body = flow::arrange(&code, &allocation)?;
-    narrowing::drop_casts(&code, &mut body);
     devices.mend(&program.names, code.func.method, &mut body).map_err(CodegenError::DeviceBug)?;
     if favour == Favour::Size && devices.can_have_lone_goto() {
         flow::shorten_jumps(&mut body.insns);

@@ -1,7 +1,7 @@
 //! From a [`Body`] to a code item: addresses, instructions, payloads and try ranges.
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use super::bytes::{Put, set_u16, set_u32};
 use super::code_item::{
@@ -232,20 +232,16 @@ impl Encoded {
                 self.item.put_u32(offset as u32);
             }
         }
-        let mut arrays = FxHashMap::default();
+        // D8 cannot read code in which two instructions share a payload.
         for (index, insn) in insns.iter().enumerate() {
             let Operand::ArrayData(data) = &insn.operand else { continue };
-            let start = *arrays.entry(data).or_insert_with(|| {
-                self.item.align();
-                let start = self.item.len();
-                self.item.put_u16(ARRAY_PAYLOAD);
-                self.item.put_u16(data.width);
-                self.item.put_u32((data.bytes.len() / usize::from(data.width)) as u32);
-                self.item.extend_from_slice(&data.bytes);
-                self.item.resize(self.item.len().next_multiple_of(2), 0);
-                start
-            });
-            self.point(index, start);
+            self.item.align();
+            self.point(index, self.item.len());
+            self.item.put_u16(ARRAY_PAYLOAD);
+            self.item.put_u16(data.width);
+            self.item.put_u32((data.bytes.len() / usize::from(data.width)) as u32);
+            self.item.extend_from_slice(&data.bytes);
+            self.item.resize(self.item.len().next_multiple_of(2), 0);
         }
     }
 

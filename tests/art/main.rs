@@ -11,6 +11,7 @@ mod judge;
 mod judge_tests;
 mod optimize;
 mod program;
+mod recompile;
 mod release;
 mod retrace;
 mod tools;
@@ -28,6 +29,7 @@ fn main() -> ExitCode {
     let mut trials = judge_tests::all();
     trials.extend(retrace::all());
     trials.extend(allocation::all());
+    trials.push(recompile::trial());
     for program in program::on_disk().into_iter().chain(generated::all()).map(Arc::new) {
         for &build in &program.builds {
             let program = Arc::clone(&program);

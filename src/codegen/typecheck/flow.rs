@@ -23,8 +23,6 @@ pub struct Checker<'p, 'b> {
     pub sets: Sets,
     pub budget: Budget,
     pub assumptions: Assumptions<'p>,
-    /// For each instruction, whether it is a cast that has changed a type. Empty unless asked for.
-    pub retypes: Vec<bool>,
 
     /// The current instruction.
     pub index: u32,
@@ -66,7 +64,6 @@ impl<'p, 'b> Checker<'p, 'b> {
             sets: Sets::default(),
             budget: Budget::default(),
             assumptions: Assumptions::new(program, class, body.insns.len()),
-            retypes: Vec::new(),
             index: 0,
             line: vec![RegType::UNDEFINED; usize::from(body.registers) + 1],
             locks: Locks::default(),
@@ -83,12 +80,6 @@ impl<'p, 'b> Checker<'p, 'b> {
             Ok(()) => Ok(self.assumptions),
             Err(reason) => Err(TypeError { index: self.index, reason }),
         }
-    }
-
-    pub fn find_retyping_casts(mut self, access: Access) -> Option<Vec<bool>> {
-        self.retypes = vec![false; self.body.insns.len()];
-        self.receive_arguments(access).and_then(|()| self.solve()).ok()?;
-        Some(self.retypes)
     }
 
     pub fn may_return(&self) -> bool {

@@ -47,18 +47,6 @@ pub fn check<'p>(
     flow::Checker::new(program, method, body, &targets).run(access)
 }
 
-/// For each instruction, whether it is a cast that may change the type of its register. `None` if
-/// the code fails the check.
-pub fn retyping_casts(
-    program: &Program<'_>,
-    method: MethodId,
-    access: Access,
-    body: &Body,
-) -> Option<Vec<bool>> {
-    let targets = structure::check(&program.names, body).ok()?;
-    flow::Checker::new(program, method, body, &targets).find_retyping_casts(access)
-}
-
 /// Whether ART may reject the method, and with it the class.
 pub fn may_reject(program: &Program<'_>, method: &Method<'_>) -> bool {
     let passes = |body| check(program, method.id, method.access, &body).is_ok();

@@ -40,10 +40,7 @@ impl Checker<'_, '_> {
                 self.locks.exit(object)?;
             }
             (CheckCast, &[object], &Operand::Type(ty)) => {
-                let old = self.initialized(object)?;
-                if let Some(retypes) = self.retypes.get_mut(self.index as usize) {
-                    *retypes |= old != RegType::object(ty);
-                }
+                self.initialized(object)?;
                 // The register keeps its object, and so its locks.
                 self.line[usize::from(object)] = RegType::object(ty);
             }

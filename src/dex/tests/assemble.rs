@@ -185,11 +185,11 @@ fn a_branch_out_of_reach_becomes_its_negation_over_a_goto() {
 }
 
 #[test]
-fn payloads_are_aligned_and_equal_arrays_are_one() {
+fn payloads_are_aligned_and_never_shared() {
     let fill = "fill-array-data v1, 1 [1, 2]\n";
     let text = format!("{fill}{fill}packed-switch v2, {{7 -> :a}}\nnop\n:a\nreturn-void");
-    let insns = [0x0126, 18, 0, 0x0126, 15, 0, 0x022b, 6, 0, 0, 0x0e];
-    let payloads = [0x0100, 1, 7, 0, 4, 0, 0x0300, 1, 2, 0, 0x0201];
+    let insns = [0x0126, 18, 0, 0x0126, 21, 0, 0x022b, 6, 0, 0, 0x0e];
+    let payloads = [0x0100, 1, 7, 0, 4, 0, 0x0300, 1, 2, 0, 0x0201, 0, 0x0300, 1, 2, 0, 0x0201];
     assert_eq!(encoded(&text), [&insns[..], &[0], &payloads].concat());
 }
 

@@ -69,10 +69,14 @@ fn a_payload_may_stand_in_the_middle_and_serve_two_switches() {
 
 #[test]
 fn a_payload_is_not_copied_without_bound() {
-    let names = &mut Names::default();
-    let fill = format!("fill-array-data v0, 1 [{}]\n", "1, ".repeat(2000));
-    assert!(code(names, &fill.repeat(50)).decode().is_ok());
-    assert_eq!(code(names, &fill.repeat(200)).decode().unwrap_err().flaw, Flaw::Expansion);
+    // So many instructions that all point to one payload of 2,000 bytes.
+    let shared = |count: u16| {
+        let fills = (1..=count).rev().flat_map(|left| [0x26, 3 * left, 0]);
+        let units: Vec<u16> = fills.chain([0x0300, 1, 2000, 0]).chain([0x0101; 1000]).collect();
+        raw(&mut Names::default(), &units).decode()
+    };
+    assert!(shared(50).is_ok());
+    assert_eq!(shared(200).unwrap_err().flaw, Flaw::Expansion);
 }
 
 #[test]

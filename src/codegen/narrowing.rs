@@ -1,11 +1,21 @@
-//! Gives back their casts to the uses that lean on a type test.
+//! Gives casts to the uses that lean on a type test.
+//!
+//! ```text
+//! instance-of v0, v1, LB;
+//! if-eqz v0, :other
+//! iget v0, v1, LB;->f:I        # no check-cast
+//! ```
+//!
+//! Where a branch directly follows an `instance-of`, ART's verifier gives the tested register the
+//! class, provided that it can load it and that it is below the register's own. The IR knows nothing
+//! of that, so a pass may move or remove any test. Nor does D8, so such casts stay in the new code:
+//! without them, it would no longer verify once D8 has compiled it again.
 
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::is_narrowing_class;
 use crate::analysis::needs::{Needs, Use};
 use crate::dex::{Condition, TypeId};
 use crate::ir::{
@@ -98,7 +108,7 @@ fn passed_test(program: &Program, func: &Function, block: Block) -> Option<Passe
         _ => return None,
     };
     let is_test = func[test].result == Some(flag) && func.bits(zero) == Some(0);
-    let is_class = is_narrowing_class(program, class);
+    let is_class = program.is_interface(class) == Some(false) && program.always_loads(class);
     (is_test && is_class && if_true != if_false).then_some(Passed { test, class, branch, target })
 }
 
