@@ -2,13 +2,23 @@
 //!
 //! Constants are bits as [`Function::constant`](crate::ir::Function::constant) has them. The answer
 //! is `None` where the operation throws, and where it gives a NaN, whose bits depend on the
-//! processor.
+//! processor. Passes use [`unary`] and [`binary`], which also refuse to hide a resource id.
 
 use std::ops::{Add, Div, Mul, Rem, Sub};
 
+use super::resource_ids::hides_resource_id;
 use crate::dex::{BinaryOp, Comparison, Number, UnaryOp};
 
 pub fn unary(op: UnaryOp, bits: i64) -> Option<i64> {
+    evaluate_unary(op, bits).filter(|&result| !hides_resource_id(op.signature().0, &[bits], result))
+}
+
+pub fn binary(op: BinaryOp, number: Number, left: i64, right: i64) -> Option<i64> {
+    evaluate_binary(op, number, left, right)
+        .filter(|&result| !hides_resource_id(number, &[left, right], result))
+}
+
+pub fn evaluate_unary(op: UnaryOp, bits: i64) -> Option<i64> {
     use Number::{Double, Float, Int, Long};
     // Rust's `as` rounds, saturates and treats NaN just as Java does.
     match op {
@@ -31,7 +41,7 @@ pub fn unary(op: UnaryOp, bits: i64) -> Option<i64> {
     }
 }
 
-pub fn binary(op: BinaryOp, number: Number, left: i64, right: i64) -> Option<i64> {
+pub fn evaluate_binary(op: BinaryOp, number: Number, left: i64, right: i64) -> Option<i64> {
     match number {
         Number::Int => {
             let left = if op == BinaryOp::Ushr { (left as u32).into() } else { left };

@@ -15,6 +15,7 @@ pub mod java_lang;
 pub mod needs;
 pub mod relations;
 pub mod release;
+pub mod resource_ids;
 pub mod size;
 pub mod summaries;
 

@@ -19,7 +19,7 @@ pub mod typecheck;
 pub use devices::Devices;
 pub use narrowing::restore_casts;
 
-use crate::dex::Body;
+use crate::dex::{Action, Body, Insn};
 use crate::ir::Function;
 use crate::program::Program;
 
@@ -66,11 +66,20 @@ pub fn generate(
         allocation = literals::share(&mut code, allocation)?;
     }
     let mut body = flow::arrange(&code, &allocation)?;
+    devices::separate(&mut body, hides_payload);
     devices.mend(&program.names, code.func.method, &mut body).map_err(CodegenError::DeviceBug)?;
     if favour == Favour::Size && devices.can_have_lone_goto() {
         flow::shorten_jumps(&mut body.insns);
     }
     Ok(body)
+}
+
+/// A resource shrinker takes a payload to be of the array that is made just before it, and looks for
+/// ids only in one of ints.
+fn hides_payload(first: &Insn, second: &Insn) -> bool {
+    first.action() == Action::NewArray
+        && second.action() == Action::FillArrayData
+        && first.regs[0] != second.regs[0]
 }
 
 #[cfg(test)]

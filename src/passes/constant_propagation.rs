@@ -13,8 +13,8 @@
 //! range, or is never null, on every path that can run. [`Facts`] finds that out. Uses get the
 //! constant, and decided branches become jumps.
 //!
-//! It declines a division by zero and anything that gives a NaN. It removes no instruction, since
-//! one with a known result may still throw; `dead-code` decides that.
+//! It declines a division by zero, anything that gives a NaN, and arithmetic on a resource id. It
+//! removes no instruction, since one with a known result may still throw; `dead-code` decides that.
 
 use super::{Context, Decline, Pass, Tally};
 use crate::analysis::facts::Facts;

@@ -6,8 +6,8 @@
 //! ```
 //!
 //! A case takes a place in the switch, a load and a jump, and an element only the load. Where the
-//! constants are the keys plus some number, an addition stands in for the array. The cases that do
-//! anything else stay in the switch. Nothing that is added can fail.
+//! constants are the keys plus some number, an addition stands in for the array, unless they may be
+//! resource ids. The cases that do anything else stay in the switch. Nothing that is added can fail.
 //!
 //! The price is an array for each run, so it declines the other goals, and a switch in a loop. It
 //! also declines keys that lie far apart, and constants other than ints, strings and null.
@@ -18,6 +18,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::yields::{Sink, Yield};
 use super::{Context, Decline, Goal, Plan, ProgramPass, Tally};
+use crate::analysis::resource_ids::may_be_resource_id;
 use crate::dex::{Action, BinaryOp, Condition, Number, Storage, StringId, TypeId};
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Value};
 use crate::program::Program;
@@ -215,7 +216,7 @@ impl Column {
         let is_linear = (0..cells.len())
             .all(|at| cells[at].is_none() || numbers[at] == numbers[0].wrapping_add(at as i64));
         match func.kind(first) {
-            Kind::Int if is_linear => {
+            Kind::Int if is_linear && !numbers.iter().copied().any(may_be_resource_id) => {
                 Some(Column::Offset((numbers[0] as i32).wrapping_sub(first_key)))
             }
             Kind::Int => Some(Column::Numbers(numbers)),

@@ -58,7 +58,7 @@ impl Tally {
 /// Why a pass left something that it had looked at.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, thiserror::Error)]
 pub enum Decline {
-    #[error("the result is a NaN or an exception")]
+    #[error("the result is a NaN or an exception, or would hide a resource id")]
     NotAConstant,
     #[error("the instruction may throw")]
     MayThrow,

@@ -161,8 +161,8 @@ impl Machine<'_> {
         let (first, last) = (args.first().copied().unwrap_or(0), args.last().copied().unwrap_or(0));
         match op {
             Op::Copy => Some(first),
-            Op::Unary(op) => fold::unary(op, first),
-            Op::Binary(op, number) => fold::binary(op, number, first, last),
+            Op::Unary(op) => fold::evaluate_unary(op, first),
+            Op::Binary(op, number) => fold::evaluate_binary(op, number, first, last),
             Op::CheckCast(ty) => (first == 0 || self.is_instance(first, ty)).then_some(first),
             Op::InstanceOf(ty) => Some((first != 0 && self.is_instance(first, ty)).into()),
             Op::MonitorEnter | Op::MonitorExit => (first != 0).then_some(0),

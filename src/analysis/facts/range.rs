@@ -86,11 +86,11 @@ impl Range {
 
     pub(super) fn unary(self, op: UnaryOp) -> Range {
         use Number::{Int, Long};
-        if let Some(bits) = self.constant().and_then(|bits| fold::unary(op, bits)) {
-            return Range::only(bits);
+        let any = Range::any(op.signature().1.width());
+        if let Some(bits) = self.constant() {
+            return fold::unary(op, bits).map_or(any, Range::only);
         }
         let (min, max) = (i128::from(self.min), i128::from(self.max));
-        let any = Range::any(op.signature().1.width());
         match op {
             UnaryOp::Neg(Int | Long) => any.fit([-min, -max]),
             UnaryOp::Not(_) => any.fit([!min, !max]),
@@ -185,7 +185,8 @@ mod tests {
                 let width = if op.shifts() { Width::Single } else { number.width() };
                 let (right, b) = sample(&mut rng, width);
                 let range = left.binary(op, number, right);
-                let is_inside = fold::binary(op, number, a, b).is_none_or(|it| range.contains(it));
+                let is_inside =
+                    fold::evaluate_binary(op, number, a, b).is_none_or(|it| range.contains(it));
                 assert!(is_inside, "{op:?} {number:?} {a} in {left:?}, {b} in {right:?}");
                 assert!(left.compare(right).contains(fold::compare(Comparison::Long, a, b)));
             }
@@ -193,7 +194,10 @@ mod tests {
             let conversions = [Number::Int, Number::Long].map(|to| UnaryOp::Convert(number, to));
             let others = [UnaryOp::Neg(number), UnaryOp::Not(number)];
             for op in narrowing.into_iter().chain(conversions).chain(others) {
-                assert!(left.unary(op).contains(fold::unary(op, a).unwrap()), "{op:?} {left:?}");
+                assert!(
+                    left.unary(op).contains(fold::evaluate_unary(op, a).unwrap()),
+                    "{op:?} {left:?}"
+                );
             }
         }
     }

@@ -7,13 +7,15 @@
 //!
 //! `indexOf` makes the same comparisons, and a case takes four code units in place of eight. Where
 //! the cases only yield numbers that lie close together, each literal stands at its number, and
-//! an addition takes the place of the switch. A null subject still fails on the first line.
+//! an addition takes the place of the switch, unless they may be resource ids. A null subject still
+//! fails on the first line.
 //!
 //! The price is an array for each run, so the other goals decline.
 
 use super::comparisons::{Comparison, EQUALS, Matcher};
 use super::{MAX_COMPARISONS_FOR_SIZE, NAME, SUMMARY};
 use crate::analysis::java_lang::signature;
+use crate::analysis::resource_ids::may_be_resource_id;
 use crate::dex::{BinaryOp, Code, Condition, Dispatch, MethodId, Names, Number, TypeId};
 use crate::ir::{Block, Cfg, Function, Kind, Op, Value};
 use crate::passes::yields::{Sink, Yield};
@@ -106,7 +108,9 @@ fn numbering(func: &Function, comparisons: &[Comparison]) -> Option<Numbering> {
     let (sink, first) = (yields[0].0, yields.iter().map(|it| it.1).min()?);
     let span = yields.iter().map(|it| it.1.abs_diff(first)).max()? as usize + 1;
     // A gap costs half of what a case would in a switch.
-    if span > 2 * yields.len() || yields.iter().any(|it| it.0 != sink) {
+    if span > 2 * yields.len()
+        || yields.iter().any(|it| it.0 != sink || may_be_resource_id(it.1.into()))
+    {
         return None;
     }
     let mut slots = vec![None; span];
