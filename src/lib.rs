@@ -16,6 +16,7 @@ mod archive;
 mod codegen;
 mod dex;
 mod driver;
+mod evidence;
 #[cfg(all(test, not(fuzzing)))]
 mod fuzzing;
 #[cfg(fuzzing)]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 const LAYERS: &[&str] = &[
     "dex", "archive", "mapping", "profile", "rules", "program", "ir", "analysis", "codegen",
-    "passes", "driver",
+    "passes", "evidence", "driver",
 ];
 
 /// The command is another crate, and test support may use every layer.

@@ -17,6 +17,7 @@ pub mod relations;
 pub mod release;
 pub mod resource_ids;
 pub mod size;
+pub mod stack_readers;
 pub mod summaries;
 
 use crate::dex::Method;

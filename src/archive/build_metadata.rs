@@ -40,6 +40,19 @@ impl BuildMetadata {
         base.filter(|item| file.is(item)).any(|item| item["startup"] == true)
     }
 
+    /// Whether R8 shrank only some packages.
+    pub fn is_partial(&self) -> bool {
+        !self.0["partialCompilation"].is_null()
+    }
+
+    pub fn lacks_optimization(&self) -> bool {
+        self.0["options"]["isOptimizationsEnabled"] == false
+    }
+
+    pub fn has_keep_annotations(&self) -> bool {
+        self.0["options"]["keepAnnotations"]["numberOfKeepAnnotations"].as_u64() > Some(0)
+    }
+
     /// Each of `changes` is an old file and those that take its place, which may be none. Only the
     /// first of them can be for startup. Items about other files stay as they are.
     pub fn replace(&mut self, changes: &[(DexDigest, Vec<DexDigest>)]) {

@@ -48,6 +48,7 @@ pub use id_table::{Id, IdKind};
 pub use id_view::IdView;
 pub use insn::*;
 pub use lines::{LineTable, ThrowSite};
+pub use marker::R8Mode;
 pub use names::*;
 pub use opcode::*;
 #[cfg(any(test, fuzzing))]

@@ -269,9 +269,12 @@ impl<'a> Names<'a> {
         self.call_sites.push(call_site)
     }
 
+    pub fn find_string(&self, bytes: &[u8]) -> Option<StringId> {
+        self.strings.get_index_of(bytes).map(StringId::new)
+    }
+
     pub fn find_type(&self, descriptor: &[u8]) -> Option<TypeId> {
-        let descriptor = StringId::new(self.strings.get_index_of(descriptor)?);
-        self.types.get_index_of(&descriptor).map(TypeId::new)
+        self.types.get_index_of(&self.find_string(descriptor)?).map(TypeId::new)
     }
 
     pub fn string(&self, id: StringId) -> &[u8] {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -43,6 +44,15 @@ impl Code<'_> {
             Reference::Method(dispatch, callee) => Some((dispatch, callee)),
             _ => None,
         })
+    }
+
+    /// The strings that its instructions load.
+    pub fn strings(&self) -> Vec<StringId> {
+        let mut strings = Vec::new();
+        self.for_each_id(|kind, id| {
+            strings.extend((kind == IdKind::String).then(|| StringId::new(id)))
+        });
+        strings
     }
 
     fn find_references(&self) -> SmallVec<[Reference; 64]> {

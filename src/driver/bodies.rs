@@ -34,7 +34,6 @@ pub fn optimize(
     let mut has_generated = false;
     for places in rounds(plan) {
         match plan.steps[places.start] {
-            step if step.is_optimization() && !program.may_optimize() => {}
             Step::Program(pass) => run.whole(program, pass, places.start),
             Step::Method(_) => {
                 run.methods(program, places);

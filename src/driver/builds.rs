@@ -30,6 +30,12 @@ impl<'r> Builds<'r> {
         builds.any(|metadata| metadata.is_startup(&self.digests[file]))
     }
 
+    /// The place of a document that passes the test.
+    pub fn find(&self, test: fn(&BuildMetadata) -> bool) -> Option<&str> {
+        let found = self.documents.iter().find(|(_, metadata)| metadata.as_ref().is_ok_and(test));
+        found.map(|(file, _)| &*file.place)
+    }
+
     /// The name of each document, and its bytes with the checksums of `files`.
     pub fn describe(self, files: &[OutputFile<'_>], report: &mut Report) -> Vec<(String, Vec<u8>)> {
         let mut changes: Vec<_> = self.digests.into_iter().map(|old| (old, Vec::new())).collect();

@@ -48,6 +48,7 @@ impl Options {
         ];
         let singles = [
             &mut options.output,
+            &mut options.seeds,
             &mut options.mapping_in,
             &mut options.mapping_out,
             &mut options.profile_in,

@@ -16,6 +16,7 @@ mod dump;
 mod error;
 mod exclusions;
 mod explain;
+mod fit;
 mod guard;
 mod load;
 mod mappings;

@@ -68,6 +68,7 @@ pub(super) fn run(options: &Options, hook: Hook<'_>, revise: Revise<'_>) -> Resu
     destination.prepare(&opened)?;
     let keep_rules = world::read_rules(options)?;
     destination.spare(keep_rules.iter().flat_map(|rules| &rules.files).map(PathBuf::as_path))?;
+    destination.spare(world::seeds_path(options).as_deref().into_iter())?;
     let (opened, keep_rules) = (&opened, keep_rules.as_ref());
     let (transaction, mut report) = with_setup(options, opened, keep_rules, |mut setup| {
         revise(&mut setup.plan, &mut setup.report);

@@ -32,6 +32,8 @@ pub struct Options {
     pub lib: Vec<PathBuf>,
     /// ProGuard or R8 rules. With them, Dexhone may change whatever they do not keep.
     pub keep_rules: Vec<PathBuf>,
+    /// R8's `seeds.txt`. By default the one beside a `configuration.txt` among the rules.
+    pub seeds: Option<PathBuf>,
     /// Archives with the app's other files, such as `META-INF/services`. What they name is kept.
     pub resources: Vec<PathBuf>,
     /// The mapping that R8 or ProGuard wrote for the input. By default a bundle's own.
@@ -94,6 +96,7 @@ impl Options {
             [&self.inputs, &self.lib, &self.keep_rules, &self.resources].into_iter().flatten();
         let singles = [
             &self.config,
+            &self.seeds,
             &self.mapping_in,
             &self.profile_in,
             &self.metadata_in,

@@ -96,7 +96,6 @@ mod tests {
                 rayon::join(|| {}, || panic!("half done"));
             },
             summary: "",
-            is_optimization: true,
         };
         let (dex, report) = optimize_with(Some(Step::Program(&WRECKER)));
         assert!(dex == optimize_with(None).0);

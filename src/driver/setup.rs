@@ -11,6 +11,7 @@ use super::{
 };
 use crate::archive::{InputFile, MappedFile};
 use crate::dex::IdView;
+use crate::evidence;
 use crate::mapping::Mapping;
 use crate::passes::Plan;
 use crate::program::{InputFacts, Program};
@@ -74,14 +75,17 @@ pub fn with_setup<T>(
     let profiles = Profiles::read(options, source, inputs, &mut program, &mut report)?;
     program.set_budget(plan.devices.id_limits(), input_facts(inputs, &builds, bundle.as_ref()));
 
-    if let Some(rules) = keep_rules {
-        rules.warnings.iter().for_each(|warning| report.warn(warning.clone()));
-        world::close(rules, opened.resources(), mapping.as_ref(), &mut program, &mut report)?;
-    }
-    exclusions::apply(options, exclusions, mapping.as_ref(), &mut program, &mut report);
     if let Some(mapping) = &mapping {
         mappings::mark_special_frames(mapping, &mut program);
     }
+    if let Some(rules) = keep_rules {
+        rules.warnings.iter().for_each(|warning| report.warn(warning.clone()));
+        let builds: Vec<_> = bundle.iter().map(|it| &it.builds).chain([&builds]).collect();
+        world::close(options, rules, opened, &builds, mapping.as_ref(), &mut program, &mut report)?;
+    } else {
+        evidence::gather(&mut program);
+    }
+    exclusions::apply(options, exclusions, mapping.as_ref(), &mut program, &mut report);
     let (mapping_file, mapping) = (mapping_file.as_ref(), mapping.as_ref());
     work(Setup {
         inputs,

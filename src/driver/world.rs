@@ -1,57 +1,62 @@
 //! Closing the world: what the rules and the app's other files say must stay.
 
-use super::{Error, Options, Report};
+use std::path::PathBuf;
+
+use super::builds::Builds;
+use super::load::OpenInputs;
+use super::{Error, Options, Report, fit};
 use crate::archive::{self, Archive};
+use crate::evidence;
 use crate::mapping::Mapping;
-use crate::program::{Hold, Item, Program, Resources, Unclosed, When};
-use crate::rules::{self, Rules};
+use crate::program::{Hold, Item, KeepInputs, Program, Resources, Unclosed, When, Why};
+use crate::rules::{self, Rules, Seeds};
 
 /// `None` without keep rules.
 pub fn read_rules(options: &Options) -> Result<Option<Rules>, Error> {
+    if let Some(seeds) = options.seeds.as_ref().filter(|_| options.keep_rules.is_empty()) {
+        return Err(Error::Usage(format!(
+            "{}: seeds need the rules that they come from. Pass R8's configuration.txt with \
+             --keep-rules",
+            seeds.display()
+        )));
+    }
     let rules = (!options.keep_rules.is_empty()).then(|| rules::read(&options.keep_rules));
     rules.transpose().map_err(|error| Error::Failed(error.to_string()))
 }
 
-pub fn close<'s>(
+/// The Android Gradle Plugin has R8 write both files into one folder.
+pub fn seeds_path(options: &Options) -> Option<PathBuf> {
+    let configurations = options.keep_rules.iter().filter(|it| it.ends_with("configuration.txt"));
+    let mut beside = configurations.map(|path| path.with_file_name("seeds.txt"));
+    options.seeds.clone().or_else(|| beside.find(|path| path.is_file()))
+}
+
+/// Closes the world, or warns why it stays open. Either way the program learns what is observed.
+pub fn close(
+    options: &Options,
     rules: &Rules,
-    archives: impl Iterator<Item = &'s Archive>,
+    opened: &OpenInputs,
+    builds: &[&Builds<'_>],
     mapping: Option<&Mapping<'_>>,
     program: &mut Program<'_>,
     report: &mut Report,
 ) -> Result<(), Error> {
-    let first = rules.files[0].display();
+    let seeds = seeds_path(options).map(|path| Seeds::read(&path)).transpose();
+    let seeds = seeds.map_err(|error| Error::Failed(error.to_string()))?;
     let mut resources = Resources::default();
-    for archive in archives {
+    for archive in opened.resources() {
         read_resources(archive, &mut resources)?;
     }
-    let world = match program.close(rules, mapping, &resources) {
-        Ok(world) => world,
-        Err(Unclosed::NeedsMapping) => {
-            return Err(Error::Failed(format!(
-                "{first}: rules use the source's names, but the input is minified. Pass its \
-                 mapping with --mapping-in, or add -dontobfuscate if nothing was renamed"
-            )));
-        }
-        Err(Unclosed::TooDeep(class)) => {
-            let class = program.names.show(class);
-            report.warn(format!("{class} has too many supertypes, so the keep rules are not used"));
-            return Ok(());
-        }
+    let inputs = KeepInputs { rules, seeds: seeds.as_ref(), mapping, resources: &resources };
+    let doubt = match fit::doubt_of_build(program, inputs, builds, opened.archive()) {
+        None => try_to_close(inputs, program)?,
+        doubt => doubt,
     };
-
-    let has_root = world.pins().any(|(item, pin)| {
-        matches!(item, Item::Class(_))
-            && pin.hold.contains(Hold::EXISTENCE)
-            && pin.when == When::Always
-    });
-    if !has_root && !rules.dont_shrink {
-        return Err(Error::Failed(format!(
-            "{first}: no rule keeps a class of the input, so nothing would be left. Add a -keep \
-             rule for each entry point"
-        )));
-    }
-    if rules.dont_optimize.is_some() {
-        report.warn("the keep rules say -dontoptimize, so no code is optimized".to_owned());
+    if let Some(doubt) = doubt {
+        report.warn(format!("{doubt}. For now every class and member stays"));
+        program.reopen();
+        evidence::gather(program);
+        program.exclude([(None, program.kept_code(inputs))]);
     }
     if let Some(world) = program.world().filter(|_| log::log_enabled!(log::Level::Trace)) {
         for (item, pin) in world.pins() {
@@ -59,6 +64,57 @@ pub fn close<'s>(
         }
     }
     Ok(())
+}
+
+/// Gives the reason if the world has to stay open.
+fn try_to_close(
+    inputs: KeepInputs<'_>,
+    program: &mut Program<'_>,
+) -> Result<Option<String>, Error> {
+    let first = inputs.rules.files[0].display();
+    match (program.close(inputs), inputs.seeds) {
+        (Err(Unclosed::NeedsMapping), _) => {
+            return Err(Error::Failed(format!(
+                "{first}: rules use the source's names, but the input is minified. Pass its \
+                 mapping with --mapping-in, or add -dontobfuscate if nothing was renamed"
+            )));
+        }
+        (Err(Unclosed::TooDeep(class)), _) => {
+            let class = program.names.show(class);
+            return Ok(Some(format!("{class} has too many supertypes for keep rules to be used")));
+        }
+        (Err(Unclosed::ForeignSeeds { missing, first }), Some(Seeds { file, seeds })) => {
+            return Ok(Some(format!(
+                "{}:{}: the input lacks this seed and {} more, of {}. Pass the seeds.txt of the \
+                 same build",
+                file.display(),
+                seeds[first].line,
+                missing - 1,
+                seeds.len()
+            )));
+        }
+        _ => {}
+    }
+
+    // The manifest alone would leave an app that starts, and lacks all that it finds by name.
+    let has_root = program.world().into_iter().flat_map(|it| it.pins()).any(|(item, pin)| {
+        matches!(item, Item::Class(_))
+            && pin.hold.contains(Hold::EXISTENCE)
+            && pin.when == When::Always
+            && (pin.why == Why::Seed || pin.why.rule().is_some())
+    });
+    if !has_root && !inputs.rules.dont_shrink {
+        return Err(Error::Failed(format!(
+            "{first}: no rule keeps a class of the input, so these cannot be all of its rules. \
+             After R8, pass its configuration.txt. Otherwise add a -keep rule for each entry point"
+        )));
+    }
+    evidence::gather(program);
+    let doubt = fit::doubt_of_rules(program, inputs);
+    if doubt.is_none() {
+        evidence::pin_leftovers(program);
+    }
+    Ok(doubt)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

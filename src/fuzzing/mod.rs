@@ -9,7 +9,7 @@ mod tests;
 use crate::dex::{self, AssembleError, Body, Code, DexFile, IdView, Names, WriteOptions};
 use crate::mapping::{Entry, Mapping};
 use crate::profile::{self, Binary, Matcher, MetadataVersion, Version};
-use crate::program::{Library, Program, Resources};
+use crate::program::{KeepInputs, Library, Program, Resources};
 use crate::rules::Rules;
 use crate::{codegen::typecheck, ir};
 
@@ -99,7 +99,8 @@ pub fn rules(bytes: &[u8]) -> bool {
         Ok(rules) => {
             let (names, file) = read(HELLO).unwrap();
             let mut program = Program::new(names, vec![file], Library::default()).unwrap();
-            program.close(rules, None, &Resources::default()).unwrap();
+            let resources = &Resources::default();
+            program.close(KeepInputs { rules, seeds: None, mapping: None, resources }).unwrap();
         }
         Err(error) => assert_is_located(&error.to_string(), "rules.pro:"),
     }

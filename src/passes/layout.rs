@@ -22,7 +22,6 @@ use crate::program::Program;
 pub static PASS: ProgramPass = ProgramPass {
     name: "layout",
     summary: "puts startup code first, and similar code side by side so that it deflates well",
-    is_optimization: true,
     run,
 };
 

@@ -4,7 +4,6 @@
 //! pass asks [`Program::held`] what may change, and has [`Program::rewrite`] change it.
 
 mod array_literals;
-mod class_objects;
 mod constant_propagation;
 mod context;
 mod copy_propagation;
@@ -44,7 +43,7 @@ mod tests;
 
 pub use context::{Context, Draft, Failure, PANICKED, contain};
 pub use plan::{Goal, Plan};
-pub use remove_unreachable::{Derivation, Fact, Link, RuleSet};
+pub use remove_unreachable::{Derivation, Fact, Link, Reached, RuleSet, trace};
 pub use tally::{Decline, Tally};
 
 use crate::ir::Function;
@@ -59,8 +58,6 @@ pub struct Pass {
 pub struct ProgramPass {
     pub name: &'static str,
     pub summary: &'static str,
-    /// Whether `-dontoptimize` turns it off.
-    pub is_optimization: bool,
     pub run: fn(&mut Program, &Plan, &mut Tally),
 }
 
@@ -182,9 +179,5 @@ impl Step {
 
     pub fn is_trade_off(self) -> bool {
         TRADE_OFFS.iter().any(|pass| pass.name == self.name())
-    }
-
-    pub fn is_optimization(self) -> bool {
-        !matches!(self, Step::Program(pass) if !pass.is_optimization)
     }
 }

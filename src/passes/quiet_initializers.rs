@@ -21,7 +21,6 @@ use crate::program::{Definitions, Item, Program};
 pub static PASS: ProgramPass = ProgramPass {
     name: "quiet-initializers",
     summary: "finds the class initializers that may run at any time",
-    is_optimization: true,
     run,
 };
 

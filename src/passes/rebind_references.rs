@@ -26,7 +26,6 @@ use crate::program::{Hold, Item, Program};
 pub static PASS: ProgramPass = ProgramPass {
     name: "rebind-references",
     summary: "names inherited members by the class that declares them",
-    is_optimization: true,
     run,
 };
 

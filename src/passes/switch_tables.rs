@@ -26,7 +26,6 @@ use crate::program::Program;
 pub static PASS: ProgramPass = ProgramPass {
     name: "switch-tables",
     summary: "looks up the constants that a switch would choose",
-    is_optimization: true,
     run,
 };
 

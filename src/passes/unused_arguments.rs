@@ -30,7 +30,6 @@ use crate::program::{Changes, Hold, Item, Program, Signature};
 pub static PASS: ProgramPass = ProgramPass {
     name: "unused-arguments",
     summary: "removes parameters and results that nothing reads",
-    is_optimization: true,
     run,
 };
 
@@ -123,7 +122,9 @@ impl Family {
         let (program, names) = (context.program, &context.program.names);
         let is_free = |it: &&Method<'_>| {
             !it.access.contains(Access::NATIVE)
-                && !program.held(Item::Method(it.id)).intersects(Hold::EXISTENCE | Hold::SHAPE)
+                && !program
+                    .held(Item::Method(it.id))
+                    .intersects(Hold::EXISTENCE | Hold::SHAPE | Hold::IDENTITY)
         };
         let proto = names.proto(proto_of(program, members[0].id));
         let drops_result = Kind::of(names, proto.returns).is_some()

@@ -26,7 +26,6 @@ use crate::program::{Changes, Hold, Item, Program};
 pub static PASS: ProgramPass = ProgramPass {
     name: "unused-fields",
     summary: "removes writes to fields that nothing reads, and empty class initializers",
-    is_optimization: true,
     run,
 };
 

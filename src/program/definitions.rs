@@ -4,7 +4,6 @@
 //! do: where devices may differ, they give every candidate.
 
 use std::iter;
-use std::sync::OnceLock;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -37,8 +36,6 @@ pub struct Definitions<'p, 'a> {
     /// By the reference that a virtual call names.
     targets: Vec<CachedTargets>,
     modules: SecondaryMap<TypeId, u16>,
-    /// By class.
-    pub(super) stack_walkers: Vec<OnceLock<FxHashSet<MethodId>>>,
     pub(super) finalizers: Memo<TypeId, bool>,
 }
 
@@ -72,7 +69,6 @@ impl<'p, 'a> Definitions<'p, 'a> {
         for (file, dex) in program.files.iter().enumerate().filter(|it| program.module(it.0) > 0) {
             dex.classes.iter().for_each(|class| modules[class.ty] = program.module(file));
         }
-        let stack_walkers = vec![OnceLock::new(); program.names.count(IdKind::Type)];
         Definitions {
             program,
             classes,
@@ -84,7 +80,6 @@ impl<'p, 'a> Definitions<'p, 'a> {
             subtypes,
             targets,
             modules,
-            stack_walkers,
             finalizers: Memo::new(names),
         }
     }
@@ -128,6 +123,14 @@ impl<'p, 'a> Definitions<'p, 'a> {
 
     pub fn method(&self, id: MethodId) -> Option<&'p Method<'a>> {
         self.methods[id]
+    }
+
+    pub fn defines(&self, item: Item) -> bool {
+        match item {
+            Item::Class(ty) => self.class(ty).is_some(),
+            Item::Field(id) => self.field(id).is_some(),
+            Item::Method(id) => self.method(id).is_some(),
+        }
     }
 
     pub fn selector(&self, method: MethodId) -> Selector {

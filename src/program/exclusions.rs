@@ -22,7 +22,7 @@ impl Program<'_> {
     /// world that is to be closed has to be so by now.
     pub fn exclude(&mut self, lists: impl IntoIterator<Item = (Option<String>, Vec<Item>)>) {
         let sets = &mut self.exclusions.sets;
-        for (pass, items) in lists {
+        for (pass, items) in lists.into_iter().filter(|list| !list.1.is_empty()) {
             match sets.iter_mut().find(|set| set.0 == pass) {
                 Some(set) => set.1.extend(items),
                 None => sets.push((pass, items.into_iter().collect())),
@@ -73,6 +73,6 @@ impl Program<'_> {
             pins.retain(|pin| pin.why != Why::Excluded);
             !pins.is_empty()
         });
-        world.add(found.0);
+        world.add(found);
     }
 }

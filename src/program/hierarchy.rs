@@ -35,6 +35,11 @@ impl Program<'_> {
         self.classes.get(class).is_some_and(|it| it.origin == Origin::Program)
     }
 
+    /// Whether some device may have a class of this name.
+    pub fn may_be_of_platform(&self, class: TypeId) -> bool {
+        super::platform::may_define(self.names.descriptor(self.element(class)))
+    }
+
     pub fn is_interface(&self, ty: TypeId) -> Option<bool> {
         if self.names.letter(ty) != b'L' {
             return Some(false);

@@ -19,13 +19,13 @@ mod library;
 mod lineage;
 mod link;
 mod memo;
+mod observed;
 mod pins;
 mod platform;
 mod profile;
 mod reach;
 mod resolve;
 mod rewrite;
-mod stack;
 mod summary;
 mod targets;
 #[cfg(test)]
@@ -41,10 +41,11 @@ use crate::dex::{Code, DexFile, MethodId, Names, StringId, TypeId};
 
 pub use budget::{IdLimits, InputFacts, Room};
 pub use definitions::{Definitions, Selector, members};
-pub use keep::{Resources, SystemAnnotation, Unclosed, may_serialize};
+pub use keep::{KeepInputs, Resources, SystemAnnotation, Unclosed, annotated_items, may_serialize};
 pub use library::{Binary, Library, LibraryError};
 use lineage::Lineage;
 pub use memo::Memo;
+pub use observed::Observed;
 pub use pins::{Hold, Item, Pin, When, Why, World};
 pub use reach::{Reach, Scope};
 pub use resolve::Member;
@@ -69,6 +70,7 @@ pub struct Program<'a> {
     minified_names: FxHashSet<StringId>,
     /// `None` while the world is open.
     world: Option<World>,
+    observed: Observed,
     exclusions: exclusions::Exclusions,
     /// By file. Those past the end belong to the base.
     modules: Vec<u16>,
@@ -93,6 +95,7 @@ impl<'a> Program<'a> {
             names,
             files,
             world: None,
+            observed: Observed::default(),
             exclusions: Default::default(),
             budget: Default::default(),
             profile: Default::default(),

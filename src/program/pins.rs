@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::Program;
 use super::keep::AnnotationPolicy;
-use crate::dex::{FieldId, MethodId, Names, TypeId};
+use crate::dex::{FieldId, MethodId, Names, StringId, TypeId};
 use crate::rules::Place;
 
 impl Program<'_> {
@@ -20,9 +20,17 @@ impl Program<'_> {
         world.pins_of(item).iter().fold(world.everywhere, |hold, pin| hold | pin.hold)
     }
 
-    /// False under `-dontoptimize`.
-    pub fn may_optimize(&self) -> bool {
-        self.world.as_ref().is_none_or(|world| !world.everywhere.contains(Hold::SHAPE))
+    /// Whether R8 left the method a call for a reason of the app's, so that it has to stay one.
+    pub fn stays_a_call(&self, method: MethodId) -> bool {
+        let world = self.world.as_ref().filter(|world| world.is_minified);
+        let mut pins = world.into_iter().flat_map(|world| world.pins_of(Item::Method(method)));
+        pins.any(|pin| pin.hold.contains(Hold::SHAPE) && pin.why.is_keep())
+    }
+
+    /// Whether reflection is among the reasons for which the item is held.
+    pub fn is_reflected(&self, item: Item) -> bool {
+        let mut pins = self.world.iter().flat_map(|world| world.pins_of(item));
+        pins.any(|pin| pin.why == Why::Reflection)
     }
 
     /// `None` until [`Program::close`].
@@ -32,10 +40,19 @@ impl Program<'_> {
 
     /// Drops the pins whose condition does not hold, and makes the others last. Passes may then
     /// inline or remove what a condition named.
+    ///
+    /// What may be removed but not optimized has now been found in use, and stays. Otherwise a pass
+    /// could take away its last use, and the next removal would take the item from who names it.
     pub fn settle_pins(&mut self, holds: impl Fn(When) -> bool) {
         let Some(world) = &mut self.world else { return };
-        world.pins.retain(|_, pins| {
+        world.pins.retain(|&item, pins| {
             pins.retain(|pin| holds(std::mem::replace(&mut pin.when, When::Always)));
+            let is_named = |pin: &&mut Pin| pin.why.rule().is_some() || pin.why == Why::Reflection;
+            for pin in pins.iter_mut().filter(is_named) {
+                if pin.hold.contains(Hold::SHAPE) && holds(When::Present(item)) {
+                    pin.hold |= Hold::EXISTENCE;
+                }
+            }
             pins.dedup();
             !pins.is_empty()
         });
@@ -47,11 +64,13 @@ impl Program<'_> {
 pub struct World {
     /// In the order of finding, which is the same on every run.
     pub(super) pins: IndexMap<Item, SmallVec<[Pin; 1]>, FxBuildHasher>,
-    /// What `-dontshrink`, `-dontoptimize` and `-dontobfuscate` hold.
+    /// What `-dontshrink` and `-dontobfuscate` hold.
     pub everywhere: Hold,
     pub annotations: AnnotationPolicy,
     /// Whether R8 or an earlier run has removed things from the input.
     pub is_shrunk: bool,
+    /// Whether R8 or ProGuard has applied the rules, so that what it left is evidence.
+    pub is_minified: bool,
     /// Whether a later run with the same rules must be told that this one has removed things.
     pub(super) needs_marker: bool,
     pub(super) rule_files: Vec<PathBuf>,
@@ -66,6 +85,13 @@ impl World {
         self.pins.get(&item).map_or(&[], |pins| pins)
     }
 
+    /// The world as it would be if nothing were pinned for this reason.
+    pub fn without(&self, why: Why) -> World {
+        let mut world = self.clone();
+        world.pins.values_mut().for_each(|pins| pins.retain(|pin| pin.why != why));
+        world
+    }
+
     /// The reason for people, such as `the rule at app.pro:12`.
     pub fn explain(&self, why: Why) -> String {
         let at = |it: Place| format!("{}:{}", self.rule_files[it.file as usize].display(), it.line);
@@ -74,6 +100,13 @@ impl World {
             Why::DoubtfulRule(place) => {
                 return format!("the rule at {}, which may match", at(place));
             }
+            Why::Seed => "R8's seeds",
+            Why::HolderOfSeed => "a member that is among R8's seeds",
+            Why::SourceName => "its source name, which R8 has kept",
+            Why::Leftover => "R8, which left it although no code reaches it",
+            Why::Compatibility => "R8's compatibility mode",
+            Why::KeptSignature => "the signature of a kept member",
+            Why::StackFrame => "code that reads the stack",
             Why::Resource => "the manifest or a resource",
             Why::Service => "a file of META-INF/services",
             Why::Native => "a native method",
@@ -85,7 +118,8 @@ impl World {
             Why::DefaultSerialVersion => "a default serialVersionUID",
             Why::Parcelable => "Parcelable",
             Why::Enum => "the runtime's use of enums",
-            Why::Override => "a kept or library method that it may override",
+            Why::Override => "a library method that it may override",
+            Why::KeptOverride => "a kept method that it overrides",
             Why::MethodHandle => "a method handle",
             Why::CallSite => "a call site",
             Why::Annotation => "an annotation",
@@ -99,8 +133,8 @@ impl World {
         reason.to_owned()
     }
 
-    pub(super) fn add(&mut self, found: impl IntoIterator<Item = (Item, Pin)>) {
-        for (item, pin) in found {
+    pub(super) fn add(&mut self, found: Found) {
+        for (item, pin) in found.0 {
             let pins = self.pins.entry(item).or_default();
             if pins.last() != Some(&pin) {
                 pins.push(pin);
@@ -127,6 +161,27 @@ impl Item {
         }
     }
 
+    /// The name of a member.
+    pub fn name(self, names: &Names<'_>) -> Option<StringId> {
+        match self {
+            Item::Class(_) => None,
+            Item::Field(field) => Some(names.field(field).name),
+            Item::Method(method) => Some(names.method(method).name),
+        }
+    }
+
+    /// The type of a field, or those of a method's parameters and result.
+    pub fn signature(self, names: &Names<'_>) -> SmallVec<[TypeId; 8]> {
+        match self {
+            Item::Class(_) => SmallVec::new(),
+            Item::Field(field) => SmallVec::from_slice(&[names.field(field).ty]),
+            Item::Method(method) => {
+                let proto = names.proto(names.method(method).proto);
+                proto.params.iter().copied().chain([proto.returns]).collect()
+            }
+        }
+    }
+
     pub fn show(self, names: &Names<'_>) -> String {
         match self {
             Item::Class(class) => names.show(class).to_string(),
@@ -144,7 +199,7 @@ pub struct Pin {
 }
 
 bitflags::bitflags! {
-    #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
     pub struct Hold: u8 {
         /// Unseen code uses it, so it stays. A member stays only as long as its class does.
         const EXISTENCE = 1;
@@ -157,6 +212,9 @@ bitflags::bitflags! {
         const INSTANCES = 1 << 4;
         /// The very instructions of a method.
         const CODE = 1 << 5;
+        /// Nothing takes its place while it stays: a class is not merged, and a constructor keeps
+        /// its parameters.
+        const IDENTITY = 1 << 6;
 
         /// What being found by name takes, if it is there at all.
         const FORM = Self::NAME.bits() | Self::SHAPE.bits() | Self::ACCESS.bits();
@@ -183,6 +241,18 @@ pub enum Why {
     Rule(Place),
     /// A rule may have matched what R8 has since removed, or what the library does not show.
     DoubtfulRule(Place),
+    /// R8's `seeds.txt` lists it, and no rule is known to.
+    Seed,
+    HolderOfSeed,
+    /// It has its source name in an obfuscated build.
+    SourceName,
+    /// R8 left it, and nothing that we see reaches it.
+    Leftover,
+    /// ProGuard takes a class that code tests for to have instances.
+    Compatibility,
+    KeptSignature,
+    /// Code that reads the stack may count on the method's frame.
+    StackFrame,
     /// The manifest, a layout or another resource names it.
     Resource,
     Service,
@@ -195,8 +265,10 @@ pub enum Why {
     DefaultSerialVersion,
     Parcelable,
     Enum,
-    /// It overrides a pinned method or one of the library, or may.
+    /// It overrides a method of the library, or may.
     Override,
+    /// It overrides a pinned method.
+    KeptOverride,
     MethodHandle,
     CallSite,
     Annotation,
@@ -216,6 +288,12 @@ pub enum Why {
 impl Why {
     pub fn rule(self) -> Option<Place> {
         if let Why::Rule(place) | Why::DoubtfulRule(place) = self { Some(place) } else { None }
+    }
+
+    /// Whether a keep rule is behind it, be that one that we know or not.
+    pub fn is_keep(self) -> bool {
+        matches!(self, Why::Seed | Why::SourceName | Why::Leftover | Why::KeptOverride)
+            || self.rule().is_some()
     }
 }
 

@@ -1,10 +1,11 @@
 //! Small closed programs for tests, written as text.
 
-use super::{Item, Library, Program, Resources, declare, members};
+use super::{Item, KeepInputs, Library, Program, Resources, Unclosed, declare, members};
 use crate::dex::{
     Access, Annotation, Code, DexFile, EncodedAnnotation, EncodedValue, Method, Names, parse_body,
 };
-use crate::rules::Rules;
+use crate::mapping::Mapping;
+use crate::rules::{Rules, Seeds};
 
 impl<'a> Program<'a> {
     /// A program of one file, whose methods have no code. `library` puts a class in the library.
@@ -48,8 +49,40 @@ impl<'a> Program<'a> {
     }
 
     pub fn closed(mut self, rules: &str) -> Self {
-        self.close(&Rules::parse(rules).unwrap(), None, &Resources::default()).unwrap();
+        self.try_close(rules, None, None, &Resources::default()).unwrap();
         self
+    }
+
+    /// Closes the world of what R8 has made in full mode.
+    pub fn minified(mut self, rules: &str, seeds: Option<&str>, mapping: &str) -> Self {
+        self.add_marker(r#"~~R8{"r8-mode":"full"}"#);
+        self.try_close(rules, seeds, Some(mapping), &Resources::default()).unwrap();
+        self
+    }
+
+    pub fn add_marker(&mut self, marker: &'a str) {
+        let marker = self.names.intern_string(marker.as_bytes());
+        self.files[0].markers.push(marker);
+    }
+
+    pub fn try_close(
+        &mut self,
+        rules: &str,
+        seeds: Option<&str>,
+        mapping: Option<&str>,
+        resources: &Resources,
+    ) -> Result<(), Unclosed> {
+        let rules = &Rules::parse(rules).unwrap();
+        let seeds = seeds.map(|it| Seeds::parse("seeds.txt".as_ref(), it).unwrap());
+        let mapping = mapping.map(|it| Mapping::read("mapping.txt", it.as_bytes()).unwrap());
+        self.close(KeepInputs {
+            rules,
+            seeds: seeds.as_ref(),
+            mapping: mapping.as_ref(),
+            resources,
+        })?;
+        self.add_pins(Vec::new());
+        Ok(())
     }
 
     /// `LA;`, `LA;->f:I` or `LA;->m()V`.

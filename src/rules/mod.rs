@@ -9,6 +9,7 @@ mod options;
 mod pattern;
 mod read;
 mod scanner;
+mod seeds;
 mod spec;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ use std::path::PathBuf;
 pub use exclusion::{Exclusion, Reading};
 pub use pattern::{Captures, Filter, Pattern};
 pub use read::read;
+pub use seeds::{Seed, SeedMember, Seeds};
 
 use crate::dex::Access;
 

@@ -70,6 +70,7 @@ pub fn run_prepared(case: &str, prepare: impl FnOnce(&mut Program<'_>, &str)) ->
     if !setting("rules:").is_empty() {
         program = program.closed(&setting("rules:"));
     }
+    crate::evidence::gather(&mut program);
     typecheck::find_rejected_classes(&mut program);
 
     let (before, mut output) = (describe(&program, &plan), String::new());

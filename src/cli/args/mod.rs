@@ -69,6 +69,9 @@ pub struct Optimize {
     /// ProGuard or R8 rules; whatever they do not keep may be removed (repeatable)
     #[arg(long, value_name = "FILE")]
     keep_rules: Vec<PathBuf>,
+    /// R8's list of what it kept [default: the seeds.txt beside a configuration.txt]
+    #[arg(long, value_name = "FILE")]
+    seeds: Option<PathBuf>,
     /// An archive of the app's other files; classes that they name are kept (repeatable)
     #[arg(long, value_name = "FILE")]
     resources: Vec<PathBuf>,

@@ -13,6 +13,7 @@ impl Optimize {
         override_list(&mut options.report, self.report);
         options.output = self.output.or(options.output.take());
         override_list(&mut options.keep_rules, self.keep_rules);
+        options.seeds = self.seeds.or(options.seeds.take());
         override_list(&mut options.resources, self.resources);
         options.mapping_in = self.mapping_in.or(options.mapping_in.take());
         options.mapping_out = self.mapping_out.or(options.mapping_out.take());

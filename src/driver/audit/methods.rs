@@ -71,8 +71,7 @@ impl Notes {
                     _ if code.is_generated() && is_new => continue,
                     _ if code.is_generated() => "its dex file would be no smaller as a whole",
                     Some(reason) => reason,
-                    None if program.may_optimize() => "no pass makes it smaller",
-                    None => "the keep rules say -dontoptimize",
+                    None => "no pass makes it smaller",
                 };
                 groups.entry(reason).or_default().push((Reverse(code.units()), input));
             }

@@ -6,18 +6,20 @@ use crate::passes::{Derivation, Fact, Link};
 use crate::program::{Definitions, Hold, Item, World, members};
 use crate::rules::{Place, Rules};
 
-const HOLDS: [(Hold, &str); 6] = [
+const HOLDS: [(Hold, &str); 7] = [
     (Hold::EXISTENCE, "existence"),
     (Hold::NAME, "name"),
     (Hold::SHAPE, "shape"),
     (Hold::ACCESS, "access flags"),
     (Hold::INSTANCES, "instances"),
+    (Hold::IDENTITY, "identity"),
     (Hold::CODE, "instructions"),
 ];
 
 pub struct Keepers<'k> {
     sources: Sources<'k>,
     definitions: Definitions<'k, 'k>,
+    has_rules: bool,
     /// `None` in an open world.
     closed: Option<(&'k World, &'k Rules, Derivation)>,
 }
@@ -27,7 +29,7 @@ impl<'k> Keepers<'k> {
         let definitions = Definitions::new(sources.program);
         let closed = sources.program.world().zip(rules);
         let closed = closed.map(|(world, it)| (world, it, Derivation::new(&definitions, world)));
-        Keepers { sources, definitions, closed }
+        Keepers { sources, definitions, has_rules: rules.is_some(), closed }
     }
 
     pub fn members(&self, class: Item) -> impl Iterator<Item = Item> {
@@ -36,7 +38,12 @@ impl<'k> Keepers<'k> {
 
     pub fn describe(&self, item: Item) -> String {
         let Some((world, _, derivation)) = &self.closed else {
-            let why = "Without keep rules, every class and member stays, with its name and shape.";
+            let why = match self.has_rules {
+                true => "The keep rules are not used, so every class and member stays as it is.",
+                false => {
+                    "Without keep rules, every class and member stays, with its name and shape."
+                }
+            };
             return section("Kept by", [why]);
         };
         let runs = if let Item::Method(id) = item { Some(Fact::Runs(id)) } else { None };
@@ -70,7 +77,7 @@ impl<'k> Keepers<'k> {
                 None => pins.push((why, pin.hold)),
             }
         }
-        pins.push(("-dontshrink, -dontoptimize or -dontobfuscate".into(), world.everywhere));
+        pins.push(("-dontshrink or -dontobfuscate".into(), world.everywhere));
         let lines = pins.into_iter().filter(|(_, hold)| !hold.is_empty()).map(|(why, hold)| {
             let held = HOLDS.iter().filter(|it| hold.contains(it.0)).map(|it| it.1);
             format!("{why}: its {}", held.collect::<Vec<_>>().join(", "))

@@ -14,8 +14,6 @@ const MAX_DESCENDANTS: usize = 256;
 
 pub struct Judge<'j, 'p, 'a> {
     pub context: &'j Context<'p, 'a>,
-    /// The classes whose instances may be asked for their supertypes.
-    pub observed: &'j FxHashSet<TypeId>,
     pub mentions: &'j FxHashMap<TypeId, Mentions>,
     /// From [`bound_to_package`].
     pub bound: &'j FxHashSet<TypeId>,
@@ -56,15 +54,15 @@ impl<'p, 'a> Judge<'_, 'p, 'a> {
     pub(super) fn merge(&self, class: &'p Class<'a>) -> Result<Merge, Decline> {
         let (program, definitions) = (self.context.program, &self.context.definitions);
         let (subtypes, mentions) = (definitions.subtypes(class.ty), &self.mentions[&class.ty]);
+        if program.is_reflected(Item::Class(class.ty)) {
+            return Err(Decline::Reflection);
+        }
         if program.held(Item::Class(class.ty)).intersects(!Hold::NAME)
             || !members(class).all(|it| program.moves_with_class(it))
         {
             return Err(Decline::Pinned);
         }
-        if self.context.is_annotated(class)
-            || mentions.has(Action::ConstClass)
-            || subtypes.iter().any(|it| self.observed.contains(&it.ty))
-        {
+        if self.context.is_annotated(class) || mentions.has(Action::ConstClass) {
             return Err(Decline::Reflection);
         }
         if mentions.has(Action::NewArray)

@@ -22,7 +22,6 @@ mod judge;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::class_objects::{ClassObjects, Observed};
 use super::restructure::{Proposal, restructure};
 use super::{Context, Plan, ProgramPass, Tally};
 use crate::dex::{Access, Action, Class, MethodId, TypeId};
@@ -32,7 +31,6 @@ use judge::Judge;
 pub static PASS: ProgramPass = ProgramPass {
     name: "flatten-hierarchy",
     summary: "merges abstract classes and interfaces into their only subtype",
-    is_optimization: true,
     run,
 };
 
@@ -53,11 +51,9 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
     if program.world().is_none() {
         return;
     }
-    let observed = observed_classes(&Context::new(program, plan));
     let mut tried = FxHashSet::default();
     for _ in 0..MAX_ROUNDS {
-        let (merges, has_deferred) =
-            find(&Context::new(program, plan), &observed, &mut tried, tally);
+        let (merges, has_deferred) = find(&Context::new(program, plan), &mut tried, tally);
         restructure(program, plan, tally, merges, |program, merges| propose(program, plan, merges));
         if !has_deferred {
             break;
@@ -65,22 +61,9 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
     }
 }
 
-/// The classes whose instances may be asked for their supertypes. Code that asks that of any object
-/// walks hierarchies that it does not know, and needs a rule for those that it relies on.
-fn observed_classes(context: &Context<'_, '_>) -> FxHashSet<TypeId> {
-    let (objects, definitions) = (ClassObjects::new(context), &context.definitions);
-    let is_observed = |&ty: &TypeId| {
-        let declared = definitions.ancestors(ty).into_iter().filter(|&it| it != TypeId::OBJECT);
-        objects.of(declared).contains(Observed::SUPERTYPES)
-    };
-    let classes = definitions.classes.par_iter().filter(|it| !it.access.contains(Access::ABSTRACT));
-    classes.map(|class| class.ty).filter(is_observed).collect()
-}
-
 /// Merges that do not touch each other, and whether others have had to wait for them.
 fn find<'p, 'a>(
     context: &Context<'p, 'a>,
-    observed: &FxHashSet<TypeId>,
     tried: &mut FxHashSet<TypeId>,
     tally: &mut Tally,
 ) -> (Vec<Merge>, bool) {
@@ -100,7 +83,7 @@ fn find<'p, 'a>(
         true => judge::bound_to_package(context),
         false => FxHashSet::default(),
     };
-    let judge = Judge { context, observed, mentions: &mentions, bound: &bound };
+    let judge = Judge { context, mentions: &mentions, bound: &bound };
     let verdicts: Vec<_> = classes.par_iter().map(|class| judge.merge(class)).collect();
 
     let (mut merges, mut busy, mut has_deferred) = (Vec::new(), FxHashSet::default(), false);

@@ -168,7 +168,7 @@ impl Donor<'_, '_, '_> {
         let Scope::Class(class) = reach.scope else { return Ok(reach) };
         if !reach.is_certain
             || program.is_interface(class) == Some(true)
-            || self.observers.lists_methods_of(class)
+            || program.are_methods_listed(class)
         {
             return Err(Decline::Immovable);
         }

@@ -148,6 +148,9 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         if program.is_excluded(Item::Method(target.id), Some(pass)) {
             return Err(Decline::Excluded);
         }
+        if program.stays_a_call(target.id) {
+            return Err(Decline::Pinned);
+        }
         if program.input_method(target.id).is_none()
             || program.is_outline(target.id)
             || program.is_outline(func.method)
@@ -189,7 +192,7 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
             }
             _ => Ok(()),
         })?;
-        if definitions.walks_stack(target.id) { Err(Decline::WalksStack) } else { Ok(()) }
+        if program.is_frame_counted(target.id) { Err(Decline::WalksStack) } else { Ok(()) }
     }
 
     /// All that the callee names must mean the same in the caller's class, on every device.

@@ -20,8 +20,7 @@ use crate::passes::schedule::{largest_first, units};
 use crate::passes::{Context, Decline, Draft, Failure, Plan, ProgramPass, Tally, contain};
 use crate::program::{Changes, Hold, Item, Program};
 
-pub static PASS: ProgramPass =
-    ProgramPass { name: NAME, summary: SUMMARY, is_optimization: true, run };
+pub static PASS: ProgramPass = ProgramPass { name: NAME, summary: SUMMARY, run };
 
 const MAX_ROUNDS: usize = 5;
 /// A caller is generated again without one more callee until its tries have taken this many code

@@ -8,7 +8,6 @@ use crate::dex::{
     TypeId,
 };
 use crate::ir::{Block, Cfg, Function, Op, RefType, Value, infer_classes};
-use crate::passes::class_objects::{ClassObjects, Observed};
 use crate::passes::mentions::Mentions;
 use crate::passes::{Context, Decline, Tally, contain};
 use crate::program::{Hold, Item, Selector, members};
@@ -52,12 +51,11 @@ pub struct Kind {
 
 pub fn find<'p, 'a>(context: &Context<'p, 'a>, tally: &mut Tally) -> Vec<Candidate> {
     let (program, definitions) = (context.program, &context.definitions);
-    let objects = ClassObjects::new(context);
     let is_leaf = |class: &&&Class<'_>| {
         program.is_concrete(class.ty) && definitions.subtypes(class.ty).is_empty()
     };
     let leaves = definitions.classes.par_iter().filter(is_leaf);
-    let verdicts: Vec<_> = leaves.map(|&it| (it, by_declaration(context, &objects, it))).collect();
+    let verdicts: Vec<_> = leaves.map(|&it| (it, by_declaration(context, it))).collect();
     let admit = |(class, verdict): (&'p Class<'a>, _)| {
         tally.admit(Item::Class(class.ty), verdict).map(|()| class)
     };
@@ -113,14 +111,13 @@ pub fn find<'p, 'a>(context: &Context<'p, 'a>, tally: &mut Tally) -> Vec<Candida
     candidates
 }
 
-fn by_declaration(
-    context: &Context<'_, '_>,
-    objects: &ClassObjects,
-    class: &Class<'_>,
-) -> Result<(), Decline> {
+fn by_declaration(context: &Context<'_, '_>, class: &Class<'_>) -> Result<(), Decline> {
     let (program, definitions) = (context.program, &context.definitions);
     let is_made_up =
         program.world().is_some_and(|it| it.is_shrunk) || class.access.contains(Access::SYNTHETIC);
+    if program.is_reflected(Item::Class(class.ty)) {
+        return Err(Decline::Reflection);
+    }
     if !program.held(Item::Class(class.ty)).is_empty()
         || !members(class).all(|it| program.moves_with_class(it))
     {
@@ -137,7 +134,6 @@ fn by_declaration(
         ty == TypeId::THROWABLE || program.names.descriptor(ty) == b"Ljava/lang/Enum;"
     };
     if ancestors.iter().any(is_special)
-        || objects.of(ancestors.iter().copied()).contains(Observed::IDENTITY)
         || context.is_annotated(class)
         || class.annotation_sets().count() > class.annotations.iter().count()
     {
@@ -358,7 +354,7 @@ impl<'u, 'p, 'a> Uses<'u, 'p, 'a> {
                 return Err(Decline::Inaccessible);
             }
             if is_new && program.names.method(callee).class != class {
-                if self.context.definitions.walks_stack(callee) {
+                if program.is_frame_counted(callee) {
                     return Err(Decline::WalksStack);
                 }
                 inherited.push(callee);

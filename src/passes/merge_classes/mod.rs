@@ -31,7 +31,6 @@ use crate::program::Program;
 pub static PASS: ProgramPass = ProgramPass {
     name: "merge-classes",
     summary: "merges classes that have the same supertypes and overrides",
-    is_optimization: true,
     run,
 };
 

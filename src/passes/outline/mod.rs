@@ -37,7 +37,6 @@ use segments::{Primitives, Segment};
 pub static PASS: ProgramPass = ProgramPass {
     name: "outline",
     summary: "moves sequences of instructions that many places have into helpers",
-    is_optimization: true,
     run,
 };
 

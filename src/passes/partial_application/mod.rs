@@ -35,7 +35,6 @@ use calls::Constants;
 pub static PASS: ProgramPass = ProgramPass {
     name: "partial-application",
     summary: "moves the constant arguments that many calls share into helpers",
-    is_optimization: true,
     run,
 };
 

@@ -32,7 +32,6 @@ use crate::program::{Changes, Definitions, Hold, Item, Program};
 pub static PASS: ProgramPass = ProgramPass {
     name: "propagate-values",
     summary: "follows constants and classes through the whole program, and removes what cannot run",
-    is_optimization: true,
     run,
 };
 

@@ -26,13 +26,11 @@ use super::{Plan, ProgramPass, Tally};
 use crate::dex::{Access, Action, Annotations, Body, Class, Code, Insn, Method, Names, Operand};
 use crate::program::{Changes, Definitions, Hold, Item, Program, World, members};
 pub use derivation::{Derivation, Link, RuleSet};
-pub use trace::Fact;
-use trace::Reached;
+pub use trace::{Fact, Reached, trace};
 
 pub static PASS: ProgramPass = ProgramPass {
     name: "remove-unreachable",
     summary: "removes classes, methods, fields and annotations that the keep rules do not need",
-    is_optimization: false,
     run,
 };
 

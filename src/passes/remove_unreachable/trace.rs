@@ -39,6 +39,10 @@ impl Reached {
         self.running.contains(method)
     }
 
+    pub fn is_instantiated(&self, class: TypeId) -> bool {
+        self.instantiated.contains(class)
+    }
+
     pub fn holds(&self, when: When) -> bool {
         match when {
             When::Always => true,

@@ -33,7 +33,6 @@ use crate::program::{Hold, Item, Program};
 pub static PASS: ProgramPass = ProgramPass {
     name: "staticize",
     summary: "removes the instances of stateless singletons, and receivers that methods ignore",
-    is_optimization: true,
     run,
 };
 

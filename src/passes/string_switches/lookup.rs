@@ -22,8 +22,7 @@ use crate::passes::yields::{Sink, Yield};
 use crate::passes::{Context, Goal, Plan, ProgramPass, Tally};
 use crate::program::Program;
 
-pub static PASS: ProgramPass =
-    ProgramPass { name: NAME, summary: SUMMARY, is_optimization: true, run };
+pub static PASS: ProgramPass = ProgramPass { name: NAME, summary: SUMMARY, run };
 
 /// The calls and the switch take as much as this many cases save.
 const FEWEST_COMPARISONS: usize = 5;

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 
 use super::code::Finder;
 use crate::dex::{
-    Access, Annotation, Annotations, Class, EncodedValue, IdKind, MethodId, Names, TypeId,
+    Access, Annotation, Annotations, Class, EncodedAnnotation, EncodedValue, IdKind, MethodId,
+    Names, TypeId,
 };
 use crate::program::pins::Found;
 use crate::program::{Definitions, Hold, Item, When, Why, World, members};
@@ -209,10 +210,12 @@ fn pin_named(names: &Names<'_>, class: &Class<'_>, annotation: &Annotation, find
             EncodedValue::Method(method) => finder.loaded_class(names.method(method).class, why),
             _ => {}
         }),
-        Some(Signature) => pin_described(names, &strings.collect::<Vec<_>>().concat(), why, finder),
+        Some(Signature) => {
+            described(names, &strings.collect::<Vec<_>>().concat(), |ty| finder.class(ty, why))
+        }
         None if names.descriptor(annotation.ty) == KOTLIN_METADATA => {
             let why = Why::KotlinMetadata;
-            strings.for_each(|string| pin_described(names, string, why, finder));
+            strings.for_each(|string| described(names, string, |ty| finder.class(ty, why)));
             finder.class(class.ty, why);
             members(class).for_each(|it| finder.found.add(it, Hold::USED, When::Always, why));
         }
@@ -220,8 +223,30 @@ fn pin_named(names: &Names<'_>, class: &Class<'_>, annotation: &Annotation, find
     }
 }
 
-/// Pins the classes in a descriptor or a generic signature, such as `<T:La/B;>La/C<TT;>.D;`.
-fn pin_described(names: &Names<'_>, text: &[u8], why: Why, finder: &mut Finder) {
+/// The classes and methods that reflection can get out of the annotation.
+pub fn annotated_items(names: &Names<'_>, annotation: &EncodedAnnotation) -> Vec<Item> {
+    let (mut items, mut text) = (Vec::new(), Vec::new());
+    let mut pending: Vec<_> = annotation.elements.iter().rev().map(|it| &it.1).collect();
+    while let Some(value) = pending.pop() {
+        match value {
+            EncodedValue::Type(ty) => items.push(Item::Class(*ty)),
+            EncodedValue::Method(method) => items.push(Item::Method(*method)),
+            EncodedValue::String(string) => text.extend(names.string(*string)),
+            EncodedValue::Array(values) => pending.extend(values.iter().rev()),
+            EncodedValue::Annotation(inner) => {
+                pending.extend(inner.elements.iter().map(|it| &it.1))
+            }
+            _ => {}
+        }
+    }
+    if SystemAnnotation::of(names, annotation.ty) == Some(SystemAnnotation::Signature) {
+        described(names, &text, |ty| items.push(Item::Class(ty)));
+    }
+    items
+}
+
+/// Visits the classes in a descriptor or a generic signature, such as `<T:La/B;>La/C<TT;>.D;`.
+fn described(names: &Names<'_>, text: &[u8], mut visit: impl FnMut(TypeId)) {
     // The classes whose type arguments are open, or `None` for a list of type parameters.
     let (mut open, mut current) = (Vec::new(), None::<Vec<u8>>);
     let mut is_nested = false;
@@ -237,7 +262,7 @@ fn pin_described(names: &Names<'_>, text: &[u8], why: Why, finder: &mut Finder) 
             };
             let descriptor = current.as_ref().map(|name| [name, &b";"[..]].concat());
             if let Some(ty) = descriptor.and_then(|it| names.find_type(&it)) {
-                finder.class(ty, why);
+                visit(ty);
             }
         }
         is_nested = end == b'.';

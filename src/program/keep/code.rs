@@ -1,107 +1,39 @@
-//! What code hands to reflection: class literals, constant names, method handles and call sites.
-//! Also what it names without the right to.
+//! What code hands to unseen code: class literals, method handles and call sites. Also what it
+//! names without the right to.
 
-use indexmap::IndexSet;
 use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::declarations::{constructors, default_constructor, pin_instantiated};
+use super::declarations::default_constructor;
 use crate::dex::{
-    Action, Body, CallSiteId, Class, Dispatch, EncodedValue, Insn, Method, MethodHandle,
-    MethodHandleId, MethodId, Names, Operand, Reference, Reg, StringId, TypeId, Width,
+    Action, CallSiteId, Class, EncodedValue, Method, MethodHandle, MethodHandleId, Reference,
+    TypeId,
 };
-use crate::mapping::text;
 use crate::program::pins::Found;
-use crate::program::{Definitions, Hold, Item, When, Why};
+use crate::program::{Definitions, Hold, Item, When, Why, members};
 
-pub(super) fn find(definitions: &Definitions<'_, '_>) -> Found {
+/// `is_compatible` says that ProGuard, or R8 in its manner, has made the input.
+pub(super) fn find(definitions: &Definitions<'_, '_>, is_compatible: bool) -> Found {
     let scan = |class: &&Class<'_>| {
         let mut finder = Finder::new(definitions);
-        class.methods.iter().for_each(|method| finder.method(method));
+        class.methods.iter().for_each(|method| finder.method(method, is_compatible));
         for field in &class.fields {
             finder.when = When::Present(Item::Field(field.id));
             field.value.iter().for_each(|value| finder.value(value, Why::ClassLiteral));
         }
-        (finder.found, finder.anywhere)
+        finder.found.0
     };
-    let (mut found, mut wanted) = (Found::default(), FxHashMap::<_, When>::default());
-    for (own, anywhere) in definitions.classes.par_iter().map(scan).collect::<Vec<_>>() {
-        found.0.extend(own.0);
-        // A pin for each pair of a lookup and a member of that name could be very many.
-        for (key, when) in anywhere {
-            let shared = wanted.entry(key).or_insert(when);
-            *shared = if *shared == when { when } else { When::Always };
-        }
-    }
-    for class in definitions.classes.iter().filter(|_| !wanted.is_empty()) {
-        for (key, item) in named_members(&definitions.program.names, class) {
-            if let Some(&when) = wanted.get(&key) {
-                found.add(item, Hold::USED, when, Why::Reflection);
-            }
-        }
-    }
-    found
-}
-
-/// What a reflective call looks up.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Lookup {
-    Class,
-    Constructor,
-    Field,
-    Method,
-}
-
-fn lookup(names: &Names<'_>, method: MethodId) -> Option<Lookup> {
-    let method = names.method(method);
-    let (class, name) = (names.descriptor(method.class), names.string(method.name));
-    Some(match (class, name) {
-        (b"Ljava/lang/Class;", b"forName") | (_, b"loadClass" | b"findClass") => Lookup::Class,
-        (b"Ljava/lang/Class;", b"getField" | b"getDeclaredField") => Lookup::Field,
-        (b"Ljava/lang/Class;", b"getMethod" | b"getDeclaredMethod") => Lookup::Method,
-        (b"Ljava/lang/Class;", _)
-            if name.ends_with(b"Constructor") || name.ends_with(b"Constructors") =>
-        {
-            Lookup::Constructor
-        }
-        (_, b"newUpdater" | b"objectFieldOffset") => Lookup::Field,
-        (b"Ljava/lang/invoke/MethodHandles$Lookup;", _) => match name {
-            b"findConstructor" => Lookup::Constructor,
-            b"findVirtual" | b"findStatic" | b"findSpecial" | b"bind" => Lookup::Method,
-            _ if name.starts_with(b"find") => Lookup::Field,
-            _ => return None,
-        },
-        _ => return None,
-    })
-}
-
-fn named_members(
-    names: &Names<'_>,
-    class: &Class<'_>,
-) -> impl Iterator<Item = ((Lookup, StringId), Item)> {
-    let fields = class.fields.iter().map(|it| it.id);
-    let methods = class.methods.iter().map(|it| it.id);
-    let fields = fields.map(|id| ((Lookup::Field, names.field(id).name), Item::Field(id)));
-    fields.chain(methods.map(|id| ((Lookup::Method, names.method(id).name), Item::Method(id))))
-}
-
-#[derive(Clone, Copy)]
-enum Constant {
-    String(StringId),
-    Class(TypeId),
+    Found(definitions.classes.par_iter().flat_map_iter(scan).collect())
 }
 
 pub(super) struct Finder<'d, 'p, 'a> {
     definitions: &'d Definitions<'p, 'a>,
     pub when: When,
     pub found: Found,
-    /// Names that are looked up in a class that is no constant.
-    anywhere: Vec<((Lookup, StringId), When)>,
 }
 
 impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
     pub fn new(definitions: &'d Definitions<'p, 'a>) -> Self {
-        Finder { definitions, when: When::Always, found: Found::default(), anywhere: Vec::new() }
+        Finder { definitions, when: When::Always, found: Found::default() }
     }
 
     /// Pins what a constant of an annotation, a field or a call site names.
@@ -169,10 +101,10 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
         }
     }
 
-    fn method(&mut self, method: &Method<'_>) {
+    fn method(&mut self, method: &Method<'_>, is_compatible: bool) {
         let (Some(code), names) = (&method.code, &self.definitions.program.names) else { return };
         self.when = When::Runs(method.id);
-        let (host, mut reflects) = (names.method(method.id).class, false);
+        let host = names.method(method.id).class;
         for &reference in code.references() {
             match reference {
                 Reference::Type(Action::ConstClass, ty) => {
@@ -183,7 +115,9 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
                     self.value(&EncodedValue::MethodType(proto), Why::MethodHandle)
                 }
                 Reference::CallSite(site) => self.call_site(site, host),
-                Reference::Method(_, id) => reflects |= lookup(names, id).is_some(),
+                Reference::Type(Action::CheckCast | Action::InstanceOf, ty) if is_compatible => {
+                    self.class_literal(ty, Why::Compatibility)
+                }
                 _ => {}
             }
             // If either of the two moved, the access might come to be allowed.
@@ -192,12 +126,8 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
                 self.pin(target, Why::IllegalAccess);
             }
         }
-        match code.decode() {
-            Ok(body) if reflects => self.reflection(&body),
-            Ok(_) => {}
-            Err(_) => {
-                self.found.add(Item::Method(method.id), Hold::USED, When::Always, Why::OddCode)
-            }
+        if code.decode().is_err() {
+            self.found.add(Item::Method(method.id), Hold::USED, When::Always, Why::OddCode);
         }
     }
 
@@ -232,119 +162,8 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
             }
         }
         for class in classes.into_iter().flat_map(|ty| definitions.family(ty)) {
-            let named = named_members(names, class).filter(|((_, name), _)| wanted.contains(name));
-            named.for_each(|(_, item)| self.pin(item, why));
+            let is_wanted = |it: &Item| it.name(names).is_some_and(|name| wanted.contains(&name));
+            members(class).filter(is_wanted).for_each(|item| self.pin(item, why));
         }
     }
-
-    /// Follows constants to each lookup through straight code. Where that finds none, any constant
-    /// of the method may be the name.
-    fn reflection(&mut self, body: &Body) {
-        let (definitions, names) = (self.definitions, &self.definitions.program.names);
-        let (mut strings, mut classes) = (Vec::new(), Vec::new());
-        for insn in &body.insns {
-            match (insn.action(), &insn.operand) {
-                (Action::ConstString, &Operand::String(string)) => strings.push(string),
-                (Action::ConstClass, &Operand::Type(ty)) => classes.push(ty),
-                _ => {}
-            }
-        }
-        let handlers = body.tries.iter().flat_map(|it| &it.catches).map(|it| it.target);
-        let joins: FxHashSet<u32> =
-            body.insns.iter().flat_map(Insn::targets).chain(handlers).collect();
-        let mut known = FxHashMap::<Reg, Constant>::default();
-        let mut result = None;
-        let mut lookups = IndexSet::<_, FxBuildHasher>::default();
-        for (index, insn) in (0..).zip(&body.insns) {
-            if joins.contains(&index) {
-                known = FxHashMap::default();
-            }
-            let returned = result.take();
-            let value = match (insn.action(), &insn.operand) {
-                (Action::ConstString, &Operand::String(string)) => Some(Constant::String(string)),
-                (Action::ConstClass, &Operand::Type(ty)) => Some(Constant::Class(ty)),
-                (Action::Move(Width::Object), _) => known.get(&insn.regs[1]).copied(),
-                (Action::MoveResult(_), _) => returned,
-                (Action::Invoke(dispatch), &Operand::Method(id)) => {
-                    if let Some(kind) = lookup(names, id) {
-                        let (class, name) = arguments(names, id, dispatch, insn, &known);
-                        let loaded =
-                            name.filter(|_| kind == Lookup::Class).and_then(|it| self.loaded(it));
-                        result = loaded.map(|it| Constant::Class(it.ty));
-                        lookups.insert((kind, class, name));
-                    }
-                    continue;
-                }
-                _ => None,
-            };
-            // Forgetting a register that was only read loses precision, and nothing else.
-            match (insn.regs.first(), value) {
-                (Some(&reg), Some(value)) => drop(known.insert(reg, value)),
-                (Some(reg), None) => drop(known.remove(reg)),
-                (None, _) => {}
-            }
-        }
-
-        // Classes come first, since a lookup of constructors may mean one that was loaded by name.
-        lookups.sort_by_cached_key(|it| it.0 != Lookup::Class);
-        for (kind, class, name) in lookups {
-            let wanted = if name.is_some() { name.as_slice() } else { &strings };
-            match (kind, class) {
-                (Lookup::Class, _) => {
-                    for class in wanted.iter().filter_map(|&it| self.loaded(it)).collect::<Vec<_>>()
-                    {
-                        pin_instantiated(
-                            definitions,
-                            class,
-                            (self.when, Why::Reflection),
-                            &mut self.found,
-                        );
-                        classes.push(class.ty);
-                    }
-                }
-                (Lookup::Constructor, _) => {
-                    let types = if class.is_some() { class.as_slice() } else { &classes };
-                    for class in types.iter().filter_map(|&ty| definitions.class(ty)) {
-                        let all = constructors(definitions, class);
-                        all.for_each(|it| self.pin(Item::Method(it.id), Why::Reflection));
-                    }
-                }
-                (_, Some(class)) => {
-                    let members = definitions.family(class).flat_map(|it| named_members(names, it));
-                    let named = members.filter(|(key, _)| key.0 == kind && wanted.contains(&key.1));
-                    named.for_each(|(_, item)| self.pin(item, Why::Reflection));
-                }
-                (_, None) => self.anywhere.extend(wanted.iter().map(|&it| ((kind, it), self.when))),
-            }
-        }
-    }
-
-    /// The class that loading `name` needs. An array is named as in `[La.B;`.
-    fn loaded(&self, name: StringId) -> Option<&'p Class<'a>> {
-        let name = text(self.definitions.program.names.string(name));
-        let element =
-            name.trim_start_matches('[').strip_prefix('L').and_then(|it| it.strip_suffix(';'));
-        self.definitions.class_named(element.unwrap_or(&name))
-    }
-}
-
-/// The call's first `Class` and first `String`, each if it is a constant.
-fn arguments(
-    names: &Names<'_>,
-    method: MethodId,
-    dispatch: Dispatch,
-    call: &Insn,
-    known: &FxHashMap<Reg, Constant>,
-) -> (Option<TypeId>, Option<StringId>) {
-    let method = names.method(method);
-    let receiver = dispatch.has_receiver().then_some(&method.class);
-    let types = receiver.into_iter().chain(&names.proto(method.proto).params);
-    let words = types.flat_map(|&ty| {
-        std::iter::repeat_n(ty, names.storage(ty).map_or(0, |it| it.width().words().into()))
-    });
-    let first = |wanted| known.get(words.clone().zip(&call.regs).find(|it| it.0 == wanted)?.1);
-    let class = if let Some(&Constant::Class(ty)) = first(TypeId::CLASS) { Some(ty) } else { None };
-    let name =
-        if let Some(&Constant::String(it)) = first(TypeId::STRING) { Some(it) } else { None };
-    (class, name)
 }

@@ -1,11 +1,12 @@
 //! What the runtime and the platform look up in a class, by convention.
 
+use indexmap::IndexSet;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::dex::{Access, Class, Method, StringId};
 use crate::program::pins::Found;
-use crate::program::{Definitions, Hold, Item, When, Why, World, members};
+use crate::program::{Definitions, Hold, Item, Pin, When, Why, World, members};
 
 pub const ANNOTATION: Access = Access::from_bits_retain(0x2000);
 
@@ -38,9 +39,9 @@ pub(super) fn find(
         let (item, (name, proto)) = (Item::Method(method.id), definitions.selector(method.id));
         let is_static = method.access.contains(Access::STATIC);
         if method.access.contains(Access::NATIVE) {
-            // Registering a class's native methods fails if one is missing.
+            // A library that is out of sight may register them, which fails if anything is missing.
             found.add(item, Hold::USED, When::Always, Why::Native);
-            found.add(this, Hold::FORM | Hold::INSTANCES, When::Always, Why::Native);
+            found.add(this, Hold::USED_CLASS, When::Always, Why::Native);
             pin_signature(definitions, method, found);
         } else if class.access.contains(ANNOTATION) && !is_static {
             found.add(item, Hold::USED, When::Always, Why::Annotation);
@@ -50,6 +51,13 @@ pub(super) fn find(
             && names.proto(proto).params.is_empty()
         {
             found.add(item, Hold::USED, When::Always, Why::Enum);
+        }
+    }
+    // A `WebView` lists the methods of the objects that it is given.
+    for method in &class.methods {
+        let mut types = method.annotations.iter().flat_map(|set| set.iter()).map(|it| it.value.ty);
+        if types.any(|ty| names.descriptor(ty) == b"Landroid/webkit/JavascriptInterface;") {
+            found.add(Item::Method(method.id), Hold::USED, When::Always, Why::Annotation);
         }
     }
     if class.access.contains(ANNOTATION) {
@@ -84,16 +92,35 @@ pub(super) fn overrides_of_pinned(definitions: &Definitions<'_, '_>, world: &Wor
             for method in definitions.dispatch(class.ty, definitions.selector(id)) {
                 let own = world.pins_of(Item::Method(method.id));
                 let is_covered = own.iter().any(|it| {
-                    it.hold.contains(hold) && [When::Always, pin.when].contains(&it.when)
+                    it.hold.contains(hold)
+                        && it.why != Why::Override
+                        && [When::Always, pin.when].contains(&it.when)
                 });
                 if !is_covered {
-                    found.add(Item::Method(method.id), hold, pin.when, Why::Override);
+                    found.add(Item::Method(method.id), hold, pin.when, Why::KeptOverride);
                 }
             }
         }
         found.0
     };
     Found(definitions.classes.par_iter().flat_map_iter(in_class).collect())
+}
+
+/// Unseen code that uses a member relies on what its types stand for.
+pub(super) fn classes_in_kept_signatures(
+    definitions: &Definitions<'_, '_>,
+    world: &World,
+) -> Found {
+    let (program, mut found) = (definitions.program, Found::default());
+    let is_kept = |pin: &Pin| pin.why.is_keep() || pin.why == Why::Reflection;
+    let kept = world.pins().filter(|(_, pin)| pin.hold.contains(Hold::SHAPE) && is_kept(pin));
+    let types = kept.flat_map(|(item, _)| item.signature(&program.names));
+    for ty in types.map(|ty| program.element(ty)).collect::<IndexSet<_, FxBuildHasher>>() {
+        if definitions.class(ty).is_some() {
+            found.add(Item::Class(ty), Hold::IDENTITY, When::Always, Why::KeptSignature);
+        }
+    }
+    found
 }
 
 /// Native code names these classes in its signatures, and may make what it returns.

@@ -16,7 +16,7 @@ impl Program<'_> {
         mapping: Option<&Mapping<'_>>,
     ) -> Vec<Vec<Item>> {
         let definitions = Definitions::new(self);
-        let source = Source::new(&definitions, mapping, false);
+        let source = Source::new(&definitions, mapping, false, None);
         let items =
             |it: &Exclusion| it.readings.iter().flat_map(|it| covered(&source, it)).collect();
         exclusions.par_iter().map(items).collect()
@@ -29,7 +29,7 @@ impl Program<'_> {
     ) -> IndexMap<String, IndexSet<String>> {
         let definitions = Definitions::new(self);
         let mut all = IndexMap::<_, IndexSet<_>>::new();
-        for class in Source::new(&definitions, mapping, false).classes {
+        for class in Source::new(&definitions, mapping, false, None).classes {
             let text =
                 |it: &SourceMember| Exclusion::of_member(&class.name, &it.name, parameters(it));
             let parts = all.entry(Exclusion::of_class(&class.name)).or_default();

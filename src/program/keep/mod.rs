@@ -1,4 +1,9 @@
 //! Closing the world: finding all that code outside the program's sight depends on.
+//!
+//! For input that R8 has not seen, the rules say so. After R8, matching them again pins too much,
+//! since R8 strips the annotations that they test for, and too little, since it keeps more than they
+//! say. So its output is the evidence: `seeds` and `source_names` here, and in the layer `evidence`
+//! what takes a look at the code.
 
 mod annotations;
 mod code;
@@ -8,26 +13,38 @@ mod matcher;
 mod minified;
 mod proxies;
 mod resources;
+mod seeds;
 mod serialization;
 mod source;
+mod source_names;
 #[cfg(test)]
 mod tests;
 
 use rayon::prelude::*;
 
-pub use annotations::{AnnotationPolicy, SystemAnnotation};
+pub use annotations::{AnnotationPolicy, SystemAnnotation, annotated_items};
 pub use resources::Resources;
 pub use serialization::may_serialize;
 
 use super::definitions::MAX_ANCESTORS;
 use super::pins::Found;
-use super::{Definitions, Hold, Program, World};
-use crate::dex::TypeId;
+use super::{Definitions, Hold, Item, Pin, Program, World};
+use crate::dex::{R8Mode, TypeId};
 use crate::mapping::Mapping;
-use crate::rules::{Keep, Rules};
+use crate::rules::{Keep, Modifiers, Rules, Seeds};
+use source::{Minifier, Source};
 
 /// The marker of an output from which things were removed that the rules go by.
 pub(super) const MARKER: &[u8] = b"~~Dexhone";
+
+/// What says who reaches into the program.
+#[derive(Clone, Copy)]
+pub struct KeepInputs<'k> {
+    pub rules: &'k Rules,
+    pub seeds: Option<&'k Seeds>,
+    pub mapping: Option<&'k Mapping<'k>>,
+    pub resources: &'k Resources,
+}
 
 /// Why the world is still open.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -36,37 +53,20 @@ pub enum Unclosed {
     NeedsMapping,
     /// The class has thousands of supertypes.
     TooDeep(TypeId),
+    /// The input lacks most of the seeds: so many, from the one at this index on.
+    ForeignSeeds { missing: usize, first: usize },
 }
 
 impl Program<'_> {
-    /// Declares that only the rules and resources, and what the dex shows, reach into the program.
-    pub fn close(
-        &mut self,
-        rules: &Rules,
-        mapping: Option<&Mapping<'_>>,
-        resources: &Resources,
-    ) -> Result<&World, Unclosed> {
+    /// Declares that only these inputs, and what the dex shows, reach into the program.
+    pub fn close(&mut self, inputs: KeepInputs<'_>) -> Result<(), Unclosed> {
+        let KeepInputs { rules, seeds, mapping, resources } = inputs;
         if mapping.is_none()
             && !rules.dont_obfuscate
-            && (self.is_from_r8() || self.looks_minified())
+            && (self.r8_mode().is_some() || self.looks_minified())
         {
             return Err(Unclosed::NeedsMapping);
         }
-        let is_shrunk =
-            mapping.is_some() || self.is_from_r8() || self.markers().any(|it| it == MARKER);
-        let mut everywhere = Hold::empty();
-        everywhere.set(Hold::EXISTENCE | Hold::INSTANCES, rules.dont_shrink);
-        everywhere.set(Hold::SHAPE | Hold::ACCESS, rules.dont_optimize.is_some());
-        everywhere.set(Hold::NAME, rules.dont_obfuscate);
-        let mut world = World {
-            pins: Default::default(),
-            everywhere,
-            annotations: AnnotationPolicy::default(),
-            is_shrunk,
-            rule_files: rules.files.clone(),
-            needs_marker: !is_shrunk && rules.keeps.iter().any(depends_on_what_may_go),
-        };
-
         let minified = mapping.map(|mapping| minified::method_names(self, mapping));
         self.minified_names = minified.into_iter().flatten().collect();
         let definitions = &Definitions::new(self);
@@ -74,35 +74,105 @@ impl Program<'_> {
         if let Some(class) = definitions.classes.par_iter().find_first(|it| is_too_deep(it.ty)) {
             return Err(Unclosed::TooDeep(class.ty));
         }
-        let source = source::Source::new(definitions, mapping, is_shrunk);
-        let by_rule = rules.keeps.par_iter().map(|rule| matcher::find(&source, rule));
-        let in_class = definitions.classes.par_iter().map(|class| {
+
+        let source = self.source(definitions, inputs);
+        let (is_shrunk, is_minified) = (source.is_shrunk, source.minifier.is_some());
+        let is_obfuscated =
+            is_minified && !rules.dont_obfuscate && source_names::is_obfuscated(&source);
+        let mut everywhere = Hold::empty();
+        everywhere.set(Hold::EXISTENCE | Hold::INSTANCES, rules.dont_shrink);
+        everywhere.set(Hold::NAME, rules.dont_obfuscate || (is_minified && !is_obfuscated));
+        let mut world = World {
+            pins: Default::default(),
+            everywhere,
+            annotations: AnnotationPolicy::default(),
+            is_shrunk,
+            is_minified,
+            rule_files: rules.files.clone(),
+            needs_marker: !is_shrunk && rules.keeps.iter().any(depends_on_what_may_go),
+        };
+
+        let matches = rules.keeps.par_iter().flat_map_iter(|it| matcher::find(&source, it).0);
+        let matches = Found(matches.collect());
+        world.add(match seeds {
+            Some(seeds) => seeds::pin(&source, &fitting(&source, seeds)?, matches),
+            None => matches,
+        });
+        let in_class = definitions.classes.par_iter().flat_map_iter(|class| {
             let mut found = Found::default();
             declarations::find(definitions, class, is_shrunk, &mut found);
             serialization::find(definitions, class, source.is_renamed(class.ty), &mut found);
-            found
+            found.0
         });
-        let found: Vec<Found> = by_rule.chain(in_class).collect();
-        let others = [code::find(definitions), resources.find(definitions)];
-        world.add(found.into_iter().chain(others).flat_map(|found| found.0));
-
+        world.add(Found(in_class.collect()));
+        world.add(code::find(definitions, source.minifier == Some(Minifier::Compatible)));
+        world.add(resources.find(definitions));
         world.annotations = AnnotationPolicy::new(definitions, rules, &world);
-        let found = annotations::find(definitions, &world);
-        world.add(found.0);
-        world.add(proxies::find(definitions, &world).0);
-        world.add(declarations::overrides_of_pinned(definitions, &world).0);
-        Ok(self.world.insert(world))
+        world.add(annotations::find(definitions, &world));
+        if is_obfuscated {
+            world.add(source_names::find(&source, &world, seeds.is_some()));
+        }
+        self.world = Some(world);
+        Ok(())
     }
 
-    fn markers(&self) -> impl Iterator<Item = &[u8]> {
-        self.files.iter().flat_map(|file| &file.markers).map(|&it| self.names.string(it))
+    /// Adds pins to a closed world, and those that follow from all that it has by now.
+    pub fn add_pins(&mut self, pins: Vec<(Item, Pin)>) {
+        let Some(mut world) = self.world.take() else { return };
+        let definitions = &Definitions::new(self);
+        world.add(Found(pins));
+        world.add(proxies::find(definitions, &world));
+        world.add(declarations::overrides_of_pinned(definitions, &world));
+        world.add(declarations::classes_in_kept_signatures(definitions, &world));
+        self.world = Some(world);
     }
 
-    /// D8 carries over the marker of a library that R8 compiled to class files.
-    fn is_from_r8(&self) -> bool {
-        self.markers().filter_map(|marker| marker.strip_prefix(b"~~R8")).any(|json| {
-            !serde_json::from_slice::<serde_json::Value>(json).is_ok_and(|it| it["backend"] == "cf")
-        })
+    /// Gives up a closed world, before any pass has run.
+    pub fn reopen(&mut self) {
+        self.world = None;
+        self.minified_names.clear();
+    }
+
+    /// The methods whose very code the rules keep, which an open world has to respect too.
+    pub fn kept_code(&self, inputs: KeepInputs<'_>) -> Vec<Item> {
+        let keeps_code = |rule: &&Keep| rule.modifiers.contains(Modifiers::INCLUDECODE);
+        let rules: Vec<_> = inputs.rules.keeps.iter().filter(keeps_code).collect();
+        if rules.is_empty() {
+            return Vec::new();
+        }
+        let definitions = Definitions::new(self);
+        let source = self.source(&definitions, inputs);
+        let pins = rules.into_iter().flat_map(|rule| matcher::find(&source, rule).0);
+        pins.filter(|(_, pin)| pin.hold.contains(Hold::CODE)).map(|(item, _)| item).collect()
+    }
+
+    /// The mode that promised most, if R8 made any of the files.
+    pub fn r8_mode(&self) -> Option<R8Mode> {
+        self.files.iter().filter_map(|file| file.r8_mode(&self.names)).max()
+    }
+
+    fn source<'d, 'p, 'a>(
+        &self,
+        definitions: &'d Definitions<'p, 'a>,
+        KeepInputs { seeds, mapping, .. }: KeepInputs<'_>,
+    ) -> Source<'d, 'p, 'a> {
+        // D8 and Dexhone write mappings too, and have not applied the rules as R8 does.
+        let is_of_minifier = |mapping: &Mapping<'_>| {
+            !mapping.header.iter().any(|it| matches!(*it, "compiler: D8" | "compiler: Dexhone"))
+        };
+        let minifier = match self.r8_mode() {
+            Some(R8Mode::Full) => Some(Minifier::Full),
+            Some(_) => Some(Minifier::Compatible),
+            None if seeds.is_some() || mapping.is_some_and(is_of_minifier) => {
+                Some(Minifier::Compatible)
+            }
+            None => None,
+        };
+        let mut markers = self.files.iter().flat_map(|file| &file.markers);
+        let is_shrunk = minifier.is_some()
+            || mapping.is_some()
+            || markers.any(|&it| self.names.string(it) == MARKER);
+        Source::new(definitions, mapping, is_shrunk, minifier)
     }
 
     /// ProGuard leaves no marker. Most classes then have names such as `a` and `ab`.
@@ -116,6 +186,18 @@ impl Program<'_> {
         };
         let minified = classes().filter(|it| is_minified(self.names.descriptor(it.ty))).count();
         minified >= FEWEST_CLASSES && 2 * minified > classes().count()
+    }
+}
+
+/// The seeds that the input has. R8 removes some that allow shrinking after it has listed them.
+fn fitting(source: &Source<'_, '_, '_>, seeds: &Seeds) -> Result<Vec<Item>, Unclosed> {
+    let resolved = seeds::resolve(source, seeds);
+    let missing = resolved.iter().filter(|it| it.is_empty()).count();
+    match resolved.iter().position(Vec::is_empty) {
+        Some(first) if 2 * missing > resolved.len() => {
+            Err(Unclosed::ForeignSeeds { missing, first })
+        }
+        _ => Ok(resolved.concat()),
     }
 }
 

@@ -1,5 +1,6 @@
 //! The program as its source names it, which is how rules see it, with indexes to search it by.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -16,9 +17,19 @@ use crate::program::{Definitions, Item};
 const SYNCHRONIZED: Access = Access::from_bits_retain(0x20);
 const DECLARED_SYNCHRONIZED: Access = Access::from_bits_retain(0x2_0000);
 
+/// What has applied the rules to the input.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Minifier {
+    /// R8 in full mode.
+    Full,
+    /// ProGuard, or R8 in its compatibility mode.
+    Compatible,
+}
+
 pub struct Source<'d, 'p, 'a> {
     pub definitions: &'d Definitions<'p, 'a>,
     pub is_shrunk: bool,
+    pub minifier: Option<Minifier>,
     /// Sorted by name. The indexes below hold places in this list.
     pub classes: Vec<SourceClass>,
     type_names: Vec<String>,
@@ -61,6 +72,7 @@ impl<'d, 'p, 'a> Source<'d, 'p, 'a> {
         definitions: &'d Definitions<'p, 'a>,
         mapping: Option<&Mapping<'_>>,
         is_shrunk: bool,
+        minifier: Option<Minifier>,
     ) -> Self {
         let names = &definitions.program.names;
         let descriptors = (0..names.count(IdKind::Type)).into_par_iter();
@@ -70,8 +82,9 @@ impl<'d, 'p, 'a> Source<'d, 'p, 'a> {
         let mut source = Source {
             definitions,
             is_shrunk,
+            minifier,
             classes: Vec::new(),
-            type_names: type_names.collect(),
+            type_names: type_names.map(|name| undesugared(&name).into_owned()).collect(),
             places: SecondaryMap::new(),
             below: FxHashMap::default(),
             mentions: FxHashMap::default(),
@@ -112,9 +125,16 @@ impl<'d, 'p, 'a> Source<'d, 'p, 'a> {
         let mapped = mapping.and_then(|mapping| mapping.class(descriptor));
         let own_name = self.name(class.ty);
         let mut groups = BTreeMap::from([(own_name, Vec::new())]);
-        let fields = class.fields.iter().map(|it| (Item::Field(it.id), it.access, &it.annotations));
+        let fields = class
+            .fields
+            .iter()
+            .map(|it| (Item::Field(it.id), it.access, types_of(&it.annotations)));
         let methods = class.methods.iter();
-        let methods = methods.map(|it| (Item::Method(it.id), it.access, &it.annotations));
+        // R8 takes the annotations of a method's parameters for the method's.
+        let methods = methods.map(|it| {
+            let sets = it.parameter_annotations.iter().chain([&it.annotations]);
+            (Item::Method(it.id), it.access, sets.flat_map(types_of).collect())
+        });
         for (item, mut access, annotations) in fields.chain(methods) {
             let (name, ty, proto) = match item {
                 Item::Method(id) => {
@@ -133,7 +153,7 @@ impl<'d, 'p, 'a> Source<'d, 'p, 'a> {
                 name: mapping::text(names.string(name)).into_owned(),
                 is_renamed: false,
                 access,
-                annotations: types_of(annotations),
+                annotations,
                 ty: self.name(ty).to_owned(),
                 parameters: parameters.map(|&it| self.name(it).to_owned()).collect(),
             };
@@ -146,9 +166,9 @@ impl<'d, 'p, 'a> Source<'d, 'p, 'a> {
             if let Some(source) = entry.map(|it| it.source) {
                 holder = source.class.unwrap_or(own_name);
                 member.is_renamed = source.name != member.name;
-                (member.name, member.ty) = (source.name.to_owned(), source.ty.to_owned());
+                (member.name, member.ty) = (source.name.to_owned(), undesugared(source.ty).into());
                 let parameters = source.parameters.unwrap_or("").split_terminator(',');
-                member.parameters = parameters.map(|it| it.trim().to_owned()).collect();
+                member.parameters = parameters.map(|it| undesugared(it.trim()).into()).collect();
             }
             groups.entry(holder).or_default().push(member);
         }
@@ -157,7 +177,7 @@ impl<'d, 'p, 'a> Source<'d, 'p, 'a> {
         let classes = groups.into_iter().map(|(name, members)| SourceClass {
             name: name.to_owned(),
             ty: class.ty,
-            is_renamed: name != dex_name,
+            is_renamed: name != undesugared(&dex_name),
             access: class.access,
             annotations: types_of(&class.annotations),
             ancestors: ancestors[1..].to_vec(),
@@ -191,6 +211,11 @@ impl<'d, 'p, 'a> Source<'d, 'p, 'a> {
             }
         }
     }
+}
+
+/// Rules and seeds say `java.time.Instant` where desugared code has `j$.time.Instant`.
+pub fn undesugared(name: &str) -> Cow<'_, str> {
+    name.strip_prefix("j$.").map_or(name.into(), |rest| format!("java.{rest}").into())
 }
 
 fn types_of(annotations: &Annotations) -> Vec<TypeId> {

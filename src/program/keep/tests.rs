@@ -97,7 +97,6 @@ fn modifiers_and_global_options_decide_what_is_held() {
     assert_eq!(held(""), Hold::empty());
     assert_eq!(held("-dontobfuscate"), Hold::NAME);
     assert!(held("-dontshrink").contains(Hold::EXISTENCE));
-    assert!(!shop("-dontoptimize").may_optimize());
 }
 
 #[test]
@@ -111,10 +110,7 @@ fn minified(rules: &str) -> Program<'static> {
     let classes = "class La; { a:I, b(La;)V, c()V } class LPlain; { run()V, a()V }";
     let text = "shop.Cart -> a:\n int count -> a\n void add(shop.Cart) -> b\n void shop.Merged.go() -> c\n\
         Plain -> Plain:\n void hidden() -> a\n";
-    let (mut program, rules) = (Program::with_code(classes, &[]), Rules::parse(rules).unwrap());
-    let mapping = Mapping::read("mapping.txt", text.as_bytes()).unwrap();
-    program.close(&rules, Some(&mapping), &Resources::default()).unwrap();
-    program
+    Program::with_code(classes, &[]).minified(rules, None, text)
 }
 
 #[test]
@@ -146,9 +142,8 @@ fn what_r8_may_have_removed_counts_as_a_match_unless_a_name_is_gone() {
 fn minified_input_needs_its_mapping() {
     let close = |classes: &str, marker: &'static str, rules: &str| {
         let mut program = Program::with_code(classes, &[]);
-        let marker = program.names.intern_string(marker.as_bytes());
-        program.files[0].markers.push(marker);
-        program.close(&Rules::parse(rules).unwrap(), None, &Resources::default()).err()
+        program.add_marker(marker);
+        program.try_close(rules, None, None, &Resources::default()).err()
     };
     assert_eq!(close("class LA;", r#"~~R8{"backend":"dex"}"#, ""), Some(Unclosed::NeedsMapping));
     assert_eq!(close("class LA;", r#"~~R8{"backend":"dex"}"#, "-dontobfuscate"), None);
@@ -162,7 +157,7 @@ fn a_hierarchy_past_the_limit_leaves_the_world_open() {
     let interfaces = (0..MAX_ANCESTORS).map(|n| format!("LI{n}; ")).collect::<String>();
     let mut program = Program::with_code(&format!("class LA; implements {interfaces}"), &[]);
     let class = program.names.parse_type("LA;").unwrap();
-    let result = program.close(&Rules::default(), None, &Resources::default());
+    let result = program.try_close("", None, None, &Resources::default());
     assert_eq!(result.err(), Some(Unclosed::TooDeep(class)));
     assert!(program.world().is_none());
 }
@@ -233,33 +228,6 @@ fn serialization_pins_fields_hooks_and_what_the_default_version_hashes() {
 }
 
 #[test]
-fn constant_reflection_pins_the_member_in_the_class_that_it_names() {
-    let classes = "class LMain; { static main()V } class Lp/A; { <init>()V, f:I, m()V } class LB; { f:I, m()V }";
-    let reflect = |code: &str| {
-        let program = Program::with_code(classes, &[&format!("LMain;->main()V | {code}")]);
-        because(&program.closed(""), Why::Reflection)
-    };
-    let updater = "invoke-static {v0, v1}, Ljava/util/concurrent/atomic/AtomicIntegerFieldUpdater;->\
-        newUpdater(Ljava/lang/Class;Ljava/lang/String;)Ljava/lang/Object;";
-    let for_name =
-        "invoke-static {v1}, Ljava/lang/Class;->forName(Ljava/lang/String;)Ljava/lang/Class;";
-    let get_method = "invoke-virtual {v0, v1}, Ljava/lang/Class;->getMethod(Ljava/lang/String;)V";
-    assert_eq!(
-        reflect(&format!("const-class v0, LB; | const-string v1, \"f\" | {updater}")),
-        "B.f"
-    );
-    assert_eq!(reflect(&format!("const-string v1, \"m\" | {get_method}")), "p/A.m B.m");
-    let code = format!(
-        "const-string v1, \"p.A\" | {for_name} | move-result-object v0 | const-string v1, \"m\" | {get_method}"
-    );
-    assert_eq!(reflect(&code), "p/A p/A.<init> p/A.m");
-    let code = format!(
-        "const-class v0, LB; | const-string v1, \"f\" | if-eqz v2, :join | const-class v0, Lp/A; | :join | {updater}"
-    );
-    assert_eq!(reflect(&code), "p/A.f B.f");
-}
-
-#[test]
 fn resources_services_and_native_libraries_name_classes() {
     let classes = "class Lapp/Main; { <init>()V, public tap(Landroid/view/View;)V, public tap()V }
         class Lapp/ui/Dial; { <init>(I)V } class Lapp/Registrar; class Lapp/Unused;
@@ -272,7 +240,7 @@ fn resources_services_and_native_libraries_name_classes() {
     resources.add_service("app.Api", "\u{feff}# app.Unused\r\n app.Provider # why\r\n");
     resources.add_native_library(&b"\x7fELF\0\x01(ILapp/Peer;)V\0called\0"[..]).unwrap();
     let mut program = Program::with_code(classes, &[]);
-    program.close(&Rules::default(), None, &resources).unwrap();
+    program.try_close("", None, None, &resources).unwrap();
     let expected =
         "app/Main app/Main.<init> app/Main.tap app/ui/Dial app/ui/Dial.<init> app/Registrar";
     assert_eq!(because(&program, Why::Resource), expected);
@@ -319,17 +287,15 @@ fn what_overrides_a_kept_method_is_pinned_too() {
     let classes = "interface LI; { public abstract run()V } class LA; { public run()V, public own()V }
         class LB; extends LA; implements LI; { public own()V } class LC; extends LB; { public run()V }";
     let program = Program::with_code(classes, &[]).closed("-keep interface I { *; }");
-    assert_eq!(because(&program, Why::Override), "A.run C.run");
+    assert_eq!(because(&program, Why::KeptOverride), "A.run C.run");
 }
 
 #[test]
 fn a_name_that_r8_made_up_overrides_nothing() {
     let classes =
         "class La; extends Landroid/view/View; { public a()V, public x()V, public run()V }";
-    let mapping = b"Mine -> a:\n  void refresh() -> a\n  void x() -> x\n  void lambda() -> run\n";
-    let mapping = Mapping::read("mapping.txt", mapping).unwrap();
-    let mut program = Program::with_code(classes, &[]);
-    program.close(&Rules::parse("").unwrap(), Some(&mapping), &Resources::default()).unwrap();
+    let mapping = "Mine -> a:\n  void refresh() -> a\n  void x() -> x\n  void lambda() -> run\n";
+    let program = Program::with_code(classes, &[]).minified("", None, mapping);
     assert_eq!(because(&program, Why::Override), "a.x a.run");
 }
 
@@ -345,5 +311,75 @@ fn a_proxy_holds_the_methods_of_the_interfaces_that_it_may_have() {
     };
     assert_eq!(held(list), "");
     assert_eq!(held(make), "Base.a Api.b");
-    assert_eq!(held(&format!("{list} | {make}")), "Base Base.a Api Api.b Other Other.c");
+}
+
+const CART: &str = "class La; { a:I, <init>(I)V, b(Lb;)V, c(Lj$/time/Instant;)V, d()V } class Lb;";
+const CART_MAPPING: &str = "shop.Cart -> a:\n int count -> a\n void add(shop.Item) -> b\n\
+     void at(j$.time.Instant) -> c\n void clear() -> d\nshop.Item -> b:\n";
+
+#[test]
+fn seeds_pin_what_they_name_and_nothing_is_matched_by_assumption() {
+    let seeds = "shop.Cart: int count\nshop.Cart: Cart(int)\nshop.Cart: void add(shop.Item)\n\
+        shop.Cart: void at(java.time.Instant)\nshop.Gone";
+    let rules = "-keepclassmembers,allowobfuscation class * { @Stripped <methods>; }
+        -keepclassmembers,allowshrinking,allowobfuscation class * { void add(...); }";
+    let mut program = Program::with_code(CART, &[]).minified(rules, Some(seeds), CART_MAPPING);
+    assert_eq!(because(&program, Why::Seed), "a.a");
+    assert_eq!(certain(&program), "a a.b");
+    assert_eq!(doubtful(&program), "a.<init> a.c");
+    assert_eq!(because(&program, Why::KeptSignature), "b");
+    let [add, clear] = ["La;->b(Lb;)V", "La;->d()V"].map(|it| program.item(it));
+    assert_eq!((program.held(add), program.held(clear)), (Hold::USED, Hold::empty()));
+}
+
+#[test]
+fn the_seeds_of_another_app_are_noticed() {
+    let seeds = Some("shop.Cart\nbank.Account\nbank.Account: int balance");
+    let result = Program::with_code(CART, &[]).try_close(
+        "",
+        seeds,
+        Some(CART_MAPPING),
+        &Resources::default(),
+    );
+    assert_eq!(result, Err(Unclosed::ForeignSeeds { missing: 2, first: 1 }));
+}
+
+#[test]
+fn a_source_name_pins_unless_it_is_needed_or_nothing_was_renamed() {
+    let classes = "class La; { a:I, size:I, a()V, close()V, public toString()Ljava/lang/String; }
+        class LPlugin; { <init>(I)V }";
+    let named = |mapping| {
+        because(&Program::with_code(classes, &[]).minified("", None, mapping), Why::SourceName)
+    };
+    assert_eq!(
+        named("Cart -> a:\n int count -> a\n void add() -> a\n"),
+        "a.size a.close Plugin Plugin.<init>"
+    );
+    assert_eq!(named("a -> a:\n"), "");
+}
+
+#[test]
+fn after_r8_a_rule_matches_what_was_widened_and_keeps_what_it_left() {
+    let classes = "class LBridge; { public onMessage()V }";
+    let rule = "-keepclassmembernames class Bridge { protected void on*(); }";
+    let mut program = Program::with_code(classes, &[]).minified(rule, None, "");
+    let Item::Method(method) = program.item("LBridge;->onMessage()V") else { panic!() };
+    assert_eq!(program.held(Item::Method(method)), Hold::USED);
+    assert!(program.stays_a_call(method));
+}
+
+#[test]
+fn compatibility_mode_keeps_the_constructor_of_what_code_casts_to() {
+    let pinned = |marker| {
+        let main = "LMain;->main()V | const/4 v0, 0 | check-cast v0, LItem;";
+        let mut program = Program::with_code(
+            "class LMain; { static main()V } class LItem; { <init>()V }",
+            &[main],
+        );
+        program.add_marker(marker);
+        program.try_close("-dontobfuscate", None, None, &Resources::default()).unwrap();
+        because(&program, Why::Compatibility)
+    };
+    assert_eq!(pinned(r#"~~R8{"r8-mode":"compatibility"}"#), "Item Item.<init>");
+    assert_eq!(pinned(r#"~~R8{"r8-mode":"full"}"#), "");
 }

@@ -75,8 +75,10 @@ impl Program<'_> {
     pub fn moves_with_class(&self, member: Item) -> bool {
         self.world().is_some_and(|world| {
             let mut pins = world.pins_of(member).iter();
-            !world.everywhere.contains(Hold::SHAPE)
-                && pins.all(|pin| pin.why == Why::Override || !pin.hold.contains(Hold::SHAPE))
+            pins.all(|pin| {
+                matches!(pin.why, Why::Override | Why::KeptOverride)
+                    || !pin.hold.contains(Hold::SHAPE)
+            })
         })
     }
 }

@@ -132,9 +132,6 @@ impl<'s> Matcher<'s> {
     }
 
     fn flags_fit(&self, flags: Flags, access: Access, trust: Trust) -> Fit {
-        let frees = Modifiers::ALLOWOPTIMIZATION | Modifiers::ALLOWACCESSMODIFICATION;
-        let may_differ = trust == Trust::Exposed
-            || (trust == Trust::Kept && self.rule.modifiers.intersects(frees));
         let changing = Access::PUBLIC
             | Access::PROTECTED
             | Access::PRIVATE
@@ -143,7 +140,8 @@ impl<'s> Matcher<'s> {
             | Access::ABSTRACT;
         let lasting =
             Flags { set: flags.set.difference(changing), unset: flags.unset.difference(changing) };
-        Fit::of(flags.matches(access), may_differ && lasting.matches(access))
+        // With `-allowaccessmodification`, R8 widens even what it keeps.
+        Fit::of(flags.matches(access), trust != Trust::Untouched && lasting.matches(access))
     }
 
     fn annotation_fit(

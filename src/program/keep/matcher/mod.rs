@@ -10,7 +10,7 @@ mod fit;
 use std::iter;
 
 use self::fit::{Fit, Trust};
-use super::source::{Source, SourceClass, SourceMember};
+use super::source::{Minifier, Source, SourceClass, SourceMember};
 use crate::dex::{Access, TypeId};
 use crate::program::pins::Found;
 use crate::program::{Hold, Item, When, Why};
@@ -152,14 +152,7 @@ impl<'s> Matcher<'s> {
             self.found.add(Item::Class(class.ty), Hold::INSTANCES, when, why);
         }
         if self.rule.modifiers.contains(Modifiers::INCLUDEDESCRIPTORCLASSES) {
-            let types = match member.item {
-                Item::Method(id) => {
-                    let proto = program.names.proto(program.names.method(id).proto);
-                    proto.params.iter().copied().chain([proto.returns]).collect()
-                }
-                Item::Field(id) => vec![program.names.field(id).ty],
-                Item::Class(_) => Vec::new(),
-            };
+            let types = member.item.signature(&program.names);
             let named = types.into_iter().filter_map(|ty| self.source.class(program.element(ty)));
             for class in named {
                 self.pin_class(class, When::Present(member.item), fit);
@@ -172,7 +165,9 @@ impl<'s> Matcher<'s> {
     fn hold(&self) -> Hold {
         let allows = |modifier| self.rule.modifiers.contains(modifier);
         let mut hold = Hold::empty();
-        hold.set(Hold::EXISTENCE, !allows(Modifiers::ALLOWSHRINKING));
+        // What R8 was not to optimize, and has left, may be in use by its name.
+        let has_survived = self.source.minifier.is_some() && !allows(Modifiers::ALLOWOPTIMIZATION);
+        hold.set(Hold::EXISTENCE, !allows(Modifiers::ALLOWSHRINKING) || has_survived);
         hold.set(Hold::NAME, !allows(Modifiers::ALLOWOBFUSCATION));
         hold.set(Hold::SHAPE, !allows(Modifiers::ALLOWOPTIMIZATION));
         hold.set(Hold::ACCESS, !allows(Modifiers::ALLOWACCESSMODIFICATION));
@@ -196,7 +191,7 @@ impl<'s> Matcher<'s> {
     }
 
     /// The members that a class declares or inherits, each with its owner. Private fields count,
-    /// since every instance has them.
+    /// since every instance has them. For ProGuard, so do all methods of superclasses.
     fn members(
         &self,
         class: &'s SourceClass,
@@ -205,8 +200,9 @@ impl<'s> Matcher<'s> {
         let above = class.ancestors.iter().filter_map(|&ty| source.class(ty));
         let all = iter::once(class).chain(above);
         all.flat_map(|owner| owner.members.iter().map(|it| (owner.ty, it))).filter(
-            |&(owner, it)| {
+            move |&(owner, it)| {
                 owner == class.ty
+                    || source.minifier == Some(Minifier::Compatible)
                     || matches!(it.item, Item::Field(_))
                     || !(it.access.contains(Access::PRIVATE) || it.name.starts_with('<'))
             },

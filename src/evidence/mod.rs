@@ -1,0 +1,37 @@
+//! What the input's code shows of the ways in which it is observed, beyond what the rules say.
+//!
+//! | Module | Finds |
+//! |---|---|
+//! | `reflection` | which classes reach which reflective calls, and so what those can see |
+//! | `frames` | the methods whose frames a reader of the stack may count |
+//! | `leftovers` | what R8 has left although no code reaches it |
+
+mod frames;
+mod leftovers;
+mod reflection;
+#[cfg(test)]
+mod tests;
+
+pub use leftovers::unexplained;
+
+use crate::program::{Definitions, Hold, Item, Observed, Pin, Program, When, Why};
+
+/// Tells the passes what is observed. A closed world gets its last pins.
+pub fn gather(program: &mut Program<'_>) {
+    let definitions = Definitions::new(program);
+    let (seen, frames) =
+        rayon::join(|| reflection::analyze(&definitions), || frames::counted(&definitions));
+    let mut pins = seen.pins;
+    let frame = Pin { hold: Hold::FORM, when: When::Always, why: Why::StackFrame };
+    pins.extend(frames.iter().map(|&method| (Item::Method(method), frame)));
+    program.set_observed(Observed { listed: seen.listed, frames: frames.into_iter().collect() });
+    program.add_pins(pins);
+}
+
+/// Pins what R8 has left for reasons that we cannot see. It comes after [`gather`].
+pub fn pin_leftovers(program: &mut Program<'_>) {
+    let pins = leftovers::find(program);
+    if !pins.is_empty() {
+        program.add_pins(pins);
+    }
+}

@@ -1,0 +1,129 @@
+//! One method's values: where each is defined, and what the method goes on to do with it.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::api::{self, Api};
+use crate::dex::{Dispatch, Method, TypeId};
+use crate::ir::{self, Cfg, Function, Inst, Op, RefType, Value, infer_classes};
+use crate::program::{Definitions, Program};
+
+pub struct Body {
+    pub func: Function,
+    types: SecondaryMap<Value, RefType>,
+    definitions: SecondaryMap<Value, Option<Inst>>,
+    users: SecondaryMap<Value, SmallVec<[Inst; 2]>>,
+    /// For a phi its inputs, and for an input its phis.
+    pub phi_inputs: SecondaryMap<Value, SmallVec<[Value; 2]>>,
+    phi_users: SecondaryMap<Value, SmallVec<[Value; 2]>>,
+}
+
+impl Body {
+    /// `None` for code that ART would reject.
+    pub fn lift(definitions: &Definitions<'_, '_>, method: &Method<'_>) -> Option<Body> {
+        let names = &definitions.program.names;
+        let code = method.code.as_ref()?.decode().ok()?;
+        let func = ir::lift(names, method.id, method.access, &code).ok()?;
+        let (mut users, mut phi_inputs, mut phi_users): (
+            SecondaryMap<_, SmallVec<_>>,
+            SecondaryMap<_, SmallVec<_>>,
+            SecondaryMap<_, SmallVec<_>>,
+        ) = Default::default();
+        for inst in func.insts() {
+            func.args(inst).iter().for_each(|&arg| users[arg].push(inst));
+        }
+        for phi in func.phis() {
+            for &(_, input) in &phi.inputs {
+                phi_inputs[phi.result].push(input);
+                phi_users[input].push(phi.result);
+            }
+        }
+        let (types, definitions) =
+            (infer_classes(names, &func, &Cfg::of(&func)), func.definitions());
+        Some(Body { func, types, definitions, users, phi_inputs, phi_users })
+    }
+
+    /// The declared type of a reference.
+    pub fn ty(&self, value: Value) -> TypeId {
+        if let RefType::Class(ty) = self.types[value] { ty } else { TypeId::OBJECT }
+    }
+
+    pub fn definition(&self, value: Value) -> Option<Inst> {
+        self.definitions[value]
+    }
+
+    pub fn op(&self, value: Value) -> Option<Op> {
+        self.definitions[value].map(|inst| self.func[inst].op)
+    }
+
+    /// The length of an array that the method makes. Reflection takes null for an empty one.
+    pub fn length(&self, array: Value) -> Option<usize> {
+        if self.func.bits(array).is_some() {
+            return Some(0);
+        }
+        let inst = self.definitions[array]?;
+        match (self.func[inst].op, self.func.args(inst)) {
+            (Op::FilledNewArray(_), elements) => Some(elements.len()),
+            (Op::NewArray(_), &[length]) => self.func.bits(length)?.try_into().ok(),
+            _ => None,
+        }
+    }
+
+    /// For an array that the method makes, fills and only hands to reflection: what it is handed to.
+    pub fn array_takers(&self, program: &Program<'_>, array: Value) -> Option<Vec<Api>> {
+        let is_new = matches!(self.op(array), Some(Op::NewArray(_) | Op::FilledNewArray(_)));
+        let uses = self.users[array].iter().map(|&inst| (self.func[inst].op, self.func.args(inst)));
+        let takers = uses.filter_map(|(op, args)| match op {
+            Op::ArrayPut(_) if args[0] != array => None,
+            Op::Invoke(_, callee) => Some(api::of(&program.names, callee)),
+            _ => Some(None),
+        });
+        takers.collect::<Option<_>>().filter(|_| is_new && self.phi_users[array].is_empty())
+    }
+
+    /// What the method puts into an array of its own making.
+    pub fn elements(&self, array: Value) -> impl Iterator<Item = Value> {
+        let made =
+            self.definitions[array].filter(|&it| matches!(self.func[it].op, Op::FilledNewArray(_)));
+        let stores =
+            self.users[array].iter().filter(|&&it| matches!(self.func[it].op, Op::ArrayPut(_)));
+        let filled = made.into_iter().flat_map(|inst| self.func.args(inst)).copied();
+        filled.chain(stores.map(|&inst| self.func.args(inst)[0]))
+    }
+
+    /// The value that casts have made this one from.
+    pub fn uncast(&self, mut value: Value) -> Value {
+        while let Some(cast) =
+            self.definitions[value].filter(|&it| matches!(self.func[it].op, Op::CheckCast(_)))
+        {
+            value = self.func.args(cast)[0];
+        }
+        value
+    }
+
+    /// A string itself, or the new `StringBuilder` behind a chain of calls. `None` for one that other
+    /// code may have.
+    pub fn text_holder(&self, mut text: Value) -> Option<Value> {
+        while self.ty(text) == TypeId::STRING_BUILDER {
+            let inst = self.definitions[text]?;
+            match (self.func[inst].op, self.func.args(inst)) {
+                (Op::NewInstance(_), _) => break,
+                (Op::Invoke(..), &[builder, ..]) if self.ty(builder) == TypeId::STRING_BUILDER => {
+                    text = builder
+                }
+                // An outline makes it.
+                (Op::Invoke(Dispatch::Static, _), _) => break,
+                _ => return None,
+            }
+        }
+        Some(text)
+    }
+
+    pub fn users(&self, value: Value) -> &[Inst] {
+        &self.users[value]
+    }
+
+    pub fn phi_users(&self, value: Value) -> &[Value] {
+        &self.phi_users[value]
+    }
+}
