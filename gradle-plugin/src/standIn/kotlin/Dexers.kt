@@ -113,13 +113,20 @@ abstract class R8Task : DexerTask() {
     @get:OutputFile abstract val outputResources: RegularFileProperty
 
     @get:OutputFile
-    val proguardConfigurationOutput: Provider<File> get() = mappingFile.locationOnly.map { it.asFile.resolveSibling("configuration.txt") }
+    val proguardConfigurationOutput: Provider<File> get() = besideMapping("configuration.txt")
+
+    @get:OutputFile
+    val proguardSeedsOutput: Provider<File> get() = besideMapping("seeds.txt")
+
+    private fun besideMapping(name: String) = mappingFile.locationOnly.map { it.asFile.resolveSibling(name) }
 
     @TaskAction
     fun run() {
         val configuration = proguardConfigurationOutput.get()
         val arguments = mutableListOf<Any>("--pg-map-output", mappingFile.file, "--pg-conf-output", configuration)
-        (rules.files + aaptRules.file).forEach { arguments.addAll(listOf("--pg-conf", it)) }
+        // R8's command line has no flag for the seeds.
+        val printSeeds = temporaryDir.resolve("seeds.pro").apply { writeText("-printseeds '${proguardSeedsOutput.get()}'") }
+        (rules.files + aaptRules.file + printSeeds).forEach { arguments.addAll(listOf("--pg-conf", it)) }
         outputArtProfile.orNull?.asFile?.delete()
         val profile = inputArtProfile.orNull?.asFile?.takeIf(File::exists)
         if (profile != null && artProfileRewriting.get()) {
@@ -131,7 +138,7 @@ abstract class R8Task : DexerTask() {
 
         // As with AGP's optimized resource shrinking, where R8 reads the manifest for itself.
         val ofAapt = aaptRules.file.readLines().filter { it.startsWith("-") }
-        configuration.writeText((configuration.readLines() - ofAapt.toSet()).joinToString("\n"))
+        configuration.writeText((configuration.readLines() - ofAapt.toSet() - printSeeds.readText()).joinToString("\n"))
     }
 }
 

@@ -43,6 +43,10 @@ abstract class DexhoneTask : DefaultTask() {
     val buildRulesWithoutComments: List<String>
         get() = buildRules.filter(File::exists).flatMap(File::readLines).filterNot { it.startsWith("#") }
 
+    /** R8's `seeds.txt`, which its task writes along with the rules. */
+    @get:[InputFiles PathSensitive(PathSensitivity.NONE)]
+    abstract val seeds: ConfigurableFileCollection
+
     @get:[InputFiles PathSensitive(PathSensitivity.NONE)]
     abstract val extraRules: ConfigurableFileCollection
 
@@ -133,6 +137,7 @@ abstract class DexhoneTask : DefaultTask() {
             "output" to dexOut.get().asFile.path,
             "lib" to bootClasspath.map(File::getPath),
             "keep-rules" to rules.map(File::getPath),
+            "seeds" to seeds.singleOrNull(File::exists)?.path,
             "resources" to javaResources.filter(File::exists).map(File::getPath),
             "mapping-in" to mappingIn.path,
             "mapping-out" to mappingOut.path,

@@ -52,6 +52,7 @@ internal class Splice(
         if (!agp.obeysOnlyRules(r8)) return
         // With optimized resource shrinking, R8 never sees aapt's rules for the manifest and layouts.
         task.buildRules.from(agp.output(r8, "ProguardConfigurationOutput"), agp.read(agp.file("AAPT_PROGUARD_FILE")))
+        task.seeds.from(agp.output(r8, "ProguardSeedsOutput"))
         task.dependsOn(r8, task.buildRules)
         // R8 keeps the providers of META-INF/services without a rule.
         task.javaResources.from(agp.output(r8, "OutputResources"))

@@ -66,6 +66,22 @@ class ArtifactsTest {
     }
 
     @Test
+    fun `the seeds are an input, and are passed only with the R8 run that wrote them`() {
+        val app = App()
+        val seeds = app.file("build/intermediates/mapping/freeRelease/minifyFreeReleaseWithR8/seeds.txt")
+        val passed = "\"seeds\":\"${seeds.canonicalPath}\""
+        assertContains(app.options(), passed)
+        assertContains(seeds.readText(), "app.Main: void main(java.lang.String[])")
+
+        seeds.appendText("\n")
+        assertContains(app.options("-x", "minifyFreeReleaseWithR8"), passed)
+
+        val options = app.configure("android.buildTypes.release.minifyEnabled = false").options()
+        assertTrue(seeds.exists())
+        assertFalse(options, "seeds" in options)
+    }
+
+    @Test
     fun `without R8 no rule closes the world, and the profile and metadata still pass through`() {
         val app = App().configure("android.buildTypes.release.minifyEnabled = false\ndexhone.keepRules.from('proguard-rules.pro')")
         assertContains(app.options("packageFreeRelease"), """"keep-rules":[]""", "profile-out")
@@ -80,7 +96,7 @@ class ArtifactsTest {
         val app = App()
         val options = app.options("-PstandIn.partialShrinking=true", "-PstandIn.profileRewriting=false")
         assertContains(options, """"keep-rules":[]""", "mapping-out")
-        assertFalse(options, "profile-in" in options)
+        assertFalse(options, "profile-in" in options || "seeds" in options)
         assertEquals(app.file("src/main/baseline-prof.txt").readText(), app.metadata("baseline-prof.txt"))
     }
 
