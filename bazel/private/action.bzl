@@ -4,7 +4,7 @@ load(":toolchain.bzl", "TOOLCHAIN_TYPE", "get_command")
 
 visibility("//...")
 
-def optimize(ctx, stem, toggles, app, libs, keep_rules, resources = [], min_api = None):
+def optimize(ctx, stem, toggles, app, libs, keep_rules, seeds = None, resources = [], min_api = None):
     """Registers the action, if the toggles say so.
 
     Args:
@@ -14,6 +14,7 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, resources = [], min_api 
       app: The inputs, from `app_files`. A mapping or a profile among them is rewritten.
       libs: The jars that the app runs against.
       keep_rules: All of the app's rules. Without any, every class and member stays.
+      seeds: R8's list of what those rules kept.
       resources: Archives of those files of the app that are not in its zip.
       min_api: The oldest API level to run on, if not the one that the dex declares.
 
@@ -31,6 +32,9 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, resources = [], min_api 
         reports = [declare(stem + ".json"), declare(stem + ".html")],
     )
 
+    if not seeds:
+        keep_rules = [_apart_from_seeds(ctx, stem, index, file) for index, file in enumerate(keep_rules)]
+
     # A value is joined to its flag, so that none can be taken for another flag.
     args = ctx.actions.args().add("optimize").add("--no-times")
     for flag, value in {
@@ -39,6 +43,7 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, resources = [], min_api 
         "--mapping-out=%s": out.mapping,
         "--profile-in=%s": app.profile,
         "--profile-out=%s": out.profile,
+        "--seeds=%s": seeds,
         "--min-api=%s": min_api,
         "--goal=%s": toggles.goal,
         "--max-dex-size=%s": toggles.max_dex_size,
@@ -57,13 +62,21 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, resources = [], min_api 
     ctx.actions.run(
         executable = get_command(ctx),
         arguments = [args],
-        inputs = _present([app.dex, app.mapping, app.profile]) + libs + keep_rules + resources,
+        inputs = _present([app.dex, app.mapping, app.profile, seeds]) + libs + keep_rules + resources,
         outputs = _present([out.dex, out.mapping, out.profile]) + out.reports,
         mnemonic = "Dexhone",
         progress_message = "Optimizing the dex of %{label}",
         toolchain = TOOLCHAIN_TYPE,
     )
     return out
+
+def _apart_from_seeds(ctx, stem, index, rules):
+    """The command reads a seeds.txt beside a configuration.txt. Without a sandbox, that could be a stale one."""
+    if rules.basename != "configuration.txt":
+        return rules
+    link = ctx.actions.declare_file("{}_rules/{}/{}".format(stem, index, rules.basename))
+    ctx.actions.symlink(output = link, target_file = rules)
+    return link
 
 def app_files(dex, mapping = None, profile = None, reports = []):
     """Returns a struct of a zip of dex files, and of those files that describe it."""

@@ -15,6 +15,7 @@ def _dexhone_optimize_impl(ctx):
         app = app_files(ctx.file.src, ctx.file.mapping, ctx.file.profile),
         libs = ctx.files.libs,
         keep_rules = toggles.keep_rules,
+        seeds = ctx.file.seeds,
         resources = ctx.files.resources,
         min_api = ctx.attr.min_api,
     )
@@ -39,6 +40,10 @@ dexhone_optimize = rule(
         ),
         "mapping": attr.label(
             doc = "R8's mapping for `src`. NAME.map then takes its place.",
+            allow_single_file = True,
+        ),
+        "seeds": attr.label(
+            doc = "What R8 printed for -printseeds when it built `src`.",
             allow_single_file = True,
         ),
         "profile": attr.label(

@@ -9,6 +9,7 @@ use crate::{Result, Test, tools};
 pub const TESTS: &[Test] = &[
     ("zip_rule::it_shrinks_the_dex_and_carries_the_rest", shrinks_the_dex_and_carries_the_rest),
     ("zip_rule::it_takes_rules_a_mapping_and_a_profile", takes_rules_a_mapping_and_a_profile),
+    ("zip_rule::it_reads_only_the_seeds_that_it_is_given", reads_only_the_seeds_that_it_is_given),
     ("zip_rule::off_passes_the_input_on", off_passes_the_input_on),
     ("zip_rule::bad_input_fails_the_build", bad_input_fails_the_build),
     ("zip_rule::the_command_comes_from_a_toolchain", command_comes_from_a_toolchain),
@@ -41,6 +42,20 @@ fn takes_rules_a_mapping_and_a_profile(workspace: &Workspace) -> Result {
 
     let line = workspace.command_line("", "//cases:zip_with_everything")?;
     assert!(line.contains("--goal=size") && line.contains("--lib="), "{line}");
+    Ok(())
+}
+
+fn reads_only_the_seeds_that_it_is_given(workspace: &Workspace) -> Result {
+    fs::create_dir_all(workspace.source("cases/r8"))?;
+    fs::copy(workspace.source("cases/hello.pro"), workspace.source("cases/r8/configuration.txt"))?;
+    let seeds = workspace.source("cases/r8/seeds.txt");
+    fs::write(&seeds, "com.example.Hello\ncom.example.Hello: long fibonacci(int)\n")?;
+    workspace.build("//cases:zip_with_seeds")?;
+
+    fs::write(&seeds, "not (a seed\n")?;
+    workspace.refuse("//cases:zip_with_seeds", "cases/r8/seeds.txt:1")?;
+    let actions = workspace.build("--strategy=Dexhone=local //cases:zip_beside_seeds")?;
+    assert_eq!(actions["Dexhone"], "local");
     Ok(())
 }
 
