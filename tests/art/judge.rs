@@ -158,10 +158,9 @@ pub fn compare(expected: &str, actual: &str) -> Result {
             }
             (before, after) => {
                 let [before, after] = [before, after].map(|line| line.unwrap_or("nothing"));
-                return Err(format!(
-                    "{call} prints differently\nbefore: {before}\nafter:  {after}"
-                )
-                .into());
+                let call = if call.is_empty() { "the program" } else { call };
+                let lines = format!("before: {before}\nafter:  {after}");
+                return Err(format!("{call} prints differently\n{lines}").into());
             }
         }
     }

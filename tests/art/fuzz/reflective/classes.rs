@@ -45,7 +45,10 @@ impl Family {
             let header = "[[abstract |]]class Base<T> implements Api";
             let mut base = family.class("Base", header, random);
             base.declarations += &format!("{VISIBILITY}T item;\n");
-            family.classes.push(base);
+            // Once `idle` is gone, so is this subclass, and `Base` may be left with only one.
+            base.idle += " + (Main.spare = n > 3 ? new Spare(n) : Main.spare).live(n)";
+            let (name, header) = ("Spare".into(), "class Spare extends Base<String>".into());
+            family.classes.extend([base, Class { name, header, ..Class::default() }]);
         }
         let supertype = match has_base {
             true => "extends Base<[[Part|String|List<Part>]]>",
@@ -190,7 +193,7 @@ impl Class {
         let Class { name, header, declarations, setup, live, idle, .. } = self;
         let extends = header.contains(" extends ");
         let (super_call, super_live, super_idle) = match extends {
-            true => ("super(n);", " + super.live(n)", "[[| + super.idle(n)]]"),
+            true => ("super(n);", " + super.live(n)", " + super.idle(n)"),
             false => ("", "", ""),
         };
         let instance = match self.is_singleton {

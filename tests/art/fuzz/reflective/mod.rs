@@ -29,32 +29,66 @@ pub fn all() -> Vec<Trial> {
     vec![Trial::test("fuzz::reflective", move || campaign(seeds))]
 }
 
-/// For each seed that fails, the variants in which it does.
-type Failures = BTreeMap<u64, Vec<String>>;
+#[derive(Default)]
+struct Tally {
+    /// For each seed that fails, the variants in which it does.
+    failures: BTreeMap<u64, Vec<String>>,
+    /// The seeds that R8 cannot compile.
+    left_out: Vec<u64>,
+}
+
+impl Tally {
+    fn merge(mut self, other: Tally) -> Tally {
+        self.failures.extend(other.failures);
+        self.left_out.extend(other.left_out);
+        self
+    }
+}
 
 fn campaign(seeds: Range<u64>) -> Result {
     let batch = |number: u64| {
         let start = seeds.start.max(number * PROGRAMS_IN_BATCH);
-        let seeds = start..seeds.end.min((number + 1) * PROGRAMS_IN_BATCH);
-        test(number, seeds.clone()).unwrap_or_else(|failure| {
-            println!("Seeds {seeds:?} have no result: {}", failure.message().unwrap_or_default());
-            seeds.map(|seed| (seed, vec!["no result".into()])).collect()
-        })
+        tally(number, start..seeds.end.min((number + 1) * PROGRAMS_IN_BATCH))
     };
     let numbers = seeds.start / PROGRAMS_IN_BATCH..seeds.end.div_ceil(PROGRAMS_IN_BATCH);
-    let failures: Failures = numbers.par_bridge().flat_map_iter(batch).collect();
-    let mut counts = BTreeMap::<_, usize>::new();
-    failures.values().flatten().for_each(|variant| *counts.entry(variant).or_default() += 1);
-    let summary = format!("{} of {} programs fail", failures.len(), seeds.end - seeds.start);
-    let Some(first) = failures.keys().next() else {
-        println!("{summary}");
-        return Ok(());
-    };
-    let rerun = format!("DEXHONE_FUZZ_REFLECTIVE={first}..{} runs the first alone", first + 1);
-    Err(format!("{summary}: {counts:?}\n{rerun}").into())
+    let Tally { failures, left_out } =
+        numbers.par_bridge().map(batch).reduce(Tally::default, Tally::merge);
+    let tried = (seeds.end - seeds.start) as usize - left_out.len();
+    println!("{} of {tried} programs fail. R8 cannot compile {left_out:?}", failures.len());
+    if let Some(first) = failures.keys().next() {
+        let mut counts = BTreeMap::<_, usize>::new();
+        failures.values().flatten().for_each(|variant| *counts.entry(variant).or_default() += 1);
+        let rerun = format!("DEXHONE_FUZZ_REFLECTIVE={first}..{} runs the first alone", first + 1);
+        return Err(format!("programs that fail: {counts:?}\n{rerun}").into());
+    }
+    if left_out.len() > tried / 50 {
+        return Err("R8 fails on too many programs".into());
+    }
+    Ok(())
 }
 
-fn test(number: u64, seeds: Range<u64>) -> Result<Failures> {
+/// These programs find faults in R8 too. A batch on which it fails is halved.
+fn tally(number: u64, seeds: Range<u64>) -> Tally {
+    let failure = match test(number, seeds.clone()) {
+        Ok(failures) => return Tally { failures, ..Tally::default() },
+        Err(failure) => failure,
+    };
+    let (message, middle) =
+        (failure.message().unwrap_or_default(), seeds.start.midpoint(seeds.end));
+    if !message.starts_with("r8 failed") {
+        println!("Seeds {seeds:?} have no result: {message}");
+        let failures = seeds.map(|seed| (seed, vec!["no result".into()])).collect();
+        Tally { failures, ..Tally::default() }
+    } else if middle > seeds.start {
+        tally(number, seeds.start..middle).merge(tally(number, middle..seeds.end))
+    } else {
+        let error = message.lines().find(|it| it.starts_with("Error")).unwrap_or_default();
+        println!("R8 fails on seed {middle}. {error}");
+        Tally { left_out: vec![middle], ..Tally::default() }
+    }
+}
+
+fn test(number: u64, seeds: Range<u64>) -> Result<BTreeMap<u64, Vec<String>>> {
     let mut random = Rng::with_seed(!number);
     let mut project = empty_project(number, &mut random);
     let palette = Palette::new(number, &mut random);
@@ -72,7 +106,7 @@ fn test(number: u64, seeds: Range<u64>) -> Result<Failures> {
     let mains: Vec<_> = seeds.clone().map(|seed| format!("seed{seed}.Main")).collect();
     let printed = release.run(&mains, &variants)?;
 
-    let mut failures = Failures::new();
+    let mut failures = BTreeMap::new();
     for (index, (seed, program)) in seeds.zip(&programs).enumerate() {
         let differences = variants.iter().zip(&printed[1..]).filter_map(|(variant, texts)| {
             Some((variant.to_string(), compare(&printed[0][index], &texts[index]).err()?))

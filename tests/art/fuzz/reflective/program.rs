@@ -8,7 +8,7 @@ use super::classes::{Class, Family};
 use super::template::{self, Template};
 use crate::program::Source;
 use fastrand::Rng;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 macro_rules! templates {
@@ -65,7 +65,14 @@ pub struct Program {
 pub fn generate(seed: u64, palette: &Palette) -> Program {
     let mut random = Rng::with_seed(seed);
     let family = Family::new(&mut random);
-    let mut writer = Writer { seed, family: &family, palette, random, parts: HashMap::new() };
+    let mut writer = Writer {
+        seed,
+        family: &family,
+        palette,
+        random,
+        parts: HashMap::new(),
+        added: HashSet::new(),
+    };
     for number in 0..writer.random.usize(1..=3) {
         writer.scene(number);
     }
@@ -79,6 +86,8 @@ struct Writer<'w> {
     random: Rng,
     /// The text so far, by where it goes: `classes`, `rules`, or the inside of a class.
     parts: HashMap<String, String>,
+    /// The parts of templates that are in the text, each with its place and its variables.
+    added: HashSet<String>,
 }
 
 /// The variables of a stage.
@@ -101,7 +110,7 @@ impl Writer<'_> {
             let count = [0, 0, 1, 1, 2][random.usize(..5)];
             Vec::from_iter((0..count).map(|_| (*random.choice(&palette.routes).unwrap(), variable)))
         };
-        if start.contains(", null)") {
+        if !start.contains("${next}(null") {
             stages.extend(routes("o", random));
             stages.push((named(&FRAME, "class-of"), "c"));
         } else if !has_own_source && random.u32(..3) > 0 {
@@ -172,22 +181,16 @@ impl Writer<'_> {
         self.add_parts(template, subject, &scope);
     }
 
-    /// What a template needs outside its stage. Several subjects may ask for the same.
+    /// What a template needs outside its stage. Several scenes or subjects may ask for the same.
     fn add_parts(&mut self, template: &Template, subject: &Class, scope: &Scope) {
         let root = &self.family.root_of(subject).name;
         let places =
             [("members", scope[0].1), ("root", root), ("classes", "classes"), ("rules", "rules")];
         for (part, place) in places {
-            // Members of a root that do not name their scene would clash with another scene's.
-            let owner = if template.part(part).contains("${scene}") || part != "root" {
-                scope[0].1
-            } else {
-                ""
-            };
-            let id = scope.iter().find(|it| it.0 == "id" && part != "root").map_or("", |it| it.1);
-            let key = format!("has {place} {part} {} {owner} {id}", template.name);
-            if self.parts.insert(key, String::new()).is_none() {
-                let text = self.expand(template.part(part), subject, scope);
+            let text = template.part(part);
+            let used = scope.iter().filter(|it| text.contains(&format!("${{{}}}", it.0)));
+            if self.added.insert(format!("{place} {text} {:?}", Vec::from_iter(used))) {
+                let text = self.expand(text, subject, scope);
                 self.add(place, &text);
             }
         }
