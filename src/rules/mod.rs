@@ -35,11 +35,6 @@ pub struct Rules {
     /// The first place that says `-dontoptimize`.
     pub dont_optimize: Option<Place>,
     pub dont_obfuscate: bool,
-    /// `-shrinkunusedprotofields`
-    pub shrinks_proto_fields: bool,
-    /// The files that R8 has copied rules from, in order. Empty unless one of [`Rules::files`] is
-    /// R8's `configuration.txt`.
-    pub sections: Vec<String>,
     /// One line for each unknown option that was passed over, with its place.
     pub warnings: Vec<String>,
 }

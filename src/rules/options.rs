@@ -13,7 +13,6 @@ pub enum Syntax {
     DontShrink,
     DontOptimize,
     DontObfuscate,
-    ShrinkProtoFields,
     /// The option is for ProGuard or R8 alone.
     Ignored(Arguments),
 }
@@ -54,7 +53,6 @@ const OPTIONS: &[(Syntax, &str)] = {
         (DontShrink, "dontshrink"),
         (DontOptimize, "dontoptimize"),
         (DontObfuscate, "dontobfuscate"),
-        (ShrinkProtoFields, "shrinkunusedprotofields"),
         (
             Ignored(Nothing),
             "adaptkotlinmetadata addconfigurationdebugging allowaccessmodification \
@@ -64,7 +62,8 @@ const OPTIONS: &[(Syntax, &str)] = {
              dontusemixedcaseclassnames experimentalshrinkunusedprotofields \
              filterlibraryjarswithorginalprogramjars forceprocessing ignorewarnings \
              invokebasemethod keepparameternames mergeinterfacesaggressively microedition \
-             optimizeaggressively overloadaggressively skipnonpubliclibraryclasses \
+             optimizeaggressively overloadaggressively shrinkunusedprotofields \
+             skipnonpubliclibraryclasses \
              useuniqueclassmembernames verbose",
         ),
         (Ignored(Number), "optimizationpasses"),

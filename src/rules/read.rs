@@ -83,7 +83,6 @@ impl Reader {
         self.rules.files.push(path.to_owned());
         let mut directory = path.parent().unwrap_or(Path::new("")).to_owned();
         let (scanner, sections) = (&mut Scanner::new(path, text), sections(text));
-        self.rules.sections.extend(sections.iter().filter_map(|it| it.1).map(str::to_owned));
         while scanner.peek().is_some() {
             let start = *scanner;
             let place = Place { file, line: start.line };
@@ -118,7 +117,6 @@ impl Reader {
                 Syntax::DontOptimize => {
                     self.rules.dont_optimize.get_or_insert(place);
                 }
-                Syntax::ShrinkProtoFields => self.rules.shrinks_proto_fields = true,
                 Syntax::DontObfuscate => self.rules.dont_obfuscate = true,
                 Syntax::Ignored(arguments) => ignored::skip(scanner, arguments)?,
             }

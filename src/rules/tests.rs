@@ -265,17 +265,9 @@ fn an_unknown_option_that_may_keep_something_is_an_error() {
 }
 
 #[test]
-fn notes_sections_and_the_first_dontoptimize() {
-    let rules = Rules::parse(
-        "# The proguard configuration file for the following section is a.pro\r\n\
-         -dontoptimize\r\n# End of content from a.pro\r\n\
-         # The proguard configuration file for the following section is <unknown>\r\n\
-         -dontoptimize -shrinkunusedprotofields",
-    );
-    let rules = rules.unwrap();
-    assert_eq!(rules.sections, ["a.pro", "<unknown>"]);
+fn notes_the_first_dontoptimize() {
+    let rules = Rules::parse("# a.pro\r\n-dontoptimize\r\n-dontoptimize").unwrap();
     assert_eq!(rules.dont_optimize, Some(Place { file: 0, line: 2 }));
-    assert!(rules.shrinks_proto_fields);
 }
 
 #[test]
