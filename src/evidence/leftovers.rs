@@ -49,7 +49,8 @@ pub fn unexplained(program: &Program<'_>) -> Vec<Item> {
     let named = world.pins().filter(|&(item, pin)| pin.why == Why::SourceName && is_telling(item));
     let mut named: Vec<Item> = named.map(|(item, _)| item).collect();
     if !named.is_empty() {
-        let reached = trace(&definitions, &world.without(Why::SourceName), None);
+        let reached =
+            trace(&definitions, &world.without(|_, pin| pin.why == Why::SourceName), None);
         named.retain(|&item| !reached.is_present(item));
     }
     if named.len() < FEWEST_UNEXPLAINED { Vec::new() } else { named }

@@ -24,7 +24,9 @@ impl Program<'_> {
     pub fn stays_a_call(&self, method: MethodId) -> bool {
         let world = self.world.as_ref().filter(|world| world.is_minified);
         let mut pins = world.into_iter().flat_map(|world| world.pins_of(Item::Method(method)));
-        pins.any(|pin| pin.hold.contains(Hold::SHAPE) && pin.why.is_keep())
+        pins.any(|pin| {
+            pin.hold.contains(Hold::SHAPE) && pin.why.is_keep() && !pin.why.is_doubtful()
+        })
     }
 
     /// Whether reflection is among the reasons for which the item is held.
@@ -85,10 +87,10 @@ impl World {
         self.pins.get(&item).map_or(&[], |pins| pins)
     }
 
-    /// The world as it would be if nothing were pinned for this reason.
-    pub fn without(&self, why: Why) -> World {
+    /// The world as it would be without these pins.
+    pub fn without(&self, is_dropped: impl Fn(Item, &Pin) -> bool) -> World {
         let mut world = self.clone();
-        world.pins.values_mut().for_each(|pins| pins.retain(|pin| pin.why != why));
+        world.pins.iter_mut().for_each(|(&item, pins)| pins.retain(|pin| !is_dropped(item, pin)));
         world
     }
 
@@ -102,8 +104,8 @@ impl World {
             }
             Why::Seed => "R8's seeds",
             Why::HolderOfSeed => "a member that is among R8's seeds",
-            Why::SourceName => "its source name, which R8 has kept",
-            Why::Leftover => "R8, which left it although no code reaches it",
+            Why::SourceName => "a source name that R8 has kept",
+            Why::Leftover => "a root of R8's that no input shows",
             Why::Compatibility => "R8's compatibility mode",
             Why::KeptSignature => "the signature of a kept member",
             Why::StackFrame => "code that reads the stack",
@@ -116,6 +118,7 @@ impl World {
             Why::Proxy => "a proxy that may implement it",
             Why::Serialization => "serialization",
             Why::DefaultSerialVersion => "a default serialVersionUID",
+            Why::Platform => "the platform, which makes it by its name",
             Why::Parcelable => "Parcelable",
             Why::Enum => "the runtime's use of enums",
             Why::Override => "a library method that it may override",
@@ -241,7 +244,7 @@ pub enum Why {
     Rule(Place),
     /// A rule may have matched what R8 has since removed, or what the library does not show.
     DoubtfulRule(Place),
-    /// R8's `seeds.txt` lists it, and no rule is known to.
+    /// R8's `seeds.txt` lists it.
     Seed,
     HolderOfSeed,
     /// It has its source name in an obfuscated build.
@@ -263,6 +266,7 @@ pub enum Why {
     Proxy,
     Serialization,
     DefaultSerialVersion,
+    Platform,
     Parcelable,
     Enum,
     /// It overrides a method of the library, or may.
@@ -288,6 +292,10 @@ pub enum Why {
 impl Why {
     pub fn rule(self) -> Option<Place> {
         if let Why::Rule(place) | Why::DoubtfulRule(place) = self { Some(place) } else { None }
+    }
+
+    pub fn is_doubtful(self) -> bool {
+        matches!(self, Why::DoubtfulRule(_))
     }
 
     /// Whether a keep rule is behind it, be that one that we know or not.

@@ -7,6 +7,7 @@ mod bundles;
 #[cfg(target_os = "linux")]
 mod commit;
 mod diff;
+mod evidence;
 mod exclusions;
 mod explain;
 mod inspect;

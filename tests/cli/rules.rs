@@ -62,13 +62,22 @@ fn dontshrink_and_disable_remove_nothing() {
 }
 
 #[test]
-fn dontoptimize_and_includecode_leave_code_alone() {
+fn dontoptimize_gives_what_no_rules_would() {
+    let (dex, report) = shrink("-keep class Main { long fibonacci(int); }\n-dontoptimize", "");
+    assert!(report["warnings"][0].as_str().unwrap().starts_with("keep.pro:2: -dontoptimize"));
+    assert_ne!(report["methods"]["changed"], 0);
+    let sandbox = Sandbox::new();
+    sandbox.optimize("hello.dex -o out");
+    assert!(dex == sandbox.read("out/classes.dex"));
+}
+
+#[test]
+fn includecode_leaves_code_alone_in_any_world() {
     assert_ne!(shrink(KEEP_MAIN, "").1["methods"]["changed"], 0);
-    let (dex, report) = shrink("-keep class Main { long fibonacci(int); } -dontoptimize", "");
-    assert!(!contains(&dex, "Calculator"));
-    assert_eq!(report["methods"]["changed"], 0);
-    assert!(report["warnings"][0].as_str().unwrap().contains("-dontoptimize"));
-    assert_eq!(shrink("-keep,includecode class * { *; }", "").1["methods"]["changed"], 0);
+    for more in ["", " -dontoptimize"] {
+        let rules = format!("-keep,includecode class * {{ *; }}{more}");
+        assert_eq!(shrink(&rules, "").1["methods"]["changed"], 0);
+    }
 }
 
 #[test]
@@ -105,16 +114,30 @@ fn the_output_of_r8_needs_its_mapping() {
     sandbox.write("hello.dex", make::edit(HELLO, "~~D8{", "~~R8{"));
     sandbox.write("keep.pro", "-keep class app.Start { long numbers(int); }");
     sandbox.refuses("hello.dex -o out --keep-rules keep.pro", 1, &["minified", "--mapping-in"]);
-    sandbox.write("mapping.txt", "app.Start -> Main:\n    long numbers(int) -> fibonacci\n");
-    sandbox.optimize("hello.dex -o out --keep-rules keep.pro --mapping-in mapping.txt");
+}
+
+#[test]
+fn rules_go_by_the_names_of_the_source() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keep.pro", "-keep class app.Start { long numbers(int); }");
+    let mapping = "app.Start -> Main:\n    long numbers(int) -> fibonacci\n";
+    let args = "hello.dex -o out --keep-rules keep.pro --mapping-in mapping.txt";
+    sandbox.write("mapping.txt", format!("# compiler: D8\n{mapping}"));
+    sandbox.optimize(args);
     let dex = sandbox.read("out/classes.dex");
     assert!(contains(&dex, "fibonacci") && !contains(&dex, "secondsIn"));
+
+    // A minifier would not have left the rest under these rules.
+    sandbox.write("mapping.txt", mapping);
+    let report = sandbox.optimize(args);
+    assert!(report["warnings"][0].as_str().unwrap().starts_with("keep.pro: no rule keeps "));
+    assert!(contains(&sandbox.read("out/classes.dex"), "secondsIn"));
 }
 
 #[test]
 fn a_manifest_and_services_keep_their_classes() {
     let sandbox = Sandbox::new();
-    sandbox.write("keep.pro", "");
+    sandbox.write("keep.pro", "-keep class Main");
     let pack = |manifest: &[u8]| {
         let entries = [
             ("AndroidManifest.xml", Stored, manifest),
@@ -134,6 +157,12 @@ fn a_manifest_and_services_keep_their_classes() {
     assert!(contains(&dex, "LMaim;") && contains(&dex, "LMain$Circle;"));
     assert!(!contains(&dex, "LMaim$Circle;") && !contains(&dex, "Rectangle"));
 
+    sandbox.write("none.pro", "");
+    sandbox.refuses(
+        "app.apk -o other --keep-rules none.pro",
+        1,
+        &["none.pro: no rule keeps a class"],
+    );
     pack(b"<manifest/>");
     sandbox.refuses("app.apk -o other --keep-rules keep.pro", 1, &["app.apk!AndroidManifest.xml"]);
 }

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::dex::{Access, Class, Method, StringId};
+use crate::dex::{Access, Class, Method, StringId, TypeId};
 use crate::program::pins::Found;
 use crate::program::{Definitions, Hold, Item, Pin, When, Why, World, members};
 
@@ -30,6 +30,18 @@ pub(super) fn find(
         definitions
             .chain(class.ty)
             .for_each(|it| pin_whole(it, When::Present(this), Why::OddClass));
+    }
+
+    // The platform notes the class of such an object, to make another by its name.
+    let is_remade = |ty: TypeId| {
+        let descriptor = names.descriptor(ty);
+        descriptor.starts_with(b"Landroid/")
+            && (descriptor.ends_with(b"Fragment;") || descriptor.ends_with(b"/ZygotePreload;"))
+    };
+    let mut supertypes =
+        definitions.chain(class.ty).flat_map(|it| it.superclass.iter().chain(&it.interfaces));
+    if supertypes.any(|&ty| is_remade(ty)) {
+        pin_instantiated(definitions, class, (When::Present(this), Why::Platform), found);
     }
 
     for method in definitions.overriders(class.ty, is_shrunk) {
@@ -89,15 +101,17 @@ pub(super) fn overrides_of_pinned(definitions: &Definitions<'_, '_>, world: &Wor
         let above = definitions.ancestors(class.ty).into_iter().skip(1);
         for &(id, pin) in above.filter_map(|ty| pinned.get(&ty)).flatten() {
             let hold = pin.hold & Hold::FORM;
+            let why = if pin.why.is_doubtful() { pin.why } else { Why::KeptOverride };
             for method in definitions.dispatch(class.ty, definitions.selector(id)) {
                 let own = world.pins_of(Item::Method(method.id));
                 let is_covered = own.iter().any(|it| {
                     it.hold.contains(hold)
                         && it.why != Why::Override
+                        && (why.is_doubtful() || !it.why.is_doubtful())
                         && [When::Always, pin.when].contains(&it.when)
                 });
                 if !is_covered {
-                    found.add(Item::Method(method.id), hold, pin.when, Why::KeptOverride);
+                    found.add(Item::Method(method.id), hold, pin.when, why);
                 }
             }
         }

@@ -92,7 +92,15 @@ impl Program<'_> {
             needs_marker: !is_shrunk && rules.keeps.iter().any(depends_on_what_may_go),
         };
 
-        let matches = rules.keeps.par_iter().flat_map_iter(|it| matcher::find(&source, it).0);
+        let matches = rules.keeps.par_iter().flat_map_iter(|rule| {
+            // Who uses an item without its name has to list it, and that shows in the code. So such a
+            // rule, as is AndroidX's for `@DoNotInline`, need not pin all that it might have matched.
+            let needs_proof = is_obfuscated
+                && seeds.is_none()
+                && rule.modifiers.contains(Modifiers::ALLOWOBFUSCATION);
+            let found = matcher::find(&source, rule).0.into_iter();
+            found.filter(move |(_, pin)| !(needs_proof && pin.why.is_doubtful()))
+        });
         let matches = Found(matches.collect());
         world.add(match seeds {
             Some(seeds) => seeds::pin(&source, &fitting(&source, seeds)?, matches),

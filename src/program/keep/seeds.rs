@@ -1,6 +1,6 @@
 //! What R8's seeds pin. The rules then only say who is behind each pin.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::source::{Source, SourceMember, undesugared};
 use crate::mapping::text;
@@ -47,30 +47,25 @@ fn is_named(member: &SourceMember, seed: &SeedMember) -> bool {
 
 /// Takes the matches of the rules. Those that are certain stay, since a rule may be for Dexhone
 /// alone. One that is in doubt serves only to name the rule behind a seed that has no other.
-pub(super) fn pin(source: &Source<'_, '_, '_>, seeded: &[Item], matches: Found) -> Found {
-    let is_seed: FxHashSet<Item> = seeded.iter().copied().collect();
+pub(super) fn pin(source: &Source<'_, '_, '_>, seeded: &[Item], mut matches: Found) -> Found {
     let makes_seed = |pin: &Pin| pin.hold.intersects(Hold::EXISTENCE | Hold::SHAPE);
-    let (mut found, mut reasons) = (Found::default(), FxHashMap::<Item, Vec<Why>>::default());
-    for (item, pin) in matches.0 {
-        if is_seed.contains(&item) && makes_seed(&pin) {
-            reasons.entry(item).or_default().push(pin.why);
-        } else if matches!(pin.why, Why::Rule(_)) {
-            found.0.push((item, pin));
+    let mut unexplained: FxHashSet<Item> = seeded.iter().copied().collect();
+    for (item, pin) in &matches.0 {
+        if !pin.why.is_doubtful() && makes_seed(pin) {
+            unexplained.remove(item);
         }
     }
+    matches.0.retain(|(item, pin)| {
+        !pin.why.is_doubtful() || (makes_seed(pin) && unexplained.contains(item))
+    });
     for &item in seeded {
-        let mut reasons = reasons.remove(&item).unwrap_or_else(|| vec![Why::Seed]);
-        if reasons.iter().any(|why| matches!(why, Why::Rule(_))) {
-            reasons.retain(|why| matches!(why, Why::Rule(_)));
-        }
         let class = Item::Class(item.class(&source.definitions.program.names));
-        for why in reasons {
-            let hold = if item == class { Hold::USED_CLASS } else { Hold::USED };
-            found.add(item, hold, When::Always, why);
-        }
-        if item != class {
-            found.add(class, Hold::EXISTENCE, When::Always, Why::HolderOfSeed);
+        if item == class {
+            matches.add(class, Hold::USED_CLASS, When::Always, Why::Seed);
+        } else {
+            matches.add(item, Hold::USED, When::Always, Why::Seed);
+            matches.add(class, Hold::EXISTENCE, When::Always, Why::HolderOfSeed);
         }
     }
-    found
+    matches
 }

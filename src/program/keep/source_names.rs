@@ -15,7 +15,9 @@ pub(super) fn find(source: &Source<'_, '_, '_>, world: &World, knows_constructor
     // A rule or a resource that keeps the item is the better reason to give.
     let is_kept = |item, hold| {
         let mut pins = world.pins_of(item).iter();
-        pins.any(|pin| pin.when == When::Always && pin.hold.contains(hold))
+        pins.any(|pin| {
+            pin.when == When::Always && pin.hold.contains(hold) && !pin.why.is_doubtful()
+        })
     };
     for class in &source.classes {
         let members = class.members.iter().filter(|it| !it.is_renamed && !it.name.starts_with('<'));
@@ -35,7 +37,7 @@ pub(super) fn find(source: &Source<'_, '_, '_>, world: &World, knows_constructor
     // Methods that override one another share a name, so one reason serves them all.
     let needs_name = |&item: &Item| {
         let mut pins = world.pins_of(item).iter();
-        pins.any(|pin| pin.hold.contains(Hold::NAME) && !matches!(pin.why, Why::DoubtfulRule(_)))
+        pins.any(|pin| pin.hold.contains(Hold::NAME) && !pin.why.is_doubtful())
     };
     let fields = definitions.classes.iter().flat_map(|class| &class.fields);
     let families = definitions.families().into_iter();

@@ -124,15 +124,15 @@ fn rules_match_the_names_of_the_source() {
 }
 
 #[test]
-fn what_r8_may_have_removed_counts_as_a_match_unless_a_name_is_gone() {
+fn what_r8_may_have_removed_counts_as_a_match_if_a_kept_name_bears_it_out() {
     for (rule, expected) in [
         ("-keep @Keep class * { *; }", "Plain Plain.run"),
         ("-keepclassmembers class * { @Keep <methods>; }", "Plain.run"),
-        ("-keepclassmembers,allowobfuscation class * { @Keep <fields>; }", "a.a"),
+        ("-keepclassmembers,allowobfuscation class * { @Keep <fields>; }", ""),
         ("-keep class * extends shop.Gone", "Plain"),
         ("-keep class * extends android.app.Activity", ""),
         ("-if class shop.Gone -keep class Plain", "Plain"),
-        ("-if class **.Gone -keep,allowobfuscation class <1>.Cart", "a"),
+        ("-if class **.Gone -keep,allowobfuscation class <1>.Cart", ""),
     ] {
         assert_eq!(doubtful(&minified(rule)), expected, "{rule}");
     }
@@ -198,6 +198,16 @@ fn declarations_pin_by_convention() {
     assert_eq!(because(&program, Why::Desugared), "j$/Time j$/Time.now");
     let odd = "org/json/JSONObject org/json/JSONObject.get Locked Locked.m Broken Broken.m";
     assert_eq!(because(&program, Why::OddClass), odd);
+}
+
+#[test]
+fn the_platform_makes_a_fragment_again_with_its_default_constructor() {
+    let classes = "class LTab; extends Landroid/app/DialogFragment; { <init>()V, <init>(I)V }
+        class LDial; extends Landroid/view/View; { <init>()V }";
+    assert_eq!(
+        because(&Program::with_code(classes, &[]).closed(""), Why::Platform),
+        "Tab Tab.<init>"
+    );
 }
 
 #[test]
@@ -324,8 +334,8 @@ fn seeds_pin_what_they_name_and_nothing_is_matched_by_assumption() {
     let rules = "-keepclassmembers,allowobfuscation class * { @Stripped <methods>; }
         -keepclassmembers,allowshrinking,allowobfuscation class * { void add(...); }";
     let mut program = Program::with_code(CART, &[]).minified(rules, Some(seeds), CART_MAPPING);
-    assert_eq!(because(&program, Why::Seed), "a.a");
-    assert_eq!(certain(&program), "a a.b");
+    assert_eq!(because(&program, Why::Seed), "a.a a.<init> a.b a.c");
+    assert_eq!(certain(&program), "a.b");
     assert_eq!(doubtful(&program), "a.<init> a.c");
     assert_eq!(because(&program, Why::KeptSignature), "b");
     let [add, clear] = ["La;->b(Lb;)V", "La;->d()V"].map(|it| program.item(it));

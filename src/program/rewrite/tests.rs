@@ -268,8 +268,10 @@ fn a_merge_is_refused_if_it_makes_two_members_one_or_retypes_a_pinned_one() {
         .closed("-keep class Main");
     assert!(matches!(merge(&mut program, "LA;", "LB;"), Err(Refusal::Collision(_))));
     let mut program = Program::with_code(&classes("f:[LA;"), &[]).closed("-keep class Main { *; }");
+    assert_eq!(merge(&mut program, "LA;", "LB;"), Err(Refusal::Pinned(program.item("LA;"))));
+    let mut program = Program::with_code(&classes("static CREATOR:[LA;"), &[]).closed("");
     assert_eq!(
         merge(&mut program, "LA;", "LB;"),
-        Err(Refusal::Pinned(program.item("LMain;->f:[LA;")))
+        Err(Refusal::Pinned(program.item("LMain;->CREATOR:[LA;")))
     );
 }

@@ -23,7 +23,7 @@ class FailuresTest {
 
         app.file("extra.pro").writeText("-dontoptimize")
         val success = app.build("daemon", "dexhoneFreeRelease").output
-        assertContains(success, Regex("""pid \d+\.""").find(failure)!!.value, "Dexhone: the keep rules say -dontoptimize")
+        assertContains(success, Regex("""pid \d+\.""").find(failure)!!.value, "extra.pro:1: -dontoptimize")
     }
 
     @Test
