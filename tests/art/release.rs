@@ -94,7 +94,9 @@ impl Project {
         };
         let min_api = self.min_api.to_string();
         command.extend(["--release", "--min-api", &min_api, "--output", "{}/app.zip"]);
-        let (library, platform) = (text(LIBRARY.clone()?), platform.map(text));
+        // A real library implements interfaces from all over the JDK.
+        let library = if self.jars.is_empty() { LIBRARY.clone()? } else { tools::java_base()? };
+        let (library, platform) = (text(library), platform.map(text));
         command.extend(["--lib", &library]);
         // R8 would take a library method that it has never heard of for one that devices may lack.
         command.extend(platform.iter().flat_map(|jar| ["--classpath", jar]));

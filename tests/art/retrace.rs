@@ -28,7 +28,9 @@ struct App {
 
 fn test(build: Build) -> Result {
     let text = source()?;
-    let rules = "-keepattributes SourceFile,LineNumberTable";
+    // R8 must not inline this method, and nothing may show Dexhone that it was kept.
+    let rules = "-keepattributes SourceFile,LineNumberTable
+        -keepclassmembers,allowobfuscation class Crashes { int inlined(int); }";
     let dex = compile(&Program { rules, ..Program::single("Crashes.java", text) }, build)?.dex;
     let mapping = (build.compiler == Compiler::R8).then(|| dex.with_file_name("mapping.txt"));
     let input = App { dex, mapping };
@@ -61,12 +63,21 @@ fn test(build: Build) -> Result {
     let closed = optimize(&input, &folder.join("closed"), &closing, true)?;
     let mapping = fs::read_to_string(closed.mapping.as_ref().ok_or("there is no mapping")?)?;
     // R8 has put `inner` and `middle` into `inlined`, so their frames now come from two inliners.
-    let stays = |method| mapping.contains(&format!("-> {method}\n"));
-    if !mapping.contains("removeInnerFrames") || stays("inner") || stays("inlined") {
+    if !mapping.contains("removeInnerFrames")
+        || !["inner(int)", "inlined(int)"].iter().all(|it| is_only_inlined(&mapping, it))
+    {
         return Err("the closed world no longer has inlined frames".into());
     }
     check(&closed, None)?;
     Ok(fs::remove_dir_all(&folder)?)
+}
+
+/// Whether the method has frames, and each is followed by a caller's for the same lines.
+fn is_only_inlined(mapping: &str, method: &str) -> bool {
+    let lines: Vec<_> = mapping.lines().filter(|it| !it.trim().starts_with('#')).collect();
+    let range = |line: &str| line.trim().split(':').take(2).collect::<Vec<_>>().join(":");
+    let mut frames = lines.windows(2).filter(|pair| pair[0].contains(method)).peekable();
+    frames.peek().is_some() && frames.all(|pair| range(pair[0]) == range(pair[1]))
 }
 
 fn source() -> Result<String> {

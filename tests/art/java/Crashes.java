@@ -50,7 +50,7 @@ public class Crashes {
         return inner(zero) + 1;
     }
 
-    public static int inlined(int zero) {
+    static int inlined(int zero) {
         return middle(zero) * 2;
     }
 
