@@ -51,10 +51,11 @@ pub fn doubt_of_build(
         ));
     }
     let (mapping, definitions) = (mapping?, Definitions::new(program));
-    // R8 also lists removed classes, for the names of their source files. L8 compiles `j$` apart.
+    // R8 also lists removed classes, for the names of their source files. L8 compiles the
+    // desugared library apart.
     let is_missing = |class: &&Class<'_>| {
         !class.entries().is_empty()
-            && !class.name.starts_with("j$.")
+            && !["j$.", "java.", "R8$$REMOVED$$"].iter().any(|it| class.name.starts_with(it))
             && definitions.class_named(class.name).is_none()
     };
     let mut missing = mapping.classes().iter().filter(is_missing);

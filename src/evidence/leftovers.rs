@@ -69,7 +69,15 @@ fn shrunk_world<'p>(program: &'p Program<'_>) -> Option<&'p World> {
 
 fn is_left_over(definitions: &Definitions<'_, '_>, reached: &Reached, member: Item) -> bool {
     let has_idle_code = |method: &Method<'_>| !reached.runs(method.id) && !is_stub(method);
+    // R8's class merging leaves private methods behind. Without its name, only reflection that lists
+    // one could find it, and that has pinned what it sees.
+    let is_nameless = |method: &Method<'_>| {
+        method.access.contains(Access::PRIVATE)
+            && member.name(&definitions.program.names) != Some(StringId::INIT)
+            && !definitions.program.held(member).contains(Hold::NAME)
+    };
     match member {
+        Item::Method(id) if definitions.method(id).is_some_and(is_nameless) => false,
         _ if !reached.is_present(member) => true,
         Item::Method(id) => definitions.method(id).is_some_and(has_idle_code),
         _ => false,

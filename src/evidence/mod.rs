@@ -19,8 +19,8 @@ use crate::program::{Definitions, Hold, Item, Observed, Pin, Program, When, Why}
 /// Tells the passes what is observed. A closed world gets its last pins.
 pub fn gather(program: &mut Program<'_>) {
     let definitions = Definitions::new(program);
-    let (seen, frames) =
-        rayon::join(|| reflection::analyze(&definitions), || frames::counted(&definitions));
+    let frames = frames::counted(&definitions);
+    let seen = reflection::analyze(&definitions, &frames);
     let mut pins = seen.pins;
     let frame = Pin { hold: Hold::FORM, when: When::Always, why: Why::StackFrame };
     pins.extend(frames.iter().map(|&method| (Item::Method(method), frame)));

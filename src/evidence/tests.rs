@@ -11,11 +11,11 @@ fn because(program: &Program<'_>, why: Why) -> String {
 #[test]
 fn what_r8_left_and_nothing_reaches_is_pinned() {
     let classes = "class LMain; { static main()V }
-        class La; { static a()V, static b()V, static c:I }
+        class La; { static a()V, static b()V, static c:I, private d()V }
         class Lb; { public a()V }
         class Lc;";
     let main = "LMain;->main()V | invoke-static {}, La;->a()V | const/4 v0, 0 | invoke-virtual {v0}, Lb;->a()V";
-    let mapping = "Used -> a:\n void used() -> a\n void hidden() -> b\n int count -> c\n\
+    let mapping = "Used -> a:\n void used() -> a\n void hidden() -> b\n int count -> c\n void merged() -> d\n\
         Made -> b:\n void run() -> a\nLost -> c:\n";
     let mut program = Program::with_code(classes, &[main]).minified(MAIN, None, mapping);
     pin_leftovers(&mut program);

@@ -4,6 +4,7 @@
 //! do: where devices may differ, they give every candidate.
 
 use std::iter;
+use std::sync::OnceLock;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -37,6 +38,7 @@ pub struct Definitions<'p, 'a> {
     targets: Vec<CachedTargets>,
     modules: SecondaryMap<TypeId, u16>,
     pub(super) finalizers: Memo<TypeId, bool>,
+    makes_proxies: OnceLock<bool>,
 }
 
 /// What overriding goes by.
@@ -81,6 +83,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
             targets,
             modules,
             finalizers: Memo::new(names),
+            makes_proxies: OnceLock::new(),
         }
     }
 
@@ -216,6 +219,17 @@ impl<'p, 'a> Definitions<'p, 'a> {
     /// Whether initializing the class runs code of its own, or resolves a value.
     pub fn has_own_initializer(&self, class: &Class<'_>) -> bool {
         class.initializer(&self.program.names).is_some() || resolves_value(class)
+    }
+
+    /// Whether any code makes a `Proxy`.
+    pub fn makes_proxies(&self) -> bool {
+        *self.makes_proxies.get_or_init(|| {
+            let names = &self.program.names;
+            let wanted =
+                [&b"newProxyInstance"[..], b"getProxyClass"].map(|it| names.find_string(it));
+            let mut calls = self.classes.iter().flat_map(|it| &it.methods).flat_map(Method::calls);
+            calls.any(|(_, callee)| wanted.contains(&Some(names.method(callee).name)))
+        })
     }
 
     pub fn is_virtual(&self, method: &Method<'_>) -> bool {

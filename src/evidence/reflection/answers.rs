@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Seen;
-use super::api::{Api, Kind};
+use super::api::{self, Api, Kind};
 use super::graph::Node;
 use super::queries::Ask;
 use super::sites::{Shared, Site};
@@ -20,6 +20,7 @@ use crate::program::{Definitions, Hold, Item, Pin, When, Why, annotated_items};
 const MAX_CONDITIONS: usize = 4;
 /// The visibility of an annotation that reflection gives out.
 const RUNTIME: u8 = 1;
+const ALLOCATE: &[u8] = b"allocateInstance";
 
 pub struct Answers<'d, 'p, 'a> {
     definitions: &'d Definitions<'p, 'a>,
@@ -83,7 +84,8 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
             Ask::Api(Api::Find(kind)) => self.find(site, kind),
             Ask::Api(Api::Property) => self.accessors(site),
             Ask::Api(Api::Proxy) => classes.for_each(|it| self.proxy(it)),
-            Ask::Anything => {
+            Ask::Api(Api::Invoke) if !self.invokes(site, reveals_members) => {}
+            Ask::Api(Api::Invoke) | Ask::Anything => {
                 for owner in self.with_supertypes(classes) {
                     for kind in [Kind::Field, Kind::Method, Kind::Constructor] {
                         self.list(owner, kind, true);
@@ -98,7 +100,7 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
     pub fn hold_classes(&mut self, site: &Site) {
         self.when = When::Runs(site.method);
         let size = |node| self.flow.graph.set(node).count_ones(..);
-        if site.query.class.is_some() {
+        if site.query.class.is_some() && !site.wants_annotated {
             let method = self.definitions.program.names.show(site.method);
             log::trace!("{} classes reach {:?} in {method}", size(site.classes), site.query.ask);
         }
@@ -107,15 +109,28 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
             Ask::Compare(_) if size(site.other) < size(site.classes) => {
                 (site.other, Hold::IDENTITY)
             }
-            Ask::Compare(_) | Ask::Api(Api::Identity) => (site.classes, Hold::IDENTITY),
-            Ask::Escape(_) | Ask::Platform | Ask::Api(Api::Name | Api::BinaryName) => {
+            Ask::Compare(_) | Ask::Api(Api::Identity | Api::Invoke) => {
+                (site.classes, Hold::IDENTITY)
+            }
+            Ask::Escape(_) | Ask::Note | Ask::Api(Api::Name) => {
                 (site.classes, Hold::IDENTITY | Hold::NAME)
             }
             Ask::Api(Api::Modifiers) => (site.classes, Hold::IDENTITY | Hold::ACCESS),
             Ask::Api(Api::Allocate) | Ask::Anything => (site.classes, Hold::INSTANCES),
+            Ask::Argument if self.invokes(site, allocates) => (site.classes, Hold::INSTANCES),
             _ => return,
         };
         self.classes(node).for_each(|class| self.pin(Item::Class(class.ty), hold));
+    }
+
+    /// Whether the `Method` that a site invokes may have been looked up by such a name. If it comes
+    /// from anywhere, only a rule can say what it needs, unless it is the one that allocates.
+    fn invokes(&mut self, site: &Site, is_wanted: fn(&[u8]) -> bool) -> bool {
+        let (names, set) = (&self.definitions.program.names, self.flow.graph.set(site.other));
+        set.ones().filter_map(element_name).any(|it| is_wanted(names.string(it)))
+            || (set.contains(STORED_NAME)
+                && is_wanted(ALLOCATE)
+                && names.find_string(ALLOCATE).is_some_and(|it| self.constants().contains(&it)))
     }
 
     fn load(&mut self, site: &Site) {
@@ -150,7 +165,16 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
             self.pin(Item::Class(class.ty), Hold::IDENTITY);
             match item {
                 Item::Class(_) => self.keep(item, Hold::EXISTENCE | Hold::IDENTITY),
-                _ => self.keep(item, Hold::USED),
+                _ => {
+                    let owner = self.definitions.class(item.class(&self.definitions.program.names));
+                    for (owner, kind) in
+                        owner.iter().flat_map(|it| [(it, Kind::Method), (it, Kind::Constructor)])
+                    {
+                        self.members(owner, kind)
+                            .filter(|it| it.item == item)
+                            .for_each(|it| self.get(it));
+                    }
+                }
             }
         }
     }
@@ -206,7 +230,7 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
                     && (program.held(member.item).contains(Hold::NAME)
                         || self.constants().contains(&member.name)
                         || (is_stored
-                            && self.flow.graph.set(self.shared.member_names).contains(element)))
+                            && self.flow.graph.set(self.shared.names(kind)).contains(element)))
                 {
                     self.get(member);
                 }
@@ -250,13 +274,15 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
 
     fn add_signature(&mut self, Member { item, name, annotations, .. }: Member<'_>) {
         let (names, shared) = (&self.definitions.program.names, self.shared);
-        let types =
-            if let Item::Field(_) = item { shared.field_types } else { shared.method_types };
+        let (kind, types) = match item {
+            Item::Field(_) => (Kind::Field, shared.field_types),
+            _ => (Kind::Method, shared.method_types),
+        };
         item.signature(names).into_iter().for_each(|ty| self.flow.add_class(types, ty));
         self.add_annotated(annotations, b"Ldalvik/", types);
         self.flow.add_class(shared.declaring, item.class(names));
-        self.flow.graph.insert(shared.member_names, name_element(name));
-        self.flow.expose(item);
+        self.flow.graph.insert(shared.names(kind), name_element(name));
+        self.flow.expose_with_overrides(item);
     }
 
     /// Adds the classes that are named by the annotations whose type starts so. Gives all that they name.
@@ -359,6 +385,20 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
         }
         self.loadable.clone().unwrap_or_default()
     }
+}
+
+/// For the name of a method of `Class`. Libraries ask for the components of records in this way,
+/// since old devices lack the method, and desugared code has no records.
+fn reveals_members(name: &[u8]) -> bool {
+    matches!(
+        api::of_class(name),
+        Api::List { .. } | Api::Find(_) | Api::NewInstance | Api::Supertypes
+    ) && name != b"getRecordComponents"
+}
+
+/// `Unsafe` has the first, and Android's `ObjectStreamClass` the second.
+fn allocates(name: &[u8]) -> bool {
+    name == ALLOCATE || name == b"newInstance"
 }
 
 /// The class that loading `name` needs. An array is named as in `[La.B;`.

@@ -1,6 +1,7 @@
 //! What the library's methods do with a `Class`, or with the name of a class or member.
 
-use crate::dex::{MethodId, Names, TypeId};
+use crate::dex::{Access, Method, MethodId, Names, TypeId};
+use crate::program::{Definitions, Hold, Item, Program};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Kind {
@@ -20,6 +21,8 @@ pub enum Api {
     /// Gives its receiver back, or the receiver's element type.
     Same,
     AsSubclass,
+    /// `Enum.getDeclaringClass`.
+    EnumClass,
     /// Gives a part of a generic type, which may be one of the program's own making.
     TypePart,
     Supertypes,
@@ -31,8 +34,6 @@ pub enum Api {
     DeclaringClass,
     /// Gives text that has the class's name in it.
     Name,
-    /// Gives the name by which the class is loaded.
-    BinaryName,
     /// Tells the class from others, as a hash code or a type test does.
     Identity,
     Equals,
@@ -50,7 +51,7 @@ pub enum Api {
     NewInstance,
     /// Makes an instance without a constructor.
     Allocate,
-    /// `Method.invoke`, by which code reaches the hidden ways to do that.
+    /// `Method.invoke`, by which code may reach any of these.
     Invoke,
     /// `Constructor.newInstance`.
     Construct,
@@ -61,13 +62,16 @@ impl Api {
     /// Whether the call's query says which classes its result stands for.
     pub fn gives_classes(self) -> bool {
         use Api::*;
-        matches!(self, Load | Same | AsSubclass | TypePart | Supertypes | Relatives)
+        matches!(self, Load | Same | AsSubclass | EnumClass | TypePart | Supertypes | Relatives)
             || matches!(self, FieldType | MethodTypes | DeclaringClass)
     }
 }
 
-pub fn of(names: &Names<'_>, method: MethodId) -> Option<Api> {
+pub fn of(program: &Program<'_>, method: MethodId) -> Option<Api> {
     use {Api::*, Kind::*};
+    let names = &program.names;
+    let is_inherited = |id| program.resolve_method(id).is_none_or(|it| it.in_library);
+    let id = method;
     let arity = names.parameter_count(method);
     let method = names.method(method);
     let name = names.string(method.name);
@@ -75,7 +79,7 @@ pub fn of(names: &Names<'_>, method: MethodId) -> Option<Api> {
     Some(match (names.descriptor(method.class), name) {
         // A call may name these by any class.
         (_, b"getClass") if arity == 0 => ClassOf,
-        (_, b"loadClass" | b"findClass") => Load,
+        (_, b"loadClass" | b"findClass") if is_inherited(id) => Load,
         (b"Ljava/lang/Class;", _) => of_class(name),
         (b"Ljava/lang/Object;" | b"Ljava/util/Objects;" | b"Ljava/lang/reflect/Type;", _) => {
             match name {
@@ -93,7 +97,7 @@ pub fn of(names: &Names<'_>, method: MethodId) -> Option<Api> {
         (b"Ljava/lang/reflect/Constructor;", b"newInstance") => Construct,
         (b"Ljava/lang/reflect/Proxy;", b"newProxyInstance" | b"getProxyClass") => Proxy,
         (b"Lsun/misc/Unsafe;" | b"Ljdk/internal/misc/Unsafe;", b"allocateInstance") => Allocate,
-        (_, b"newUpdater" | b"objectFieldOffset") if arity > 1 => Find(Field),
+        (_, b"newUpdater" | b"objectFieldOffset") if arity > 1 && is_inherited(id) => Find(Field),
         (b"Ljava/lang/invoke/MethodHandles$Lookup;", _) => match name {
             b"findConstructor" => Find(Constructor),
             b"findVirtual" | b"findStatic" | b"findSpecial" | b"bind" => Find(Method),
@@ -107,7 +111,7 @@ pub fn of(names: &Names<'_>, method: MethodId) -> Option<Api> {
             _,
         ) if takes(TypeId::STRING) => Property,
         (class, _) if class.starts_with(b"Ljava/lang/reflect/") => match name {
-            b"getType" | b"getGenericType" => FieldType,
+            b"getType" | b"getGenericType" if !class.ends_with(b"/Parameter;") => FieldType,
             b"getDeclaringClass" => DeclaringClass,
             b"getRawType" | b"getOwnerType" | b"getActualTypeArguments" => TypePart,
             b"getGenericComponentType" => TypePart,
@@ -115,17 +119,13 @@ pub fn of(names: &Names<'_>, method: MethodId) -> Option<Api> {
             _ if name.ends_with(b"Type") || name.ends_with(b"Types") => MethodTypes,
             _ => return None,
         },
-        // A collection compares these with what it has, and keeps none.
-        (class, b"get" | b"containsKey" | b"contains" | b"remove" | b"indexOf")
-            if class.starts_with(b"Ljava/util/") && arity == 1 =>
-        {
-            Identity
-        }
+        (_, b"getDeclaringClass") if arity == 0 && is_inherited(id) => EnumClass,
         _ => return None,
     })
 }
 
-fn of_class(name: &[u8]) -> Api {
+/// For a method of `Class`.
+pub fn of_class(name: &[u8]) -> Api {
     use {Api::*, Kind::*};
     match name {
         b"forName" => Load,
@@ -147,8 +147,7 @@ fn of_class(name: &[u8]) -> Api {
         b"getDeclaringClass" | b"getDeclaredClasses" | b"getClasses" => Relatives,
         b"getTypeParameters" | b"getPermittedSubclasses" => Relatives,
         _ if name.starts_with(b"getEnclosing") || name.starts_with(b"getNest") => Relatives,
-        b"getName" | b"getCanonicalName" | b"getTypeName" => BinaryName,
-        b"getSimpleName" | b"toString" => Name,
+        b"getName" | b"getCanonicalName" | b"getTypeName" | b"getSimpleName" | b"toString" => Name,
         b"equals" => Equals,
         b"getModifiers" | b"isSynthetic" | b"toGenericString" => Modifiers,
         b"getClassLoader" | b"desiredAssertionStatus" | b"getEnumConstants" => Harmless,
@@ -169,4 +168,16 @@ pub fn denotes_classes(names: &Names<'_>, ty: TypeId) -> bool {
     let generic = element.strip_prefix(b"Ljava/lang/reflect/");
     element == b"Ljava/lang/Class;"
         || generic.is_some_and(|it| it.ends_with(b"Type;") || it == b"TypeVariable;")
+}
+
+/// Whether a call reaches neither the library, nor native code, nor a proxy.
+pub fn runs_only_own_code(definitions: &Definitions<'_, '_>, reference: MethodId) -> bool {
+    let (program, resolved) = (definitions.program, definitions.resolve_method(reference));
+    let class = program.names.method(reference).class;
+    let may_be_proxy = program.is_interface(class) != Some(false)
+        && resolved.iter().any(|it| definitions.is_virtual(it))
+        && (definitions.makes_proxies()
+            || program.held(Item::Class(class)).contains(Hold::INSTANCES));
+    let is_native = |it: &&Method<'_>| it.access.contains(Access::NATIVE);
+    !resolved.is_empty() && !resolved.iter().any(is_native) && !may_be_proxy
 }

@@ -5,8 +5,11 @@ use smallvec::SmallVec;
 
 use super::api::{self, Api};
 use crate::dex::{Dispatch, Method, TypeId};
-use crate::ir::{self, Cfg, Function, Inst, Op, RefType, Value, infer_classes};
+use crate::ir::{self, Block, Cfg, Function, Inst, Op, RefType, Value, infer_classes};
 use crate::program::{Definitions, Program};
+
+/// A loop without an exit is straight too.
+const MAX_STRAIGHT_BLOCKS: usize = 64;
 
 pub struct Body {
     pub func: Function,
@@ -75,7 +78,7 @@ impl Body {
         let uses = self.users[array].iter().map(|&inst| (self.func[inst].op, self.func.args(inst)));
         let takers = uses.filter_map(|(op, args)| match op {
             Op::ArrayPut(_) if args[0] != array => None,
-            Op::Invoke(_, callee) => Some(api::of(&program.names, callee)),
+            Op::Invoke(_, callee) => Some(api::of(program, callee)),
             _ => Some(None),
         });
         takers.collect::<Option<_>>().filter(|_| is_new && self.phi_users[array].is_empty())
@@ -117,6 +120,39 @@ impl Body {
             }
         }
         Some(text)
+    }
+
+    pub fn block_of(&self, inst: Inst) -> Option<Block> {
+        self.func.placed_insts().find(|it| it.1 == inst).map(|it| it.0)
+    }
+
+    /// The instructions from the start of a block up to the first branch, if nothing throws.
+    pub fn straight_path(&self, block: Block) -> impl Iterator<Item = Inst> {
+        let next = |&block: &Block| match self.func[block].succs[..] {
+            [next] => Some(next),
+            _ => None,
+        };
+        let blocks = std::iter::successors(Some(block), next).take(MAX_STRAIGHT_BLOCKS);
+        blocks.flat_map(|block| self.func[block].insts.iter().copied())
+    }
+
+    /// What a call that puts a string together appends last, if that is known.
+    pub fn last_piece(&self, call: Inst) -> Option<Value> {
+        let &last = self.func.args(call).last()?;
+        if self.ty(last) != TypeId::STRING_BUILDER {
+            return Some(last);
+        }
+        let builder = self.text_holder(last)?;
+        let path = self.straight_path(self.block_of(self.definitions[builder]?)?);
+        let mut piece = None;
+        for inst in path {
+            match *self.func.args(inst) {
+                _ if inst == call => return piece,
+                [first, .., text] if self.text_holder(first) == Some(builder) => piece = Some(text),
+                _ => {}
+            }
+        }
+        None
     }
 
     pub fn users(&self, value: Value) -> &[Inst] {

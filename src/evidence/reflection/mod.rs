@@ -25,7 +25,8 @@
 //! | `body` | one method's values, and what it does with them |
 //! | `queries` | the reflective calls and escapes in a method |
 //! | `sources` | where a value comes from |
-//! | `uses` | where it goes, which may narrow a query: to annotated members, or to the type of a cast |
+//! | `uses` | where it goes |
+//! | `narrowing` | why a query may see less: only annotated members, or only classes that pass a cast |
 //! | `index` | who calls a method, who writes a field, and what is below a type |
 //! | `graph` | the sets, and the inclusions between them |
 //! | `sites` | the fixed point over all queries |
@@ -36,6 +37,7 @@ mod api;
 mod body;
 mod graph;
 mod index;
+mod narrowing;
 mod queries;
 mod sites;
 mod sources;
@@ -46,7 +48,7 @@ mod uses;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::dex::TypeId;
+use crate::dex::{MethodId, TypeId};
 use crate::program::{Definitions, Item, Pin};
 use body::Body;
 use sources::Flow;
@@ -58,7 +60,8 @@ pub struct Seen {
     pub listed: FxHashSet<TypeId>,
 }
 
-pub fn analyze(definitions: &Definitions<'_, '_>) -> Seen {
+/// `frames` are the methods whose classes a reader of the stack may name.
+pub fn analyze(definitions: &Definitions<'_, '_>, frames: &[MethodId]) -> Seen {
     let handlers = queries::methods_with_classes(definitions);
     let scanned: Vec<_> = (handlers.into_par_iter())
         .map(|method| {
@@ -71,5 +74,5 @@ pub fn analyze(definitions: &Definitions<'_, '_>) -> Seen {
         flow.add_body(method, body);
         found.extend(queries.into_iter().map(|query| (method, query)));
     }
-    sites::solve(flow, found)
+    sites::solve(flow, found, frames)
 }

@@ -3,9 +3,8 @@
 use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 
-use super::api::{self, Api, Kind, denotes_classes};
+use super::api::{self, Api, Kind, denotes_classes, runs_only_own_code};
 use super::body::Body;
-use super::sources::runs_only_own_code;
 use crate::dex::{Action, IdKind, Method, MethodId, Operand, Reference, TypeId};
 use crate::ir::{Inst, Op, Value};
 use crate::program::{Definitions, Item, Program};
@@ -19,7 +18,7 @@ pub struct Query {
     pub name: Option<Value>,
     /// The number of a constructor's parameters, if that is known.
     pub arity: Option<usize>,
-    /// The type that `asSubclass` tests for.
+    /// A type that the class is known to be below, as after `asSubclass`.
     pub bound: Option<TypeId>,
     /// For a name that is appended, the builder.
     pub result: Option<Value>,
@@ -32,8 +31,10 @@ pub enum Ask {
     Compare(Value),
     /// It goes where it is not followed, by this instruction if it is one.
     Escape(Option<Inst>),
-    /// The platform takes it as a `Class`, to compare it or to note its name.
-    Platform,
+    /// It is compared or its name is noted, by code that never hands it back.
+    Note,
+    /// It is among the arguments of the `Method` that is the query's name.
+    Argument,
     /// It goes to code that is neither the program's nor the platform's.
     Anything,
 }
@@ -51,9 +52,9 @@ pub fn methods_with_classes<'p, 'a>(definitions: &Definitions<'p, 'a>) -> Vec<&'
     let references = (0..names.count(IdKind::Method)).into_par_iter().map(MethodId::new);
     let is_relevant = |id| {
         let mut types = Item::Method(id).signature(names).into_iter();
-        match api::of(names, id) {
+        match api::of(definitions.program, id) {
             Some(Api::ClassOf) => false,
-            Some(Api::Find(_) | Api::Property) => true,
+            Some(Api::Find(_) | Api::Property | Api::Construct | Api::Invoke) => true,
             _ => types.any(denotes) || denotes(names.method(id).class),
         }
     };
@@ -80,7 +81,7 @@ pub fn methods_with_classes<'p, 'a>(definitions: &Definitions<'p, 'a>) -> Vec<&'
 fn is_get_class(program: &Program<'_>, id: MethodId) -> bool {
     let method = program.names.method(id);
     program.names.proto(method.proto).returns == TypeId::CLASS
-        && api::of(&program.names, id) == Some(Api::ClassOf)
+        && api::of(program, id) == Some(Api::ClassOf)
 }
 
 /// Most calls of `getClass` are null checks.
@@ -100,7 +101,10 @@ pub fn find(
 ) -> Vec<Query> {
     let names = &definitions.program.names;
     let Some(body) = body else {
-        let asks = method.calls().filter_map(|(_, callee)| api::of(names, callee)).map(Ask::Api);
+        let asks = method
+            .calls()
+            .filter_map(|(_, callee)| api::of(definitions.program, callee))
+            .map(Ask::Api);
         return asks.chain([Ask::Escape(None)]).map(|ask| Query::new(ask, None)).collect();
     };
     let mut finder = Finder { definitions, body, queries: Vec::new() };
@@ -185,10 +189,6 @@ impl Finder<'_, '_, '_> {
                 }
                 _ => self.ask(Ask::Escape(None), value),
             }
-            let is_argument = takers.as_ref().is_some_and(|it| it.contains(&Api::Invoke));
-            if is_argument && self.body.ty(value) == TypeId::CLASS {
-                self.ask(Ask::Api(Api::Allocate), value);
-            }
         }
     }
 
@@ -199,22 +199,22 @@ impl Finder<'_, '_, '_> {
         let declared = &names.proto(names.method(callee).proto).params;
         let receiver = (args.len() > declared.len()).then_some(names.method(callee).class);
         let typed = || receiver.iter().chain(declared).copied().zip(args.iter().copied());
-        let Some(api) = api::of(names, callee) else {
+        let Some(api) = api::of(definitions.program, callee) else {
             let is_own = runs_only_own_code(definitions, callee);
             let owner = names.method(callee).class;
             let is_foreign =
                 definitions.class(owner).is_none() && !program.may_be_of_platform(owner);
-            // Only a `ClassValue` hands such a class back.
-            let is_of_platform = !is_foreign
-                && definitions.resolve_method(callee).is_empty()
-                && names.descriptor(owner) != b"Ljava/lang/ClassValue;"
-                && definitions.class(owner).is_none();
+            // Other parts of the library may hand such a class back, as a `MethodType` does.
+            let descriptor = names.descriptor(owner);
+            let is_of_platform = definitions.class(owner).is_none()
+                && (descriptor.starts_with(b"Landroid/") || descriptor.starts_with(b"Ljava/util/"))
+                && descriptor != b"Landroid/util/Property;";
             for (ty, value) in typed() {
                 if is_foreign {
                     self.ask(Ask::Anything, value);
                 }
                 if is_of_platform && ty == TypeId::CLASS {
-                    self.ask(Ask::Platform, value);
+                    self.ask(Ask::Note, value);
                 } else if !is_own || !self.denotes(ty) {
                     self.ask(Ask::Escape(Some(inst)), value);
                 }
@@ -226,8 +226,12 @@ impl Finder<'_, '_, '_> {
         let mut query = Query { name, result, ..Query::new(Ask::Api(api), class) };
         match api {
             Api::Harmless | Api::ClassOf => return,
+            // The receiver may be the program's, with an `equals` that does anything.
+            Api::Equals if !self.is_class(args[0]) && receiver.is_some() => {
+                return args.iter().for_each(|&arg| self.ask(Ask::Escape(None), arg));
+            }
             Api::Equals => return self.compare(args),
-            Api::Name | Api::BinaryName => {
+            Api::Name => {
                 let builder = args.first().filter(|&&it| body.ty(it) == TypeId::STRING_BUILDER);
                 query.result = builder.copied().or(result);
                 query.class = args.iter().copied().find(|&it| self.is_class(it));
@@ -240,16 +244,20 @@ impl Finder<'_, '_, '_> {
                 return self.ask(query.ask, args[0]);
             }
             Api::Identity => return args.iter().for_each(|&arg| self.ask(query.ask, arg)),
-            // By reflection, code calls the methods of `Class` that some devices lack.
-            Api::Invoke | Api::Construct => {
-                return args.iter().for_each(|&arg| self.ask(Ask::Api(Api::Identity), arg));
+            Api::Invoke if args.len() == 3 => {
+                let call =
+                    |ask, class| Query { name: Some(args[0]), ..Query::new(ask, Some(class)) };
+                self.queries.push(call(Ask::Argument, args[2]));
+                self.queries.extend(self.is_class(args[1]).then(|| call(query.ask, args[1])));
+                return;
             }
-            Api::AsSubclass => {
-                query.bound = match args.get(1).and_then(|&it| body.op(it)) {
-                    Some(Op::ConstClass(ty)) => Some(ty),
-                    _ => None,
-                };
-            }
+            Api::Construct => query.name = args.first().copied(),
+            Api::EnumClass => query.bound = names.find_type(b"Ljava/lang/Enum;"),
+            Api::AsSubclass => match args.get(1).map(|&it| (it, body.op(it))) {
+                Some((_, Some(Op::ConstClass(ty)))) => query.bound = Some(ty),
+                Some((above, _)) => self.ask(Ask::Api(Api::Identity), above),
+                None => {}
+            },
             Api::Find(Kind::Constructor) if receiver == Some(TypeId::CLASS) => {
                 query.arity = args.get(1).and_then(|&it| body.length(it));
             }

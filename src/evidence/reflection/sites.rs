@@ -4,6 +4,7 @@ use super::Seen;
 use super::answers::Answers;
 use super::api::{Api, Kind};
 use super::graph::Node;
+use super::narrowing::Construction;
 use super::queries::{Ask, Query};
 use super::sources::{Aspect, Flow, Place, STORED_NAME};
 use crate::dex::{MethodId, TypeId};
@@ -27,22 +28,45 @@ pub struct Shared {
     pub method_types: Node,
     /// The classes and the names of those members.
     pub declaring: Node,
-    pub member_names: Node,
+    field_names: Node,
+    method_names: Node,
     /// The classes whose names have been given out.
     pub named: Node,
     every_class: Node,
     any_name: Node,
 }
 
-pub fn solve(mut flow: Flow<'_, '_, '_>, queries: Vec<(MethodId, Query)>) -> Seen {
-    let [field_types, method_types, declaring, member_names, named, every_class, any_name] =
-        [(); 7].map(|()| flow.graph.add_node());
-    (0..flow.definitions.classes.len()).for_each(|place| flow.graph.insert(every_class, place));
-    flow.graph.insert(any_name, STORED_NAME);
-    let shared =
-        Shared { field_types, method_types, declaring, member_names, named, every_class, any_name };
-    let sites =
-        queries.into_iter().filter_map(|(method, query)| site(&mut flow, shared, method, query));
+impl Shared {
+    pub fn names(self, kind: Kind) -> Node {
+        if kind == Kind::Field { self.field_names } else { self.method_names }
+    }
+}
+
+pub fn solve(
+    mut flow: Flow<'_, '_, '_>,
+    queries: Vec<(MethodId, Query)>,
+    frames: &[MethodId],
+) -> Seen {
+    let mut node = || flow.graph.add_node();
+    let shared = Shared {
+        field_types: node(),
+        method_types: node(),
+        declaring: node(),
+        field_names: node(),
+        method_names: node(),
+        named: node(),
+        every_class: node(),
+        any_name: node(),
+    };
+    (0..flow.definitions.classes.len()).for_each(|it| flow.graph.insert(shared.every_class, it));
+    flow.graph.insert(shared.any_name, STORED_NAME);
+    for &method in frames {
+        flow.add_class(shared.named, flow.definitions.program.names.method(method).class);
+    }
+    let strays = types_made_by_strays(&mut flow, &queries);
+    let sites = queries
+        .into_iter()
+        .filter_map(|(method, query)| site(&mut flow, shared, &strays, method, query));
     let sites: Vec<Site> = sites.collect();
 
     let mut answers = Answers::new(flow, shared);
@@ -51,10 +75,13 @@ pub fn solve(mut flow: Flow<'_, '_, '_>, queries: Vec<(MethodId, Query)>) -> See
         answers.flow.settle();
         for (site, answered) in sites.iter().zip(&mut answered) {
             let graph = &answers.flow.graph;
-            let takes_any_name = matches!(site.query.ask, Ask::Api(Api::Find(_)))
-                && graph.set(site.other).contains(STORED_NAME);
-            let inputs =
-                [site.classes, site.other, if takes_any_name { member_names } else { any_name }];
+            let names = match site.query.ask {
+                Ask::Api(Api::Find(kind)) if graph.set(site.other).contains(STORED_NAME) => {
+                    shared.names(kind)
+                }
+                _ => shared.any_name,
+            };
+            let inputs = [site.classes, site.other, names];
             let sizes = Some(inputs.map(|it| graph.set(it).count_ones(..)));
             if std::mem::replace(answered, sizes) != sizes {
                 answers.get_members(site);
@@ -70,18 +97,17 @@ pub fn solve(mut flow: Flow<'_, '_, '_>, queries: Vec<(MethodId, Query)>) -> See
 fn site(
     flow: &mut Flow<'_, '_, '_>,
     shared: Shared,
+    strays: &Option<Vec<TypeId>>,
     method: MethodId,
     mut query: Query,
 ) -> Option<Site> {
     let (mut bounds, mut wants_annotated) = (query.bound.map(|ty| vec![ty]), false);
     match (query.ask, query.class, query.result) {
-        (Ask::Api(Api::Name | Api::BinaryName), _, Some(text))
-            if flow.is_only_message(method, text) =>
-        {
+        (Ask::Api(Api::Name), _, Some(text)) if flow.is_only_message(method, text) => {
             return None;
         }
         (Ask::Escape(Some(inst)), Some(class), _) if flow.never_returns(method, inst, class) => {
-            query.ask = Ask::Api(Api::Name);
+            query.ask = Ask::Note;
         }
         (Ask::Api(Api::NewInstance), _, Some(object)) => {
             bounds = flow.expected_types(vec![(method, object)]);
@@ -91,11 +117,16 @@ fn site(
             _,
             Some(found),
         ) => {
-            bounds = flow.constructed_types(method, found);
+            bounds =
+                flow.construction(method, found).and_then(|Construction { objects, escapes }| {
+                    let others = if escapes { strays.clone()? } else { Vec::new() };
+                    Some([flow.expected_types(objects)?, others].concat())
+                });
         }
         (Ask::Api(Api::List { .. }), _, Some(members)) => {
             wants_annotated = flow.wants_annotated(method, members);
         }
+        (Ask::Api(Api::Construct), ..) => return None,
         _ => {}
     }
 
@@ -111,17 +142,34 @@ fn site(
     let classes = bounds.map_or(classes, |bounds| below(flow, classes, bounds));
 
     let inclusions: &[(Node, Node)] = match query.ask {
-        Ask::Api(Api::Same | Api::AsSubclass) => &[(classes, result)],
+        Ask::Api(Api::Same | Api::AsSubclass | Api::EnumClass) => &[(classes, result)],
         Ask::Api(Api::TypePart) => &[(classes, result), (flow.escaped, result)],
         Ask::Api(Api::FieldType) => &[(shared.field_types, result)],
         Ask::Api(Api::MethodTypes) => &[(shared.method_types, result)],
         Ask::Api(Api::DeclaringClass) => &[(shared.declaring, result)],
-        Ask::Api(Api::BinaryName) => &[(classes, shared.named)],
+        Ask::Api(Api::Name) | Ask::Note => &[(classes, shared.named)],
         Ask::Escape(_) => &[(classes, flow.escaped)],
         _ => &[],
     };
     inclusions.iter().for_each(|&(from, to)| flow.graph.connect(from, to));
     Some(Site { method, query, wants_annotated, classes, other, result })
+}
+
+/// The types that objects are cast to which are made with a `Constructor` from where it was not
+/// followed. `None` if any such object may be of any type.
+fn types_made_by_strays(
+    flow: &mut Flow<'_, '_, '_>,
+    queries: &[(MethodId, Query)],
+) -> Option<Vec<TypeId>> {
+    let mut objects = Vec::new();
+    for &(method, query) in queries.iter().filter(|it| it.1.ask == Ask::Api(Api::Construct)) {
+        let origin = flow.node(Aspect::Name, Place::Value(method, query.name?));
+        flow.settle();
+        if flow.graph.set(origin).contains(STORED_NAME) {
+            objects.push((method, query.result?));
+        }
+    }
+    flow.expected_types(objects)
 }
 
 /// Those of the classes that are at or below any of the types.

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::api::{self, Api};
+use super::api::{self, Api, Kind};
 use super::body::Body;
 use super::graph::{Graph, Node};
 use super::index::Index;
-use crate::dex::{Access, EncodedValue, FieldId, Method, MethodId, StringId, TypeId};
+use crate::dex::{Access, EncodedValue, FieldId, MethodId, StringId, TypeId};
 use crate::ir::{Op, Value};
 use crate::program::{Definitions, Hold, Item, Program, annotated_items, members};
 
@@ -29,7 +29,8 @@ pub enum Aspect {
     Instance,
     /// The classes that it may stand for, as a `Class`, a generic type or an array of such.
     Class,
-    /// The strings that it may be.
+    /// The strings that it may be, or that it was looked up by as a `Method`. A `Constructor` has
+    /// none, unless it comes from where it is not followed.
     Name,
 }
 
@@ -90,7 +91,10 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
         for class in &definitions.classes {
             // The element of an annotation is read by a call that has no code.
             let all = class.annotation_sets().flat_map(|set| set.iter()).map(|it| &it.value);
-            let own = all.filter(|it| !names.descriptor(it.ty).starts_with(b"Ldalvik/"));
+            let own = all.filter(|it| {
+                let ty = names.descriptor(it.ty);
+                !ty.starts_with(b"Ldalvik/") || ty.ends_with(b"/AnnotationDefault;")
+            });
             for item in own.flat_map(|it| annotated_items(names, it)) {
                 flow.add_class(escaped, item.class(names));
             }
@@ -139,8 +143,18 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
         self.exposed.contains(&member)
     }
 
+    /// Reflection may use the member, and so run whatever overrides it.
+    pub fn expose_with_overrides(&mut self, member: Item) {
+        if let Item::Method(id) = member
+            && !self.is_exposed(member)
+        {
+            self.index.targets(id).iter().for_each(|it| self.expose(Item::Method(it.id)));
+        }
+        self.expose(member);
+    }
+
     /// From now on the member may be given anything, and any class that it gives has escaped.
-    pub fn expose(&mut self, member: Item) {
+    fn expose(&mut self, member: Item) {
         let names = &self.definitions.program.names;
         if !self.exposed.insert(member) {
             return;
@@ -226,7 +240,11 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
             // A class that goes into such a place does not escape, so each source has to be found.
             Aspect::Class => api::denotes_classes(names, ty) || is_affordable,
             Aspect::Instance => is_affordable && self.index.instances(ty).count_ones(..) > 1,
-            Aspect::Name => is_affordable && ty == TypeId::STRING,
+            Aspect::Name => {
+                let element = names.descriptor(self.definitions.program.element(ty));
+                is_affordable
+                    && (ty == TypeId::STRING || element.starts_with(b"Ljava/lang/reflect/"))
+            }
         }
     }
 
@@ -253,7 +271,8 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
             Place::Result(reference) => {
                 let mut targets = self.index.targets(reference);
                 targets.retain(|it| !it.access.contains(Access::ABSTRACT));
-                let is_complete = !targets.is_empty() && runs_only_own_code(definitions, reference);
+                let is_complete =
+                    !targets.is_empty() && api::runs_only_own_code(definitions, reference);
                 (targets.iter().map(|it| Place::Returned(it.id)).collect(), is_complete)
             }
         }
@@ -329,6 +348,9 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
                 self.connect_all(aspect, body.elements(value).map(local), node);
                 return body.array_takers(program, value).is_some();
             }
+            (Aspect::Name, Op::ArrayGet(_), &[array, _]) if body.ty(value) != TypeId::STRING => {
+                self.connect_all(aspect, [local(array)], node);
+            }
             (Aspect::Class, Op::ArrayGet(_), &[array, _]) => {
                 return api::denotes_classes(names, body.ty(array))
                     && self.connect_all(aspect, [local(array)], node);
@@ -340,15 +362,29 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
                 self.connect_all(aspect, fields.iter().map(|it| Place::Field(it.id)), node);
                 return !fields.is_empty() || (aspect == Aspect::Class && is_primitive);
             }
-            (_, Op::Invoke(_, callee), args) => match (aspect, api::of(names, callee)) {
+            (_, Op::Invoke(_, callee), args) => match (aspect, api::of(program, callee)) {
                 (Aspect::Class, Some(Api::ClassOf)) => {
                     self.connect_all(Aspect::Instance, args.iter().map(|&it| local(it)), node);
                 }
-                (Aspect::Name, _) if joins_text(program, callee) => {
-                    self.graph.insert(node, BUILT_NAME)
+                (Aspect::Name, Some(Api::Find(Kind::Method))) => {
+                    let strings = args.iter().filter(|&&it| body.ty(it) == TypeId::STRING);
+                    self.connect_all(aspect, strings.map(|&it| local(it)), node);
                 }
-                // The call's query gives the answer.
-                (Aspect::Class, Some(api)) if api.gives_classes() => {}
+                (
+                    Aspect::Name,
+                    Some(Api::Find(Kind::Constructor) | Api::List { kind: Kind::Constructor, .. }),
+                ) => {}
+                // It can be a name that was given out only if it ends in one.
+                (Aspect::Name, _) if joins_text(program, callee) => {
+                    self.graph.insert(node, BUILT_NAME);
+                    let last = body.last_piece(inst).filter(|&it| body.ty(it) == TypeId::STRING);
+                    return last.is_some() && self.connect_all(aspect, last.map(local), node);
+                }
+                // The call's query gives the answer, but for what the program's own loaders return.
+                (Aspect::Class, Some(api)) if api.gives_classes() => {
+                    let own = self.index.targets(callee).into_iter().filter(|it| it.code.is_some());
+                    self.connect_all(aspect, own.map(|it| Place::Returned(it.id)), node);
+                }
                 _ => return self.connect_all(aspect, [Place::Result(callee)], node),
             },
             _ => return false,
@@ -402,18 +438,7 @@ fn joins_text(program: &Program<'_>, callee: MethodId) -> bool {
     let method = program.names.method(callee);
     method.class == TypeId::STRING_BUILDER
         || program.is_outline(callee)
-        || (method.class == TypeId::STRING
-            && matches!(program.names.string(method.name), b"concat" | b"format"))
-}
-
-/// Whether a call reaches neither the library nor a proxy.
-pub fn runs_only_own_code(definitions: &Definitions<'_, '_>, reference: MethodId) -> bool {
-    let (program, resolved) = (definitions.program, definitions.resolve_method(reference));
-    let class = program.names.method(reference).class;
-    let may_be_proxy = program.is_interface(class) != Some(false)
-        && program.held(Item::Class(class)).contains(Hold::INSTANCES);
-    let is_own = |it: &&Method<'_>| it.code.is_some() || it.access.contains(Access::ABSTRACT);
-    !resolved.is_empty() && resolved.iter().all(is_own) && !may_be_proxy
+        || (method.class == TypeId::STRING && program.names.string(method.name) == b"concat")
 }
 
 /// In an open world, unseen code that hands the program's classes around could as well reflect on

@@ -13,7 +13,7 @@ use crate::dex::{
 use crate::ir::{Block, Inst, Kind, Op, RefType, Value};
 use crate::passes::helpers::{Bits, Donor, MAX_FREE_WORDS, Place, UNIT};
 use crate::passes::{Context, Decline};
-use crate::program::Reach;
+use crate::program::{Item, Reach};
 
 /// How many instructions before a call are searched for its loads.
 const MAX_PRELUDE: usize = 64;
@@ -110,7 +110,10 @@ impl Constants {
             // The runtime writes some final fields of its library, such as `System.out`.
             let is_written = match member.in_library {
                 true => !member.access.contains(Access::ENUM),
-                false => self.written.contains(&member.id),
+                false => {
+                    self.written.contains(&member.id)
+                        || program.is_reflected(Item::Field(member.id))
+                }
             };
             member.access.contains(Access::FINAL) && !is_written && !is_initializing
         })

@@ -109,7 +109,7 @@ impl Program<'_> {
         let in_class = definitions.classes.par_iter().flat_map_iter(|class| {
             let mut found = Found::default();
             declarations::find(definitions, class, is_shrunk, &mut found);
-            serialization::find(definitions, class, source.is_renamed(class.ty), &mut found);
+            serialization::find(&source, class, &mut found);
             found.0
         });
         world.add(Found(in_class.collect()));

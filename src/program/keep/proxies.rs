@@ -1,19 +1,13 @@
 //! The interfaces that a `Proxy` may implement. Its handler sees each method's whole signature.
 
-use rayon::prelude::*;
-
-use crate::dex::{Access, Class, Method};
+use crate::dex::{Access, Class};
 use crate::program::pins::Found;
 use crate::program::{Definitions, Hold, Item, When, Why, World};
 
 /// Those are the ones that a class literal or a rule names, or that reflection leads to.
 pub(super) fn find(definitions: &Definitions<'_, '_>, world: &World) -> Found {
-    let (names, mut found) = (&definitions.program.names, Found::default());
-    let makes_proxy = |method: &Method<'_>| {
-        let mut called = method.calls().map(|(_, id)| names.string(names.method(id).name));
-        called.any(|name| matches!(name, b"newProxyInstance" | b"getProxyClass"))
-    };
-    if !definitions.classes.par_iter().any(|class| class.methods.iter().any(makes_proxy)) {
+    let mut found = Found::default();
+    if !definitions.makes_proxies() {
         return found;
     }
     let may_be_proxied = |class: &&&Class<'_>| {

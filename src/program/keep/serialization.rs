@@ -1,6 +1,7 @@
 //! What Java's serialization reads, calls and hashes.
 
 use super::declarations::default_constructor;
+use super::source::Source;
 use crate::dex::{Access, Class, MethodId, StringId, TypeId};
 use crate::program::pins::Found;
 use crate::program::unseen::Unseen;
@@ -21,10 +22,10 @@ const SERIALIZERS: [&str; 8] = [
     "Ljavax/sql/",
 ];
 /// Kotlin's compiler makes subclasses of these, whose names and members change with each build.
-const GENERATED: [&[u8]; 3] = [
-    b"Lkotlin/jvm/internal/Lambda;",
-    b"Lkotlin/jvm/internal/CallableReference;",
-    b"Lkotlin/coroutines/jvm/internal/BaseContinuationImpl;",
+const GENERATED: [&str; 3] = [
+    "kotlin.jvm.internal.Lambda",
+    "kotlin.jvm.internal.CallableReference",
+    "kotlin.coroutines.jvm.internal.BaseContinuationImpl",
 ];
 
 /// Whether a call may lead to serialization. Any outside Java's own library may, as `Parcel`'s do.
@@ -48,12 +49,8 @@ pub fn may_serialize(definitions: &Definitions<'_, '_>, method: MethodId) -> boo
     })
 }
 
-pub(super) fn find(
-    definitions: &Definitions<'_, '_>,
-    class: &Class<'_>,
-    is_renamed: bool,
-    found: &mut Found,
-) {
+pub(super) fn find(source: &Source<'_, '_, '_>, class: &Class<'_>, found: &mut Found) {
+    let definitions = source.definitions;
     let names = &definitions.program.names;
     for method in &class.methods {
         if names.string(definitions.selector(method.id).0) == b"$deserializeLambda$" {
@@ -67,8 +64,8 @@ pub(super) fn find(
     let ancestors = definitions.ancestors(class.ty);
     let is_below =
         |descriptor: &[u8]| ancestors.iter().any(|&it| names.descriptor(it) == descriptor);
-    // A name that R8 or Kotlin made up is in no stream that another build wrote.
-    let is_stable = !is_renamed && !GENERATED.iter().any(|it| is_below(it));
+    // A name that Kotlin made up is in no stream that another build wrote.
+    let is_stable = !ancestors.iter().any(|&ty| GENERATED.contains(&source.name(ty)));
     let form = if is_stable { Hold::FORM } else { Hold::empty() };
     pin(Item::Class(class.ty), form | Hold::INSTANCES, Why::Serialization);
     if class.access.contains(Access::ENUM) {

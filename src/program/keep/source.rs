@@ -107,10 +107,6 @@ impl<'d, 'p, 'a> Source<'d, 'p, 'a> {
         self.places[ty].map(|place| &self.classes[place])
     }
 
-    pub fn is_renamed(&self, ty: TypeId) -> bool {
-        self.class(ty).is_some_and(|class| class.is_renamed)
-    }
-
     /// The classes whose name starts with `prefix`, or is exactly that.
     pub fn named(&self, prefix: &str, is_exact: bool) -> Range<usize> {
         let start = self.classes.partition_point(|it| it.name.as_str() < prefix);

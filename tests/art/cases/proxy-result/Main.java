@@ -1,0 +1,38 @@
+// A proxy of an interface that no literal names gives objects too.
+// test min-api: 26
+// test prints: safe=true
+
+import java.lang.annotation.*;
+import java.lang.reflect.*;
+import java.util.*;
+
+interface Described { String describe(); }
+class Start implements Described { public String describe() { return "start"; } }
+class Stop implements Described { public String describe() { return "stop"; } }
+// R8 takes describe() to be called, and so leaves the fields.
+class Request implements Described {
+    int page; boolean safe;
+    Request(int page) { this.page = page; this.safe = page > 1; }
+    public String describe() { return page + " " + safe; }
+}
+interface Source { Object next(); }
+class Empty implements Source { public Object next() { return new StringBuilder(); } }
+class Blank implements Source { public Object next() { return new Object(); } }
+
+public class Main {
+    static Described last;
+
+    static Object wrap(Object real, Object answer) {
+        return Proxy.newProxyInstance(Main.class.getClassLoader(), real.getClass().getInterfaces(), (proxy, method, arguments) -> answer);
+    }
+    public static void main(String[] args) throws Throwable {
+        for (int i = 0; i < 2; i++) {
+            last = i == args.length ? new Start() : new Stop();
+            System.out.println(last.describe());
+        }
+        Object request = args.length > 5 ? new Object() : new Request(args.length + 3);
+        Source real = args.length > 5 ? new Empty() : new Blank();
+        Object next = ((Source) wrap(real, request)).next();
+        for (Field field : next.getClass().getDeclaredFields()) System.out.println(field.getName() + "=" + field.get(next));
+    }
+}

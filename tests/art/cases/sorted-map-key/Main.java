@@ -1,0 +1,33 @@
+// A sorted map hands its keys to a comparator.
+// test min-api: 26
+// test prints: 1
+
+import java.lang.annotation.*;
+import java.lang.reflect.*;
+import java.util.*;
+
+interface Described { String describe(); }
+class Start implements Described { public String describe() { return "start"; } }
+class Stop implements Described { public String describe() { return "stop"; } }
+// R8 takes describe() to be called, and so leaves the fields.
+class Request implements Described {
+    int page; boolean safe;
+    Request(int page) { this.page = page; this.safe = page > 1; }
+    public String describe() { return page + " " + safe; }
+}
+
+public class Main {
+    static Described last;
+
+    static Map<Class<?>, String> bySize = new TreeMap<>((a, b) -> a.getDeclaredFields().length - b.getDeclaredFields().length);
+    public static void main(String[] args) throws Throwable {
+        for (int i = 0; i < 2; i++) {
+            last = i == args.length ? new Start() : new Stop();
+            System.out.println(last.describe());
+        }
+        Object request = args.length > 5 ? new Object() : new Request(args.length + 3);
+        bySize.put(Object.class, "empty");
+        bySize.put(request.getClass(), "request");
+        System.out.println(bySize.size());
+    }
+}
