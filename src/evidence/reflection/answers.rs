@@ -32,6 +32,8 @@ pub struct Answers<'d, 'p, 'a> {
     loadable: Option<Vec<&'p Class<'a>>>,
     pins: IndexMap<(Item, Hold), SmallVec<[When; 1]>, FxBuildHasher>,
     listed: FxHashSet<TypeId>,
+    /// The members that reflection has got.
+    members: FxHashSet<Item>,
     /// The condition of the pins that are being made.
     when: When,
 }
@@ -47,9 +49,13 @@ struct Member<'c> {
 
 impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
     pub fn new(flow: Flow<'d, 'p, 'a>, shared: Shared) -> Self {
-        let (constants, loadable, pins, listed) = Default::default();
+        let (constants, loadable, pins, listed, members) = Default::default();
         let (definitions, when) = (flow.definitions, When::Always);
-        Answers { definitions, flow, shared, constants, loadable, pins, listed, when }
+        Answers { definitions, flow, shared, constants, loadable, pins, listed, members, when }
+    }
+
+    pub fn are_all_classes_listed(&self) -> bool {
+        self.listed.len() == self.definitions.classes.len()
     }
 
     pub fn finish(self) -> Seen {
@@ -273,6 +279,9 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
     }
 
     fn add_signature(&mut self, Member { item, name, annotations, .. }: Member<'_>) {
+        if !self.members.insert(item) {
+            return;
+        }
         let (names, shared) = (&self.definitions.program.names, self.shared);
         let (kind, types) = match item {
             Item::Field(_) => (Kind::Field, shared.field_types),

@@ -50,10 +50,13 @@ use rustc_hash::FxHashSet;
 
 use crate::dex::{MethodId, TypeId};
 use crate::program::{Definitions, Item, Pin};
+use api::{Api, Kind};
 use body::Body;
+use queries::{Ask, Query};
 use sources::Flow;
 
 /// What reflection can see of the program.
+#[derive(Default)]
 pub struct Seen {
     pub pins: Vec<(Item, Pin)>,
     /// The classes whose declared methods are listed.
@@ -69,10 +72,42 @@ pub fn analyze(definitions: &Definitions<'_, '_>, frames: &[MethodId]) -> Seen {
             (method.id, queries::find(definitions, method, body.as_ref()), body)
         })
         .collect();
-    let (mut flow, mut found) = (Flow::new(definitions), Vec::new());
-    for (method, queries, body) in scanned {
-        flow.add_body(method, body);
-        found.extend(queries.into_iter().map(|query| (method, query)));
+    let found =
+        scanned.iter().flat_map(|(method, queries, _)| queries.iter().map(|&it| (*method, it)));
+    let batches = match definitions.program.world() {
+        Some(_) => vec![found.collect()],
+        None => batches_of_open_world(found),
+    };
+    if batches.is_empty() {
+        return Seen::default();
     }
-    sites::solve(flow, found, frames)
+    let mut flow = Flow::new(definitions);
+    scanned.into_iter().for_each(|(method, _, body)| flow.add_body(method, body));
+    sites::solve(flow, batches, frames)
+}
+
+/// An open world holds everything, and needs to know only whose methods are listed. The queries that
+/// get members come last: they cost the most, and in a large app every class is listed without them.
+fn batches_of_open_world(
+    queries: impl Iterator<Item = (MethodId, Query)>,
+) -> Vec<Vec<(MethodId, Query)>> {
+    let lists = |ask| {
+        matches!(
+            ask,
+            Ask::Anything
+                | Ask::Api(Api::Invoke | Api::List { kind: Kind::Method, is_declared: true })
+        )
+    };
+    let (mut first, mut last) = (Vec::new(), Vec::new());
+    for (method, query) in queries {
+        match query.ask {
+            Ask::Compare(_) | Ask::Note | Ask::Argument => {}
+            Ask::Api(Api::Name | Api::Identity | Api::Modifiers | Api::Allocate) => {}
+            Ask::Api(api) if !api.gives_classes() && !lists(query.ask) => {
+                last.push((method, query))
+            }
+            _ => first.push((method, query)),
+        }
+    }
+    if first.iter().any(|it| lists(it.1.ask)) { vec![first, last] } else { Vec::new() }
 }

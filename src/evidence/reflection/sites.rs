@@ -42,9 +42,10 @@ impl Shared {
     }
 }
 
+/// Each batch of queries is taken up only if those before it have left some class unlisted.
 pub fn solve(
     mut flow: Flow<'_, '_, '_>,
-    queries: Vec<(MethodId, Query)>,
+    batches: Vec<Vec<(MethodId, Query)>>,
     frames: &[MethodId],
 ) -> Seen {
     let mut node = || flow.graph.add_node();
@@ -63,13 +64,24 @@ pub fn solve(
     for &method in frames {
         flow.add_class(shared.named, flow.definitions.program.names.method(method).class);
     }
-    let strays = types_made_by_strays(&mut flow, &queries);
-    let sites = queries
-        .into_iter()
-        .filter_map(|(method, query)| site(&mut flow, shared, &strays, method, query));
-    let sites: Vec<Site> = sites.collect();
 
-    let mut answers = Answers::new(flow, shared);
+    let (mut answers, mut sites) = (Answers::new(flow, shared), Vec::new());
+    for queries in batches {
+        let flow = &mut answers.flow;
+        let strays = types_made_by_strays(flow, &queries);
+        let site = |(method, query)| site(flow, shared, &strays, method, query);
+        sites.extend(queries.into_iter().filter_map(site));
+        answer(&mut answers, shared, &sites);
+        if answers.are_all_classes_listed() {
+            break;
+        }
+    }
+    sites.iter().for_each(|site| answers.hold_classes(site));
+    answers.finish()
+}
+
+/// Answers each site again whenever one of its sets has grown.
+fn answer(answers: &mut Answers<'_, '_, '_>, shared: Shared, sites: &[Site]) {
     let (mut answered, mut has_changed) = (vec![None; sites.len()], true);
     while std::mem::take(&mut has_changed) {
         answers.flow.settle();
@@ -89,8 +101,6 @@ pub fn solve(
             }
         }
     }
-    sites.iter().for_each(|site| answers.hold_classes(site));
-    answers.finish()
 }
 
 /// `None` if nothing comes of the query.

@@ -147,6 +147,7 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
     pub fn expose_with_overrides(&mut self, member: Item) {
         if let Item::Method(id) = member
             && !self.is_exposed(member)
+            && self.definitions.method(id).is_some_and(|it| self.definitions.is_virtual(it))
         {
             self.index.targets(id).iter().for_each(|it| self.expose(Item::Method(it.id)));
         }
