@@ -29,11 +29,16 @@ class Mapping:
         source = holder = ""
         last: tuple[tuple[str, str], Item] | None = None  # Waits to be seen as an inlined frame.
         last_range = None
+        # The stacks that an outline's lines select may lack their method's frame, and declare no member.
+        selected: set[tuple[tuple[str, str], str]] = set()
         for line in [*path.read_text(errors="surrogateescape").splitlines(), "end -> end:"]:
             if line.lstrip().startswith("#"):
                 if last and "r8.residualsignature" in line:
                     signature = json.loads(line.partition("#")[2])["signature"]
                     self.residual[last] = [java_name(it) for it in DESCRIPTOR.findall(signature)]
+                elif last and "r8.outlineCallsite" in line:
+                    positions = json.loads(line.partition("#")[2])["positions"]
+                    selected.update((last[0], f"{it}:{it}:") for it in positions.values())
             elif member := MEMBER.fullmatch(line):
                 key = (holder, member["new"])
                 is_caller = (
@@ -44,7 +49,8 @@ class Mapping:
                 parameters = None if member["parameters"] is None else split(member["parameters"])
                 item = Item(member["holder"] or source, member["name"], member["type"], parameters)
                 self.frames[key].add(f"{item.holder}.{item.name}")
-                last, last_range = (key, item), member["range"]
+                last_range = member["range"]
+                last = None if (key, last_range) in selected else (key, item)
             elif names := CLASS.fullmatch(line):
                 if last:
                     self.members[last[0]].add(last[1])
