@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
 use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Seen;
@@ -34,6 +34,8 @@ pub struct Answers<'d, 'p, 'a> {
     listed: FxHashSet<TypeId>,
     /// The members that reflection has got.
     members: FxHashSet<Item>,
+    /// For each hold, the classes that have it under no condition. Many sites reach all classes.
+    settled: FxHashMap<Hold, FixedBitSet>,
     /// The condition of the pins that are being made.
     when: When,
 }
@@ -49,26 +51,38 @@ struct Member<'c> {
 
 impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
     pub fn new(flow: Flow<'d, 'p, 'a>, shared: Shared) -> Self {
-        let (constants, loadable, pins, listed, members) = Default::default();
+        let (constants, loadable, pins, listed, members, settled) = Default::default();
         let (definitions, when) = (flow.definitions, When::Always);
-        Answers { definitions, flow, shared, constants, loadable, pins, listed, members, when }
-    }
-
-    pub fn are_all_classes_listed(&self) -> bool {
-        self.listed.len() == self.definitions.classes.len()
+        Answers {
+            definitions,
+            flow,
+            shared,
+            constants,
+            loadable,
+            pins,
+            listed,
+            members,
+            settled,
+            when,
+        }
     }
 
     pub fn finish(self) -> Seen {
-        let pins = self.pins.into_iter().flat_map(|((item, hold), conditions)| {
+        let counts =
+            |&(item, hold): &(Item, Hold)| self.definitions.defines(item) && !hold.is_empty();
+        let pins = self.pins.into_iter().filter(|(key, _)| counts(key));
+        let pins = pins.flat_map(|((item, hold), conditions)| {
             conditions.into_iter().map(move |when| (item, Pin { hold, when, why: Why::Reflection }))
         });
         Seen { pins: pins.collect(), listed: self.listed }
     }
 
     /// The answers that may lead to more, since they get members or other classes.
-    pub fn get_members(&mut self, site: &Site) {
+    /// `places` are those of the site's classes that are still to be answered for.
+    pub fn get_members(&mut self, site: &Site, places: FixedBitSet) {
         self.when = When::Runs(site.method);
-        let classes = self.classes(site.classes);
+        let definitions = self.definitions;
+        let classes = places.into_ones().map(|place| definitions.classes[place]);
         match site.query.ask {
             Ask::Api(Api::Load) => self.load(site),
             Ask::Api(Api::Supertypes) => classes.for_each(|it| self.supertypes(it, site.result)),
@@ -87,7 +101,7 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
             Ask::Api(Api::Find(Kind::Constructor)) => {
                 classes.for_each(|it| self.constructors(it, site.query.arity));
             }
-            Ask::Api(Api::Find(kind)) => self.find(site, kind),
+            Ask::Api(Api::Find(kind)) => self.find(site, kind, self.with_supertypes(classes)),
             Ask::Api(Api::Property) => self.accessors(site),
             Ask::Api(Api::Proxy) => classes.for_each(|it| self.proxy(it)),
             Ask::Api(Api::Invoke) if !self.invokes(site, reveals_members) => {}
@@ -126,7 +140,16 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
             Ask::Argument if self.invokes(site, allocates) => (site.classes, Hold::INSTANCES),
             _ => return,
         };
-        self.classes(node).for_each(|class| self.pin(Item::Class(class.ty), hold));
+        let mut settled = self.settled.remove(&hold).unwrap_or_default();
+        let due: Vec<usize> = self.flow.graph.set(node).difference(&settled).collect();
+        for place in due {
+            let class = Item::Class(self.definitions.classes[place].ty);
+            self.pin(class, hold);
+            if self.pins.get(&(class, hold)).is_none_or(|it| it[..] == [When::Always]) {
+                settled.grow_and_insert(place);
+            }
+        }
+        self.settled.insert(hold, settled);
     }
 
     /// Whether the `Method` that a site invokes may have been looked up by such a name. If it comes
@@ -223,10 +246,10 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
         }
     }
 
-    fn find(&mut self, site: &Site, kind: Kind) {
+    fn find(&mut self, site: &Site, kind: Kind, owners: Vec<&Class<'a>>) {
         let (program, names) = (self.definitions.program, self.flow.graph.set(site.other).clone());
         let is_stored = names.contains(STORED_NAME);
-        for owner in self.with_supertypes(self.classes(site.classes)) {
+        for owner in owners {
             for member in self.members(owner, kind) {
                 let element = name_element(member.name);
                 if names.contains(element) {
@@ -279,7 +302,7 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
     }
 
     fn add_signature(&mut self, Member { item, name, annotations, .. }: Member<'_>) {
-        if !self.members.insert(item) {
+        if self.flow.is_open() || !self.members.insert(item) {
             return;
         }
         let (names, shared) = (&self.definitions.program.names, self.shared);
@@ -319,8 +342,7 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
     }
 
     fn pin(&mut self, item: Item, hold: Hold) {
-        let is_defined = self.definitions.defines(item) && !hold.is_empty();
-        let Some(world) = self.definitions.program.world().filter(|_| is_defined) else { return };
+        let Some(world) = self.definitions.program.world() else { return };
         let conditions = self.pins.entry((item, hold)).or_default();
         // All that R8 has left can run.
         if world.is_minified || conditions.len() == MAX_CONDITIONS {
@@ -328,11 +350,6 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
         } else if !conditions.contains(&self.when) && !conditions.contains(&When::Always) {
             conditions.push(self.when);
         }
-    }
-
-    fn classes(&self, node: Node) -> impl Iterator<Item = &'p Class<'a>> + use<'d, 'p, 'a> {
-        let definitions = self.definitions;
-        self.flow.graph.set(node).clone().into_ones().map(|place| definitions.classes[place])
     }
 
     fn with_supertypes(&self, classes: impl Iterator<Item = &'p Class<'a>>) -> Vec<&'p Class<'a>> {

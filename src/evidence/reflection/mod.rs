@@ -19,6 +19,9 @@
 //!
 //! What one call sees feeds the next, as when Gson goes from a field to the fields of its type.
 //!
+//! An open world holds everything, and needs to know only whose methods are listed. Every class has
+//! escaped there and every member is exposed, so classes are followed only within a method.
+//!
 //! | Module | Job |
 //! |---|---|
 //! | `api` | what each reflective method of the library does |
@@ -50,9 +53,7 @@ use rustc_hash::FxHashSet;
 
 use crate::dex::{MethodId, TypeId};
 use crate::program::{Definitions, Item, Pin};
-use api::{Api, Kind};
 use body::Body;
-use queries::{Ask, Query};
 use sources::Flow;
 
 /// What reflection can see of the program.
@@ -65,49 +66,23 @@ pub struct Seen {
 
 /// `frames` are the methods whose classes a reader of the stack may name.
 pub fn analyze(definitions: &Definitions<'_, '_>, frames: &[MethodId]) -> Seen {
+    let is_closed = definitions.program.world().is_some();
     let handlers = queries::methods_with_classes(definitions);
     let scanned: Vec<_> = (handlers.into_par_iter())
-        .map(|method| {
+        .filter_map(|method| {
             let body = Body::lift(definitions, method);
-            (method.id, queries::find(definitions, method, body.as_ref()), body)
+            let queries = queries::find(definitions, method, body.as_ref());
+            let matters = is_closed || queries.iter().any(|it| it.ask.may_list_methods());
+            matters.then_some((method.id, queries, body))
         })
         .collect();
-    let found =
-        scanned.iter().flat_map(|(method, queries, _)| queries.iter().map(|&it| (*method, it)));
-    let batches = match definitions.program.world() {
-        Some(_) => vec![found.collect()],
-        None => batches_of_open_world(found),
-    };
-    if batches.is_empty() {
+    if scanned.is_empty() {
         return Seen::default();
     }
-    let mut flow = Flow::new(definitions);
-    scanned.into_iter().for_each(|(method, _, body)| flow.add_body(method, body));
-    sites::solve(flow, batches, frames)
-}
-
-/// An open world holds everything, and needs to know only whose methods are listed. The queries that
-/// get members come last: they cost the most, and in a large app every class is listed without them.
-fn batches_of_open_world(
-    queries: impl Iterator<Item = (MethodId, Query)>,
-) -> Vec<Vec<(MethodId, Query)>> {
-    let lists = |ask| {
-        matches!(
-            ask,
-            Ask::Anything
-                | Ask::Api(Api::Invoke | Api::List { kind: Kind::Method, is_declared: true })
-        )
-    };
-    let (mut first, mut last) = (Vec::new(), Vec::new());
-    for (method, query) in queries {
-        match query.ask {
-            Ask::Compare(_) | Ask::Note | Ask::Argument => {}
-            Ask::Api(Api::Name | Api::Identity | Api::Modifiers | Api::Allocate) => {}
-            Ask::Api(api) if !api.gives_classes() && !lists(query.ask) => {
-                last.push((method, query))
-            }
-            _ => first.push((method, query)),
-        }
+    let (mut flow, mut found) = (Flow::new(definitions), Vec::new());
+    for (method, queries, body) in scanned {
+        flow.add_body(method, body);
+        found.extend(queries.into_iter().map(|query| (method, query)));
     }
-    if first.iter().any(|it| lists(it.1.ask)) { vec![first, last] } else { Vec::new() }
+    sites::solve(flow, found, frames)
 }

@@ -39,6 +39,13 @@ pub enum Ask {
     Anything,
 }
 
+impl Ask {
+    pub fn may_list_methods(self) -> bool {
+        let list = Api::List { kind: Kind::Method, is_declared: true };
+        [Ask::Api(list), Ask::Api(Api::Invoke), Ask::Anything].contains(&self)
+    }
+}
+
 impl Query {
     fn new(ask: Ask, class: Option<Value>) -> Query {
         Query { ask, class, name: None, arity: None, bound: None, result: None }

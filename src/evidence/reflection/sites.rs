@@ -1,9 +1,11 @@
 //! Ties each query to the sets of its operands, and answers the queries until no set grows.
 
+use fixedbitset::FixedBitSet;
+
 use super::Seen;
 use super::answers::Answers;
 use super::api::{Api, Kind};
-use super::graph::Node;
+use super::graph::{Graph, Node};
 use super::narrowing::Construction;
 use super::queries::{Ask, Query};
 use super::sources::{Aspect, Flow, Place, STORED_NAME};
@@ -42,10 +44,9 @@ impl Shared {
     }
 }
 
-/// Each batch of queries is taken up only if those before it have left some class unlisted.
 pub fn solve(
     mut flow: Flow<'_, '_, '_>,
-    batches: Vec<Vec<(MethodId, Query)>>,
+    queries: Vec<(MethodId, Query)>,
     frames: &[MethodId],
 ) -> Seen {
     let mut node = || flow.graph.add_node();
@@ -61,45 +62,78 @@ pub fn solve(
     };
     (0..flow.definitions.classes.len()).for_each(|it| flow.graph.insert(shared.every_class, it));
     flow.graph.insert(shared.any_name, STORED_NAME);
+    if flow.is_open() {
+        for node in [flow.escaped, shared.field_types, shared.method_types, shared.declaring] {
+            flow.graph.connect(shared.every_class, node);
+        }
+    }
     for &method in frames {
         flow.add_class(shared.named, flow.definitions.program.names.method(method).class);
     }
+    let strays = types_made_by_strays(&mut flow, &queries);
+    let sites = queries
+        .into_iter()
+        .filter_map(|(method, query)| site(&mut flow, shared, &strays, method, query));
+    let mut sites: Vec<Site> = sites.collect();
+    // A class that a constant loads keeps more of the members that other queries get.
+    sites.sort_by_key(|site| site.query.ask != Ask::Api(Api::Load));
 
-    let (mut answers, mut sites) = (Answers::new(flow, shared), Vec::new());
-    for queries in batches {
-        let flow = &mut answers.flow;
-        let strays = types_made_by_strays(flow, &queries);
-        let site = |(method, query)| site(flow, shared, &strays, method, query);
-        sites.extend(queries.into_iter().filter_map(site));
-        answer(&mut answers, shared, &sites);
-        if answers.are_all_classes_listed() {
-            break;
+    let mut answers = Answers::new(flow, shared);
+    let mut progress = vec![Progress::default(); sites.len()];
+    let mut round = |with_gotten_names: bool| {
+        answers.flow.settle();
+        let mut has_changed = false;
+        for (site, progress) in sites.iter().zip(&mut progress) {
+            let graph = &answers.flow.graph;
+            let gotten_names = match site.query.ask {
+                Ask::Api(Api::Find(kind)) if graph.set(site.other).contains(STORED_NAME) => {
+                    with_gotten_names.then(|| graph.set(shared.names(kind)).count_ones(..))
+                }
+                _ => None,
+            };
+            if let Some(classes) = progress.advance(graph, site, gotten_names) {
+                answers.get_members(site, classes);
+                has_changed = true;
+            }
         }
-    }
+        has_changed
+    };
+    // The names of the members that have been got grow in most rounds, and each time all classes
+    // would have to be searched again. So they wait until nothing else grows.
+    while round(false) || round(true) {}
     sites.iter().for_each(|site| answers.hold_classes(site));
     answers.finish()
 }
 
-/// Answers each site again whenever one of its sets has grown.
-fn answer(answers: &mut Answers<'_, '_, '_>, shared: Shared, sites: &[Site]) {
-    let (mut answered, mut has_changed) = (vec![None; sites.len()], true);
-    while std::mem::take(&mut has_changed) {
-        answers.flow.settle();
-        for (site, answered) in sites.iter().zip(&mut answered) {
-            let graph = &answers.flow.graph;
-            let names = match site.query.ask {
-                Ask::Api(Api::Find(kind)) if graph.set(site.other).contains(STORED_NAME) => {
-                    shared.names(kind)
-                }
-                _ => shared.any_name,
-            };
-            let inputs = [site.classes, site.other, names];
-            let sizes = Some(inputs.map(|it| graph.set(it).count_ones(..)));
-            if std::mem::replace(answered, sizes) != sizes {
-                answers.get_members(site);
-                has_changed = true;
-            }
+/// What a site has been answered for: its classes, and how many names.
+#[derive(Clone, Default)]
+struct Progress {
+    classes: FixedBitSet,
+    names: Option<usize>,
+    gotten_names: usize,
+}
+
+impl Progress {
+    /// The classes to answer for now: all if there are new names, and else the new ones.
+    fn advance(
+        &mut self,
+        graph: &Graph,
+        site: &Site,
+        gotten_names: Option<usize>,
+    ) -> Option<FixedBitSet> {
+        let names = Some(graph.set(site.other).count_ones(..));
+        let gotten_names = gotten_names.unwrap_or(self.gotten_names);
+        let has_new_names = (names, gotten_names) != (self.names, self.gotten_names);
+        let all = graph.set(site.classes);
+        if !has_new_names && all.is_subset(&self.classes) {
+            return None;
         }
+        let mut due = all.clone();
+        if !has_new_names {
+            due.difference_with(&self.classes);
+        }
+        *self = Progress { classes: all.clone(), names, gotten_names };
+        Some(due)
     }
 }
 

@@ -87,8 +87,8 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
             instances,
             exposed,
         };
-        let names = &definitions.program.names;
-        for class in &definitions.classes {
+        let (names, is_open) = (&definitions.program.names, flow.is_open());
+        for class in definitions.classes.iter().filter(|_| !is_open) {
             // The element of an annotation is read by a call that has no code.
             let all = class.annotation_sets().flat_map(|set| set.iter()).map(|it| &it.value);
             let own = all.filter(|it| {
@@ -139,8 +139,13 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
         self.index.place(ty).inspect(|&place| self.graph.insert(node, place));
     }
 
+    /// In an open world, unseen code may use each member, and give it any class.
+    pub fn is_open(&self) -> bool {
+        self.definitions.program.world().is_none()
+    }
+
     pub fn is_exposed(&self, member: Item) -> bool {
-        self.exposed.contains(&member)
+        self.is_open() || self.exposed.contains(&member)
     }
 
     /// Reflection may use the member, and so run whatever overrides it.
@@ -238,6 +243,7 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
         };
         let is_affordable = width <= MAX_SOURCES && self.lifts < MAX_LIFTS;
         match aspect {
+            Aspect::Class | Aspect::Instance if self.is_open() => false,
             // A class that goes into such a place does not escape, so each source has to be found.
             Aspect::Class => api::denotes_classes(names, ty) || is_affordable,
             Aspect::Instance => is_affordable && self.index.instances(ty).count_ones(..) > 1,
@@ -442,8 +448,7 @@ fn joins_text(program: &Program<'_>, callee: MethodId) -> bool {
         || (method.class == TypeId::STRING && program.names.string(method.name) == b"concat")
 }
 
-/// In an open world, unseen code that hands the program's classes around could as well reflect on
-/// them itself. So only the library's calls count there.
+/// Whether a pin holds the member, or a method that it overrides.
 fn is_used_unseen(definitions: &Definitions<'_, '_>, member: Item) -> bool {
     let program = definitions.program;
     let is_held = |item| {
@@ -457,5 +462,5 @@ fn is_used_unseen(definitions: &Definitions<'_, '_>, member: Item) -> bool {
         alike.any(|it| is_held(Item::Method(it.id)))
     };
     let is_virtual = definitions.method(id).is_some_and(|it| definitions.is_virtual(it));
-    is_held(member) || (is_virtual && (program.world().is_none() || overrides_held()))
+    is_held(member) || (is_virtual && overrides_held())
 }

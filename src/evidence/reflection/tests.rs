@@ -192,3 +192,16 @@ fn an_open_world_learns_whose_methods_are_listed() {
     let [a, b] = ["LA;", "LB;"].map(|it| program.names.parse_type(it).unwrap());
     assert!(program.are_methods_listed(a) && !program.are_methods_listed(b));
 }
+
+#[test]
+fn in_an_open_world_unseen_code_may_pass_any_object() {
+    let take = format!(
+        "LMain;->take(Ljava/lang/Object;)V | move-object/from16 v0, v31 | {CLASS_OF} | {METHODS}"
+    );
+    let main = "LMain;->main()V | new-instance v0, LA; \
+        | invoke-static {v0}, LMain;->take(Ljava/lang/Object;)V";
+    let mut program = Program::with_code(CLASSES, &[main, &take]);
+    evidence::gather(&mut program);
+    let b = program.names.parse_type("LB;").unwrap();
+    assert!(program.are_methods_listed(b));
+}
