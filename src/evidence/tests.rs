@@ -11,7 +11,7 @@ fn because(program: &Program<'_>, why: Why) -> String {
 #[test]
 fn what_r8_left_and_nothing_reaches_is_pinned() {
     let classes = "class LMain; { static main()V }
-        class La; { static a()V, static b()V, static c:I, private d()V }
+        class La; { static a()V, static b()V, static c:I, private static d()V }
         class Lb; { public a()V }
         class Lc;";
     let main = "LMain;->main()V | invoke-static {}, La;->a()V | const/4 v0, 0 | invoke-virtual {v0}, Lb;->a()V";

@@ -24,9 +24,7 @@ impl Program<'_> {
     pub fn stays_a_call(&self, method: MethodId) -> bool {
         let world = self.world.as_ref().filter(|world| world.is_minified);
         let mut pins = world.into_iter().flat_map(|world| world.pins_of(Item::Method(method)));
-        pins.any(|pin| {
-            pin.hold.contains(Hold::SHAPE) && pin.why.is_keep() && !pin.why.is_doubtful()
-        })
+        pins.any(|pin| pin.hold.contains(Hold::SHAPE) && pin.why.is_keep())
     }
 
     /// Whether reflection is among the reasons for which the item is held.

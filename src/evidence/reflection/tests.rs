@@ -154,10 +154,11 @@ fn a_new_instance_needs_a_constructor_only_below_the_type_that_it_is_cast_to() {
 fn a_search_for_annotated_methods_sees_no_others() {
     let seen = |test: &str| {
         let code = format!(
-            "LMain;->main()V | {ANY} | {CLASS_OF} | {METHODS} | move-result-object v0 | const/4 v1, 0 \
-             | aget-object v0, v0, v1 | const-class v1, Ljava/lang/Deprecated; | invoke-virtual {{v0, v1}}, \
+            "LMain;->main()V | {ANY} | {CLASS_OF} | {METHODS} | move-result-object v0 | move-object v2, v0 \
+             | array-length v3, v2 | const/4 v4, 0 | :loop | if-ge v4, v3, :end \
+             | aget-object v0, v2, v4 | const-class v1, Ljava/lang/Deprecated; | invoke-virtual {{v0, v1}}, \
              Ljava/lang/reflect/Method;->isAnnotationPresent(Ljava/lang/Class;)Z | move-result v1 \
-             | {test} v1, :next | {HIDE} | :next"
+             | {test} v1, :next | {HIDE} | :next | add-int/lit8 v4, v4, 1 | goto :loop | :end"
         );
         let mut program = Program::with_code(CLASSES, &[&code]);
         program.annotate("LB;->run()V", "Ljava/lang/Deprecated;", None);
