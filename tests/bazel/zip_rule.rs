@@ -26,11 +26,12 @@ fn shrinks_the_dex_and_carries_the_rest(workspace: &Workspace) -> Result {
 
 fn takes_rules_a_mapping_and_a_profile(workspace: &Workspace) -> Result {
     let groups = "--output_groups=+dexhone_mapping,+dexhone_profile,+dexhone_report";
-    workspace.build(&format!("{groups} //cases:zip_with_everything"))?;
+    workspace.build(&format!("{groups} //cases:zip_with_everything //cases:zip_with_rules"))?;
     let output = |suffix| workspace.output(&format!("cases/zip_with_everything{suffix}"));
-    let shrunk = dex(&output(".zip"))?;
+    let shrunk = dex(&workspace.output("cases/zip_with_rules.zip"))?;
     assert!(contains(&shrunk, "fibonacci") && !contains(&shrunk, "Calculator"));
     assert!(contains(&shrunk, "Rectangle"), "the resources name it as a service");
+    assert!(contains(&dex(&output(".zip"))?, "Calculator"), "the mapping shows that R8 left it");
     assert!(contains(&fs::read(output(".map"))?, "com.example.Hello -> Main:"));
     assert!(contains(&fs::read(output("_profile.txt"))?, "HSPLMain;->fibonacci(I)J"));
 

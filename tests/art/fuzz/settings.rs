@@ -103,7 +103,8 @@ impl Settings {
         if let Some(mapping) = input.mapping {
             command.arg("--mapping-in").arg(mapping);
         } else if self.reads_mapping {
-            command.arg("--mapping-in").arg(written("empty-mapping.txt", "")?);
+            // Without a header it would be ProGuard's, after which each class of a cast is pinned.
+            command.arg("--mapping-in").arg(written("empty-mapping.txt", "# compiler: D8\n")?);
         }
         if self.is_closed {
             let rules = format!("{}\n{}", input.rule, self.more_rules);

@@ -44,8 +44,13 @@ abstract class DexhoneTask : DefaultTask() {
         get() = buildRules.filter(File::exists).flatMap(File::readLines).filterNot { it.startsWith("#") }
 
     /** R8's `seeds.txt`, which its task writes along with the rules. */
-    @get:[InputFiles PathSensitive(PathSensitivity.NONE)]
+    @get:Internal
     abstract val seeds: ConfigurableFileCollection
+
+    /** Stands for [seeds] in the cache key, since R8 lists them in another order on each run. */
+    @get:Input
+    val sortedSeeds: List<String>
+        get() = seeds.filter(File::exists).flatMap(File::readLines).sorted()
 
     @get:[InputFiles PathSensitive(PathSensitivity.NONE)]
     abstract val extraRules: ConfigurableFileCollection

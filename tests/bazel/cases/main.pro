@@ -1,0 +1,1 @@
+-keep class Main { long fibonacci(int); }
