@@ -51,6 +51,11 @@ impl MappedFile {
         Ok(MappedFile { path: path.to_owned(), bytes: map(path)? })
     }
 
+    /// The file as an archive, if it starts as one does.
+    pub fn archive(&self) -> Result<Option<Archive>, Error> {
+        self.bytes.starts_with(b"PK\x03\x04").then(|| Archive::open(&self.path)).transpose()
+    }
+
     pub fn content(&self) -> InputFile<'_> {
         let place = self.path.display().to_string();
         InputFile { name: file_name(&self.path), place, bytes: Cow::Borrowed(&self.bytes) }
@@ -65,8 +70,16 @@ impl Archive {
 
 impl Input {
     pub fn open(path: &Path) -> Result<Input, Error> {
+        match Input::open_even_if_empty(path)? {
+            Input::Files(files) if files.is_empty() => Err(Problem::NoDexInDirectory.at(path)),
+            input => Ok(input),
+        }
+    }
+
+    pub fn open_even_if_empty(path: &Path) -> Result<Input, Error> {
         if path.is_dir() {
-            let paths = dex_in_directory(path)?;
+            let mut paths = files_in(path, "dex")?;
+            paths.sort_by_cached_key(|it| loose_dex_number(&file_name(it)).unwrap_or(usize::MAX));
             let files = paths.into_iter().map(|path| map(&path).map(|bytes| (path, bytes)));
             return Input::of_files(files.collect::<Result<_, _>>()?);
         }
@@ -106,11 +119,7 @@ impl Input {
         let positions: FxHashMap<&str, usize> = archive.dex_names().into_iter().zip(0..).collect();
         let mut files = archive.read_all(|name| positions.contains_key(name))?;
         files.sort_by_key(|file| positions[file.name.as_str()]);
-        match (files.is_empty(), archive.is_bundle()) {
-            (true, true) => Err(Problem::NoDexInBundle.at(archive.path())),
-            (true, false) => Err(Problem::NoDexInArchive.at(archive.path())),
-            (false, _) => Ok(files),
-        }
+        Ok(files)
     }
 
     /// The loose files, or those entries of the archive whose name is `wanted`.
@@ -148,26 +157,30 @@ pub(super) fn is_bomb(packed: u64, inflated: u64) -> bool {
     inflated > FREE_BYTES + packed * MAX_INFLATION
 }
 
-fn dex_in_directory(directory: &Path) -> Result<Vec<PathBuf>, Error> {
+/// The APKs of a directory that has no dex files. Any other path has none.
+pub fn apks_in(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    if path.is_dir() && files_in(path, "dex")?.is_empty() {
+        return files_in(path, "apk");
+    }
+    Ok(Vec::new())
+}
+
+/// Sorted by name.
+fn files_in(directory: &Path, extension: &str) -> Result<Vec<PathBuf>, Error> {
     let mut paths: Vec<PathBuf> = fs::read_dir(directory)
         .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
         .map_err(|error| Problem::Unreadable(error).at(directory))?;
     // Hidden files include the `._classes.dex` that macOS leaves on foreign disks.
-    paths.retain(|path| has_extension(path, "dex") && !file_name(path).starts_with('.'));
-    if paths.is_empty() {
-        return Err(Problem::NoDexInDirectory.at(directory));
-    }
-    paths.sort_by_cached_key(|path| {
-        (loose_dex_number(&file_name(path)).unwrap_or(usize::MAX), path.clone())
-    });
+    paths.retain(|path| has_extension(path, extension) && !file_name(path).starts_with('.'));
+    paths.sort();
     Ok(paths)
 }
 
-fn file_name(path: &Path) -> String {
+pub(super) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-fn map(path: &Path) -> Result<Mmap, Error> {
+pub(super) fn map(path: &Path) -> Result<Mmap, Error> {
     let unreadable = |error| Problem::Unreadable(error).at(path);
     // Asked before opening, which on a named pipe would wait for a writer.
     if !fs::metadata(path).map_err(unreadable)?.is_file() {

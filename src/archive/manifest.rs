@@ -1,59 +1,102 @@
-//! Just enough of Android's binary XML to find `<uses-sdk android:minSdkVersion="...">`.
+//! An APK's manifest, which is binary XML: its `minSdkVersion`, and its place among an app's splits.
+
+use std::borrow::Cow;
+use std::iter;
 
 use super::chunk::{DOCUMENT, RESOURCE_IDS, START_ELEMENT, STRING_POOL, u16_at, u32_at};
+use super::string_pool::StringPool;
 
-/// Android knows an attribute by its resource id. Shrinkers may blank its name.
+/// Android knows its own attributes by their resource ids. Shrinkers may blank their names.
 pub const MIN_SDK_VERSION: usize = 0x0101_020c;
+const SPLIT_NAME: usize = 0x0101_0549;
+const STRING: u8 = 0x03;
 const DECIMAL: u8 = 0x10;
 const HEXADECIMAL: u8 = 0x11;
+
+/// What an APK says of the app that it is a part of.
+#[derive(Default)]
+pub struct Split {
+    pub package: Option<String>,
+    /// The base has none.
+    pub name: Option<String>,
+    /// The splits that hold the components which this APK declares.
+    pub features: Vec<String>,
+}
 
 /// `None` if the attribute is absent or no number, as in a preview's code name, or if the bytes are
 /// not binary XML.
 pub fn min_sdk_version(xml: &[u8]) -> Option<u32> {
-    if u16_at(xml, 0)? != DOCUMENT {
-        return None;
-    }
-    let mut rest = xml.get(u16_at(xml, 2)?..)?;
-    let (mut pool, mut resource_ids) = (&[][..], &[][..]);
-    loop {
-        let (chunk, after) = rest.split_at_checked(u32_at(rest, 4)?)?;
-        rest = after;
-        // An empty chunk ends the loop here.
-        let body = chunk.get(u16_at(chunk, 2)?..)?;
-        match u16_at(chunk, 0)? {
-            STRING_POOL => pool = chunk,
-            RESOURCE_IDS => resource_ids = body,
-            START_ELEMENT if is_string(pool, u32_at(body, 4)?, "uses-sdk")? => {
-                return integer_attribute(body, resource_ids, MIN_SDK_VERSION);
+    let attribute = elements(xml).find(|it| it.is("uses-sdk"))?.with_id(MIN_SDK_VERSION)?;
+    matches!(attribute[15], DECIMAL | HEXADECIMAL).then_some(u32_at(attribute, 16)? as u32)
+}
+
+pub fn split(xml: &[u8]) -> Split {
+    let root = elements(xml).next();
+    let of_root = |name| root.and_then(|root| root.text(root.named(name)?));
+    let features = elements(xml).filter_map(|it| it.text(it.with_id(SPLIT_NAME)?));
+    Split { package: of_root("package"), name: of_root("split"), features: features.collect() }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Element<'a> {
+    body: &'a [u8],
+    pool: StringPool<'a>,
+    resource_ids: &'a [u8],
+}
+
+/// The start tags, up to the first chunk that is damaged.
+fn elements(xml: &[u8]) -> impl Iterator<Item = Element<'_>> {
+    let is_document = u16_at(xml, 0) == Some(DOCUMENT);
+    let mut rest = u16_at(xml, 2).and_then(|start| xml.get(start..)).filter(|_| is_document);
+    let mut element = Element::default();
+    iter::from_fn(move || {
+        loop {
+            let (chunk, after) = rest?.split_at_checked(u32_at(rest?, 4)?)?;
+            rest = Some(after);
+            // An empty chunk ends the loop here.
+            element.body = chunk.get(u16_at(chunk, 2)?..)?;
+            match u16_at(chunk, 0)? {
+                STRING_POOL => element.pool = StringPool::new(chunk)?,
+                RESOURCE_IDS => element.resource_ids = element.body,
+                START_ELEMENT => return Some(element),
+                _ => {}
             }
-            _ => {}
         }
+    })
+}
+
+/// An attribute has 20 bytes: namespace, name, raw text, and a value with its type in the 16th.
+impl<'a> Element<'a> {
+    fn is(self, tag: &str) -> bool {
+        self.string_at(self.body, 4).is_some_and(|it| it == tag)
     }
-}
 
-fn integer_attribute(element: &[u8], resource_ids: &[u8], id: usize) -> Option<u32> {
-    let (start, size, count) = (u16_at(element, 8)?, u16_at(element, 10)?, u16_at(element, 12)?);
-    let id_of = |attribute: &[u8]| u32_at(resource_ids, u32_at(attribute, 4)?.checked_mul(4)?);
-    let mut attributes = (0..count).map_while(|index| element.get(start + index * size..));
-    let attribute = attributes.find(|attribute| id_of(attribute) == Some(id))?;
-    let value = u32_at(attribute, 16)?;
-    matches!(attribute[15], DECIMAL | HEXADECIMAL).then_some(value as u32)
-}
+    fn with_id(self, id: usize) -> Option<&'a [u8]> {
+        self.find(|it| {
+            u32_at(it, 4).and_then(|name| u32_at(self.resource_ids, 4 * name)) == Some(id)
+        })
+    }
 
-/// Compares a string of the pool with `text`, which is ASCII and shorter than 128 bytes.
-fn is_string(pool: &[u8], index: usize, text: &str) -> Option<bool> {
-    let offsets = pool.get(u16_at(pool, 2)?..)?;
-    let offset = u32_at(offsets, index.checked_mul(4)?)?;
-    let string = pool.get(u32_at(pool, 20)?..)?.get(offset..)?;
-    let is_utf8 = u32_at(pool, 16)? & 0x100 != 0;
-    let length = text.len() as u8;
-    // UTF-8 strings give their length twice: in characters and in bytes.
-    let encoded: Vec<u8> = if is_utf8 {
-        [length, length].into_iter().chain(text.bytes()).collect()
-    } else {
-        [length].into_iter().chain(text.bytes()).flat_map(|byte| [byte, 0]).collect()
-    };
-    Some(string.starts_with(&encoded))
+    fn named(self, name: &str) -> Option<&'a [u8]> {
+        self.find(|attribute| self.string_at(attribute, 4).is_some_and(|it| it == name))
+    }
+
+    fn text(self, attribute: &[u8]) -> Option<String> {
+        let text = self.string_at(attribute, 16).filter(|_| attribute[15] == STRING)?;
+        (!text.is_empty()).then(|| text.into_owned())
+    }
+
+    fn find(self, test: impl Fn(&[u8]) -> bool) -> Option<&'a [u8]> {
+        let body = self.body;
+        let (start, size, count) = (u16_at(body, 8)?, u16_at(body, 10)?, u16_at(body, 12)?);
+        (0..count)
+            .map_while(|index| body.get(start + index * size..)?.get(..20))
+            .find(|it| test(it))
+    }
+
+    fn string_at(self, bytes: &[u8], at: usize) -> Option<Cow<'a, str>> {
+        self.pool.get(u32_at(bytes, at)?)
+    }
 }
 
 #[cfg(test)]
@@ -107,7 +150,7 @@ mod tests {
 
     #[test]
     fn a_code_name_or_text_gives_no_version() {
-        assert_eq!(min_sdk_version(&manifest(true, 0x03)), None);
+        assert_eq!(min_sdk_version(&manifest(true, STRING)), None);
         assert_eq!(min_sdk_version(b"<manifest/>"), None);
     }
 

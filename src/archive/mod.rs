@@ -18,6 +18,8 @@ mod resource_text;
 mod signature;
 mod stage;
 mod staging;
+mod string_pool;
+mod tree;
 mod writer;
 mod zlib;
 
@@ -25,13 +27,15 @@ pub use build_metadata::{BuildMetadata, DexDigest};
 pub use deflate::deflate;
 pub use deflate_cost::DeflateCost;
 pub use error::Error;
-pub use input::{Input, InputFile, MappedFile};
+pub use input::{Input, InputFile, MappedFile, apks_in};
+pub use manifest::Split;
 pub use naming::{dex_name, dex_number, is_archive_path, is_bundle_path, split_entry_name};
 pub use reader::Archive;
 pub use repack::{Entry, write_archive};
 pub use resource_text::{binary_strings, protobuf_strings};
 pub use stage::abandon_outputs;
 pub use staging::{Staged, Transaction};
+pub use tree::Tree;
 pub use writer::crc32;
 pub use zlib::deflate_as_zlib;
 

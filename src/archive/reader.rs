@@ -18,7 +18,7 @@ use rustc_hash::FxHashSet;
 use super::input::{MAX_ARCHIVE_BYTES, MAX_STREAMED_BYTES, MAX_TOTAL_BYTES, check_limits, is_bomb};
 use super::naming::{dex_number, is_bundle_path, split_entry_name};
 use super::writer::{DEFLATED, Header, STORED, crc32};
-use super::{Error, InputFile, Problem, manifest, proto_manifest, signature};
+use super::{Error, InputFile, Problem, Split, manifest, proto_manifest, signature};
 
 const APK_MANIFEST: &str = "AndroidManifest.xml";
 const BUNDLE_CONFIG: &str = "BundleConfig.pb";
@@ -117,6 +117,14 @@ impl Archive {
         names
     }
 
+    pub fn require_dex(&self) -> Result<(), Error> {
+        match (self.dex_names().is_empty(), self.is_bundle()) {
+            (true, true) => Err(Problem::NoDexInBundle.at(&self.path)),
+            (true, false) => Err(Problem::NoDexInArchive.at(&self.path)),
+            (false, _) => Ok(()),
+        }
+    }
+
     /// The first stored entry that Android could not map in place.
     pub fn misaligned_entry(&self) -> Option<&str> {
         let mut stored = self.records.iter().filter(|record| record.header.method == STORED);
@@ -138,6 +146,12 @@ impl Archive {
         };
         let manifest = self.read_all(|name| name == wanted)?.pop();
         Ok(manifest.and_then(|file| Some((parse(&file.bytes)?, file.place))))
+    }
+
+    /// Says nothing unless this is an APK.
+    pub fn split(&self) -> Result<Split, Error> {
+        let manifest = self.read_all(|name| name == APK_MANIFEST)?.pop();
+        Ok(manifest.map(|file| manifest::split(&file.bytes)).unwrap_or_default())
     }
 
     /// Whether there is a signature of any scheme. None of them survives `write_archive`.

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 
 use super::chunk::{DOCUMENT, STRING_POOL, TABLE, u16_at, u32_at};
 use super::protobuf::{Value, fields};
+use super::string_pool::StringPool;
 
 /// The strings of a binary document or table, or `None` if it is neither.
 pub fn binary_strings(bytes: &[u8]) -> Option<Vec<Cow<'_, str>>> {
@@ -16,34 +17,7 @@ pub fn binary_strings(bytes: &[u8]) -> Option<Vec<Cow<'_, str>>> {
     while u16_at(chunk, 0)? != STRING_POOL {
         chunk = chunk.get(u32_at(chunk, 4).filter(|&size| size > 0)?..)?;
     }
-    let (offsets, data) = (chunk.get(u16_at(chunk, 2)?..)?, chunk.get(u32_at(chunk, 20)?..)?);
-    let is_utf8 = u32_at(chunk, 16)? & 0x100 != 0;
-    let offsets = (0..u32_at(chunk, 8)?).map(|index| u32_at(offsets, 4 * index));
-    let mut offsets = offsets.collect::<Option<Vec<_>>>()?;
-    offsets.sort_unstable();
-    offsets.dedup();
-    // Ending each at the next keeps the work linear.
-    let ends = offsets.iter().skip(1).copied().chain([data.len()]);
-    let strings = offsets.iter().zip(ends).filter_map(|(&start, end)| data.get(start..end));
-    Some(strings.filter_map(if is_utf8 { utf8 } else { utf16 }).collect())
-}
-
-fn utf8(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    let length = |at: usize| match usize::from(*bytes.get(at)?) {
-        short @ ..0x80 => Some((short, at + 1)),
-        high => Some(((high & 0x7f) << 8 | usize::from(*bytes.get(at + 1)?), at + 2)),
-    };
-    // The length in characters comes before that in bytes.
-    let (length, start) = length(length(0)?.1)?;
-    Some(String::from_utf8_lossy(bytes.get(start..start + length)?))
-}
-
-/// A string of 32,768 units or more is no name, and is left out.
-fn utf16(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    let length = u16_at(bytes, 0).filter(|&length| length < 0x8000)?;
-    let units =
-        bytes.get(2..2 + 2 * length)?.as_chunks().0.iter().map(|&it| u16::from_le_bytes(it));
-    Some(char::decode_utf16(units).filter_map(Result::ok).collect())
+    StringPool::new(chunk)?.all()
 }
 
 /// Every field of a message, at any depth, that is text. The wire format does not tell text from

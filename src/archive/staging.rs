@@ -64,15 +64,14 @@ impl Transaction {
         Ok(Transaction { outputs })
     }
 
-    pub fn app(&self) -> &Staged {
-        &self.outputs[0]
-    }
-
-    /// Stages the companion at `path`.
-    pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    pub fn output(&self, path: &Path) -> &Staged {
         let target = Staged::resolve(path);
         let staged = self.outputs.iter().find(|it| it.path == path || it.target == target);
-        let staged = staged.expect("each output is named at the start");
+        staged.expect("each output is named at the start")
+    }
+
+    pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
+        let staged = self.output(path);
         staged.create_file()?.write_all(bytes).map_err(|error| staged.unwritable(error))
     }
 
@@ -271,7 +270,7 @@ mod tests {
             fs::write(old, "old").unwrap();
         }
         let transaction = Transaction::begin(&app, [&*mapping].into_iter()).unwrap();
-        transaction.app().write_directory(&["new"; 3]).unwrap();
+        transaction.output(&app).write_directory(&["new"; 3]).unwrap();
         transaction.write(&mapping, b"new").unwrap();
         transaction
     }

@@ -204,10 +204,13 @@ fn from_pass(pass: Option<&str>, names: &[String]) -> impl Iterator<Item = Strin
 /// Returns the digest of the dex and the mapping that it has written.
 fn build(options: &Options) -> Result<[u8; 32], Error> {
     optimize(options)?;
-    let written = Options { inputs: Vec::from_iter(options.output.clone()), ..Options::default() };
+    let (inputs, feature) =
+        (Vec::from_iter(options.output.clone()), options.feature_outputs().collect());
+    let written = Options { inputs, feature, ..Options::default() };
     let mut hash = Sha256::new();
     OpenInputs::open(&written)?.unpack()?.dex.iter().for_each(|file| hash.update(&file.bytes));
-    options.mapping_out.iter().flat_map(fs::read).for_each(|mapping| hash.update(mapping));
+    let mappings = options.mapping_out.iter().chain(&options.partitioned_mapping_out);
+    mappings.flat_map(fs::read).for_each(|mapping| hash.update(mapping));
     Ok(hash.finalize().into())
 }
 

@@ -3,7 +3,7 @@
 use super::builds::Builds;
 use super::destination::Edits;
 use super::rewrite::OutputFile;
-use super::{Error, Report};
+use super::{Error, Report, mappings};
 use crate::archive::{Archive, Entry, InputFile, deflate};
 
 const MAPPING: &str = "BUNDLE-METADATA/com.android.tools.build.obfuscation/proguard.map";
@@ -11,9 +11,6 @@ const BUILD_METADATA: [&str; 2] =
     ["BUNDLE-METADATA/com.android.tools/r8.json", "BUNDLE-METADATA/com.android.tools/d8.json"];
 const CODE_TRANSPARENCY: &str =
     "BUNDLE-METADATA/com.android.tools.build.bundletool/code_transparency_signed.jwt";
-
-/// Mappings are large and reach no device, so the best level is not worth its time.
-const MAPPING_LEVEL: u32 = 6;
 
 pub struct Bundle<'r> {
     archive: &'r Archive,
@@ -37,7 +34,7 @@ impl<'r> Bundle<'r> {
     /// Puts `mapping` in the place of the bundle's own, if it has one.
     pub fn replace_mapping(&self, mapping: &[u8], edits: &mut Edits) {
         if self.has_mapping() {
-            let deflated = Some(deflate(mapping, MAPPING_LEVEL));
+            let deflated = Some(deflate(mapping, mappings::DEFLATE_LEVEL));
             edits.entries.push(Entry::new(MAPPING, mapping, deflated, Some(self.archive)));
         }
     }

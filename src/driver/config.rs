@@ -41,16 +41,20 @@ impl Options {
         let directory = path.parent().unwrap_or(Path::new(""));
         let lists = [
             &mut options.inputs,
+            &mut options.feature,
             &mut options.lib,
             &mut options.keep_rules,
             &mut options.resources,
+            &mut options.tests,
             &mut options.report,
         ];
         let singles = [
             &mut options.output,
+            &mut options.features_out,
             &mut options.seeds,
             &mut options.mapping_in,
             &mut options.mapping_out,
+            &mut options.partitioned_mapping_out,
             &mut options.profile_in,
             &mut options.profile_out,
             &mut options.metadata_in,

@@ -31,8 +31,15 @@ pub fn dump(options: &Options, selection: &Selection, out: &mut dyn Write) -> Re
     if selection.ir {
         pool.install(|| typecheck::find_rejected_classes(&mut program));
     }
-    let choose =
-        || min_api::choose(options, opened.archive(), &files.dex, &program, &mut Report::default());
+    let choose = || {
+        min_api::choose(
+            options,
+            opened.parts.archive(),
+            &files.dex,
+            &program,
+            &mut Report::default(),
+        )
+    };
     let plan = selection.ir.then(choose).transpose()?.map(|min_api| plan::plan(options, min_api));
     let context = plan.as_ref().map(|plan| Context::new(&program, plan));
 

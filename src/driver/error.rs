@@ -1,6 +1,7 @@
 //! Why a run failed.
 
 use std::io;
+use std::path::Path;
 
 use crate::archive;
 
@@ -32,4 +33,9 @@ impl From<archive::Error> for Error {
     fn from(error: archive::Error) -> Error {
         Error::Failed(error.to_string())
     }
+}
+
+/// A path that the options should not have named.
+pub(super) fn usage(path: &Path, problem: &str) -> Error {
+    Error::Usage(format!("{}: {problem}", path.display()))
 }

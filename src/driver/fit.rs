@@ -3,7 +3,8 @@
 
 use super::builds::Builds;
 use super::mappings::Sources;
-use crate::archive::{self, Archive, BuildMetadata};
+use super::parts::Parts;
+use crate::archive::BuildMetadata;
 use crate::dex::R8Mode;
 use crate::evidence;
 use crate::mapping::Class;
@@ -14,7 +15,7 @@ pub fn doubt_of_build(
     program: &Program<'_>,
     KeepInputs { rules, seeds, mapping, .. }: KeepInputs<'_>,
     builds: &[&Builds<'_>],
-    input: Option<&Archive>,
+    parts: &Parts,
 ) -> Option<String> {
     let first = rules.files[0].display();
     let says = |test: fn(&BuildMetadata) -> bool| builds.iter().find_map(|it| it.find(test));
@@ -44,9 +45,10 @@ pub fn doubt_of_build(
              with --seeds"
         ));
     }
-    if let Some(apk) = input.filter(|it| it.is_apk() && has_other_modules(it)) {
+    if let Some((apk, split)) = parts.archive().zip(parts.missing_split()) {
         return Some(format!(
-            "{}: is one module of an app with features, whose code may use it. Optimize the bundle",
+            "{}: is one module of an app with features, and the code of `{split}` may use it. Pass \
+             all of the app's split APKs, or optimize the bundle",
             apk.path().display()
         ));
     }
@@ -88,11 +90,4 @@ pub fn doubt_of_rules(
             rules.files[0].display()
         ),
     })
-}
-
-/// A base names the feature that has each component, and a feature says that it is one.
-fn has_other_modules(apk: &Archive) -> bool {
-    let manifests = apk.read_all(|name| name == "AndroidManifest.xml").unwrap_or_default();
-    let strings = manifests.iter().filter_map(|file| archive::binary_strings(&file.bytes));
-    strings.flatten().any(|it| it == "splitName" || it == "isFeatureSplit")
 }

@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::{Error, Options, slots};
-use crate::archive::{self, Archive, Input, InputFile};
+use super::parts::{Part, Parts};
+use super::slots::{self, Home};
+use super::{Error, Options};
+use crate::archive::{self, Archive, Input, InputFile, Tree};
 use crate::dex::{self, Class, DexFile, Names, Problem, ReadError};
 use crate::program::{Binary, Library, LibraryError, Program, ProgramError};
 
@@ -13,74 +15,61 @@ const CLASS_FILE_MAGIC: &[u8] = &[0xca, 0xfe, 0xba, 0xbe];
 
 /// The inputs and libraries of a run, mapped.
 pub struct OpenInputs {
-    inputs: Vec<Input>,
+    pub parts: Parts,
     libraries: Vec<Input>,
-    resources: Vec<Archive>,
+    /// The app's other files, with those of the parts that are archives.
+    pub resources: Vec<Tree>,
+    pub tests: Vec<Tree>,
 }
 
 /// The bytes that a [`Program`] borrows.
 pub struct Files<'s> {
     /// In the order of `Program::files`.
     pub dex: Vec<InputFile<'s>>,
-    /// The module of each of `dex`.
-    modules: Vec<u16>,
+    /// That of each of `dex`.
+    pub homes: Vec<Home>,
     libraries: Vec<Vec<InputFile<'s>>>,
 }
 
 impl OpenInputs {
     pub fn open(options: &Options) -> Result<OpenInputs, Error> {
-        if options.inputs.is_empty() {
-            return Err(Error::Usage(
-                "there is no input. Name an APK, bundle, zip or jar, or dex files and directories"
-                    .into(),
-            ));
-        }
-        let open = |paths: &[PathBuf]| -> Result<Vec<_>, _> {
-            paths.iter().map(|path| Input::open(path)).collect()
-        };
-        let inputs = open(&options.inputs)?;
-        if let Some(archive) = inputs.iter().find_map(Input::archive).filter(|_| inputs.len() > 1) {
-            return Err(Error::Usage(format!(
-                "{}: an archive must be the only input. Pass the others with --lib, or in runs of \
-                 their own",
-                archive.path().display()
-            )));
-        }
-        let resources = options.resources.iter().map(|path| Archive::open(path));
-        let resources = resources.collect::<Result<_, _>>()?;
-        Ok(OpenInputs { inputs, libraries: open(&options.lib)?, resources })
-    }
-
-    /// The input, if it is an archive.
-    pub fn archive(&self) -> Option<&Archive> {
-        self.inputs[0].archive()
-    }
-
-    /// The archives whose other entries may name classes.
-    pub fn resources(&self) -> impl Iterator<Item = &Archive> {
-        self.archive().into_iter().chain(&self.resources)
+        let parts = Parts::open(options)?;
+        let archives = parts.all.iter().filter_map(Part::archive).map(Archive::path);
+        let resources = archives.chain(options.resources.iter().map(PathBuf::as_path));
+        Ok(OpenInputs {
+            resources: resources.map(Tree::open).collect::<Result<_, _>>()?,
+            tests: options.tests.iter().map(|it| Tree::open(it)).collect::<Result<_, _>>()?,
+            libraries: options.lib.iter().map(|it| Input::open(it)).collect::<Result<_, _>>()?,
+            parts,
+        })
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.inputs.iter().chain(&self.libraries).flat_map(Input::paths)
+        let inputs = self.parts.all.iter().flat_map(|part| &part.inputs);
+        inputs.chain(&self.libraries).flat_map(Input::paths)
     }
 
     pub fn unpack(&self) -> Result<Files<'_>, Error> {
-        let mut dex = Vec::new();
-        for input in &self.inputs {
-            dex.extend(input.program()?);
+        let (mut dex, mut homes) = (Vec::new(), Vec::new());
+        for (position, part) in self.parts.all.iter().enumerate() {
+            let start = dex.len();
+            for input in &part.inputs {
+                dex.extend(input.program()?);
+            }
+            slots::add_homes(&mut homes, position, part.archive(), &dex[start..]);
         }
         let libraries = self.libraries.iter().map(unpack_library).collect::<Result<_, _>>()?;
-        Ok(Files { modules: slots::modules(self.archive(), &dex), dex, libraries })
+        Ok(Files { dex, homes, libraries })
     }
 }
 
+/// Classes for other releases of Java, and module descriptors, never reach a device.
+pub fn is_class_file(name: &str) -> bool {
+    name.ends_with(".class") && !name.starts_with("META-INF/") && name != "module-info.class"
+}
+
 fn unpack_library(library: &Input) -> Result<Vec<InputFile<'_>>, Error> {
-    // Classes for other releases of Java, and module descriptors, never reach a device.
-    let is_class = |name: &str| {
-        name.ends_with(".class") && !name.starts_with("META-INF/") && name != "module-info.class"
-    };
-    let files = library.files(|name| is_class(name) || archive::dex_number(name).is_some())?;
+    let files = library.files(|name| is_class_file(name) || archive::dex_number(name).is_some())?;
     match library.archive() {
         Some(archive) if files.is_empty() => Err(Error::Failed(format!(
             "{}: holds neither class files nor dex. Pass --lib a jar such as android.jar",
@@ -97,14 +86,14 @@ impl Files<'_> {
         let contents: Vec<_> = self.dex.iter().map(|file| &*file.bytes).collect();
         let mut dex = dex::read(&mut names, &contents).map_err(|e| bad_dex(&inputs, e))?;
         let library = self.read_library(&mut names)?;
-        let repeated = take_repeated_classes(&mut dex, &self.modules);
+        let repeated = take_repeated_classes(&mut dex, &self.homes);
         let mut program = Program::new(names, dex, library).map_err(|error| {
             let ProgramError::DuplicateClass { first, second, .. } = error;
             let (first, second) = (&self.dex[first].place, &self.dex[second].place);
             Error::Failed(format!("{second}: {error}, first in {first}. Leave one of the two out"))
         })?;
-        for (file, &module) in self.modules.iter().enumerate() {
-            program.set_module(file, module);
+        for (file, home) in self.homes.iter().enumerate() {
+            program.set_module(file, home.module);
         }
         if !repeated.is_empty() {
             for (file, position, class) in repeated {
@@ -155,10 +144,10 @@ pub fn check_unique_classes(files: &[InputFile<'_>], program: &Program<'_>) -> R
 /// all but the first, with their places, so that any other duplicate can be refused.
 fn take_repeated_classes<'a>(
     files: &mut [DexFile<'a>],
-    modules: &[u16],
+    homes: &[Home],
 ) -> Vec<(usize, usize, Class<'a>)> {
     let (mut last_modules, mut repeated) = (FxHashMap::default(), Vec::new());
-    for (file, &module) in modules.iter().enumerate().filter(|(_, module)| **module != 0) {
+    for (file, &Home { module, .. }) in homes.iter().enumerate().filter(|it| it.1.module != 0) {
         for (position, class) in std::mem::take(&mut files[file].classes).into_iter().enumerate() {
             // The files of a module are neighbours.
             match last_modules.insert(class.ty, module) {
@@ -170,7 +159,7 @@ fn take_repeated_classes<'a>(
     repeated
 }
 
-fn bad_dex(files: &[&InputFile<'_>], error: ReadError) -> Error {
+pub fn bad_dex(files: &[&InputFile<'_>], error: ReadError) -> Error {
     let cure = match error.problem {
         Problem::NotDex => "Pass what D8 or R8 wrote, or an APK",
         Problem::Version(_) => "Build it with D8 or R8 in one of these",

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::audit::Audit;
 use super::census::Census;
-use super::destination::{Destination, Edits};
+use super::destination::{self, Destination, Edits};
 use super::load::OpenInputs;
 use super::progress::{Hook, Meter, Observer};
 use super::recovery::{self, Revise};
@@ -14,8 +14,11 @@ use super::report::millis;
 use super::rewrite::Rewrite;
 use super::setup::{Setup, with_setup};
 use super::witness::Witness;
-use super::{Error, Options, Progress, Report, Stage, bodies, mappings, plan, size_budget, world};
-use crate::archive::{Archive, Transaction};
+use super::{
+    Error, Options, Progress, Report, Stage, bodies, crash_reporters, mappings, plan, size_budget,
+    world,
+};
+use crate::archive::Transaction;
 use crate::dex::WriteOptions;
 use crate::rules::Rules;
 
@@ -62,17 +65,17 @@ pub fn optimize_with_progress(
 pub(super) fn run(options: &Options, hook: Hook<'_>, revise: Revise<'_>) -> Result<Report, Error> {
     let start = Instant::now();
     plan::check_pass_names(options)?;
-    let mut destination = Destination::new(options)?;
+    let output = destination::check_options(options)?;
     Meter::start(hook, Stage::Reading, 1);
     let opened = OpenInputs::open(options)?;
-    destination.prepare(&opened)?;
+    let destination = Destination::new(options, output, &opened)?;
     let keep_rules = world::read_rules(options)?;
     destination.spare(keep_rules.iter().flat_map(|rules| &rules.files).map(PathBuf::as_path))?;
     destination.spare(world::seeds_path(options).as_deref().into_iter())?;
     let (opened, keep_rules) = (&opened, keep_rules.as_ref());
     let (transaction, mut report) = with_setup(options, opened, keep_rules, |mut setup| {
         revise(&mut setup.plan, &mut setup.report);
-        stage(options, hook, &destination, opened.archive(), keep_rules, setup)
+        stage(options, hook, &destination, keep_rules, setup)
     })?;
     if options.no_times {
         report.forget_times();
@@ -93,12 +96,11 @@ fn stage(
     options: &Options,
     hook: Hook<'_>,
     destination: &Destination<'_>,
-    source: Option<&Archive>,
     keep_rules: Option<&Rules>,
     setup: Setup<'_>,
 ) -> Result<(Transaction, Report), Error> {
     let Setup { inputs, estimates, bundle, builds, mapping_file, mapping, profiles, .. } = setup;
-    let Setup { mut program, plan, mut report, .. } = setup;
+    let Setup { homes, mut program, plan, mut report, .. } = setup;
     let (old_rules, old_census) = (program.profile_rules(), Census::of(&program));
     let mut audit = (!options.report.is_empty()).then(|| Audit::new(&program, &plan, keep_rules));
     let witness = audit.as_mut().map(|audit| audit as &mut dyn Witness);
@@ -114,8 +116,9 @@ fn stage(
     let rewrite = Rewrite {
         options,
         write_options: WriteOptions { share_code: plan.devices.can_share_code_items() },
-        source: source.filter(|_| destination.is_archive()),
+        targets: &destination.targets,
         inputs,
+        homes,
         estimates,
         changed_methods,
         is_joint: program.is_restructured() || plan.writes_mapping,
@@ -139,8 +142,8 @@ fn stage(
     };
 
     let mut edits = Edits::default();
-    let archive_to_update =
-        rewrite.source.filter(|_| output.has_new_dex || profiles.has_additions());
+    let base = destination.targets[0].source;
+    let archive_to_update = base.filter(|_| output.has_new_dex || profiles.has_additions());
     if let Some(archive) = archive_to_update {
         profiles.rewrite(&rules, archive, &output.files, &mut edits)?;
     }
@@ -155,6 +158,9 @@ fn stage(
             bundle.describe(&output.files, &mut edits, &mut report);
         }
     }
+    if let Some(base) = base.filter(|_| new_mapping.is_some() && !output.fell_back) {
+        crash_reporters::warn_of_ids(base, &mut report)?;
+    }
     let metadata = options
         .metadata_out
         .as_ref()
@@ -164,12 +170,12 @@ fn stage(
     let transaction = destination.begin()?;
     // Freeing a large program takes about as long as writing it out.
     let (staged, ()) = rayon::join(
-        || destination.stage(transaction.app(), source, output.files, edits, &mut report),
+        || destination.stage(&transaction, output.files, edits, &mut report),
         || drop(program),
     );
     staged?;
-    if let Some((path, mapping)) = options.mapping_out.as_ref().zip(new_mapping) {
-        transaction.write(path, &mapping)?;
+    if let Some(mapping) = new_mapping {
+        mappings::stage(options, &transaction, &mapping)?;
     }
     if let Some(path) = &options.profile_out {
         transaction.write(path, profiles.text(&rules).as_bytes())?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::rewrite::Choice;
-use super::{Error, Goal, Password, size_budget};
+use super::{Error, Goal, Password, parts, size_budget};
 
 const MAX_THREADS: usize = 1024;
 
@@ -24,22 +24,33 @@ const MAX_THREADS: usize = 1024;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct Options {
-    /// One APK, app bundle, zip or jar, or any number of dex files and directories of them.
+    /// One APK, app bundle, zip or jar; the split APKs of one app; or dex files and directories.
     pub inputs: Vec<PathBuf>,
     /// An archive if it has an archive's extension, else a directory.
     pub output: Option<PathBuf>,
+    /// The dex of each feature module, as a directory or an archive. `inputs` is then the base's.
+    pub feature: Vec<PathBuf>,
+    /// The directory in which each feature's output gets the name of its input.
+    pub features_out: Option<PathBuf>,
     /// The classes that the program runs against, as class files or dex.
     pub lib: Vec<PathBuf>,
     /// ProGuard or R8 rules. With them, Dexhone may change whatever they do not keep.
     pub keep_rules: Vec<PathBuf>,
     /// R8's `seeds.txt`. By default the one beside a `configuration.txt` among the rules.
     pub seeds: Option<PathBuf>,
-    /// Archives with the app's other files, such as `META-INF/services`. What they name is kept.
+    /// Archives and directories with the app's other files, such as `META-INF/services` and native
+    /// libraries. What they name is kept.
     pub resources: Vec<PathBuf>,
-    /// The mapping that R8 or ProGuard wrote for the input. By default a bundle's own.
+    /// Instrumented tests with their libraries, as class files or dex. The classes that they name
+    /// are kept.
+    pub tests: Vec<PathBuf>,
+    /// The `mapping.txt` or `mapping.prt` that came with the input. By default a bundle's own.
     pub mapping_in: Option<PathBuf>,
-    /// Where to write the mapping from the output to the source.
+    /// Where to write the mapping from the output to the source: partitioned if the name ends in
+    /// `.prt`, else as text.
     pub mapping_out: Option<PathBuf>,
+    /// Where to write that mapping as R8 partitions it into `mapping.prt`.
+    pub partitioned_mapping_out: Option<PathBuf>,
     /// A baseline profile as text, in the input's names.
     pub profile_in: Option<PathBuf>,
     /// Where to write the profile as text, in the output's names.
@@ -92,8 +103,8 @@ pub struct Options {
 impl Options {
     /// Every path that the options name for reading.
     pub(super) fn input_paths(&self) -> impl Iterator<Item = &Path> {
-        let lists =
-            [&self.inputs, &self.lib, &self.keep_rules, &self.resources].into_iter().flatten();
+        let Options { inputs, feature, lib, keep_rules, resources, tests, .. } = self;
+        let lists = [inputs, feature, lib, keep_rules, resources, tests].into_iter().flatten();
         let singles = [
             &self.config,
             &self.seeds,
@@ -105,6 +116,12 @@ impl Options {
         ];
         let passwords = self.ks_pass.iter().chain(&self.key_pass).filter_map(Password::file);
         lists.chain(singles.into_iter().flatten()).chain(passwords).map(PathBuf::as_path)
+    }
+
+    /// Where each feature is written.
+    pub(super) fn feature_outputs(&self) -> impl Iterator<Item = PathBuf> {
+        let directory = self.features_out.iter();
+        directory.flat_map(|it| self.feature.iter().map(|path| it.join(parts::name_of(path))))
     }
 
     /// A pool of the run's own, which leaves a host's global one alone.

@@ -8,9 +8,11 @@ use crate::profile::{self, Binary, BinaryError, Decompiled, Matcher, MetadataVer
 use crate::program::Program;
 
 /// Where ProfileInstaller, ART itself and bundletool look. Metadata has an `m` after the name.
-const LOCATIONS: [&str; 3] = [
+const LOCATIONS: [&str; 5] = [
     "assets/dexopt/baseline.prof",
     "assets/art-profile/baseline.prof",
+    "base/assets/dexopt/baseline.prof",
+    "base/assets/art-profile/baseline.prof",
     "BUNDLE-METADATA/com.android.tools.build.profiles/baseline.prof",
 ];
 

@@ -7,11 +7,12 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
+use super::destination::Target;
 use super::guard::{Accepted, Candidate};
 use super::progress::{Hook, Meter};
-use super::slots::{self, Slot};
+use super::slots::{self, Home, Slot};
 use super::{Bytes, Error, FileReport, Goal, Options, Report, Size, Stage};
-use crate::archive::{Archive, Entry, InputFile};
+use crate::archive::{Entry, InputFile};
 use crate::dex::{self, WriteOptions};
 use crate::program::Program;
 
@@ -19,9 +20,9 @@ use crate::program::Program;
 pub struct Rewrite<'r> {
     pub options: &'r Options,
     pub write_options: WriteOptions,
-    /// The input archive, if the output is an archive too.
-    pub source: Option<&'r Archive>,
+    pub targets: &'r [Target<'r>],
     pub inputs: &'r [InputFile<'r>],
+    pub homes: &'r [Home],
     /// For each input, its size by `guard::estimate`.
     pub estimates: Vec<Size>,
     /// For each input, how many of its methods have new code.
@@ -75,7 +76,8 @@ impl<'r> Rewrite<'r> {
         hook: Hook<'_>,
         report: &mut Report,
     ) -> Result<Output<'r>, Error> {
-        let assign = |files| slots::assign(program, files, self.inputs, self.source.is_some());
+        let keeps_layout = |part: usize| self.targets[part].source.is_some();
+        let assign = |files| slots::assign(program, files, (self.inputs, self.homes), keeps_layout);
         let old_slots = assign((0..self.inputs.len()).collect());
         let slots =
             if self.is_joint { assign(slots::files_in_use(program)) } else { old_slots.clone() };
@@ -156,7 +158,7 @@ impl<'r> Rewrite<'r> {
 
         let files = slots.into_par_iter().zip(new).zip(after).with_max_len(1);
         let files = files.map(|((slot, bytes), (after, deflated))| {
-            let entry = self.source.map(|source| {
+            let entry = self.targets[slot.part].source.map(|source| {
                 let model = &self.inputs[slot.model].name;
                 Entry::new(model, &bytes, deflated, Some(source)).renamed(&slot.name)
             });
@@ -166,12 +168,12 @@ impl<'r> Rewrite<'r> {
         });
         let files: Vec<_> = files.collect();
         // The input may have been packed by a slower and better encoder.
-        if let Some(source) = self.source.filter(|_| !may_grow) {
-            let old = old.iter().filter_map(|&it| source.packed_size(&self.inputs[it].name));
-            let new = files.iter().flat_map(|file| &file.entry).map(Entry::packed_size);
-            if new.sum::<usize>() > old.sum() {
-                return Err(Refusal::NoSmaller);
-            }
+        let packed_size = |&input: &usize| {
+            self.targets[self.homes[input].part].source?.packed_size(&self.inputs[input].name)
+        };
+        let new = files.iter().flat_map(|file| &file.entry).map(Entry::packed_size);
+        if !may_grow && new.sum::<usize>() > old.iter().filter_map(packed_size).sum() {
+            return Err(Refusal::NoSmaller);
         }
         Ok(files)
     }
@@ -199,7 +201,8 @@ impl<'r> Rewrite<'r> {
             if !unchanged {
                 report.methods.changed += self.changed_methods.get(slot.file).unwrap_or(&0);
             }
-            report.add_file(FileReport { name: slot.name.clone(), bytes: *sizes, unchanged });
+            let name = self.targets[slot.part].prefix.clone() + &slot.name;
+            report.add_file(FileReport { name, bytes: *sizes, unchanged });
         }
         for input in
             (0..self.inputs.len()).filter(|&it| files.iter().all(|new| new.slot.file != it))

@@ -5,10 +5,10 @@ use rayon::prelude::*;
 use super::builds::Builds;
 use super::bundle::Bundle;
 use super::load::{self, OpenInputs};
+use super::mappings::MappingFile;
 use super::profiles::Profiles;
-use super::{
-    Error, Options, Report, Size, exclusions, guard, mappings, min_api, plan, slots, world,
-};
+use super::slots::Home;
+use super::{Error, Options, Report, Size, exclusions, guard, mappings, min_api, plan, world};
 use crate::archive::{InputFile, MappedFile};
 use crate::dex::IdView;
 use crate::evidence;
@@ -19,11 +19,12 @@ use crate::rules::Rules;
 
 pub struct Setup<'s> {
     pub inputs: &'s [InputFile<'s>],
+    pub homes: &'s [Home],
     /// For each input, its size by `guard::estimate`.
     pub estimates: Vec<Size>,
     pub bundle: Option<Bundle<'s>>,
     pub builds: Builds<'s>,
-    pub mapping_file: Option<&'s InputFile<'s>>,
+    pub mapping_file: Option<&'s MappingFile<'s>>,
     pub mapping: Option<&'s Mapping<'s>>,
     pub profiles: Profiles<'s>,
     pub program: Program<'s>,
@@ -39,19 +40,19 @@ pub fn with_setup<T>(
     work: impl FnOnce(Setup<'_>) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let exclusions = exclusions::parse(options)?;
-    let source = opened.archive();
+    let source = opened.parts.archive();
     let files = opened.unpack()?;
-    let inputs = &files.dex[..];
+    let (inputs, homes) = (&files.dex[..], &files.homes[..]);
     let bundle =
         source.filter(|it| it.is_bundle()).map(|it| Bundle::read(it, inputs)).transpose()?;
     let metadata_file = options.metadata_in.as_deref().map(MappedFile::open).transpose()?;
     let builds = Builds::read(metadata_file.iter().map(MappedFile::content).collect(), inputs);
-    let mapping_file = options.mapping_in.as_deref().map(MappedFile::open).transpose()?;
-    let mapping_file = match (&mapping_file, &bundle) {
-        (None, Some(bundle)) => bundle.mapping()?,
-        (file, _) => file.as_ref().map(MappedFile::content),
+    let mapped = options.mapping_in.as_deref().map(MappedFile::open).transpose()?;
+    let mapping_file = match (&mapped, &bundle) {
+        (None, Some(bundle)) => bundle.mapping()?.map(MappingFile::of_text),
+        (file, _) => file.as_ref().map(MappingFile::open).transpose()?,
     };
-    let mapping = mapping_file.as_ref().map(mappings::read).transpose()?;
+    let mapping = mapping_file.as_ref().map(MappingFile::read).transpose()?;
 
     let mut report = Report::default();
     // Measuring the inputs fills the gaps that the serial parts of reading leave.
@@ -63,13 +64,13 @@ pub fn with_setup<T>(
     mappings::check_fit(mapping.as_ref(), &program)?;
     report.min_api = min_api::choose(options, source, inputs, &program, &mut report)?;
     log::info!("read {} dex files, for min-api {}", inputs.len(), report.min_api);
-    if source.is_some() {
-        warn_of_gap(inputs, &mut report);
-    }
+    warn_of_gap(inputs, homes, &mut report);
     let mut plan = plan::plan(options, report.min_api);
-    plan.writes_mapping =
-        options.mapping_out.is_some() || bundle.as_ref().is_some_and(Bundle::has_mapping);
-    if bundle.is_some() && (plan.writes_mapping || !options.keep_rules.is_empty()) {
+    plan.writes_mapping = options.mapping_out.is_some()
+        || options.partitioned_mapping_out.is_some()
+        || bundle.as_ref().is_some_and(Bundle::has_mapping);
+    let has_features = homes.iter().any(|home| home.module != 0);
+    if has_features && (plan.writes_mapping || !options.keep_rules.is_empty()) {
         load::check_unique_classes(inputs, &program)?;
     }
     let profiles = Profiles::read(options, source, inputs, &mut program, &mut report)?;
@@ -89,6 +90,7 @@ pub fn with_setup<T>(
     let (mapping_file, mapping) = (mapping_file.as_ref(), mapping.as_ref());
     work(Setup {
         inputs,
+        homes,
         estimates,
         bundle,
         builds,
@@ -115,10 +117,9 @@ fn input_facts(
     inputs.iter().enumerate().map(facts).collect()
 }
 
-fn warn_of_gap(entries: &[InputFile<'_>], report: &mut Report) {
-    let mut gaps = entries.iter().enumerate();
+fn warn_of_gap(inputs: &[InputFile<'_>], homes: &[Home], report: &mut Report) {
     let gap =
-        gaps.find_map(|(at, entry)| Some((&entry.place, slots::missing_before(entries, at)?)));
+        inputs.iter().zip(homes).find_map(|(file, home)| Some((&file.place, home.gap.as_ref()?)));
     if let Some((place, missing)) = gap {
         report.warn(format!("{place}: Android does not load it, because {missing} is missing"));
     }

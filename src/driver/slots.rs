@@ -1,6 +1,6 @@
 //! Which dex files the output has, in what order, and under what names.
 
-use crate::archive::{self, InputFile};
+use crate::archive::{self, Archive, InputFile};
 use crate::program::Program;
 
 /// The place of one of the program's files in the output.
@@ -10,6 +10,7 @@ pub struct Slot {
     pub file: usize,
     /// Its index among the inputs, unless the run added it.
     pub origin: Option<usize>,
+    pub part: usize,
     pub module: u16,
     pub name: String,
     /// Whether the entry of that name in the input archive was another file, or none.
@@ -18,34 +19,47 @@ pub struct Slot {
     pub model: usize,
 }
 
-/// The module of each input file. What follows a gap in the numbers is never loaded, so it counts
-/// as a module of its own: no class moves there, and no other code comes to depend on it.
-pub fn modules(archive: Option<&archive::Archive>, inputs: &[InputFile<'_>]) -> Vec<u16> {
-    let Some(archive) = archive else { return vec![0; inputs.len()] };
-    let names = archive.modules();
-    let module = |(position, file): (usize, &InputFile<'_>)| {
-        let own = names.iter().position(|&name| Some(name) == file.name.split('/').next());
-        own.unwrap_or(0)
-            + if missing_before(inputs, position).is_some() { names.len().max(1) } else { 0 }
-    };
-    inputs.iter().enumerate().map(|it| module(it) as u16).collect()
+/// Where an input file belongs.
+pub struct Home {
+    /// Its index in `Parts::all`.
+    pub part: usize,
+    pub module: u16,
+    /// The first entry that the archive lacks for Android to load this one.
+    pub gap: Option<String>,
 }
 
-/// The first entry that an archive lacks for Android to load the one at `position`.
-pub fn missing_before(inputs: &[InputFile<'_>], position: usize) -> Option<String> {
-    let directory = archive::split_entry_name(&inputs[position].name).0;
-    let names = inputs[..=position].iter().map(|file| archive::split_entry_name(&file.name));
+/// Adds those of one part's files. What follows a gap in the numbers is never loaded, so it counts
+/// as a module of its own: no class moves there, and no other code comes to depend on it.
+pub fn add_homes(
+    homes: &mut Vec<Home>,
+    part: usize,
+    archive: Option<&Archive>,
+    files: &[InputFile<'_>],
+) {
+    let first = homes.iter().map(|home| usize::from(home.module) + 1).max().unwrap_or(0);
+    let modules = archive.map(Archive::modules).unwrap_or_default();
+    for (position, file) in files.iter().enumerate() {
+        let gap = archive.and_then(|_| missing_before(files, position));
+        let own = modules.iter().position(|&name| Some(name) == file.name.split('/').next());
+        let past_gap = if gap.is_some() { modules.len().max(1) } else { 0 };
+        homes.push(Home { part, module: (first + own.unwrap_or(0) + past_gap) as u16, gap });
+    }
+}
+
+fn missing_before(files: &[InputFile<'_>], position: usize) -> Option<String> {
+    let directory = archive::split_entry_name(&files[position].name).0;
+    let names = files[..=position].iter().map(|file| archive::split_entry_name(&file.name));
     let mut names = names.filter(|name| name.0 == directory).zip((0..).map(archive::dex_name));
     names.find(|(name, expected)| name.1 != expected).map(|(_, name)| format!("{directory}{name}"))
 }
 
-/// Slots for `files`, by module. With `keeps_layout`, files stay in the directories of the input
-/// archive, and close up but for a gap that the input had. Otherwise all are numbered in a row.
+/// Slots for `files`, by module. In a part that `keeps_layout`, files stay in the directories of
+/// its archive, and close up but for a gap that it had. In any other, all are numbered in a row.
 pub fn assign(
     program: &Program<'_>,
     mut files: Vec<usize>,
-    inputs: &[InputFile<'_>],
-    keeps_layout: bool,
+    (inputs, homes): (&[InputFile<'_>], &[Home]),
+    keeps_layout: impl Fn(usize) -> bool,
 ) -> Vec<Slot> {
     let model = |file: usize| {
         let sibling = || (0..inputs.len()).rfind(|&it| program.module(it) == program.module(file));
@@ -55,17 +69,19 @@ pub fn assign(
     files.sort_by_key(|&file| (model(file), file));
 
     let mut slots: Vec<Slot> = Vec::new();
-    for (position, file) in files.into_iter().enumerate() {
+    for file in files {
         let (module, model) = (program.module(file), model(file));
-        let mut name = archive::dex_name(position);
+        let (part, keeps_layout) = (homes[model].part, keeps_layout(homes[model].part));
+        let earlier = &slots[slots.partition_point(|it| it.part < part)..];
+        let mut name = archive::dex_name(earlier.len());
         if keeps_layout {
             let (directory, own) = archive::split_entry_name(&inputs[model].name);
             let previous =
-                slots.last().filter(|it| archive::split_entry_name(&it.name).0 == directory);
+                earlier.last().filter(|it| archive::split_entry_name(&it.name).0 == directory);
             let number = |name| archive::dex_number(name).unwrap_or(0);
             let mut next =
                 previous.map_or(0, |it| number(archive::split_entry_name(&it.name).1)) + 1;
-            if missing_before(inputs, model).is_some() {
+            if homes[model].gap.is_some() {
                 let is_first = previous.is_none_or(|it| it.module != module);
                 next = number(own).max(next + usize::from(is_first));
             }
@@ -73,7 +89,7 @@ pub fn assign(
         }
         let origin = Some(file).filter(|&file| file < inputs.len());
         let is_renamed = keeps_layout && origin.is_none_or(|origin| inputs[origin].name != name);
-        slots.push(Slot { file, origin, module, name, is_renamed, model });
+        slots.push(Slot { file, origin, part, module, name, is_renamed, model });
     }
     slots
 }
@@ -112,7 +128,10 @@ mod tests {
             bytes: Cow::Borrowed(&[]),
         });
         let inputs: Vec<_> = inputs.collect();
-        let slots = assign(&program, files_in_use(&program), &inputs, keeps_layout);
+        let home =
+            |it: usize| Home { part: 0, module: files[it].1, gap: missing_before(&inputs, it) };
+        let homes: Vec<_> = (0..inputs.len()).map(home).collect();
+        let slots = assign(&program, files_in_use(&program), (&inputs, &homes), |_| keeps_layout);
         slots.iter().map(|it| format!("{}={}", it.name, it.file)).collect::<Vec<_>>().join(" ")
     }
 

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use super::builds::Builds;
 use super::load::OpenInputs;
-use super::{Error, Options, Report, fit};
-use crate::archive::{self, Archive};
+use super::{Error, Options, Report, fit, resources};
 use crate::evidence;
 use crate::mapping::Mapping;
-use crate::program::{Hold, Item, KeepInputs, Program, Resources, Unclosed, When, Why};
+use crate::program::{Hold, Item, KeepInputs, Program, Unclosed, When, Why};
 use crate::rules::{self, Rules, Seeds};
 
 /// `None` without keep rules.
@@ -43,12 +42,9 @@ pub fn close(
 ) -> Result<(), Error> {
     let seeds = seeds_path(options).map(|path| Seeds::read(&path)).transpose();
     let seeds = seeds.map_err(|error| Error::Failed(error.to_string()))?;
-    let mut resources = Resources::default();
-    for archive in opened.resources() {
-        read_resources(archive, &mut resources)?;
-    }
+    let resources = resources::read(opened)?;
     let inputs = KeepInputs { rules, seeds: seeds.as_ref(), mapping, resources: &resources };
-    let doubt = match fit::doubt_of_build(program, inputs, builds, opened.archive()) {
+    let doubt = match fit::doubt_of_build(program, inputs, builds, &opened.parts) {
         None => try_to_close(inputs, program)?,
         doubt => doubt,
     };
@@ -115,57 +111,4 @@ fn try_to_close(
         evidence::pin_leftovers(program);
     }
     Ok(doubt)
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind<'n> {
-    Manifest,
-    /// XML in either compiled form, or the table of resources.
-    Compiled,
-    /// With the name of the interface.
-    Service(&'n str),
-    NativeLibrary,
-}
-
-fn read_resources(archive: &Archive, resources: &mut Resources) -> Result<(), Error> {
-    let is_bundle = !archive.modules().is_empty();
-    let is_small = |name: &str| kind(name, is_bundle).is_some_and(|it| it != Kind::NativeLibrary);
-    for file in archive.read_all(is_small)? {
-        let kind = kind(&file.name, is_bundle);
-        if let Some(Kind::Service(interface)) = kind {
-            resources.add_service(interface, &String::from_utf8_lossy(&file.bytes));
-            continue;
-        }
-        let strings = match archive::binary_strings(&file.bytes) {
-            Some(strings) => strings,
-            None if is_bundle => archive::protobuf_strings(&file.bytes),
-            None if kind == Some(Kind::Manifest) => {
-                return Err(Error::Failed(format!(
-                    "{}: is not Android's binary XML, so the classes that it names are not known. \
-                     Build the APK again",
-                    file.place
-                )));
-            }
-            // Raw resources and assets, which the platform does not read.
-            None => continue,
-        };
-        strings.iter().for_each(|string| resources.add_string(string));
-    }
-    let is_library = |name: &str| kind(name, is_bundle) == Some(Kind::NativeLibrary);
-    Ok(archive.stream_all(is_library, |library| resources.add_native_library(library))?)
-}
-
-/// Resources may have been moved out of `res/` to shorten their paths.
-fn kind(mut name: &str, is_bundle: bool) -> Option<Kind<'_>> {
-    if is_bundle {
-        name = name.split_once('/')?.1;
-        name = name.strip_prefix("root/").or(name.strip_prefix("manifest/")).unwrap_or(name);
-    }
-    match name {
-        "AndroidManifest.xml" => Some(Kind::Manifest),
-        "resources.arsc" | "resources.pb" => Some(Kind::Compiled),
-        _ if name.ends_with(".xml") && !name.starts_with("assets/") => Some(Kind::Compiled),
-        _ if name.ends_with(".so") => Some(Kind::NativeLibrary),
-        _ => name.strip_prefix("META-INF/services/").map(Kind::Service),
-    }
 }

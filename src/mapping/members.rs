@@ -47,7 +47,7 @@ impl Class<'_> {
             let (methods, fields) =
                 named.split_at(named.partition_point(|it| is_method(&it.descriptor)));
             let alike = if is_method(&descriptor) { methods } else { fields };
-            alike.first().filter(|_| alike.len() == 1 && !self.has_descriptors)
+            alike.first().filter(|_| alike.len() == 1 && !self.version.has_residual_signatures())
         });
         found.map(|it| self.at(it))
     }

@@ -16,6 +16,7 @@ mod entry;
 mod hash;
 mod members;
 mod names;
+pub mod partitions;
 mod read;
 mod record;
 #[cfg(test)]
@@ -34,8 +35,8 @@ pub struct Mapping<'a> {
     pub place: &'a str,
     /// The `pg_map_id`, which the dex repeats.
     pub id: Option<&'a str>,
-    /// Whether a `pg_map_hash` has shown that the text is whole.
-    pub has_hash: bool,
+    /// Whether a `pg_map_hash` or a list of partitions has shown that the text is whole.
+    pub is_whole: bool,
     /// The other properties and records before the first class, without their `#`.
     pub header: Vec<&'a str>,
     /// A version of the format that the file names, and that is newer than ours.
@@ -53,8 +54,7 @@ pub struct Class<'a> {
     entries: Vec<Entry<'a>>,
     /// Sorted by name and descriptor.
     members: Vec<members::Indexed<'a>>,
-    /// Whether the format has `residualsignature`.
-    has_descriptors: bool,
+    version: record::Version,
 }
 
 impl<'a> Mapping<'a> {

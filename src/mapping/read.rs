@@ -41,6 +41,19 @@ struct Section<'a> {
 
 impl<'a> Mapping<'a> {
     pub fn read(place: &'a str, bytes: &'a [u8]) -> Result<Mapping<'a>, ReadError> {
+        Mapping::read_checked(place, bytes, hash::check)
+    }
+
+    /// For a text that is known to be whole. Where partitions were merged, its hash is of no text.
+    pub fn read_whole(place: &'a str, bytes: &'a [u8]) -> Result<Mapping<'a>, ReadError> {
+        Mapping::read_checked(place, bytes, |_| Ok(true))
+    }
+
+    fn read_checked(
+        place: &'a str,
+        bytes: &'a [u8],
+        check: fn(&str) -> Result<bool, &str>,
+    ) -> Result<Mapping<'a>, ReadError> {
         let error = |offset: usize, problem| {
             let line = 1 + bytes[..offset].iter().filter(|&&byte| byte == b'\n').count();
             ReadError { place: place.to_owned(), line, problem }
@@ -48,10 +61,10 @@ impl<'a> Mapping<'a> {
         let text =
             str::from_utf8(bytes).map_err(|it| error(it.valid_up_to(), Problem::Encoding))?;
         // Hashing fills the gap that the serial part of parsing leaves.
-        let (mapping, has_hash) = rayon::join(|| parse(place, text), || hash::check(text));
+        let (mapping, is_whole) = rayon::join(|| parse(place, text), || check(text));
         let mapping = mapping.map_err(|(part, problem)| error(offset(text, part), problem))?;
-        let has_hash = has_hash.map_err(|line| error(offset(text, line), Problem::Hash))?;
-        Ok(Mapping { has_hash, ..mapping })
+        let is_whole = is_whole.map_err(|line| error(offset(text, line), Problem::Hash))?;
+        Ok(Mapping { is_whole, ..mapping })
     }
 }
 
@@ -59,7 +72,7 @@ fn parse<'a>(place: &'a str, text: &'a str) -> Result<Mapping<'a>, Fault<'a>> {
     let mut mapping = Mapping {
         place,
         id: None,
-        has_hash: false,
+        is_whole: false,
         header: Vec::new(),
         newer_version: None,
         classes: Vec::new(),
@@ -146,8 +159,7 @@ fn class<'a>(section: Section<'a>) -> Result<Class<'a>, Fault<'a>> {
             entries.push(Entry::parse(text).map_err(expected)?);
         }
     }
-    let has_descriptors = version >= Version::CURRENT;
-    Ok(Class { source, name, records, entries, members: Vec::new(), has_descriptors })
+    Ok(Class { source, name, records, entries, members: Vec::new(), version })
 }
 
 /// Without the space around it, and a comment without its `#`.

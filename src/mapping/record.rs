@@ -57,6 +57,10 @@ struct Fields {
 impl Version {
     pub const CURRENT: Version = Version(2, 2);
 
+    pub fn has_residual_signatures(self) -> bool {
+        self >= Version(2, 2)
+    }
+
     /// The version that a comment announces. R8 takes one that is no number for 0.0.
     pub fn announced_by(comment: &str) -> Option<Version> {
         let may_announce = comment.contains("r8.mapping") && is_shallow(comment);

@@ -149,7 +149,7 @@ fn hashed() -> String {
 #[test]
 fn the_hash_holds_however_the_file_was_saved_and_whatever_was_appended() {
     let text = hashed();
-    assert!(!read(R8).has_hash);
+    assert!(!read(R8).is_whole);
     for text in [
         text.clone(),
         format!("\u{feff}{}", text.replace('\n', "\r\n").trim_end()),
@@ -159,7 +159,7 @@ fn the_hash_holds_however_the_file_was_saved_and_whatever_was_appended() {
         text.clone() + "\n# The desugared library\nj$.time.Clock -> j$.time.a:\n    int b -> a\n",
         text.clone() + "Other -> b:\n",
     ] {
-        assert!(read(&text).has_hash, "{text}");
+        assert!(read(&text).is_whole, "{text}");
     }
 }
 

@@ -41,7 +41,10 @@ use crate::dex::{Code, DexFile, MethodId, Names, StringId, TypeId};
 
 pub use budget::{IdLimits, InputFacts, Room};
 pub use definitions::{Definitions, Selector, members};
-pub use keep::{KeepInputs, Resources, SystemAnnotation, Unclosed, annotated_items, may_serialize};
+pub use keep::{
+    Instrumentation, KeepInputs, Resources, SystemAnnotation, Unclosed, annotated_items,
+    may_serialize,
+};
 pub use library::{Binary, Library, LibraryError};
 use lineage::Lineage;
 pub use memo::Memo;

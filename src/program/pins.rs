@@ -24,7 +24,9 @@ impl Program<'_> {
     pub fn stays_a_call(&self, method: MethodId) -> bool {
         let world = self.world.as_ref().filter(|world| world.is_minified);
         let mut pins = world.into_iter().flat_map(|world| world.pins_of(Item::Method(method)));
-        pins.any(|pin| pin.hold.contains(Hold::SHAPE) && pin.why.is_keep())
+        pins.any(|pin| {
+            pin.hold.contains(Hold::SHAPE) && (pin.why.is_keep() || pin.why == Why::Test)
+        })
     }
 
     /// Whether reflection is among the reasons for which the item is held.
@@ -109,6 +111,7 @@ impl World {
             Why::StackFrame => "code that reads the stack",
             Why::Resource => "the manifest or a resource",
             Why::Service => "a file of META-INF/services",
+            Why::Test => "an instrumented test",
             Why::Native => "a native method",
             Why::NativeLibrary => "a name in a native library",
             Why::Reflection => "reflection",
@@ -257,6 +260,7 @@ pub enum Why {
     /// The manifest, a layout or another resource names it.
     Resource,
     Service,
+    Test,
     Native,
     NativeLibrary,
     Reflection,

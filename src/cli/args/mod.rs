@@ -56,12 +56,18 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Optimize {
-    /// One APK, app bundle, zip or jar, or any number of dex files and directories of them
+    /// One APK, app bundle, zip or jar; the split APKs of one app; or dex files and directories
     #[arg(value_name = "INPUT", required_unless_present = "config")]
     inputs: Vec<PathBuf>,
-    /// An archive (.apk, .aab, .zip, .jar), or else a directory for classes.dex, classes2.dex, ...
+    /// An archive (.apk, .aab, .zip, .jar), or else a directory for the dex files or split APKs
     #[arg(short, long, required_unless_present = "config")]
     output: Option<PathBuf>,
+    /// The dex of a feature module, as a directory or an archive; INPUT is the base's (repeatable)
+    #[arg(long, value_name = "PATH")]
+    feature: Vec<PathBuf>,
+    /// Write each feature into this directory, under the name of its input
+    #[arg(long, value_name = "DIRECTORY")]
+    features_out: Option<PathBuf>,
     #[command(flatten)]
     common: Common,
     #[command(flatten)]
@@ -72,15 +78,21 @@ pub struct Optimize {
     /// R8's list of what it kept [default: the seeds.txt beside a configuration.txt]
     #[arg(long, value_name = "FILE")]
     seeds: Option<PathBuf>,
-    /// An archive of the app's other files; classes that they name are kept (repeatable)
-    #[arg(long, value_name = "FILE")]
+    /// An archive or directory of the app's other files; what they name is kept (repeatable)
+    #[arg(long, value_name = "PATH")]
     resources: Vec<PathBuf>,
-    /// The mapping that R8 or ProGuard wrote for the input [default: a bundle's own]
+    /// Instrumented tests, as an APK or class files; the classes they name are kept (repeatable)
+    #[arg(long, value_name = "PATH")]
+    tests: Vec<PathBuf>,
+    /// The mapping.txt or mapping.prt that came with the input [default: a bundle's own]
     #[arg(long, value_name = "FILE")]
     mapping_in: Option<PathBuf>,
     /// Write the mapping from the output to the source, and move line numbers into it
     #[arg(long, value_name = "FILE")]
     mapping_out: Option<PathBuf>,
+    /// Write that mapping as a mapping.prt, as --mapping-out does if its name ends in .prt
+    #[arg(long, value_name = "FILE")]
+    partitioned_mapping_out: Option<PathBuf>,
     /// A baseline profile as text, in the input's names
     #[arg(long, value_name = "FILE")]
     profile_in: Option<PathBuf>,
@@ -144,7 +156,7 @@ pub struct Explain {
 
 #[derive(Args)]
 pub struct Dump {
-    /// One APK, app bundle, zip or jar, or any number of dex files and directories of them
+    /// One APK, app bundle, zip or jar; the split APKs of one app; or dex files and directories
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     /// Only this class: com.example.Main or Lcom/example/Main;
@@ -164,7 +176,7 @@ pub struct Dump {
 
 #[derive(Args)]
 pub struct Verify {
-    /// One APK, app bundle, zip or jar, or any number of dex files and directories of them
+    /// One APK, app bundle, zip or jar; the split APKs of one app; or dex files and directories
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     #[command(flatten)]

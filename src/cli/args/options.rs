@@ -12,11 +12,16 @@ impl Optimize {
         override_list(&mut options.inputs, self.inputs);
         override_list(&mut options.report, self.report);
         options.output = self.output.or(options.output.take());
+        override_list(&mut options.feature, self.feature);
+        options.features_out = self.features_out.or(options.features_out.take());
+        override_list(&mut options.tests, self.tests);
         override_list(&mut options.keep_rules, self.keep_rules);
         options.seeds = self.seeds.or(options.seeds.take());
         override_list(&mut options.resources, self.resources);
         options.mapping_in = self.mapping_in.or(options.mapping_in.take());
         options.mapping_out = self.mapping_out.or(options.mapping_out.take());
+        options.partitioned_mapping_out =
+            self.partitioned_mapping_out.or(options.partitioned_mapping_out.take());
         options.profile_in = self.profile_in.or(options.profile_in.take());
         options.profile_out = self.profile_out.or(options.profile_out.take());
         options.metadata_in = self.metadata_in.or(options.metadata_in.take());

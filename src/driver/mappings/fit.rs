@@ -29,7 +29,7 @@ pub fn check_fit(mapping: Option<&Mapping<'_>>, program: &Program<'_>) -> Result
             "its pg_map_id is {id}, and the dex was built with the mapping {built_with}. \
              {SAME_BUILD}"
         )),
-        (Some(_), Some(_)) if mapping.has_hash => None,
+        (Some(_), Some(_)) if mapping.is_whole => None,
         (None, Some(built_with)) if mapping.classes().is_empty() => Some(format!(
             "it is empty, and the dex was built with the mapping {built_with}. {SAME_BUILD}"
         )),

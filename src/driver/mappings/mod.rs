@@ -6,6 +6,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
+//! | `file` | text or partitions, in and out |
 //! | `fit` | whether the input's mapping is that of its dex |
 //! | `origin` | what a member was in the source, and the frames behind its old lines |
 //! | `source_names` | its name there as text, for the report and `explain` |
@@ -15,6 +16,7 @@
 //! | `id` | the header, and the id that ties the dex to its mapping |
 
 mod classes;
+mod file;
 mod fit;
 mod id;
 mod inlined;
@@ -29,20 +31,16 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{Error, Report};
-use crate::archive::InputFile;
 use crate::codegen::Devices;
 use crate::dex::{Class, DexFile, LineTable};
 use crate::mapping::{Mapping, Record};
 use crate::program::Program;
+pub use file::{DEFLATE_LEVEL, MappingFile, stage};
 pub use fit::check_fit;
 use methods::Outlines;
 use numbering::Numbered;
 use origin::Origin;
 pub use origin::Sources;
-
-pub fn read<'a>(file: &'a InputFile<'_>) -> Result<Mapping<'a>, Error> {
-    Mapping::read(&file.place, &file.bytes).map_err(|error| Error::Failed(error.to_string()))
-}
 
 /// Tells the program where the input's mapping gives a frame a meaning that depends on its place in
 /// the stack: in outlines, and at the null checks of inlined calls.
@@ -123,8 +121,8 @@ fn renumber(sources: Sources<'_>, devices: Devices) -> (Vec<String>, Vec<Option<
 }
 
 /// The mapping of an output that has the input's very dex.
-pub fn unchanged(file: Option<&InputFile<'_>>) -> Vec<u8> {
-    file.map_or_else(|| id::NO_CHANGES.into(), |file| file.bytes.to_vec())
+pub fn unchanged(file: Option<&MappingFile<'_>>) -> Vec<u8> {
+    file.map_or_else(|| id::NO_CHANGES.into(), |file| file.text.bytes.to_vec())
 }
 
 /// About how many bytes writing a mapping would save: the debug items, but for those of overloads,

@@ -9,6 +9,7 @@ mod annotations;
 mod code;
 mod declarations;
 mod excluded;
+mod instrumentation;
 mod matcher;
 mod minified;
 mod proxies;
@@ -23,6 +24,7 @@ mod tests;
 use rayon::prelude::*;
 
 pub use annotations::{AnnotationPolicy, SystemAnnotation, annotated_items};
+pub use instrumentation::Instrumentation;
 pub use resources::Resources;
 pub use serialization::may_serialize;
 
@@ -120,6 +122,8 @@ impl Program<'_> {
         if is_obfuscated {
             world.add(source_names::find(&source, &world, seeds.is_some()));
         }
+        // R8 has not seen the tests, so they must not pass for the reason of a source name.
+        world.add(resources.tests.find(&source));
         self.world = Some(world);
         Ok(())
     }

@@ -4,6 +4,7 @@ use std::io::{self, Read};
 
 use rustc_hash::FxHashSet;
 
+use super::Instrumentation;
 use super::declarations::{constructors, pin_instantiated};
 use crate::dex::{Access, Class};
 use crate::mapping::{java_name, text};
@@ -20,6 +21,7 @@ pub struct Resources {
     /// An interface, and a class that provides it.
     services: Vec<(String, String)>,
     native_words: FxHashSet<String>,
+    pub tests: Instrumentation,
 }
 
 impl Resources {
