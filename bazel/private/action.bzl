@@ -4,19 +4,21 @@ load(":toolchain.bzl", "TOOLCHAIN_TYPE", "get_command")
 
 visibility("//...")
 
-def optimize(ctx, stem, toggles, app, libs, keep_rules, seeds = None, resources = [], min_api = None):
+def optimize(ctx, stem, toggles, app, libs, keep_rules, seeds = None, resources = [], tests = [], min_api = None, names = {}):
     """Registers the action, if the toggles say so.
 
     Args:
       ctx: The rule's context.
       stem: What the outputs' names start with.
       toggles: The result of `read_toggles`.
-      app: The inputs, from `app_files`. A mapping or a profile among them is rewritten.
+      app: The inputs, from `app_files`. A mapping, a profile or metadata among them is rewritten.
       libs: The jars that the app runs against.
       keep_rules: All of the app's rules. Without any, every class and member stays.
       seeds: R8's list of what those rules kept.
-      resources: Archives of those files of the app that are not in its zip.
+      resources: Native libraries, and archives of the app's other files that are not in its zip.
+      tests: The code of instrumentation tests. What it uses of the app stays.
       min_api: The oldest API level to run on, if not the one that the dex declares.
+      names: Names for the outputs `mapping` and `metadata`, in place of those that start with `stem`.
 
     Returns:
       The outputs, as from `app_files`, or `app` itself if Dexhone is off.
@@ -27,8 +29,9 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, seeds = None, resources 
     declare = ctx.actions.declare_file
     out = app_files(
         dex = declare(stem + ".zip"),
-        mapping = declare(stem + ".map") if app.mapping else None,
+        mapping = declare(names.get("mapping", stem + ".map")) if app.mapping else None,
         profile = declare(stem + "_profile.txt") if app.profile else None,
+        metadata = declare(names.get("metadata", stem + "_metadata.json")) if app.metadata else None,
         reports = [declare(stem + ".json"), declare(stem + ".html")],
     )
 
@@ -43,6 +46,8 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, seeds = None, resources 
         "--mapping-out=%s": out.mapping,
         "--profile-in=%s": app.profile,
         "--profile-out=%s": out.profile,
+        "--metadata-in=%s": app.metadata,
+        "--metadata-out=%s": out.metadata,
         "--seeds=%s": seeds,
         "--min-api=%s": min_api,
         "--goal=%s": toggles.goal,
@@ -54,6 +59,7 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, seeds = None, resources 
     args.add_all(libs, format_each = "--lib=%s")
     args.add_all(keep_rules, format_each = "--keep-rules=%s")
     args.add_all(resources, format_each = "--resources=%s")
+    args.add_all(tests, format_each = "--tests=%s")
     args.add_all(toggles.disable, format_each = "--disable=%s")
     args.add_all(toggles.only, format_each = "--only=%s")
     args.add_all(toggles.exclude, format_each = "--exclude=%s")
@@ -62,8 +68,8 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, seeds = None, resources 
     ctx.actions.run(
         executable = get_command(ctx),
         arguments = [args],
-        inputs = _present([app.dex, app.mapping, app.profile, seeds]) + libs + keep_rules + resources,
-        outputs = _present([out.dex, out.mapping, out.profile]) + out.reports,
+        inputs = _present([app.dex, app.mapping, app.profile, app.metadata, seeds]) + libs + keep_rules + resources + tests,
+        outputs = _present([out.dex, out.mapping, out.profile, out.metadata]) + out.reports,
         mnemonic = "Dexhone",
         progress_message = "Optimizing the dex of %{label}",
         toolchain = TOOLCHAIN_TYPE,
@@ -78,14 +84,15 @@ def _apart_from_seeds(ctx, stem, index, rules):
     ctx.actions.symlink(output = link, target_file = rules)
     return link
 
-def app_files(dex, mapping = None, profile = None, reports = []):
+def app_files(dex, mapping = None, profile = None, metadata = None, reports = []):
     """Returns a struct of a zip of dex files, and of those files that describe it."""
-    return struct(dex = dex, mapping = mapping, profile = profile, reports = reports)
+    return struct(dex = dex, mapping = mapping, profile = profile, metadata = metadata, reports = reports)
 
 def output_groups(app):
     """Returns a dict of groups. All exist with Dexhone off too, so one command suits every variant."""
     return {
         "dexhone_mapping": depset(_present([app.mapping])),
+        "dexhone_metadata": depset(_present([app.metadata])),
         "dexhone_profile": depset(_present([app.profile])),
         "dexhone_report": depset(app.reports),
     }

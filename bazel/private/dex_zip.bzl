@@ -12,11 +12,12 @@ def _dexhone_optimize_impl(ctx):
         ctx,
         stem = ctx.label.name,
         toggles = toggles,
-        app = app_files(ctx.file.src, ctx.file.mapping, ctx.file.profile),
+        app = app_files(ctx.file.src, ctx.file.mapping, ctx.file.profile, ctx.file.metadata),
         libs = ctx.files.libs,
         keep_rules = toggles.keep_rules,
         seeds = ctx.file.seeds,
         resources = ctx.files.resources,
+        tests = ctx.files.tests,
         min_api = ctx.attr.min_api,
     )
     return [DefaultInfo(files = depset([app.dex])), OutputGroupInfo(**output_groups(app))]
@@ -35,11 +36,19 @@ dexhone_optimize = rule(
             allow_files = True,
         ),
         "resources": attr.label_list(
-            doc = "Archives of the app's other files, such as META-INF/services. What they name stays.",
+            doc = "Native libraries, and archives of the app's other files, such as META-INF/services. What they name stays.",
+            allow_files = True,
+        ),
+        "tests": attr.label_list(
+            doc = "Jars or APKs of instrumentation tests and their libraries. What they use of the app stays.",
             allow_files = True,
         ),
         "mapping": attr.label(
             doc = "R8's mapping for `src`. NAME.map then takes its place.",
+            allow_single_file = True,
+        ),
+        "metadata": attr.label(
+            doc = "The r8.json or d8.json that describes `src`. NAME_metadata.json then takes its place.",
             allow_single_file = True,
         ),
         "seeds": attr.label(

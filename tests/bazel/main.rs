@@ -2,6 +2,7 @@
 //!
 //! `BAZEL_VERSION=9` selects Bazel 9 in place of 7.
 
+mod outputs;
 mod pipeline;
 mod sample;
 mod toggles;
@@ -24,7 +25,8 @@ fn main() -> ExitCode {
     // Starting Bazel and running R8 cost far more than any test, so all take turns in one workspace.
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
     let shared = Arc::new(OnceLock::new());
-    let tests = [sample::TESTS, toggles::TESTS, pipeline::TESTS, zip_rule::TESTS].concat();
+    let tests =
+        [sample::TESTS, toggles::TESTS, pipeline::TESTS, zip_rule::TESTS].concat();
     let trials = tests.into_iter().map(|(name, test)| {
         let shared = Arc::clone(&shared);
         Trial::test(name, move || {

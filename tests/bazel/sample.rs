@@ -2,7 +2,8 @@
 
 use std::{fs, io};
 
-use crate::workspace::{Actions, DEXHONE, Workspace, contains, dex, run_on_art, size};
+use crate::outputs::{assert_mapping_fits, contains, dex, run_on_art, size};
+use crate::workspace::{Actions, DEXHONE, Workspace};
 use crate::{Result, Test, tools};
 
 pub const TESTS: &[Test] = &[
@@ -31,7 +32,9 @@ fn demo_is_smaller_and_prints_the_same(workspace: &Workspace) -> Result {
 
 fn every_variant_prints_the_same(workspace: &Workspace) -> Result {
     workspace.set_toggles("dexhone_enabled = True")?;
-    for (build_type, compiled) in [("debug", "classes.dex.zip"), ("release", "dexes.zip")] {
+    for (build_type, compiled) in
+        [("debug", "classes.dex.zip"), ("release", "before_dexhone_dexes.zip")]
+    {
         workspace.build(&format!("--config={build_type} {}", crate::toggles::TARGETS))?;
         for flavor in ["free", "paid"] {
             let before = workspace.output(&format!("app/{flavor}_{compiled}"));
@@ -58,8 +61,8 @@ fn copy_comes_from_the_disk_cache(workspace: &Workspace) -> Result {
 
 fn copy_gives_the_same_bytes(workspace: &Workspace) -> Result {
     workspace.build(PAID_RELEASE)?;
-    let files =
-        ["zip", "map", "html"].map(|it| workspace.output(&format!("app/paid_dexhone.{it}")));
+    let files = ["dexhone.zip", "proguard.map", "dexhone.html"]
+        .map(|it| workspace.output(&format!("app/paid_{it}")));
     let read = || files.iter().map(fs::read).collect::<io::Result<Vec<_>>>();
     let cached = read()?;
 
@@ -83,11 +86,9 @@ fn mapping_and_report_fit_the_apk(workspace: &Workspace) -> Result {
         let path = tools::run(&mut workspace.bazel(&format!("{query} {PAID_RELEASE}")))?;
         let (_, name) = path.trim().split_once("/bin/").ok_or("the group has no file")?;
         workspace.build(&format!("--output_groups=dexhone_mapping {toggle} {PAID_RELEASE}"))?;
-        let mapping = fs::read_to_string(workspace.output(name))?;
-        assert!(mapping.contains("com.google.gson.Gson -> "));
-        let id = mapping.lines().find_map(|line| line.strip_prefix("# pg_map_id: "));
-        let marker = format!("\"pg-map-id\":\"{}\"", id.ok_or("the mapping has no id")?);
-        assert!(contains(&dex(&workspace.demo(apk))?, &marker), "{apk} lacks {marker}");
+        let mapping = fs::read(workspace.output(name))?;
+        assert!(contains(&mapping, "com.google.gson.Gson -> "));
+        assert_mapping_fits(&mapping, &dex(&workspace.demo(apk))?)?;
     }
 
     let path = workspace.output("app/paid_dexhone.json");

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use crate::workspace::{Workspace, dex};
+use crate::outputs::dex;
+use crate::workspace::Workspace;
 use crate::{Result, Test};
 
 pub const TESTS: &[Test] = &[
@@ -70,7 +71,8 @@ fn variants(workspace: &Workspace, toggles: &str) -> Result<Vec<(String, Vec<u8>
 fn off_leaves_the_dex_of_the_compiler(workspace: &Workspace) -> Result {
     workspace.set_toggles("dexhone_enabled = True")?;
     for (build_type, compiled) in [("debug", "classes.dex.zip"), ("release", "dexes.zip")] {
-        workspace.build(&format!("--config={build_type} --@dexhone//:off {TARGETS}"))?;
+        workspace
+            .build(&format!("--config={build_type} --@dexhone//:off //app:paid_unsigned.apk"))?;
         let packaged = dex(&workspace.output("app/paid_unsigned.apk"))?;
         assert!(packaged == dex(&workspace.output(&format!("app/paid_{compiled}")))?);
     }

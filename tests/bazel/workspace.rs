@@ -1,8 +1,7 @@
 //! A copy of the sample with `cases/` added, and the Bazel server that builds it.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -93,10 +92,7 @@ impl Workspace {
 
     /// Runs a build that has to fail with this message.
     pub fn refuse(&self, arguments: &str, message: &str) -> Result {
-        let output = self.bazel(&format!("build {arguments}")).output()?;
-        let errors = String::from_utf8_lossy(&output.stderr);
-        assert!(!output.status.success() && errors.contains(message), "no `{message}` in {errors}");
-        Ok(())
+        assert_fails(&mut self.bazel(&format!("build {arguments}")), message)
     }
 
     /// The command lines of a target's Dexhone actions, as text.
@@ -126,6 +122,13 @@ impl Workspace {
         self.folder.join(STATE).join("bazel-bin").join(path)
     }
 
+    /// A folder of a test's own, which is empty.
+    pub fn scratch(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.folder.join(name);
+        fs::create_dir(&folder)?;
+        Ok(folder)
+    }
+
     pub fn demo(&self, name: &str) -> PathBuf {
         self.folder.join("demo").join(name)
     }
@@ -138,30 +141,9 @@ impl Drop for Workspace {
     }
 }
 
-pub fn entry(archive: &Path, name: &str) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    zip::ZipArchive::new(File::open(archive)?)?.by_name(name)?.read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-pub fn dex(archive: &Path) -> Result<Vec<u8>> {
-    entry(archive, "classes.dex")
-}
-
-pub fn contains(bytes: &[u8], text: &str) -> bool {
-    bytes.windows(text.len()).any(|window| window == text.as_bytes())
-}
-
-pub fn size(file: &Path) -> io::Result<u64> {
-    Ok(file.metadata()?.len())
-}
-
-/// What a main class prints on ART, which must also accept every class of the archive.
-pub fn run_on_art(archive: &Path, class_and_arguments: &str) -> Result<String> {
-    let verifier = tools::art("bin/art-verify")?;
-    tools::run(tools::command(verifier).arg("--android").arg(archive))?;
-    let api = tools::art("framework/android-api.jar")?;
-    let mut command = tools::command(tools::art("bin/dalvikvm")?);
-    command.arg("-cp").arg(std::env::join_paths([archive, &api])?);
-    tools::run(command.args(class_and_arguments.split(' ')))
+pub fn assert_fails(command: &mut Command, message: &str) -> Result {
+    let output = command.output()?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success() && errors.contains(message), "no `{message}` in {errors}");
+    Ok(())
 }

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use crate::workspace::{DEXHONE, Workspace, contains, dex, entry, run_on_art};
+use crate::outputs::{assert_metadata_fits, contains, dex, entry, run_on_art};
+use crate::workspace::{DEXHONE, Workspace};
 use crate::{Result, Test, tools};
 
 pub const TESTS: &[Test] = &[
@@ -25,7 +26,8 @@ fn shrinks_the_dex_and_carries_the_rest(workspace: &Workspace) -> Result {
 }
 
 fn takes_rules_a_mapping_and_a_profile(workspace: &Workspace) -> Result {
-    let groups = "--output_groups=+dexhone_mapping,+dexhone_profile,+dexhone_report";
+    let groups =
+        "--output_groups=+dexhone_mapping,+dexhone_metadata,+dexhone_profile,+dexhone_report";
     workspace.build(&format!("{groups} //cases:zip_with_everything //cases:zip_with_rules"))?;
     let output = |suffix| workspace.output(&format!("cases/zip_with_everything{suffix}"));
     let shrunk = dex(&workspace.output("cases/zip_with_rules.zip"))?;
@@ -34,6 +36,7 @@ fn takes_rules_a_mapping_and_a_profile(workspace: &Workspace) -> Result {
     assert!(contains(&dex(&output(".zip"))?, "Calculator"), "the mapping shows that R8 left it");
     assert!(contains(&fs::read(output(".map"))?, "com.example.Hello -> Main:"));
     assert!(contains(&fs::read(output("_profile.txt"))?, "HSPLMain;->fibonacci(I)J"));
+    assert_metadata_fits(&fs::read(output("_metadata.json"))?, &dex(&output(".zip"))?)?;
 
     let report: serde_json::Value = serde_json::from_slice(&fs::read(output(".json"))?)?;
     assert_eq!(report["min_api"], 27);

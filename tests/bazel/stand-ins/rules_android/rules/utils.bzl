@@ -1,5 +1,7 @@
 """The tools, and a short way to run one."""
 
+utils = struct(dedupe_split_attr = lambda by_abi: by_abi[min(by_abi)] if by_abi else [])
+
 def get_android_sdk(ctx):
     return struct(android_jar = ctx.file._android_jar)
 

@@ -1,12 +1,15 @@
 """The attributes that the sample and the tests use."""
 
+load("//rules:android_split_transition.bzl", "android_split_transition")
+
 def _file(label):
     return attr.label(default = label, allow_single_file = True)
 
 ATTRS = {
     "srcs": attr.label_list(allow_files = [".java"]),
-    # A text file stands for a library's baseline profile.
-    "deps": attr.label_list(allow_files = [".jar", ".txt"]),
+    # A text file stands for a library's baseline profile, a zip for an AAR's native libraries, and
+    # a shared library for a cc_library.
+    "deps": attr.label_list(allow_files = True, cfg = android_split_transition),
     "custom_package": attr.string(),
     "manifest": attr.label(allow_single_file = True),
     "manifest_values": attr.string_dict(),

@@ -3,12 +3,13 @@
 # Bazel guesses the toolchain of an action only if its rule has just one.
 _OTHER_TOOLCHAIN = config_common.toolchain_type(Label("//tools:toolchain_type"), mandatory = False)
 
-def make_rule(attrs, implementation, additional_toolchains):
+def make_rule(attrs, implementation, provides = [], additional_toolchains = []):
     return rule(
         attrs = attrs,
         implementation = implementation,
+        provides = provides,
         toolchains = [_OTHER_TOOLCHAIN] + additional_toolchains,
-        outputs = {"unsigned_apk": "%{name}_unsigned.apk", "signed_apk": "%{name}.apk"},
+        outputs = {"deploy_jar": "%{name}_deploy.jar", "unsigned_apk": "%{name}_unsigned.apk", "signed_apk": "%{name}.apk"},
     )
 
 def sanitize_attrs(attrs):

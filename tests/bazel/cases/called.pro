@@ -1,0 +1,2 @@
+-dontobfuscate
+-keep class cases.Called { public static void main(java.lang.String[]); }
