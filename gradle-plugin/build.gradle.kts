@@ -2,11 +2,22 @@ import org.gradle.api.tasks.testing.logging.TestExceptionFormat
 import org.jetbrains.kotlin.gradle.dsl.JvmTarget
 import org.jetbrains.kotlin.gradle.dsl.KotlinVersion
 
+// Only the plugin portal serves the plugin that uploads to it, so no other build asks for that.
+buildscript {
+    if (providers.gradleProperty("portal").isPresent) {
+        repositories.gradlePluginPortal()
+        dependencies.classpath("com.gradle.plugin-publish:com.gradle.plugin-publish.gradle.plugin:2.2.1")
+    }
+}
+
 plugins {
     kotlin("jvm") version "2.2.21"
     `java-gradle-plugin`
     `maven-publish`
+    signing
 }
+
+if (providers.gradleProperty("portal").isPresent) apply(plugin = "com.gradle.plugin-publish")
 
 val checkout = layout.projectDirectory.dir("..")
 
@@ -19,19 +30,74 @@ version =
         .lines()
         .first { it.startsWith("version = ") }
         .split('"')[1]
+description = "Makes an Android app's dex smaller after R8 or D8"
+
+// A release has the address of the repository whose workflow builds it. Other builds have none.
+val home =
+    providers
+        .environmentVariable("GITHUB_SERVER_URL")
+        .zip(providers.environmentVariable("GITHUB_REPOSITORY")) { server, repository -> "$server/$repository" }
 
 gradlePlugin {
+    website = home
+    vcsUrl = home
     plugins.create("dexhone") {
         id = "dev.dexhone"
         implementationClass = "dev.dexhone.gradle.DexhonePlugin"
-        description = "Makes an Android app's dex smaller after R8 or D8"
+        displayName = "Dexhone"
+        description = project.description
+        tags = listOf("android", "dex", "optimizer", "r8")
     }
 }
 
-publishing.repositories.maven {
-    name = "local"
-    url = uri(layout.buildDirectory.dir("repository"))
+publishing {
+    repositories.maven {
+        name = "local"
+        url = file(providers.gradleProperty("repository").orNull ?: layout.buildDirectory.dir("repository")).toURI()
+    }
+    // Maven Central demands these of the plugin's POM, and of its marker's.
+    publications.withType<MavenPublication>().configureEach {
+        pom {
+            name = "Dexhone"
+            description = project.description
+            url = home
+            for (id in listOf("MIT", "Apache-2.0")) {
+                licenses {
+                    license {
+                        name = id
+                        url = "https://spdx.org/licenses/$id.html"
+                    }
+                }
+            }
+            developers {
+                developer {
+                    name = providers.environmentVariable("GITHUB_REPOSITORY").map { it.substringBefore('/') }
+                    url = home.map { it.substringBeforeLast('/') }
+                }
+            }
+            scm {
+                url = home
+                connection = home.map { "scm:git:$it.git" }
+                developerConnection = connection
+            }
+        }
+    }
 }
+
+val signingKey = providers.environmentVariable("SIGNING_KEY").getOrElse("")
+signing.isRequired = signingKey.isNotEmpty()
+if (signing.isRequired) {
+    signing.useInMemoryPgpKeys(signingKey, providers.environmentVariable("SIGNING_PASSWORD").getOrElse(""))
+    signing.sign(publishing.publications)
+}
+
+java.withSourcesJar()
+java.withJavadocJar()
+
+// Javadoc reads no Kotlin, and the plugin's interface is its block, which the manual describes.
+tasks.named<Jar>("javadocJar") { from(checkout.file("docs/gradle.md")) }
+
+tasks.jar { metaInf.from(checkout.file("LICENSE-APACHE"), checkout.file("LICENSE-MIT")) }
 
 // The oldest that AGP 8.3 runs on: Java 17, and Gradle 8.4 with Kotlin 1.9, which reads 2.0's classes.
 java.targetCompatibility = JavaVersion.VERSION_17
