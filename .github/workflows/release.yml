@@ -1,5 +1,5 @@
-# Builds the command and the Gradle plugin for each platform, and the samples with the real Android
-# Gradle Plugin and rules_android. A tag also gets a draft release.
+# Builds a release's files, and with them the samples, under the real Android Gradle Plugin and
+# rules_android. A tag also gets a draft release. See docs/releasing.md.
 name: Release
 
 on:
@@ -19,53 +19,40 @@ jobs:
     strategy:
       matrix:
         include:
-          # The oldest images, since a binary needs a C library at least as new as it was built on.
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu, library: libdexhone_jni.so, command: dexhone }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu, library: libdexhone_jni.so, command: dexhone }
-          - { os: macos-15, target: aarch64-apple-darwin, library: libdexhone_jni.dylib, command: dexhone }
-          - { os: macos-15-intel, target: x86_64-apple-darwin, library: libdexhone_jni.dylib, command: dexhone }
-          - { os: windows-2022, target: x86_64-pc-windows-msvc, library: dexhone_jni.dll, command: dexhone.exe }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: macos-15, target: aarch64-apple-darwin }
+          - { os: macos-15-intel, target: x86_64-apple-darwin }
+          - { os: windows-2025, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.os }}
-    env:
-      TARGET: ${{ matrix.target }}
-      LIBRARY: ${{ matrix.library }}
-      COMMAND: ${{ matrix.command }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup update stable
-      - name: Build
-        run: |
-          # One at a time, so that the command does not get the library's slower allocator settings.
-          cargo build --locked --release --target "$TARGET" --package dexhone
-          cargo build --locked --release --target "$TARGET" --package dexhone-jni
-          "target/$TARGET/release/$COMMAND" optimize samples/hello.dex -o target/hello
-      - name: Pack
-        run: |
-          mkdir -p "dist/libraries/$TARGET"
-          cp "target/$TARGET/release/$LIBRARY" "dist/libraries/$TARGET"
-          tar -czf "dist/dexhone-$TARGET.tar.gz" LICENSE-* -C "target/$TARGET/release" "$COMMAND"
-      - uses: actions/upload-artifact@v4
-        with: { name: "native-${{ matrix.target }}", path: dist }
+      - run: scripts/release/build-native ${{ matrix.target }} built
+      - uses: actions/upload-artifact@v7
+        with: { name: "native-${{ matrix.target }}", path: built }
 
-  plugin:
+  pack:
     needs: native
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
-        with: { pattern: native-*, path: dist, merge-multiple: true }
-      - uses: actions/setup-java@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
+        with: { pattern: native-*, path: built, merge-multiple: true }
+      - uses: actions/setup-java@v5
         with: { distribution: temurin, java-version: 17 }
-      - uses: gradle/actions/setup-gradle@v4
-        with: { gradle-version: 8.11.1 }
-      - run: |
-          gradle --project-dir gradle-plugin publish "-PnativeLibraries=$PWD/dist/libraries"
-          tar -czf dist/dexhone-maven-repository.tar.gz -C gradle-plugin/build/repository .
-      - uses: actions/upload-artifact@v4
-        with: { name: release, path: dist/*.tar.gz }
+      - uses: gradle/actions/setup-gradle@v6
+        with: { gradle-version: 8.11.1, cache-disabled: true }
+      - run: scripts/release/build-plugin built dist
+        env:
+          SIGNING_KEY: ${{ secrets.SIGNING_KEY }}
+          SIGNING_PASSWORD: ${{ secrets.SIGNING_PASSWORD }}
+      - run: scripts/release/assemble.py built dist
+      - uses: actions/upload-artifact@v7
+        with: { name: release, path: dist }
 
   gradle-sample:
-    needs: plugin
+    needs: pack
     strategy:
       fail-fast: false
       matrix:
@@ -74,23 +61,23 @@ jobs:
           - { os: ubuntu-24.04, agp: 8.9.3, gradle: 8.11.1, sdk: 35 }
           - { os: ubuntu-24.04, agp: 9.1.0, gradle: 9.3.1, sdk: 35 }
           - { os: macos-15, agp: 9.1.0, gradle: 9.3.1, sdk: 35 }
-          - { os: windows-2022, agp: 9.1.0, gradle: 9.3.1, sdk: 35 }
+          - { os: windows-2025, agp: 9.1.0, gradle: 9.3.1, sdk: 35 }
     runs-on: ${{ matrix.os }}
     env:
       AGP: ${{ matrix.agp }}
       SDK: ${{ matrix.sdk }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with: { name: release, path: dist }
-      - uses: actions/setup-java@v4
+      - uses: actions/setup-java@v5
         with: { distribution: temurin, java-version: 17 }
-      - uses: gradle/actions/setup-gradle@v4
-        with: { gradle-version: "${{ matrix.gradle }}" }
+      - uses: gradle/actions/setup-gradle@v6
+        with: { gradle-version: "${{ matrix.gradle }}", cache-disabled: true }
       - name: Build without Dexhone and with it
         run: |
           mkdir -p ~/.m2/repository
-          tar -xzf dist/dexhone-maven-repository.tar.gz -C ~/.m2/repository
+          unzip -q dist/dexhone-*-maven.zip -d ~/.m2/repository
           cd samples/gradle
           sed -E -i.old -e "/com.android.application/s/version \".*\"/version \"$AGP\"/" \
             -e "s/(compileSdk|targetSdk) = [0-9]+/\1 = $SDK/" app/build.gradle.kts
@@ -102,11 +89,11 @@ jobs:
       - name: Verify
         if: runner.os == 'Linux'
         run: |
-          tar -xzf dist/dexhone-x86_64-unknown-linux-gnu.tar.gz dexhone
+          tar -xzf dist/dexhone-*-x86_64-unknown-linux-gnu.tar.gz dexhone
           find samples/gradle/app/build/outputs \( -name '*.apk' -o -name '*.aab' \) -print0 | xargs -0 -n 1 ./dexhone verify
 
   bazel-sample:
-    needs: plugin
+    needs: pack
     strategy:
       fail-fast: false
       matrix:
@@ -114,22 +101,22 @@ jobs:
     runs-on: ubuntu-24.04
     env:
       USE_BAZEL_VERSION: ${{ matrix.bazel }}
-      DEXHONE: ${{ github.workspace }}/dexhone
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with: { name: release, path: dist }
-      - uses: actions/setup-java@v4
+      - uses: actions/setup-java@v5
         with: { distribution: temurin, java-version: 17 }
       - name: Build without Dexhone and with it
         run: |
-          tar -xzf dist/dexhone-x86_64-unknown-linux-gnu.tar.gz dexhone
-          cd samples/bazel
+          tar -xzf dist/dexhone-*[0-9].tar.gz
+          cd dexhone-*/samples/bazel
+          # The release is not public yet. Bazel finds the command here by its name and checksum.
+          echo "common --distdir=$GITHUB_WORKSPACE/dist" >> .bazelrc
           bazelisk build --config=release --@dexhone//:off //app:paid
           off=$(unzip -p bazel-bin/app/paid.apk 'classes*.dex' | wc -c)
           bazelisk build --config=release //app:paid
           test "$(unzip -p bazel-bin/app/paid.apk 'classes*.dex' | wc -c)" -lt "$off"
-          "$DEXHONE" verify bazel-bin/app/paid.apk
+          bazelisk run --config=release @dexhone -- verify "$PWD/bazel-bin/app/paid.apk"
 
   draft:
     if: github.ref_type == 'tag'
@@ -141,6 +128,25 @@ jobs:
       GH_TOKEN: ${{ github.token }}
       GH_REPO: ${{ github.repository }}
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with: { name: release, path: dist }
       - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes dist/*
+
+  portal:
+    if: vars.PLUGIN_PORTAL == 'true'
+    needs: draft
+    runs-on: ubuntu-24.04
+    # An upload cannot be taken back, so give this environment a reviewer.
+    environment: plugin-portal
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
+        with: { pattern: native-*, path: built, merge-multiple: true }
+      - uses: actions/setup-java@v5
+        with: { distribution: temurin, java-version: 17 }
+      - uses: gradle/actions/setup-gradle@v6
+        with: { gradle-version: 8.11.1, cache-disabled: true }
+      - run: gradle --project-dir gradle-plugin publishPlugins -Pportal "-PnativeLibraries=$PWD/built"
+        env:
+          GRADLE_PUBLISH_KEY: ${{ secrets.GRADLE_PUBLISH_KEY }}
+          GRADLE_PUBLISH_SECRET: ${{ secrets.GRADLE_PUBLISH_SECRET }}

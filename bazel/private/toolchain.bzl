@@ -38,3 +38,16 @@ def get_command(ctx):
         fail(("%s: there is no dexhone command for the execution platform. Put it on the PATH and run " +
               "`bazel shutdown`, pass --repo_env=DEXHONE=FILE, or register a dexhone_toolchain") % ctx.label)
     return toolchain.command
+
+def _runnable_command_impl(ctx):
+    command = get_command(ctx).executable
+    link = ctx.actions.declare_file("bin/" + command.basename)
+    ctx.actions.symlink(output = link, target_file = command, is_executable = True)
+    return [DefaultInfo(executable = link)]
+
+runnable_command = rule(
+    doc = "The toolchain's command, for `bazel run`.",
+    implementation = _runnable_command_impl,
+    executable = True,
+    toolchains = [TOOLCHAIN],
+)

@@ -4,6 +4,7 @@
 
 mod outputs;
 mod pipeline;
+mod release;
 mod sample;
 mod toggles;
 #[expect(dead_code, reason = "the tests on ART need more tools")]
@@ -26,7 +27,7 @@ fn main() -> ExitCode {
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
     let shared = Arc::new(OnceLock::new());
     let tests =
-        [sample::TESTS, toggles::TESTS, pipeline::TESTS, zip_rule::TESTS].concat();
+        [sample::TESTS, toggles::TESTS, pipeline::TESTS, zip_rule::TESTS, release::TESTS].concat();
     let trials = tests.into_iter().map(|(name, test)| {
         let shared = Arc::clone(&shared);
         Trial::test(name, move || {
