@@ -185,9 +185,8 @@ impl<'o> Destination<'o> {
         let staged = self.targets.par_iter().zip(contents).map(|(target, (files, edits))| {
             let staged = transaction.output(&target.path);
             target.write(staged, files, edits)?;
-            let signer =
-                self.signer.as_ref().filter(|_| target.source.is_some_and(Archive::is_apk));
-            signer.map_or(Ok(()), |signer| signer.sign(staged))
+            let apk = target.source.filter(|source| source.is_apk());
+            self.signer.as_ref().zip(apk).map_or(Ok(()), |(signer, apk)| signer.sign(staged, apk))
         });
         // Collected in two steps, so that the error is the first part's at any thread count.
         staged.collect::<Vec<_>>().into_iter().collect::<Result<(), _>>()?;

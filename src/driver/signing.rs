@@ -10,6 +10,8 @@ use std::process::{Command, Stdio};
 use super::{Error, Options};
 use crate::archive::{self, Archive, Input, MappedFile, Staged};
 
+const FIRST_LEVEL_WITH_SPLITS: &str = "21";
+
 /// Has passwords, and so is not `Debug`.
 pub(super) struct Signer<'o> {
     program: &'o Path,
@@ -61,12 +63,17 @@ impl<'o> Signer<'o> {
         Ok(Some(signer))
     }
 
-    /// Replaces a staged APK by a signed one.
-    pub fn sign(&self, apk: &Staged) -> Result<(), Error> {
+    /// Replaces the staged successor of `source` by a signed APK.
+    pub fn sign(&self, apk: &Staged, source: &Archive) -> Result<(), Error> {
+        // A split may leave its level to the base, and `apksigner` would then sign for level 1.
+        let lacks_level = source.split()?.name.is_some() && source.min_sdk_version()?.is_none();
         apk.transform(|unsigned, signed| {
             let mut command = Command::new(self.program);
             command.arg("sign").arg("--ks").arg(self.keystore);
             command.args(self.alias.iter().flat_map(|alias| ["--ks-key-alias", alias]));
+            if lacks_level {
+                command.args(["--min-sdk-version", FIRST_LEVEL_WITH_SPLITS]);
+            }
             for (flag, variable, password) in &self.passwords {
                 command.args([flag, &*format!("env:{variable}")]).env(variable, password);
             }
