@@ -172,3 +172,31 @@ fn a_text_that_is_cut_after_any_line_or_edited_fails_its_hash() {
         assert!(error.starts_with("map.txt:5: the text does not match its pg_map_hash"), "{error}");
     }
 }
+
+fn partitions_of(text: &str) -> FxHashMap<String, Vec<u8>> {
+    let entry = |name: &str, bytes: &[u8]| (name.to_owned(), bytes.to_vec());
+    partitions::split("map.txt", text.as_bytes(), entry).unwrap().into_iter().collect()
+}
+
+#[test]
+fn a_partition_has_the_source_files_of_what_was_inlined_and_joins_without_them() {
+    let text =
+        format!("{R8}shop.Item -> p.b:\n# {{\"id\":\"sourceFile\",\"fileName\":\"Item.kt\"}}\n");
+    let entries = partitions_of(&text);
+    let record = r#"# {"id":"partitionSourceFiles","fileNameMappings":{"shop.Item":"Item.kt"}}"#;
+    assert!(entries["a"].starts_with(format!("{record}\nshop.Cart -> a:\n").as_bytes()));
+    assert!(entries["METADATA"].starts_with(b"\xaa\xa8\0\x01\0\x032.2\0\0\0\x05a;p.b"));
+    assert!(entries["METADATA"].ends_with(b"\0\x01\0\0\0\x03\np\n"));
+    assert_eq!(partitions::join(|name| Some(entries.get(name)?)).unwrap(), text.as_bytes());
+}
+
+#[test]
+fn metadata_that_is_cut_anywhere_is_refused() {
+    let entries = partitions_of(R8);
+    for length in 0..entries["METADATA"].len() {
+        let cut = |name: &str| {
+            Some(&entries[name][..]).map(|it| if name == "a" { it } else { &it[..length] })
+        };
+        assert_eq!(partitions::join(cut), Err(partitions::JoinError::Metadata));
+    }
+}

@@ -9,6 +9,7 @@ mod fuzz;
 mod generated;
 mod judge;
 mod judge_tests;
+mod modules;
 mod optimize;
 mod program;
 mod recompile;
@@ -38,6 +39,7 @@ fn main() -> ExitCode {
         }
     }
     trials.extend(closed_world::all());
+    trials.extend(modules::all());
     trials.extend(cases::all());
     trials.extend(fuzz::all());
     libtest_mimic::run(&arguments, trials).exit_code()

@@ -1,12 +1,13 @@
 //! A stack trace from ART must retrace to what the JVM prints, by R8's retracer and by Sentry's.
 
-use crate::compile::compile;
+use crate::compile::{compile, text};
 use crate::program::{Build, Compiler, Program, expand};
 use crate::{Result, tools};
 use libtest_mimic::Trial;
 use proguard::{ProguardMapper, StackTrace};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::LazyLock;
 
 const SOURCE: &str = "tests/art/java/Crashes.java";
@@ -27,11 +28,11 @@ struct App {
 }
 
 fn test(build: Build) -> Result {
-    let text = source()?;
+    let source = source()?;
     // R8 must not inline this method, and nothing may show Dexhone that it was kept.
     let rules = "-keepattributes SourceFile,LineNumberTable
         -keepclassmembers,allowobfuscation class Crashes { int inlined(int); }";
-    let dex = compile(&Program { rules, ..Program::single("Crashes.java", text) }, build)?.dex;
+    let dex = compile(&Program { rules, ..Program::single("Crashes.java", source) }, build)?.dex;
     let mapping = (build.compiler == Compiler::R8).then(|| dex.with_file_name("mapping.txt"));
     let input = App { dex, mapping };
     let folder = tools::workspace(&format!("retrace-{build}"));
@@ -59,8 +60,11 @@ fn test(build: Build) -> Result {
     // In a closed world, methods go into their callers.
     let rules = folder.join("keep.pro");
     fs::write(&rules, "-keep class Crashes { void main(...); }")?;
-    let closing = ["--goal", "size", "--keep-rules", rules.to_str().ok_or("the path is not text")?];
-    let closed = optimize(&input, &folder.join("closed"), &closing, true)?;
+    let closing = ["--goal", "size", "--keep-rules", &text(&rules)];
+    let partitions = folder.join("closed.prt");
+    let partitioned = ["--partitioned-mapping-out", &text(&partitions)];
+    let closed =
+        optimize(&input, &folder.join("closed"), &[&closing[..], &partitioned].concat(), true)?;
     let mapping = fs::read_to_string(closed.mapping.as_ref().ok_or("there is no mapping")?)?;
     // R8 has put `inner` and `middle` into `inlined`, so their frames now come from two inliners.
     if !mapping.contains("removeInnerFrames")
@@ -69,6 +73,20 @@ fn test(build: Build) -> Result {
         return Err("the closed world no longer has inlined frames".into());
     }
     check(&closed, None)?;
+    let printed = on_art(&closed)?;
+    compare(
+        &closed,
+        "R8, from partitions,",
+        &by_r8(&folder.join("closed.txt"), &printed)?,
+        &by_r8(&partitions, &printed)?,
+    )?;
+    if let Some(mapping) = &input.mapping {
+        let input = App { dex: input.dex.clone(), mapping: Some(partition(mapping, &folder)?) };
+        let again = optimize(&input, &folder.join("of-partitions"), &closing, true)?;
+        if fs::read(&again.dex)? != fs::read(&closed.dex)? {
+            return Err("R8's partitions give another dex than its text does".into());
+        }
+    }
     Ok(fs::remove_dir_all(&folder)?)
 }
 
@@ -130,9 +148,25 @@ fn on_art(app: &App) -> Result<String> {
 pub fn by_r8(mapping: &Path, printed: &str) -> Result<String> {
     let trace = tempfile::NamedTempFile::new()?;
     fs::write(&trace, printed)?;
+    let retracer = match mapping.extension().is_some_and(|it| it == "prt") {
+        true => text(tools::in_repository("tests/art/java/RetracePartitions.java")),
+        false => "com.android.tools.r8.retrace.Retrace".into(),
+    };
+    tools::run(with_r8()?.arg(retracer).arg(mapping).arg(trace.path()))
+}
+
+fn partition(mapping: &Path, folder: &Path) -> Result<PathBuf> {
+    let path = folder.join("r8.prt");
+    let mut command = with_r8()?;
+    command.args(["com.android.tools.r8.retrace.Partition", "--output"]).arg(&path);
+    tools::run(command.arg(mapping))?;
+    Ok(path)
+}
+
+fn with_r8() -> Result<Command> {
     let mut command = tools::command("java");
     command.args(["-XX:TieredStopAtLevel=1", "-cp"]).arg(tools::r8()?);
-    tools::run(command.arg("com.android.tools.r8.retrace.Retrace").arg(mapping).arg(trace.path()))
+    Ok(command)
 }
 
 fn by_sentry(mapping: &str, printed: &str) -> Result<String> {

@@ -235,3 +235,15 @@ fn features_may_define_the_same_class_but_not_twice() {
     sandbox.write("app.aab", bundle(&content));
     sandbox.refuses("app.aab -o out.aab", 1, &["c/dex/classes2.dex: class", "defined twice"]);
 }
+
+#[test]
+fn a_profile_among_the_assets_of_the_base_is_rewritten() {
+    let (sandbox, dex) = (Sandbox::new(), without_marker(HELLO));
+    let old = profile(&[("classes.dex", &dex, "main")]);
+    let content = [("base/dex/classes.dex", &dex[..]), ("base/assets/dexopt/baseline.prof", &old)];
+    sandbox.write("app.aab", bundle(&content));
+    sandbox.optimize("app.aab -o out.aab");
+    let after = entries(&sandbox.read("out.aab"));
+    assert_ne!(after[0].bytes, dex);
+    assert_eq!(inflated(&after[1].bytes, 17), body(&[("classes.dex", &after[0].bytes, "main")]));
+}

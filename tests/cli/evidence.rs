@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::make::{self, HELLO, Stored, contains};
+use crate::make::{self, HELLO};
 use crate::sandbox::Sandbox;
 
 const ARGS: &str = "hello.dex -o out --keep-rules r8/configuration.txt --mapping-in mapping.txt";
@@ -102,18 +102,4 @@ fn partial_r8_keeps_the_world_open_and_its_marker_gives_the_min_api() {
     let marked = make::edit(HELLO, r#"~~D8{"backend":"dex","#, r#"~~D8ReOpt{"backen":1,"#);
     sandbox.write("hello.dex", marked);
     assert_eq!(sandbox.optimize("hello.dex -o out")["min_api"], 26);
-}
-
-#[test]
-fn an_app_with_features_keeps_all_that_its_base_has() {
-    let sandbox = Sandbox::new();
-    sandbox.write("keep.pro", "-keep class Main { long fibonacci(int); }");
-    let mut manifest = make::manifest(26);
-    let at = manifest.windows(11).position(|it| it == b"\x08\x08uses-sdk\0").unwrap();
-    manifest[at..at + 11].copy_from_slice(b"\x09\x09splitName");
-    let entries = [("AndroidManifest.xml", Stored, &manifest[..]), ("classes.dex", Stored, HELLO)];
-    sandbox.write("base.apk", make::archive(&entries));
-    let report = sandbox.optimize("base.apk -o out --keep-rules keep.pro");
-    assert!(doubt(&report).starts_with("base.apk: is one module of an app with features"));
-    assert!(contains(&sandbox.read("out/classes.dex"), "Calculator"));
 }

@@ -18,6 +18,7 @@ mod mapping;
 mod options;
 mod outputs;
 mod page;
+mod parts;
 mod pipeline;
 mod profiles;
 mod report;

@@ -3,7 +3,7 @@
 use proguard::{ProguardMapper, StackFrame};
 use sha2::{Digest, Sha256};
 
-use crate::make::{HELLO, UNDEFINED_OPCODE, contains, with_opcode};
+use crate::make::{HELLO, Stored, UNDEFINED_OPCODE, archive, contains, entries, with_opcode};
 use crate::sandbox::Sandbox;
 
 const MAPPING: &str = "\
@@ -99,4 +99,54 @@ fn a_run_without_a_mapping_tells_about_how_much_one_would_save() {
     let saved = sandbox.read("plain/classes.dex").len() - sandbox.read("out/classes.dex").len();
     let told = without["bytes_left_behind"].as_u64().unwrap() as usize;
     assert!((saved / 2..saved * 2).contains(&told), "{told} bytes were told, {saved} saved");
+}
+
+#[test]
+fn a_partitioned_mapping_says_what_the_text_does() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.txt", MAPPING);
+    let text =
+        compose(&sandbox, "one", "hello.dex --mapping-in in.txt --partitioned-mapping-out one.prt");
+    sandbox.optimize("hello.dex -o named --mapping-in in.txt --mapping-out named.prt");
+    assert_eq!(sandbox.read("named.prt"), sandbox.read("one.prt"));
+    let partitions = entries(&sandbox.read("one.prt"));
+    let partition = partitions.iter().find(|it| it.name == "Main$Rectangle").unwrap();
+    assert!(partition.bytes.starts_with(b"shop.Box -> Main$Rectangle:\n"));
+    assert!(contains(text.as_bytes(), str::from_utf8(&partition.bytes).unwrap()));
+
+    let [of_text, of_partitions] = ["txt", "prt"].map(|extension| {
+        let mapping = compose(&sandbox, extension, &format!("one --mapping-in one.{extension}"));
+        (mapping, sandbox.read(&format!("{extension}/classes.dex")))
+    });
+    assert_eq!(of_text, of_partitions);
+
+    let others = partitions.iter().filter(|it| it.name != partition.name);
+    let others: Vec<_> = others.map(|it| (&*it.name, Stored, &*it.bytes)).collect();
+    sandbox.write("lacking.prt", archive(&others));
+    sandbox.write("cut.prt", &sandbox.read("one.prt")[..200]);
+    sandbox.write("app.zip", archive(&[("classes.dex", Stored, HELLO)]));
+    for (name, part) in [
+        ("lacking.prt", "without the entry Main$Rectangle"),
+        ("cut.prt", "cut short"),
+        ("app.zip", "without the entry METADATA"),
+    ] {
+        sandbox.refuses(&format!("one -o out --mapping-in {name}"), 1, &[name, part]);
+    }
+}
+
+#[test]
+fn a_crash_reporters_id_is_pointed_out_once_the_mapping_changes() {
+    let sandbox = Sandbox::new();
+    let id = r#"<application><meta-data android:name="com.bugsnag.android.BUILD_UUID" android:value="a"/></application>"#;
+    let app = archive(&[
+        ("AndroidManifest.xml", Stored, &sandbox.compiled_manifest(r#"package="a.b""#, id, false)),
+        ("assets/sentry-debug-meta.properties", Stored, b"io.sentry.ProguardUuids=1234"),
+        ("classes.dex", Stored, HELLO),
+    ]);
+    sandbox.write("app.apk", app);
+    assert_eq!(sandbox.optimize("app.apk -o out.apk")["warnings"].to_string(), "[]");
+    let warnings =
+        sandbox.optimize("app.apk -o out.apk --mapping-out out.txt")["warnings"].to_string();
+    assert!(["Sentry finds", "Bugsnag finds"].iter().all(|it| warnings.contains(it)), "{warnings}");
+    assert!(!warnings.contains("Crashlytics"), "{warnings}");
 }

@@ -44,6 +44,44 @@ fn resources_beside_loose_dex_keep_what_they_name() {
 }
 
 #[test]
+fn resources_may_lie_anywhere_below_a_directory() {
+    let sandbox = Sandbox::new();
+    sandbox.write("hello.dex", make::edit(HELLO, "LMain$", "LMain/"));
+    sandbox.write("keep.pro", "-keep class Main { long fibonacci(int); }");
+    sandbox.write("native/lib/x86/libone.so", "\0Main/Circle\0");
+    sandbox.write("java/a/META-INF/services/java.lang.Runnable", "Main.Calculator");
+    for (resources, expected) in [
+        ("native", [true, false]),
+        ("native/lib/x86/libone.so", [true, false]),
+        ("java", [false, true]),
+    ] {
+        sandbox
+            .optimize(&format!("hello.dex -o out --keep-rules keep.pro --resources {resources}"));
+        let dex = sandbox.read("out/classes.dex");
+        assert_eq!(["Circle", "Calculator"].map(|name| contains(&dex, name)), expected);
+    }
+}
+
+#[test]
+fn tests_that_are_damaged_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keep.pro", KEEP_MAIN);
+    sandbox.write("classes/a/B.class", b"\xca\xfe\xba\xbe\0\0\0\x34\0\x09\x01\0\x05a");
+    sandbox.write("tests.apk", make::archive(&[("classes.dex", Stored, &HELLO[..200])]));
+    for (tests, part) in [
+        ("classes", "B.class: not a valid class file"),
+        ("tests.apk", "tests.apk!classes.dex"),
+        ("gone.jar", "gone.jar: cannot be read"),
+    ] {
+        sandbox.refuses(
+            &format!("hello.dex -o out --keep-rules keep.pro --tests {tests}"),
+            1,
+            &[part],
+        );
+    }
+}
+
+#[test]
 fn an_included_file_is_an_input_too() {
     let sandbox = Sandbox::new();
     sandbox.write("keep.pro", "-include more.pro");

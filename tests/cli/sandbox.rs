@@ -55,11 +55,20 @@ impl Sandbox {
 
     /// A manifest as aapt2 compiles it.
     pub fn manifest(&self, min_sdk: u32, is_for_bundle: bool) -> Vec<u8> {
-        let xml = format!(
-            r#"<manifest xmlns:android="http://schemas.android.com/apk/res/android" package="a.b">
-                <uses-sdk android:minSdkVersion="{min_sdk}" android:targetSdkVersion="29"/>
-            </manifest>"#
+        let sdk = format!(
+            r#"<uses-sdk android:minSdkVersion="{min_sdk}" android:targetSdkVersion="29"/>"#
         );
+        self.compiled_manifest(r#"package="a.b""#, &sdk, is_for_bundle)
+    }
+
+    pub fn compiled_manifest(
+        &self,
+        attributes: &str,
+        content: &str,
+        is_for_bundle: bool,
+    ) -> Vec<u8> {
+        let namespace = r#"xmlns:android="http://schemas.android.com/apk/res/android""#;
+        let xml = format!("<manifest {namespace} {attributes}>{content}</manifest>");
         self.write("aapt2/in.xml", xml);
         let flag = if is_for_bundle { " --proto-format" } else { "" };
         self.tool(
