@@ -30,7 +30,7 @@ def run(optimizer: Optimizer, builds: list[Build], goals: list[str], seeds: list
     if subprocess.run([HARNESS / "setup"], check=False).returncode != 0:
         sys.exit("the harness cannot be built")
     if any(build.app.suffix == ".aab" for build in builds):
-        corpus.fetch(corpus.ROOT / "benches/tools.tsv", BUNDLETOOL)
+        corpus.fetch(corpus.ROOT / "scripts/tools.tsv", BUNDLETOOL)
 
     def of_goal(build: Build, goal: str) -> list[bool]:
         try:

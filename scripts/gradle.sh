@@ -7,8 +7,9 @@ GRADLE_VERSION=${GRADLE_VERSION:-8.11.1}
 
 # Gets Gradle, and what the stand-in for the Android Gradle Plugin runs.
 get_gradle_tools() {
-  install_packages binutils gcc libc6-dev apksigner zipalign aapt android-framework-res
-  fetch_tools android.jar gson.jar jsoup.jar
+  install_packages binutils gcc libc6-dev apksigner zipalign aapt android-framework-res dexdump
+  command -v npm > /dev/null || install_packages npm
+  fetch_tools android.jar bundletool.jar gson.jar jsoup.jar
   # Its one dependency is a JDK.
   install_from_conda "gradle-$GRADLE_VERSION" --no-deps "gradle=$GRADLE_VERSION"
 }

@@ -9,6 +9,8 @@ android {
     defaultConfig {
         minSdk = 28
         targetSdk = 35
+        versionCode = 1
+        versionName = "1.0"
     }
     buildTypes {
         getByName("release") {

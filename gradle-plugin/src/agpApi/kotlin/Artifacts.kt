@@ -5,6 +5,8 @@
 package com.android.build.api.artifact
 
 import org.gradle.api.Task
+import org.gradle.api.file.Directory
+import org.gradle.api.file.DirectoryProperty
 import org.gradle.api.file.FileSystemLocation
 import org.gradle.api.file.FileSystemLocationProperty
 import org.gradle.api.file.RegularFile
@@ -32,13 +34,22 @@ interface TaskBasedOperation<T : Task> {
         taskInput: (T) -> RegularFileProperty,
         taskOutput: (T) -> RegularFileProperty,
     ): InAndOutFileOperationRequest
+
+    fun wiredWithDirectories(
+        taskInput: (T) -> DirectoryProperty,
+        taskOutput: (T) -> DirectoryProperty,
+    ): InAndOutDirectoryOperationRequest<T>
 }
 
-// AGP gives both `toTransform` a second bound, `Transformable`. It is erased, and never tested.
+// AGP gives each `toTransform` a second bound, `Transformable`. It is erased, and never tested.
 interface CombiningOperationRequest<F : FileSystemLocation> {
     fun toTransform(type: Artifact.Multiple<F>)
 }
 
 interface InAndOutFileOperationRequest {
     fun toTransform(type: Artifact.Single<RegularFile>)
+}
+
+interface InAndOutDirectoryOperationRequest<T : Task> {
+    fun toTransform(type: Artifact.Single<Directory>)
 }

@@ -23,6 +23,8 @@ open class Android
     ) : ApplicationExtension {
         var namespace = ""
         var compileSdk = 0
+        var testBuildType = "debug"
+        var targetProjectPath = ""
         val defaultConfig = DefaultConfig()
         val flavorDimensions = mutableListOf<String>()
         override val dynamicFeatures = mutableSetOf<String>()
@@ -52,6 +54,8 @@ open class Android
 class DefaultConfig {
     var minSdk = 1
     var targetSdk = 1
+    var versionCode: Int? = null
+    var versionName: String? = null
 }
 
 open class BuildType
@@ -61,11 +65,18 @@ open class BuildType
     ) {
         var isDebuggable = false
         var isMinifyEnabled = false
+        var isShrinkResources = false
+        val optimization = Optimization()
         var signingConfig: SigningConfig? = null
         internal val rules = mutableListOf<Any>()
 
         fun proguardFiles(vararg files: Any) = rules.addAll(files)
     }
+
+class Optimization {
+    var enable = false
+    var packageScope = setOf("**")
+}
 
 open class Flavor
     @Inject

@@ -3,6 +3,7 @@ package standin
 import com.android.build.api.artifact.Artifact
 import com.android.build.api.artifact.Artifacts
 import com.android.build.api.artifact.CombiningOperationRequest
+import com.android.build.api.artifact.InAndOutDirectoryOperationRequest
 import com.android.build.api.artifact.InAndOutFileOperationRequest
 import com.android.build.api.artifact.SingleArtifact
 import com.android.build.api.artifact.TaskBasedOperation
@@ -15,51 +16,60 @@ import org.gradle.api.file.FileSystemLocationProperty
 import org.gradle.api.file.RegularFile
 import org.gradle.api.file.RegularFileProperty
 import org.gradle.api.provider.ListProperty
+import org.gradle.api.provider.Property
 import org.gradle.api.provider.Provider
 import org.gradle.api.tasks.TaskProvider
 import java.io.File
-
-/** What the analytics of AGP wrap the artifacts in. */
-class AnalyticsEnabledArtifacts(
-    val delegate: Artifacts,
-) : Artifacts by delegate
+import java.lang.reflect.ParameterizedType
 
 /**
  * As in AGP, producers come first whenever they register, transformers follow in the order in which
  * they register, and consumers see the last.
  */
+@Suppress("UNCHECKED_CAST")
 class ArtifactsImpl(
     private val project: Project,
     private val variant: String,
 ) : Artifacts {
-    private inner class Chain {
-        val first: RegularFileProperty = project.objects.fileProperty()
-        val last: RegularFileProperty = project.objects.fileProperty().value(first)
-        var current: Provider<RegularFile> = first
+    private inner class Chain<F : FileSystemLocation>(
+        type: Artifact<F>,
+    ) {
+        private val isDirectory = Directory::class.java in (type.javaClass.genericSuperclass as ParameterizedType).actualTypeArguments
+
+        private fun property() = (if (isDirectory) project.objects.directoryProperty() else project.objects.fileProperty()) as Property<F>
+
+        val first = property()
+        val last = property().value(first)
+        var current: Provider<F> = first
         var lastTransformer: String? = null
+        var hasListeners = false
     }
 
-    private val chains = mutableMapOf<Artifact<*>, Chain>()
+    private val chains = mutableMapOf<Artifact<*>, Chain<*>>()
     private val firstDex = project.objects.listProperty(Directory::class.java)
     private var currentDex: Provider<List<Directory>> = firstDex
 
-    /** Only for use after the variant's callbacks have run. */
     val dex: Provider<List<Directory>> get() = currentDex
 
-    fun get(type: Artifact.Single<RegularFile>): Provider<RegularFile> = chain(type).last
+    fun <F : FileSystemLocation> get(type: Artifact.Single<F>): Provider<F> = chain(type).last
 
-    fun produce(
-        type: Artifact.Single<RegularFile>,
-        file: File,
-    ) = chain(type).first.set(file)
+    /** Listeners, such as Sentry's, follow the task that is the last at this time, and would miss a later one. */
+    fun bindListeners(type: Artifact.Single<*>) {
+        chain(type).hasListeners = true
+    }
 
-    fun <T : Task> produce(
-        type: Artifact.Single<RegularFile>,
+    fun <F : FileSystemLocation> produce(
+        type: Artifact.Single<F>,
+        source: Provider<F>,
+    ) = chain(type).first.set(source)
+
+    fun <F : FileSystemLocation, T : Task> produce(
+        type: Artifact.Single<F>,
         task: TaskProvider<T>,
-        output: (T) -> RegularFileProperty,
+        output: (T) -> FileSystemLocationProperty<F>,
     ) {
-        chain(type).first.set(task.flatMap(output))
-        task.configure { output(it).set(location(type, it)) }
+        produce(type, task.flatMap(output))
+        task.configure { place(type, it, output(it)) }
     }
 
     fun <T : Task> produceDex(
@@ -75,7 +85,6 @@ class ArtifactsImpl(
     private inner class Operation<T : Task>(
         private val task: TaskProvider<T>,
     ) : TaskBasedOperation<T> {
-        @Suppress("UNCHECKED_CAST")
         override fun <F : FileSystemLocation> wiredWith(
             taskInput: (T) -> ListProperty<F>,
             taskOutput: (T) -> FileSystemLocationProperty<F>,
@@ -96,32 +105,54 @@ class ArtifactsImpl(
             taskInput: (T) -> RegularFileProperty,
             taskOutput: (T) -> RegularFileProperty,
         ) = object : InAndOutFileOperationRequest {
-            override fun toTransform(type: Artifact.Single<RegularFile>) {
-                val chain = chain(type)
-                val previous = chain.current
-                chain.current = task.flatMap(taskOutput)
-                chain.last.set(chain.current)
-                chain.lastTransformer = task.name
-                task.configure {
-                    taskInput(it).set(previous)
-                    taskOutput(it).set(location(type, it))
-                }
+            override fun toTransform(type: Artifact.Single<RegularFile>) = transform(type, taskInput, taskOutput)
+        }
+
+        override fun wiredWithDirectories(
+            taskInput: (T) -> DirectoryProperty,
+            taskOutput: (T) -> DirectoryProperty,
+        ) = object : InAndOutDirectoryOperationRequest<T> {
+            override fun toTransform(type: Artifact.Single<Directory>) = transform(type, taskInput, taskOutput)
+        }
+
+        private fun <F : FileSystemLocation> transform(
+            type: Artifact.Single<F>,
+            taskInput: (T) -> FileSystemLocationProperty<F>,
+            taskOutput: (T) -> FileSystemLocationProperty<F>,
+        ) {
+            val chain = chain(type)
+            check(!chain.hasListeners) { "${task.name} transforms ${type.javaClass.simpleName} too late for its listeners" }
+            val previous = chain.current
+            chain.current = task.flatMap(taskOutput)
+            chain.last.set(chain.current)
+            chain.lastTransformer = task.name
+            task.configure {
+                taskInput(it).set(previous)
+                place(type, it, taskOutput(it))
             }
         }
     }
 
-    private fun chain(type: Artifact<*>) = chains.getOrPut(type) { Chain() }
+    private fun <F : FileSystemLocation> chain(type: Artifact<F>) = chains.getOrPut(type) { Chain(type) } as Chain<F>
 
     /** The last mapping is an output of the build, and those before it move aside. */
-    private fun location(
+    private fun place(
         type: Artifact<*>,
         task: Task,
-    ): File =
-        when {
-            type != SingleArtifact.OBFUSCATION_MAPPING_FILE -> intermediate(type.javaClass.simpleName, task).resolve("file.dat")
-            chain(type).lastTransformer in listOf(null, task.name) -> project.file("build/outputs/mapping/$variant/mapping.txt")
-            else -> intermediate("mapping", task).resolve("mapping.txt")
-        }
+        output: FileSystemLocationProperty<*>,
+    ) {
+        val name = (type as? SingleArtifact<*>)?.fileName
+        output.set(
+            when {
+                output is DirectoryProperty -> intermediate(type.javaClass.simpleName, task)
+                name == null -> intermediate(type.javaClass.simpleName, task).resolve("file.dat")
+                chain(type).lastTransformer in listOf(null, task.name) -> mappingFolder.resolve(name)
+                else -> intermediate("mapping", task).resolve(name)
+            },
+        )
+    }
+
+    val mappingFolder: File = project.file("build/outputs/mapping/$variant")
 
     private fun intermediate(
         kind: String,

@@ -1,11 +1,13 @@
 package standin
 
+import groovy.json.JsonOutput
 import org.gradle.api.DefaultTask
 import org.gradle.api.file.ConfigurableFileCollection
 import org.gradle.api.file.DirectoryProperty
 import org.gradle.api.file.RegularFileProperty
 import org.gradle.api.provider.Property
 import org.gradle.api.provider.Provider
+import org.gradle.api.provider.SetProperty
 import org.gradle.api.tasks.CacheableTask
 import org.gradle.api.tasks.Input
 import org.gradle.api.tasks.InputFile
@@ -18,20 +20,16 @@ import org.gradle.api.tasks.PathSensitive
 import org.gradle.api.tasks.PathSensitivity.ABSOLUTE
 import org.gradle.api.tasks.TaskAction
 import java.io.File
-import java.net.URLClassLoader
 import java.security.MessageDigest
 import java.util.HexFormat
-import java.util.concurrent.ConcurrentHashMap
-
-/** They last as long as the daemon: a warm R8 is several times as fast as a new process. */
-private val compilers = ConcurrentHashMap<File, ClassLoader>()
-
-private fun loaderOf(jar: File) = URLClassLoader(arrayOf(jar.toURI().toURL()), ClassLoader.getPlatformClassLoader())
 
 /** Runs the real D8 or R8. */
 abstract class DexerTask : DefaultTask() {
     @get:[InputFiles PathSensitive(ABSOLUTE)]
-    abstract val program: ConfigurableFileCollection
+    abstract val classes: ConfigurableFileCollection
+
+    @get:[InputFiles PathSensitive(ABSOLUTE)]
+    abstract val referencedClasses: ConfigurableFileCollection
 
     @get:Internal abstract val compiler: RegularFileProperty
 
@@ -46,35 +44,43 @@ abstract class DexerTask : DefaultTask() {
     @get:[OutputFile Optional]
     abstract val metadata: RegularFileProperty
 
-    /** Returns the entries of the output that are not dex. */
+    /** Returns the archive that the tool wrote. */
     protected fun compile(
         tool: String,
         arguments: List<Any>,
-        bucket: String = "",
-    ): List<Entry> {
-        outputDex.asFileTree.forEach(File::delete)
-        if (program.isEmpty) return emptyList()
+    ): File {
         val output = temporaryDir.resolve("output.zip")
         // This android.jar lacks java.*.
         val libraries = listOf("--lib", androidJar.file.resolveSibling("java-base.jar"), "--lib", androidJar.file)
+        val referenced = referencedClasses.flatMap { listOf("--classpath", it) }
         val mode = listOf(if (debuggable.get()) "--debug" else "--release", "--min-api", minSdk.get(), "--map-diagnostics", "info", "none")
-        val all = (libraries + mode + arguments + listOf("--output", output) + program).map(Any::toString)
-        val main = compilers.computeIfAbsent(compiler.file, ::loaderOf).loadClass("com.android.tools.r8.$tool")
-        main.getMethod("main", Array<String>::class.java).invoke(null, all.toTypedArray())
-
-        val (dex, others) = readZip(output).partition { it.name.endsWith(".dex") }
-        val directory =
-            outputDex
-                .get()
-                .asFile
-                .resolve(bucket)
-                .apply { mkdirs() }
-        dex.forEach { directory.resolve(it.name).writeBytes(it.bytes) }
-        // This R8 is older than r8.json.
-        val checksums = dex.map { HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(it.bytes)) }
-        metadata.orNull?.asFile?.writeText("""{"dexFiles":${checksums.map { """{"checksum":"$it","startup":false}""" }}}""")
-        return others
+        call(tool, libraries + referenced + mode + arguments + listOf("--output", output) + classes)
+        return output
     }
+
+    protected fun call(
+        tool: String,
+        arguments: List<Any>,
+    ) {
+        val main = loaderOf(compiler.file).loadClass("com.android.tools.r8.$tool").getMethod("main", Array<String>::class.java)
+        main.invoke(null, arguments.map(Any::toString).toTypedArray())
+    }
+
+    /** Puts the dex of `archive` into `directory`, and returns what the metadata says of it. This R8 is older than r8.json. */
+    protected fun unpack(
+        archive: File,
+        directory: File,
+    ): Map<String, Any> {
+        val dex = readZip(archive).filter { it.name.endsWith(".dex") }
+        directory.mkdirs()
+        dex.forEach { directory.resolve(it.name).writeBytes(it.bytes) }
+        val checksums = dex.map { HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(it.bytes)) }
+        return mapOf("dexFiles" to checksums.map { mapOf("checksum" to it, "startup" to false) })
+    }
+
+    protected fun writeMetadata(content: Map<String, Any>) = metadata.orNull?.asFile?.writeText(JsonOutput.toJson(content))
+
+    protected fun deleteOutputs() = outputs.files.asFileTree.forEach(File::delete)
 }
 
 abstract class D8Task : DexerTask() {
@@ -84,7 +90,8 @@ abstract class D8Task : DexerTask() {
 
     @TaskAction
     fun run() {
-        compile("D8", emptyList(), bucket.getOrElse(""))
+        deleteOutputs()
+        if (!classes.isEmpty) writeMetadata(unpack(compile("D8", emptyList()), outputDex.file.resolve(bucket.getOrElse(""))))
     }
 }
 
@@ -94,52 +101,109 @@ abstract class R8Task : DexerTask() {
     @get:[InputFiles PathSensitive(ABSOLUTE)]
     abstract val rules: ConfigurableFileCollection
 
-    @get:[InputFile PathSensitive(ABSOLUTE)]
+    @get:[InputFile Optional PathSensitive(ABSOLUTE)]
     abstract val aaptRules: RegularFileProperty
+
+    /** If there is one, the classes are tests: all stay, and they call the app by the names in it. */
+    @get:[InputFiles PathSensitive(ABSOLUTE)]
+    abstract val testedMappingFile: ConfigurableFileCollection
+
+    @get:[InputFiles PathSensitive(ABSOLUTE)]
+    abstract val featureClassJars: ConfigurableFileCollection
 
     @get:Input abstract val artProfileRewriting: Property<Boolean>
 
-    /** Only the plugin looks at it. */
+    /** Only the plugin looks at it, and at [gradualShrinkingPackages]. */
     @get:Input abstract val partialShrinkingEnabled: Property<Boolean>
+
+    @get:Input abstract val gradualShrinkingPackages: SetProperty<String>
 
     @get:[InputFiles Optional PathSensitive(ABSOLUTE)]
     abstract val inputArtProfile: RegularFileProperty
+
+    /** Set if this task also shrinks resources. */
+    @get:[InputFile Optional PathSensitive(ABSOLUTE)]
+    abstract val resourceSymbols: RegularFileProperty
+
+    /** Without it, the reports are beside this task's mapping. */
+    @get:Internal abstract val reportFolder: DirectoryProperty
 
     @get:[OutputFile Optional]
     abstract val outputArtProfile: RegularFileProperty
 
     @get:OutputFile abstract val mappingFile: RegularFileProperty
 
+    @get:[OutputFile Optional]
+    abstract val mappingPartitionFile: RegularFileProperty
+
     @get:OutputFile abstract val outputResources: RegularFileProperty
 
-    @get:OutputFile
-    val proguardConfigurationOutput: Provider<File> get() = besideMapping("configuration.txt")
+    @get:[OutputDirectory Optional]
+    abstract val featureDexDir: DirectoryProperty
 
-    @get:OutputFile
-    val proguardSeedsOutput: Provider<File> get() = besideMapping("seeds.txt")
+    @get:[OutputDirectory Optional]
+    abstract val featureJavaResourceOutputDir: DirectoryProperty
 
-    private fun besideMapping(name: String) = mappingFile.locationOnly.map { it.asFile.resolveSibling(name) }
+    @get:[OutputFile Optional]
+    abstract val resourceLog: RegularFileProperty
+
+    @get:OutputFile val proguardConfigurationOutput get() = report("configuration.txt")
+
+    @get:OutputFile val proguardSeedsOutput get() = report("seeds.txt")
+
+    @get:OutputFile val proguardUsageOutput get() = report("usage.txt")
+
+    @get:OutputFile val missingKeepRulesOutput get() = report("missing_rules.txt")
+
+    fun report(name: String): Provider<File> =
+        reportFolder.asFile.orElse(mappingFile.locationOnly.map { it.asFile.parentFile }).map { it.resolve(name) }
 
     @TaskAction
     fun run() {
+        deleteOutputs()
         val configuration = proguardConfigurationOutput.get()
-        val arguments = mutableListOf<Any>("--pg-map-output", mappingFile.file, "--pg-conf-output", configuration)
-        // R8's command line has no flag for the seeds.
-        val printSeeds = temporaryDir.resolve("seeds.pro").apply { writeText("-printseeds '${proguardSeedsOutput.get()}'") }
-        (rules.files + aaptRules.file + printSeeds).forEach { arguments.addAll(listOf("--pg-conf", it)) }
-        outputArtProfile.orNull?.asFile?.delete()
-        val profile = inputArtProfile.orNull?.asFile?.takeIf(File::exists)
-        if (profile != null && artProfileRewriting.get()) {
-            arguments.addAll(listOf("--art-profile", profile, outputArtProfile.file))
-        } else {
-            profile?.copyTo(outputArtProfile.file)
-        }
-        writeZip(outputResources.file, compile("R8", arguments))
+        val ownRules = temporaryDir.resolve("own.pro").apply { writeText(ownRules().joinToString("\n")) }
+        val allRules = (rules.files + listOfNotNull(aaptRules.orNull?.asFile) + ownRules).flatMap { listOf("--pg-conf", it) }
+        val features = featureClassJars.associateWith { temporaryDir.resolve(it.name) }
+        val splits = features.flatMap { (jar, output) -> listOf("--feature", jar, output) }
+        val outputs = listOf("--pg-map-output", mappingFile.file, "--pg-conf-output", configuration)
+        val base =
+            runCatching { compile("R8", allRules + splits + profileArguments() + outputs) }
+                .onFailure { missingKeepRulesOutput.get().writeText("# AGP lists the classes that R8 missed here.\n") }
+                .getOrThrow()
+        writeModules(base, features.values)
+        mappingPartitionFile.orNull?.let { call("retrace.Partition", listOf("--output", it.asFile, mappingFile.file)) }
+        resourceLog.orNull?.asFile?.writeText(resourceUsage(resourceSymbols.file, outputDex.asFileTree))
 
         // As with AGP's optimized resource shrinking, where R8 reads the manifest for itself.
-        val ofAapt = aaptRules.file.readLines().filter { it.startsWith("-") }
-        configuration.writeText((configuration.readLines() - ofAapt.toSet() - printSeeds.readText()).joinToString("\n"))
+        val hidden = listOfNotNull(aaptRules.orNull?.asFile, ownRules).flatMap(File::readLines).filter { it.startsWith("-") }
+        configuration.writeText((configuration.readLines() - hidden.toSet()).joinToString("\n"))
+    }
+
+    /** R8's command line has no flags for these. */
+    private fun ownRules(): List<String> {
+        val forTests =
+            testedMappingFile.flatMap {
+                listOf("-applymapping '$it'", "-keep class * { *; }", "-dontshrink", "-dontoptimize", "-dontobfuscate")
+            }
+        return forTests + "-printseeds '${proguardSeedsOutput.get()}'" + "-printusage '${proguardUsageOutput.get()}'"
+    }
+
+    private fun profileArguments(): List<Any> {
+        val profile = inputArtProfile.orNull?.asFile?.takeIf(File::exists) ?: return emptyList()
+        if (artProfileRewriting.get()) return listOf("--art-profile", profile, outputArtProfile.file)
+        profile.copyTo(outputArtProfile.file)
+        return emptyList()
+    }
+
+    private fun writeModules(
+        base: File,
+        features: Collection<File>,
+    ) {
+        fun javaResources(archive: File) = readZip(archive).filterNot { it.name.endsWith(".dex") }
+        writeZip(outputResources.file, javaResources(base))
+        features.forEach { writeZip(featureJavaResourceOutputDir.file.resolve(it.name), javaResources(it)) }
+        val splits = features.map { unpack(it, featureDexDir.file.resolve(it.nameWithoutExtension)) }
+        writeMetadata(unpack(base, outputDex.file) + ("featureSplits" to mapOf("featureSplits" to splits)))
     }
 }
-
-val RegularFileProperty.file: File get() = get().asFile

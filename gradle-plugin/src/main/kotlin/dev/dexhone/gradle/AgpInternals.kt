@@ -4,7 +4,7 @@ import com.android.build.api.artifact.Artifact
 import com.android.build.api.variant.ApplicationVariant
 import org.gradle.api.Task
 import org.gradle.api.file.Directory
-import org.gradle.api.file.RegularFile
+import org.gradle.api.file.FileSystemLocation
 import org.gradle.api.provider.Provider
 
 private const val PUBLIC = "com.android.build.api.artifact"
@@ -14,29 +14,36 @@ private const val SCOPE = "com.android.build.gradle.internal.scope"
 @Suppress("UNCHECKED_CAST")
 internal class AgpInternals(
     private val variant: ApplicationVariant,
-    private val agpName: String,
+    private val version: KotlinVersion,
 ) {
-    fun dex() = artifact("$SCOPE.InternalMultipleArtifactType", "DEX") as Artifact.Multiple<Directory>
+    val name = "the Android Gradle Plugin ${version.major}.${version.minor}"
 
-    fun mapping() = artifact("$PUBLIC.SingleArtifact", "OBFUSCATION_MAPPING_FILE") as Artifact.Single<RegularFile>
-
-    fun file(name: String) = fileOrNull(name) ?: throw lacks("the artifact $name")
-
-    fun fileOrNull(name: String) = instance("$SCOPE.InternalArtifactType", name) as Artifact.Single<RegularFile>?
-
-    /** The final version of an artifact. The public `get` takes only public ones. */
-    fun read(type: Artifact.Single<RegularFile>): Provider<*> {
-        // With analytics on, the artifacts are in a wrapper.
-        val artifacts = generateSequence<Any>(variant.artifacts) { it.callGetter("Delegate") }.last()
-        val parameters = listOf(Artifact.Single::class.java)
-        val get = artifacts.javaClass.methods.find { it.name == "get" && it.parameterTypes.asList() == parameters }
-        return (get ?: throw lacks("a way to read artifacts")).invoke(artifacts, type) as Provider<*>
+    /** `optimization { enable = true }` runs R8, and leaves the public flag false. */
+    fun isMinified(): Boolean {
+        // From 8.9 to 8.13, `minifiedEnabled` locks the experimental properties, which later callbacks still set.
+        val flag = if (version.major >= 9) "MinifiedEnabled" else "ApplicationOptimizationEnabled"
+        return variant.isMinifyEnabled || variant.unwrapped().callGetter("OptimizationCreationConfig")?.callGetter(flag) == true
     }
 
-    fun output(
-        r8: Task,
+    fun dex() = (instance("$SCOPE.InternalMultipleArtifactType", "DEX") ?: throw lacks("the artifact DEX")) as Artifact.Multiple<Directory>
+
+    fun <T : FileSystemLocation> artifact(name: String) = artifactOrNull<T>(name) ?: throw lacks("the artifact $name")
+
+    fun <T : FileSystemLocation> artifactOrNull(name: String) =
+        (instance("$PUBLIC.SingleArtifact", name) ?: instance("$SCOPE.InternalArtifactType", name)) as Artifact.Single<T>?
+
+    /** The final version of an artifact. The public `get` takes only public ones. */
+    fun read(name: String): Provider<*> {
+        val artifacts = variant.artifacts.unwrapped()
+        val parameters = listOf(Artifact.Single::class.java)
+        val get = artifacts.javaClass.methods.find { it.name == "get" && it.parameterTypes.asList() == parameters }
+        return (get ?: throw lacks("a way to read artifacts")).invoke(artifacts, artifact<FileSystemLocation>(name)) as Provider<*>
+    }
+
+    fun property(
+        task: Task,
         name: String,
-    ): Any = r8.callGetter(name) ?: throw lacks("get$name() on ${r8.name}")
+    ): Any = task.callGetter(name) ?: throw lacks("get$name() on ${task.name}")
 
     fun rewritesProfile(r8: Task) = r8.callGetter("ArtProfileRewriting").value() != false
 
@@ -49,6 +56,7 @@ internal class AgpInternals(
     }
 
     private fun shrinksOnlySomePackages(r8: Task): Boolean {
+        if ((r8.callGetter("PackageList") as Provider<*>?)?.isPresent == true) return true
         // Its name varies: it is a flag in some versions, and an optional configuration in others.
         val getters = r8.javaClass.methods.filter { it.name.startsWith("getPartialShrinking") && it.parameterCount == 0 }
         if (getters.mapNotNull { it.invoke(r8).value() }.all { it == false }) return false
@@ -57,14 +65,7 @@ internal class AgpInternals(
     }
 
     fun lacks(what: String) =
-        DexhoneException(
-            "Dexhone needs $what, which $agpName lacks. Update Dexhone, or build with -Pdexhone.enabled=false",
-        )
-
-    private fun artifact(
-        owner: String,
-        name: String,
-    ): Any = instance(owner, name) ?: throw lacks("the artifact $name")
+        DexhoneException("Dexhone needs $what, which $name lacks. Update Dexhone, or build with -Pdexhone.enabled=false")
 
     private fun instance(
         owner: String,
@@ -76,6 +77,9 @@ internal class AgpInternals(
             null
         }
 }
+
+/** With analytics on, a variant and its artifacts are in wrappers. */
+private fun Any.unwrapped(): Any = generateSequence(this) { it.callGetter("Delegate") }.last()
 
 /** Null if there is no such getter. */
 private fun Any.callGetter(name: String): Any? = javaClass.methods.find { it.name == "get$name" && it.parameterCount == 0 }?.invoke(this)

@@ -1,11 +1,11 @@
 package dev.dexhone.gradle
 
-import com.android.build.api.dsl.ApplicationExtension
 import com.android.build.api.variant.ApplicationAndroidComponentsExtension
 import com.android.build.api.variant.ApplicationVariant
 import com.android.build.api.variant.ComponentIdentity
 import org.gradle.api.Project
 import org.gradle.api.provider.Provider
+import org.gradle.api.tasks.TaskProvider
 
 private const val MIN_SDK = 21
 
@@ -15,25 +15,30 @@ internal class Application(
     private val extension: DexhoneExtension,
 ) {
     private val components = project.extensions.getByType(ApplicationAndroidComponentsExtension::class.java)
-    private val agpVersion = components.pluginVersion.run { KotlinVersion(major, minor) }
-    private val agpName = "the Android Gradle Plugin ${agpVersion.major}.${agpVersion.minor}"
+    private val agpVersion by lazy { components.pluginVersion.run { KotlinVersion(major, minor) } }
+    private val isAgpTooOld get() = agpVersion < KotlinVersion(8, 3)
 
-    fun connect() {
-        if (agpVersion < KotlinVersion(8, 3)) {
-            throw DexhoneException("Dexhone does not work with $agpName. Use 8.3 or later")
-        }
+    fun connect(isSwitchedOn: Boolean) {
         // Unlike `onVariants`, this also sees the variants that the build goes on to turn off.
         val declared = mutableListOf<ComponentIdentity>()
         components.beforeVariants(components.selector().all()) { declared += it }
         components.onVariants(components.selector().all()) { variant ->
+            val folder = MappingFolder(project, variant)
             val levels = levelsOf(variant)
-            if (levels.strongest { it.enabled }.getOrElse(!variant.debuggable)) {
-                checkSupported(variant)
-                addTask(variant, levels)
+            if (isSwitchedOn && levels.strongest { it.enabled }.getOrElse(isOnByDefault(variant))) {
+                val task = addTask(variant)
+                task.refusing { connect(task, variant, levels) }
+                folder.shareWith(task)
             }
         }
         // AGP calls both for one variant before it declares the next. It declares none in a build that has failed.
-        project.afterEvaluate { if (declared.isNotEmpty()) checkNames(declared) }
+        project.afterEvaluate { if (isSwitchedOn && declared.isNotEmpty()) checkNames(declared) }
+    }
+
+    private fun isOnByDefault(variant: ApplicationVariant): Boolean {
+        // Baseline profiles are recorded on these build types, and have to name the methods of the source.
+        if (variant.buildType.orEmpty().startsWith("nonMinified")) return false
+        return if (isAgpTooOld) variant.buildType != "debug" else !variant.debuggable
     }
 
     private fun checkNames(variants: List<ComponentIdentity>) {
@@ -48,41 +53,54 @@ internal class Application(
             variant.flavors.mapNotNull { extension.byFlavor[it] } +
             listOfNotNull(extension.byBuildType[variant.buildType], extension)
 
-    private fun checkSupported(variant: ApplicationVariant) {
-        val refusal = "Dexhone cannot optimize ${variant.name}"
-        val wayOut = "set `enabled = false` for it in the dexhone block"
-        val features = project.extensions.getByType(ApplicationExtension::class.java).dynamicFeatures
-        if (features.isNotEmpty()) {
-            throw DexhoneException(
-                "$refusal: the code of the dynamic features (${features.joinToString()}) is out of its sight. " +
-                    "Run `dexhone optimize` on the finished bundle, and $wayOut",
-            )
-        }
-        val minSdk = variant.minSdk.apiLevel
-        if (minSdk < MIN_SDK) {
-            throw DexhoneException("$refusal: its minSdk is $minSdk. Raise that to $MIN_SDK, or $wayOut")
-        }
-    }
-
-    private fun addTask(
-        variant: ApplicationVariant,
-        levels: List<DexhoneSettings>,
-    ) {
+    /** The task as far as it needs nothing of AGP, which is enough for it to report a refusal. */
+    private fun addTask(variant: ComponentIdentity): TaskProvider<DexhoneTask> {
+        val build = project.layout.buildDirectory
         val task =
             project.tasks.register("dexhone${variant.taskSuffix}", DexhoneTask::class.java) { task ->
                 task.description = "Optimizes the dex of ${variant.name}."
-                task.goal.set(levels.strongest { it.goal })
-                task.maxDexSize.set(levels.strongest { it.maxDexSize })
-                task.exclusions.set(levels.asReversed().flatMap { it.exclusions })
-                levels.asReversed().forEach { task.passes.putAll(it.passes) }
-                task.extraRules.from(levels.asReversed().map { it.keepRules })
-                task.minSdk.set(variant.minSdk.apiLevel)
-                task.bootClasspath.from(components.sdkComponents.bootClasspath)
-                task.jsonReport.set(project.layout.buildDirectory.file("reports/dexhone/${variant.name}.json"))
-                task.htmlReport.set(project.layout.buildDirectory.file("reports/dexhone/${variant.name}.html"))
+                task.minSdk.convention(MIN_SDK)
+                task.dexOut.convention(build.dir("intermediates/dexhone/${variant.name}/dex"))
+                task.jsonReport.set(build.file("reports/dexhone/${variant.name}.json"))
+                task.htmlReport.set(build.file("reports/dexhone/${variant.name}.html"))
                 task.libraryCache.set(project.gradle.gradleUserHomeDir.resolve("caches/dexhone"))
             }
-        Splice(project, variant, task, AgpInternals(variant, agpName)).connect()
+        // A task that was refused has no part in the dex, and the app must not be packaged without it.
+        val packagers = setOf("package${variant.taskSuffix}", "package${variant.taskSuffix}Bundle")
+        project.tasks.configureEach { if (it.name in packagers) it.dependsOn(task) }
+        return task
+    }
+
+    private fun connect(
+        task: TaskProvider<DexhoneTask>,
+        variant: ApplicationVariant,
+        levels: List<DexhoneSettings>,
+    ) {
+        val agp = AgpInternals(variant, agpVersion)
+        if (isAgpTooOld) throw DexhoneException("Dexhone does not work with ${agp.name}. Use 8.3 or later")
+        val minSdk = variant.minSdk.apiLevel
+        if (minSdk < MIN_SDK) {
+            throw DexhoneException(
+                "Dexhone cannot optimize ${variant.name}: its minSdk is $minSdk. " +
+                    "Raise that to $MIN_SDK, or set `enabled = false` for it in the dexhone block",
+            )
+        }
+        val weakestFirst = levels.asReversed()
+        task.configure {
+            it.goal.set(levels.strongest { level -> level.goal })
+            it.maxDexSize.set(levels.strongest { level -> level.maxDexSize })
+            for (level in weakestFirst) {
+                it.exclusions.addAll(level.exclusions)
+                it.passes.putAll(level.passes)
+                it.extraRules.from(level.keepRules)
+                it.testClasses.from(level.testClasses)
+            }
+            it.minSdk.set(minSdk)
+            it.bootClasspath.from(components.sdkComponents.bootClasspath)
+        }
+        val splice = Splice(project, variant, task, agp, weakestFirst.flatMap { it.testModules })
+        splice.connectEarly()
+        project.afterEvaluate { task.refusing(splice::connectLate) }
     }
 }
 
@@ -92,3 +110,5 @@ private fun <T : Any> List<DexhoneSettings>.strongest(setting: (DexhoneSettings)
 private val ComponentIdentity.flavors: List<String> get() = productFlavors.map { (_, flavor) -> flavor }
 
 internal val ComponentIdentity.taskSuffix: String get() = name.replaceFirstChar(Char::uppercaseChar)
+
+internal val ComponentIdentity.r8Name: String get() = "minify${taskSuffix}WithR8"

@@ -1,5 +1,7 @@
 package dev.dexhone.gradle
 
+import org.gradle.api.tasks.TaskProvider
+
 /** Its message says what is wrong and what to do. The native library throws it by name. */
 class DexhoneException(
     message: String,
@@ -15,3 +17,17 @@ internal fun requireKnown(
     val choices = if (known.isEmpty()) "There are none" else "Choose from ${known.joinToString()}"
     throw DexhoneException("The dexhone block names the $kind `$name`, which does not exist. $choices")
 }
+
+/** If `configure` refuses the variant, this task fails when it runs, and other variants still build. */
+internal fun DexhoneTask.refusing(configure: () -> Unit) = refusalOf(configure)?.let(refusal::set)
+
+internal fun TaskProvider<DexhoneTask>.refusing(connect: () -> Unit) =
+    refusalOf(connect)?.let { message -> configure { it.refusal.set(message) } }
+
+private fun refusalOf(action: () -> Unit): String? =
+    try {
+        action()
+        null
+    } catch (refusal: DexhoneException) {
+        refusal.message
+    }

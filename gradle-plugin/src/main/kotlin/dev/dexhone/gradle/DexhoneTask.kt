@@ -5,13 +5,16 @@ import org.gradle.api.DefaultTask
 import org.gradle.api.file.ConfigurableFileCollection
 import org.gradle.api.file.Directory
 import org.gradle.api.file.DirectoryProperty
+import org.gradle.api.file.FileSystemLocation
 import org.gradle.api.file.RegularFileProperty
 import org.gradle.api.provider.ListProperty
 import org.gradle.api.provider.MapProperty
 import org.gradle.api.provider.Property
+import org.gradle.api.provider.Provider
 import org.gradle.api.tasks.CacheableTask
 import org.gradle.api.tasks.Classpath
 import org.gradle.api.tasks.Input
+import org.gradle.api.tasks.InputDirectory
 import org.gradle.api.tasks.InputFile
 import org.gradle.api.tasks.InputFiles
 import org.gradle.api.tasks.Internal
@@ -28,8 +31,20 @@ import javax.inject.Inject
 /** One run of Dexhone, on the dex of one variant. */
 @CacheableTask
 abstract class DexhoneTask : DefaultTask() {
+    /** Why Dexhone cannot serve this variant. */
+    @get:[Input Optional]
+    abstract val refusal: Property<String>
+
     @get:[InputFiles PathSensitive(PathSensitivity.RELATIVE)]
     abstract val dexIn: ListProperty<Directory>
+
+    /** In place of [dexIn], where AGP has the base's dex in one directory. */
+    @get:[InputDirectory Optional PathSensitive(PathSensitivity.RELATIVE)]
+    abstract val baseDexIn: DirectoryProperty
+
+    /** It has a directory for each dynamic feature, and so will [featuresOut]. */
+    @get:[InputDirectory Optional PathSensitive(PathSensitivity.RELATIVE)]
+    abstract val featuresIn: DirectoryProperty
 
     @get:Classpath
     abstract val bootClasspath: ConfigurableFileCollection
@@ -58,8 +73,19 @@ abstract class DexhoneTask : DefaultTask() {
     @get:Classpath
     abstract val javaResources: ConfigurableFileCollection
 
+    @get:[InputFiles PathSensitive(PathSensitivity.RELATIVE)]
+    abstract val nativeLibraries: ConfigurableFileCollection
+
+    /** The code of the instrumented tests, with their libraries. */
+    @get:Classpath
+    abstract val testClasses: ConfigurableFileCollection
+
     @get:[InputFile Optional PathSensitive(PathSensitivity.NONE)]
     abstract val mappingIn: RegularFileProperty
+
+    /** R8's `mapping.prt`. It is not read, since [mappingIn] says the same. */
+    @get:Internal
+    abstract val partitionedMappingIn: RegularFileProperty
 
     @get:[InputFile Optional PathSensitive(PathSensitivity.NONE)]
     abstract val metadataIn: RegularFileProperty
@@ -91,8 +117,14 @@ abstract class DexhoneTask : DefaultTask() {
     @get:OutputDirectory
     abstract val dexOut: DirectoryProperty
 
+    @get:[OutputDirectory Optional]
+    abstract val featuresOut: DirectoryProperty
+
     @get:[OutputFile Optional]
     abstract val mappingOut: RegularFileProperty
+
+    @get:[OutputFile Optional]
+    abstract val partitionedMappingOut: RegularFileProperty
 
     @get:[OutputFile Optional]
     abstract val metadataOut: RegularFileProperty
@@ -116,7 +148,8 @@ abstract class DexhoneTask : DefaultTask() {
     @TaskAction
     fun optimize() {
         // The core knows nothing of padded names, or of an output that this run does not make.
-        outputs.files.asFileTree.forEach(File::delete)
+        outputs.files.flatMap { it.listFiles()?.asList() ?: listOf(it) }.forEach(File::deleteRecursively)
+        refusal.orNull?.let { throw DexhoneException(it) }
         var profile = profileIn.orNull?.asFile?.takeIf(File::exists)
         if (profileHasSourceNames.getOrElse(false)) {
             profile?.copyTo(profileOut.get().asFile)
@@ -126,26 +159,41 @@ abstract class DexhoneTask : DefaultTask() {
         workers.noIsolation().submit(OptimizeAction::class.java) {
             it.options.set(JsonOutput.toJson(options(profile)))
             it.namedPasses.set(passes.keySet())
-            it.dexOut.set(dexOut)
+            it.dexDirectories.set(features().map { feature -> featuresOut.get().asFile.resolve(feature.name) } + dexOut.get().asFile)
             it.htmlReport.set(htmlReport)
             it.library.set(NativeLibrary.unpackInto(libraryCache.get().asFile))
             it.directory.set(temporaryDir)
         }
     }
 
+    private fun features(): List<File> =
+        featuresIn.orNull
+            ?.asFile
+            ?.listFiles(File::isDirectory)
+            .orEmpty()
+            .sorted()
+
     /** The keys are those of the command's config file. */
     private fun options(profile: File?): Map<String, Any?> {
-        // Alone, the extra rules would pass for all that the app needs.
-        val rules = if (buildRules.isEmpty) emptyList() else buildRules.toList() + extraRules
+        // Alone, the extra rules or the tests would pass for all that the app needs.
+        val hasRules = !buildRules.isEmpty
+        val rules = if (hasRules) buildRules.toList() + extraRules else emptyList()
+        val tests = if (hasRules) testClasses.pathsWithContent() else emptyList()
+        // A feature may have only resources.
+        val features = features().filter { dexFilesIn(it).isNotEmpty() }
         return mapOf(
-            "inputs" to dexIn.get().flatMap { dexFilesIn(it.asFile) }.map(File::getPath),
-            "output" to dexOut.get().asFile.path,
+            "inputs" to (dexIn.get() + listOfNotNull(baseDexIn.orNull)).flatMap { dexFilesIn(it.asFile) }.map(File::getPath),
+            "feature" to features.map(File::getPath).ifEmpty { null },
+            "features-out" to featuresOut.path.takeIf { features.isNotEmpty() },
+            "output" to dexOut.path,
             "lib" to bootClasspath.map(File::getPath),
             "keep-rules" to rules.map(File::getPath),
             "seeds" to seeds.singleOrNull(File::exists)?.path,
-            "resources" to javaResources.filter(File::exists).map(File::getPath),
+            "resources" to javaResources.pathsWithContent() + nativeLibraries.pathsWithContent(),
+            "tests" to tests.ifEmpty { null },
             "mapping-in" to mappingIn.path,
             "mapping-out" to mappingOut.path,
+            "partitioned-mapping-out" to partitionedMappingOut.path,
             "metadata-in" to metadataIn.path,
             "metadata-out" to metadataOut.path,
             "profile-in" to profile?.path,
@@ -160,4 +208,7 @@ abstract class DexhoneTask : DefaultTask() {
     }
 }
 
-private val RegularFileProperty.path: String? get() = orNull?.asFile?.path
+private val Provider<out FileSystemLocation>.path: String? get() = orNull?.asFile?.path
+
+/** A task that had no sources leaves its output missing or empty. */
+private fun Iterable<File>.pathsWithContent(): List<String> = filter { it.walk().any(File::isFile) }.map(File::getPath)

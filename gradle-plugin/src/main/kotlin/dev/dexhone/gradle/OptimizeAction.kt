@@ -8,6 +8,7 @@ import org.gradle.api.provider.Property
 import org.gradle.api.provider.SetProperty
 import org.gradle.workers.WorkAction
 import org.gradle.workers.WorkParameters
+import java.io.File
 
 private val logger = Logging.getLogger(OptimizeAction::class.java)
 
@@ -19,7 +20,7 @@ internal abstract class OptimizeAction : WorkAction<OptimizeAction.Parameters> {
     interface Parameters : WorkParameters {
         val options: Property<String>
         val namedPasses: SetProperty<String>
-        val dexOut: DirectoryProperty
+        val dexDirectories: SetProperty<File>
         val htmlReport: RegularFileProperty
         val library: RegularFileProperty
 
@@ -35,7 +36,11 @@ internal abstract class OptimizeAction : WorkAction<OptimizeAction.Parameters> {
             WorkerProcess(parameters.directory.get().asFile, arguments).use { worker ->
                 worker.optimize(parameters.options.get()) { level, message -> logger.log(levels[level - 1], "Dexhone: {}", message) }
             }
-        padDexNumbers(parameters.dexOut.get().asFile)
+        for (directory in parameters.dexDirectories.get()) {
+            // AGP expects one of a feature without code too.
+            directory.mkdirs()
+            padDexNumbers(directory)
+        }
         val report = parameters.htmlReport.get().asFile
         logger.lifecycle("Dexhone: {}. See {}", gain, report.toPath().toUri())
     }

@@ -1,65 +1,77 @@
 package dev.dexhone.gradle
 
 import com.android.build.api.artifact.Artifact
+import com.android.build.api.dsl.ApplicationExtension
 import com.android.build.api.variant.ApplicationVariant
 import org.gradle.api.Project
-import org.gradle.api.Task
+import org.gradle.api.file.Directory
 import org.gradle.api.file.RegularFile
 import org.gradle.api.tasks.TaskProvider
 
-/** Puts a task between the dexer and all that reads its dex, mapping, profile and metadata. */
+/** Puts a task between the dexer and all that reads its dex, mappings, profile and metadata. */
 internal class Splice(
     private val project: Project,
     private val variant: ApplicationVariant,
     private val task: TaskProvider<DexhoneTask>,
     private val agp: AgpInternals,
+    private val testModules: List<String>,
 ) {
-    private val r8Name = "minify${variant.taskSuffix}WithR8"
+    private val isMinified = agp.isMinified()
 
-    fun connect() {
-        use().wiredWith(DexhoneTask::dexIn, DexhoneTask::dexOut).toTransform(agp.dex())
-        if (variant.isMinifyEnabled) {
-            use().wiredWithFiles(DexhoneTask::mappingIn, DexhoneTask::mappingOut).toTransform(agp.mapping())
-            // From AGP 8.7.
-            agp.fileOrNull("R8_METADATA")?.let(::transformMetadata)
-        }
-        // AGP makes its tasks later. R8 transforms the profile too, and has to come first.
-        project.afterEvaluate { connectToTasks() }
-    }
+    /** The features that R8 compiles with the base. Without R8 each dexes itself, and is left as it is. */
+    private val features = if (isMinified) project.extensions.getByType(ApplicationExtension::class.java).dynamicFeatures else emptySet()
 
-    private fun connectToTasks() {
-        val hasR8 = r8Name in project.tasks.names
-        if (variant.isMinifyEnabled) {
-            if (!hasR8) throw agp.lacks("the task $r8Name")
-            task.configure { takeRules(it, project.tasks.getByName(r8Name)) }
-        } else if (!hasR8) {
-            // From AGP 8.8, if one task merges all the dex.
-            agp.fileOrNull("D8_METADATA")?.takeIf { agp.read(it).isPresent }?.let(::transformMetadata)
-        }
-        if (!variant.debuggable) {
-            val profile = agp.file(if (hasR8) "R8_ART_PROFILE" else "MERGED_ART_PROFILE")
-            use().wiredWithFiles(DexhoneTask::profileIn, DexhoneTask::profileOut).toTransform(profile)
-            if (hasR8) {
-                task.configure { it.profileHasSourceNames.set(!agp.rewritesProfile(project.tasks.getByName(r8Name))) }
-            }
+    /** For `onVariants`. Right after those callbacks, AGP binds the mapping's listeners to its last transformer. */
+    fun connectEarly() {
+        transformDex()
+        if (!isMinified) return
+        val mapping = agp.artifact<RegularFile>("OBFUSCATION_MAPPING_FILE")
+        use().wiredWithFiles(DexhoneTask::mappingIn, DexhoneTask::mappingOut).toTransform(mapping)
+        // From AGP 9.0.
+        agp.artifactOrNull<RegularFile>("OBFUSCATION_MAPPING_PARTITION_FILE")?.let {
+            use().wiredWithFiles(DexhoneTask::partitionedMappingIn, DexhoneTask::partitionedMappingOut).toTransform(it)
         }
     }
 
-    private fun takeRules(
-        task: DexhoneTask,
-        r8: Task,
-    ) {
-        if (!agp.obeysOnlyRules(r8)) return
-        // With optimized resource shrinking, R8 never sees aapt's rules for the manifest and layouts.
-        task.buildRules.from(agp.output(r8, "ProguardConfigurationOutput"), agp.read(agp.file("AAPT_PROGUARD_FILE")))
-        task.seeds.from(agp.output(r8, "ProguardSeedsOutput"))
-        task.dependsOn(r8, task.buildRules)
-        // R8 keeps the providers of META-INF/services without a rule.
-        task.javaResources.from(agp.output(r8, "OutputResources"))
+    /** For when AGP has made its tasks. R8 transforms the profile too, and has to come first. */
+    fun connectLate() {
+        // An experimental property of AGP 8 can have turned R8 on since.
+        val hasR8 = variant.r8Name in project.tasks.names
+        if (isMinified) {
+            if (!hasR8) throw agp.lacks("the task ${variant.r8Name}")
+            val inputs = KeepInputs(project, variant, agp, features, testModules)
+            task.configure { it.refusing { inputs.giveTo(it) } }
+        }
+        // R8's is there from AGP 8.7. D8's is from 8.8, if one task merges all the dex.
+        val metadata = if (hasR8) "R8_METADATA" else "D8_METADATA"
+        agp.artifactOrNull<RegularFile>(metadata)?.takeIf { hasR8 || agp.read(metadata).isPresent }?.let(::transformMetadata)
+        if (!variant.debuggable) transformProfile(hasR8)
+    }
+
+    private fun transformDex() {
+        // Through AGP 8.8, a base that has features has an artifact of its own.
+        val base = agp.artifactOrNull<Directory>("BASE_DEX")
+        if (base != null && features.isNotEmpty()) {
+            use().wiredWithDirectories(DexhoneTask::baseDexIn, DexhoneTask::dexOut).toTransform(base)
+        } else {
+            val dex = agp.dex()
+            use().wiredWith(DexhoneTask::dexIn, DexhoneTask::dexOut).toTransform(dex)
+        }
+        if (features.isNotEmpty()) {
+            val dex = agp.artifact<Directory>("FEATURE_DEX")
+            use().wiredWithDirectories(DexhoneTask::featuresIn, DexhoneTask::featuresOut).toTransform(dex)
+        }
     }
 
     private fun transformMetadata(type: Artifact.Single<RegularFile>) =
         use().wiredWithFiles(DexhoneTask::metadataIn, DexhoneTask::metadataOut).toTransform(type)
 
+    private fun transformProfile(hasR8: Boolean) {
+        val profile = agp.artifact<RegularFile>(if (hasR8) "R8_ART_PROFILE" else "MERGED_ART_PROFILE")
+        use().wiredWithFiles(DexhoneTask::profileIn, DexhoneTask::profileOut).toTransform(profile)
+        if (hasR8) task.configure { it.profileHasSourceNames.set(!agp.rewritesProfile(project.tasks.getByName(variant.r8Name))) }
+    }
+
+    /** AGP fails the build over a request that is left unfinished, so look the artifact up before this. */
     private fun use() = variant.artifacts.use(task)
 }

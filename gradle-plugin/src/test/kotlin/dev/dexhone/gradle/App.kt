@@ -18,7 +18,6 @@ class App(
         file("settings.gradle").appendText("buildCache.local.directory = '$buildCache'\n")
         val properties = Properties().apply { File("gradle.properties").reader().use(::load) }
         properties["pluginVersion"] = System.getProperty("pluginVersion")
-        properties["standIn.analytics"] = "true"
         properties["org.gradle.caching"] = "true"
         properties["org.gradle.configuration-cache"] = "true"
         properties["org.gradle.warning.mode"] = "fail"
@@ -32,13 +31,35 @@ class App(
     /** Puts `script` at the end of the build file, in place of what was put there before. */
     fun configure(script: String) = apply { file("build.gradle").writeText(File("src/test/app/build.gradle").readText() + script) }
 
+    /** Adds these folders of the app to the build. */
+    fun include(vararg modules: String) = apply { modules.forEach { file("settings.gradle").appendText("include '$it'\n") } }
+
     fun build(vararg arguments: String): BuildResult = runner(arguments).build()
 
     fun fail(vararg arguments: String): String = runner(arguments).buildAndFail().output
 
-    fun apk(variant: String) = file("build/intermediates/work/$variant/unsigned.apk")
+    /** Builds the bundle of `freeRelease`, and returns the options that the core got. */
+    fun options(vararg arguments: String) =
+        build("bundleFreeRelease", "--info", *arguments).output.lines().single { it.startsWith("Dexhone's options") }
+
+    fun apk(
+        variant: String,
+        module: String = ".",
+    ) = file("$module/build/intermediates/work/$variant/unsigned.apk")
 
     fun bundle(variant: String) = file("build/outputs/bundle/$variant/app.aab")
+
+    fun bundled(name: String) = entriesOf(bundle("freeRelease"))[name]
+
+    /** The file of this name in the bundle's metadata. */
+    fun metadata(name: String) =
+        entriesOf(bundle("freeRelease"))
+            .entries
+            .find { it.key.endsWith("/$name") }
+            ?.value
+            ?.decodeToString()
+
+    fun dex(module: String = "base") = bundled("$module/dex/classes.dex")!!
 
     fun passesRun(variant: String): List<Any?> {
         val report = JsonSlurper().parse(file("build/reports/dexhone/$variant.json")) as Map<*, *>
@@ -52,9 +73,14 @@ class App(
             .withArguments("--offline", "--init-script", File("src/standIn/init.gradle").absolutePath, *arguments)
 
     companion object {
-        const val OUTPUT = "served\n385\n1418\n"
+        const val TASK = ":dexhoneFreeRelease"
+        const val OFF = "-Pdexhone.enabled=false"
+        const val OUTPUT = "served\n385\n1418\n7f010001\n"
     }
 }
+
+/** Makes the stand-in play this version of AGP. */
+fun agp(version: String) = "-PstandIn.version=$version"
 
 private val scratch: File by lazy {
     Files.createTempDirectory("dexhone").toFile().also { Runtime.getRuntime().addShutdownHook(Thread(it::deleteRecursively)) }

@@ -1,5 +1,6 @@
 package dev.dexhone.gradle
 
+import dev.dexhone.gradle.App.Companion.TASK
 import org.gradle.testkit.runner.TaskOutcome
 import org.junit.Assert.assertArrayEquals
 import org.junit.Assert.assertEquals
@@ -8,27 +9,16 @@ import org.junit.Assert.assertNotEquals
 import org.junit.Assert.assertTrue
 import org.junit.Test
 
-private const val TASK = ":dexhoneFreeRelease"
-
 /** What the task takes from AGP, and what it hands back. */
 class ArtifactsTest {
-    private fun App.bundled(name: String) = entriesOf(bundle("freeRelease"))[name]
-
-    private fun App.metadata(name: String) = bundled("BUNDLE-METADATA/$name")?.decodeToString()
-
-    private fun App.dex() = bundled("base/dex/classes.dex")!!
-
-    private fun App.options(vararg arguments: String) =
-        build("bundleFreeRelease", "--info", *arguments).output.lines().single { it.startsWith("Dexhone's options") }
-
     @Test
     fun `the app keeps what only aapt and services name, and its mapping, profile and metadata are true`() {
         val app = App()
         app.build("packageFreeRelease", "bundleFreeRelease")
         assertEquals(App.OUTPUT, runOnArt(app.apk("freeRelease")))
-        val dex = app.dex().toString(Charsets.ISO_8859_1)
+        val dex = app.dex().text()
         assertContains(dex, "Lapp/OnlyInManifest;")
-        assertContains(app.metadata("build.json")!!, sha256(app.dex()))
+        assertContains(app.metadata("r8.json")!!, sha256(app.dex()))
 
         val mapping = app.metadata("proguard.map")!!
         assertEquals(app.file("build/outputs/mapping/freeRelease/mapping.txt").readText(), mapping)
@@ -86,17 +76,42 @@ class ArtifactsTest {
         val app = App().configure("android.buildTypes.release.minifyEnabled = false\ndexhone.keepRules.from('proguard-rules.pro')")
         assertContains(app.options("packageFreeRelease"), """"keep-rules":[]""", "profile-out")
         assertEquals(App.OUTPUT, runOnArt(app.apk("freeRelease")))
-        assertContains(app.metadata("build.json")!!, sha256(app.dex()))
+        assertContains(app.metadata("d8.json")!!, sha256(app.dex()))
         assertContains(app.metadata("baseline-prof.txt")!!, "HSPLapp/Sums;->ofSquares(I)J")
         assertEquals(null, app.metadata("proguard.map"))
     }
 
     @Test
-    fun `the rules of a partial R8 are not used, nor a profile that R8 did not rewrite`() {
-        val app = App()
-        val options = app.options("-PstandIn.partialShrinking=true", "-PstandIn.profileRewriting=false")
+    fun `R8 that only the optimization block turns on gives its rules, unless it shrinks only some packages`() {
+        val script = "android.buildTypes.release.minifyEnabled = false\nandroid.buildTypes.release.optimization.enable = true\n"
+        val app = App().configure(script)
+        for (version in listOf("9.1", "8.13")) {
+            assertContains(app.options(agp(version), "packageFreeRelease"), "configuration.txt", "seeds.txt", "mapping-out")
+            assertContains(app.metadata("r8.json")!!, sha256(app.dex()))
+            assertEquals(App.OUTPUT, runOnArt(app.apk("freeRelease")))
+        }
+
+        val options = app.configure(script + "android.buildTypes.release.optimization.packageScope = ['app.**']").options(agp("9.1"))
         assertContains(options, """"keep-rules":[]""", "mapping-out")
+        assertFalse(options, "seeds" in options)
+    }
+
+    @Test
+    fun `later callbacks still set experimental properties, which turn R8 on and its rewriting of the profile off`() {
+        val app =
+            App().configure(
+                """
+                android.buildTypes.release.minifyEnabled = false
+                androidComponents.onVariants(androidComponents.selector().all()) {
+                    it.experimentalProperties.put('com.android.tools.r8.experimentalPartialShrinkingEnabled', true)
+                    it.experimentalProperties.put('android.experimental.art-profile-r8-rewriting', false)
+                }
+                """,
+            )
+        val options = app.options()
+        assertContains(options, """"keep-rules":[]""")
         assertFalse(options, "profile-in" in options || "seeds" in options)
+        assertContains(app.metadata("r8.json")!!, sha256(app.dex()))
         assertEquals(app.file("src/main/baseline-prof.txt").readText(), app.metadata("baseline-prof.txt"))
     }
 

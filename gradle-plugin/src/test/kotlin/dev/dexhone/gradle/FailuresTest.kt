@@ -3,6 +3,7 @@ package dev.dexhone.gradle
 import org.junit.Assert.assertEquals
 import org.junit.Assert.assertFalse
 import org.junit.Assert.assertThrows
+import org.junit.Assert.assertTrue
 import org.junit.Test
 
 class FailuresTest {
@@ -56,13 +57,29 @@ class FailuresTest {
     }
 
     @Test
-    fun `an app that Dexhone cannot serve is refused while it is on`() {
-        assertContains(app.fail("-PstandIn.version=8.2"), "does not work with the Android Gradle Plugin 8.2")
-        assertContains(app.fail("-Pdexhone.enabled=no"), "dexhone.enabled is `no`")
-        assertContains(app.configure("android.defaultConfig.minSdk = 19").fail(), "freeRelease: its minSdk is 19")
-        assertContains(app.configure("android.dynamicFeatures << ':maps'").fail(), "dynamic features (:maps)")
-        app.configure("android.dynamicFeatures << ':maps'\ndexhone.enabled = false").build("-PstandIn.version=8.3")
+    fun `a variant that Dexhone cannot serve fails alone, and is not packaged`() {
+        fun assertRefused(
+            message: String,
+            vararg arguments: String,
+        ) {
+            val output = app.fail("packageFreeDebug", "packageFreeRelease", "bundleFreeRelease", "--continue", *arguments)
+            assertContains(output, "${App.TASK} FAILED", "Task :packageFreeDebug", message)
+            assertEquals(output, 1, Regex("Task .* FAILED").findAll(output).count())
+            assertTrue(app.apk("freeDebug").delete())
+            assertFalse(app.apk("freeRelease").exists() || app.bundle("freeRelease").exists())
+        }
+        assertRefused("does not work with the Android Gradle Plugin 8.2", agp("8.2"))
+        // The plugin looks for these in `onVariants`, after evaluation, and when its task is configured.
+        for (artifact in listOf("DEX", "R8_ART_PROFILE", "AAPT_PROGUARD_FILE")) {
+            assertRefused("needs the artifact $artifact, which the Android Gradle Plugin 8.11 lacks", "-PstandIn.without=$artifact")
+        }
+        app.configure("android.defaultConfig.minSdk = 19")
+        assertRefused("freeRelease: its minSdk is 19")
+    }
 
+    @Test
+    fun `a plugin that is applied or switched wrongly says so`() {
+        assertContains(app.fail("-Pdexhone.enabled=no"), "dexhone.enabled is `no`")
         app.file("build.gradle").writeText("plugins { id 'dev.dexhone' version \"\$pluginVersion\" }")
         assertContains(app.fail(), "does not apply com.android.application")
         app.file("settings.gradle").appendText("include 'child'")

@@ -18,6 +18,10 @@ class SampleTest {
     }
 
     @Test
+    fun `bundletool accepts the bundle`() =
+        assertContains(bundletool("validate", "--bundle=${output.resolve("on.aab")}"), "dex/classes.dex")
+
+    @Test
     fun `ART verifies every class`() {
         val findings = execute(artHome.resolve("bin/art-verify"), "--android", on).lines()
         assertEquals(emptyList<String>(), findings.filter { it.startsWith("HARD") || it.startsWith("SOFT") })
@@ -25,7 +29,7 @@ class SampleTest {
 
     @Test
     fun `the code prints the same on ART`() {
-        val (before, after) = listOf(off, on).map { runOnArt(it, "com.example.shop.Receipt") }
+        val (before, after) = listOf(off, on).map { runOnArt(it, mainClass = "com.example.shop.Receipt") }
         assertContains(before, "green tea", "to pay: 3825\n", "not an order")
         assertEquals(before, after)
     }

@@ -24,7 +24,7 @@ class TogglesTest {
 
     @Test
     fun `each level changes just its variants, and overrides those before it`() {
-        val off = build("enabled = true", "-Pdexhone.enabled=false")
+        val off = build("enabled = true", App.OFF)
         assertFalse(app.file("build/reports/dexhone").exists())
         val byDefault = build("")
         assertEquals(listOf("freeRelease", "paidRelease"), byDefault.differences(off))
@@ -53,6 +53,21 @@ class TogglesTest {
         val passes = app.passesRun("paidRelease").joinToString { "'$it'" }
         assertEquals(listOf("paidRelease"), build("disable $passes; flavor('free') { enable $passes }").differences(byDefault))
         assertTrue(app.passesRun("paidRelease").isEmpty())
+    }
+
+    @Test
+    fun `the build types on which baseline profiles are recorded are off, unless the block turns them on`() {
+        app.configure(
+            """
+            android.buildTypes { nonMinifiedRelease {}; benchmarkRelease {} }
+            dexhone.variant('paidNonMinifiedRelease') { enabled = true }
+            """,
+        )
+        val on = Regex("^dexhone(\\w+)", RegexOption.MULTILINE).findAll(app.build("tasks", "--all").output).map { it.groupValues[1] }
+        assertEquals(
+            listOf("FreeBenchmarkRelease", "FreeRelease", "PaidBenchmarkRelease", "PaidNonMinifiedRelease", "PaidRelease"),
+            on.toList(),
+        )
     }
 
     @Test

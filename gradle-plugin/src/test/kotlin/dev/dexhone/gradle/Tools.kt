@@ -20,13 +20,19 @@ fun execute(vararg command: Any): String {
     return output
 }
 
+fun java(vararg arguments: Any) = execute("java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", *arguments)
+
+fun bundletool(vararg arguments: Any) = java("-jar", checkout.resolve(".cache/bundletool.jar"), *arguments)
+
 fun runOnArt(
-    apk: File,
+    vararg apks: File,
     mainClass: String = "app.Main",
-) = execute(artHome.resolve("bin/dalvikvm"), "-cp", apk, mainClass)
+) = execute(artHome.resolve("bin/dalvikvm"), "-cp", apks.joinToString(":"), mainClass)
 
 fun entriesOf(archive: File): Map<String, ByteArray> =
     ZipFile(archive).use { zip -> zip.entries().toList().associate { it.name to zip.getInputStream(it).readBytes() } }
+
+fun ByteArray.text() = toString(Charsets.ISO_8859_1)
 
 fun sha256(bytes: ByteArray): String = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes))
 

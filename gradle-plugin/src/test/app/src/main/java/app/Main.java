@@ -8,7 +8,8 @@ public class Main {
         for (Runnable service : ServiceLoader.load(Runnable.class)) {
             service.run();
         }
-        System.out.println(Sums.ofSquares(10 + args.length));
+        System.out.println(Sums.ofSquares(Rates.next(9 + args.length)));
         System.out.println(Sums.ofRounds(1, 2, 3, 4, 5, 6, 7, 8, 3));
+        System.out.println(Integer.toHexString(com.example.R.raw.used));
     }
 }

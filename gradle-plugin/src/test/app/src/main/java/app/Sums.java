@@ -1,7 +1,7 @@
 package app;
 
-class Sums {
-    static long ofSquares(int count) {
+public class Sums {
+    public static long ofSquares(int count) {
         long sum = 0;
         for (int i = 1; i <= count; i++) {
             sum += Math.multiplyExact(i, i);

@@ -1,9 +1,7 @@
 package standin
 
 import com.android.build.api.AndroidPluginVersion
-import com.android.build.api.artifact.Artifacts
 import com.android.build.api.dsl.SdkComponents
-import com.android.build.api.variant.AndroidVersion
 import com.android.build.api.variant.ApplicationAndroidComponentsExtension
 import com.android.build.api.variant.ApplicationVariant
 import com.android.build.api.variant.ApplicationVariantBuilder
@@ -15,12 +13,14 @@ import org.gradle.api.file.RegularFile
 import org.gradle.api.provider.Provider
 
 /**
- * Stands in for `com.android.application`, on machines that cannot download it.
+ * Stands in for a plugin of AGP's, on machines that cannot download it.
  *
- * Gradle properties change its ways: `standIn.version`, `standIn.analytics`,
- * `standIn.partialShrinking` and `standIn.profileRewriting`.
+ * The Gradle property `standIn.version` says which AGP it plays, and `standIn.without` names an
+ * artifact for it to lack.
  */
-class ApplicationPlugin : Plugin<Project> {
+abstract class AndroidPlugin(
+    private val registerTasks: (Variant) -> Unit,
+) : Plugin<Project> {
     override fun apply(project: Project) {
         project.pluginManager.apply("java-base")
         project.configurations.create("implementation")
@@ -33,9 +33,9 @@ class ApplicationPlugin : Plugin<Project> {
             // As in AGP, one variant gets both kinds of callback before the next is known.
             for (variant in variants) {
                 components.builderCallbacks.forEach { it.execute(variant) }
-                components.variantCallbacks.forEach { it.execute(variant) }
+                components.variantCallbacks.forEach { it.execute(variant.forCallbacks()) }
             }
-            variants.forEach { VariantTasks(project, android, it).register() }
+            variants.forEach(registerTasks)
         }
     }
 
@@ -51,26 +51,11 @@ class ApplicationPlugin : Plugin<Project> {
     }
 }
 
-class Variant(
-    project: Project,
-    android: Android,
-    val type: BuildType,
-    val flavors: List<Flavor>,
-) : ApplicationVariant,
-    ApplicationVariantBuilder {
-    val suffix = (flavors.map { it.name } + type.name).joinToString("") { it.replaceFirstChar(Char::uppercaseChar) }
-    override val name = suffix.replaceFirstChar(Char::lowercaseChar)
-    override val buildType = type.name
-    override val productFlavors = flavors.map { it.dimension to it.name }
-    override val debuggable = type.isDebuggable
-    override val isMinifyEnabled = type.isMinifyEnabled
-    override val minSdk =
-        object : AndroidVersion {
-            override val apiLevel = android.defaultConfig.minSdk
-        }
-    val storage = ArtifactsImpl(project, name)
-    override val artifacts: Artifacts = if (project.setting("analytics") == "true") AnalyticsEnabledArtifacts(storage) else storage
-}
+class ApplicationPlugin : AndroidPlugin({ ApplicationTasks(it).register() })
+
+class DynamicFeaturePlugin : AndroidPlugin({ FeatureTasks(it).register() })
+
+class TestPlugin : AndroidPlugin({ TestTasks(it).registerForModule() })
 
 private class Components(
     private val project: Project,
@@ -80,8 +65,7 @@ private class Components(
     val builderCallbacks = mutableListOf<Action<ApplicationVariantBuilder>>()
     val variantCallbacks = mutableListOf<Action<ApplicationVariant>>()
 
-    override val pluginVersion =
-        (project.setting("version") ?: "8.11").split('.').let { (major, minor) -> AndroidPluginVersion(major.toInt(), minor.toInt()) }
+    override val pluginVersion = project.agpVersion.run { AndroidPluginVersion(major, minor) }
     override val sdkComponents get() = this
     override val bootClasspath: Provider<List<RegularFile>>
         get() = project.provider { listOf(project.layout.projectDirectory.file(project.setting("androidJar")!!)) }
@@ -105,4 +89,14 @@ private class Components(
     }
 }
 
-fun Project.setting(name: String) = findProperty("standIn.$name") as String?
+fun Project.setting(name: String): String? {
+    val key = "standIn.$name"
+    return providers.gradleProperty(key).orNull ?: extensions.extraProperties.properties[key] as String?
+}
+
+val Project.agpVersion get() =
+    (
+        setting(
+            "version",
+        ) ?: "8.11"
+    ).split('.').let { (major, minor) -> KotlinVersion(major.toInt(), minor.toInt()) }

@@ -1,0 +1,3 @@
+package maps;
+
+public class OnlyInManifest extends android.app.Activity {}

@@ -1,0 +1,7 @@
+package tests;
+
+public class RatesTest {
+    public static void main(String[] args) {
+        System.out.println(app.Rates.TABLE[3]);
+    }
+}
