@@ -180,13 +180,15 @@ abstract class R8Task : DexerTask() {
         configuration.writeText((configuration.readLines() - hidden.toSet()).joinToString("\n"))
     }
 
-    /** R8's command line has no flags for these. */
+    /** R8's command line has no flags for these, and reads no Java resources of a feature. */
     private fun ownRules(): List<String> {
         val forTests =
             testedMappingFile.flatMap {
                 listOf("-applymapping '$it'", "-keep class * { *; }", "-dontshrink", "-dontoptimize", "-dontobfuscate")
             }
-        return forTests + "-printseeds '${proguardSeedsOutput.get()}'" + "-printusage '${proguardUsageOutput.get()}'"
+        val services = featureClassJars.flatMap(::readZip).filter { it.name.startsWith("META-INF/services/") }
+        val forFeatures = services.map { "-keep class ${it.bytes.decodeToString().trim()} { <init>(); }" }
+        return forTests + forFeatures + "-printseeds '${proguardSeedsOutput.get()}'" + "-printusage '${proguardUsageOutput.get()}'"
     }
 
     private fun profileArguments(): List<Any> {
@@ -200,9 +202,9 @@ abstract class R8Task : DexerTask() {
         base: File,
         features: Collection<File>,
     ) {
-        fun javaResources(archive: File) = readZip(archive).filterNot { it.name.endsWith(".dex") }
+        fun javaResources(archive: File) = readZip(archive).filterNot { it.name.endsWith(".dex") || it.name.endsWith(".class") }
         writeZip(outputResources.file, javaResources(base))
-        features.forEach { writeZip(featureJavaResourceOutputDir.file.resolve(it.name), javaResources(it)) }
+        featureClassJars.forEach { writeZip(featureJavaResourceOutputDir.file.resolve(it.name), javaResources(it)) }
         val splits = features.map { unpack(it, featureDexDir.file.resolve(it.nameWithoutExtension)) }
         writeMetadata(unpack(base, outputDex.file) + ("featureSplits" to mapOf("featureSplits" to splits)))
     }

@@ -78,7 +78,8 @@ abstract class BundleTask : DefaultTask() {
         val parse = parser.getMethod("parse", Array<String>::class.java)
         val flags = parse.invoke(parser.getConstructor().newInstance(), arguments.toTypedArray())
         val command = load("commands.BuildBundleCommand")
-        command.getMethod("execute").invoke(command.getMethod("fromFlags", parse.returnType).invoke(null, flags))
+        val request = command.getMethod("fromFlags", parse.returnType).invoke(null, flags)
+        runCatching { command.getMethod("execute").invoke(request) }.onFailure { throw it.cause ?: it }
     }
 }
 

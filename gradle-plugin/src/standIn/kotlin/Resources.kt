@@ -49,10 +49,11 @@ abstract class LinkTask : DefaultTask() {
         execute(*link, "--proto-format", "-o", proto.file)
     }
 
+    /** By a relative path, since a bundle records it. */
     private fun compile(
         directory: File,
         output: File,
-    ) = execute("aapt2", "compile", "--dir", directory, "-o", output)
+    ) = execute("env", "--chdir", directory.parent, "aapt2", "compile", "--dir", directory.name, "-o", output)
 }
 
 /** The resource shrinker that is not part of R8. It reads the final dex, and leaves an undeclared log beside the final mapping. */

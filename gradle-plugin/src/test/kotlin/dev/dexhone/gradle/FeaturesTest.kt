@@ -8,7 +8,7 @@ import org.junit.Test
 
 private const val FEATURES = "android.dynamicFeatures.addAll([':chat', ':maps', ':art'])\n"
 private val modules = listOf("base", "chat", "maps")
-private val expected = App.OUTPUT.replace("served\n", "served\nchat 14\nmaps 14\n")
+private const val EXPECTED = "${App.OUTPUT}chat 14\nmaps 30\n"
 
 /** An app with two dynamic features that have code, and one that has none. */
 class FeaturesTest {
@@ -31,7 +31,7 @@ class FeaturesTest {
 
     @Test
     fun `the base and its features get smaller, and run together`() {
-        assertEquals(expected, runApks(App.OFF))
+        assertEquals(EXPECTED, runApks(App.OFF))
         val before = modules.associateWith { app.dex(it).size }
 
         for (library in listOf("src/main/jniLibs/x86/libbase.so", "maps/src/main/jniLibs/x86/libmaps.so")) {
@@ -44,11 +44,11 @@ class FeaturesTest {
         assertContains(app.dex("maps").text(), "Lmaps/OnlyInManifest;")
         assertContains(app.metadata("r8.json")!!, *modules.map { sha256(app.dex(it)) }.toTypedArray())
         assertContains(app.metadata("baseline-prof.txt")!!, "Lapp/Main;\n")
-        assertEquals(expected, runBundle())
+        assertEquals(EXPECTED, runBundle())
 
         // Through AGP 8.8, the base's dex is another artifact.
         val dex = modules.associateWith(app::dex)
-        assertEquals(expected, runApks(agp("8.8")))
+        assertEquals(EXPECTED, runApks(agp("8.8")))
         modules.forEach { assertArrayEquals(it, dex[it], app.dex(it)) }
     }
 
@@ -58,7 +58,7 @@ class FeaturesTest {
         runApks(App.OFF)
         val (base, chat) = listOf("base", "chat").map(app::dex)
 
-        assertEquals(expected, runApks())
+        assertEquals(EXPECTED, runApks())
         assertTrue(app.dex().size < base.size)
         assertArrayEquals(chat, app.dex("chat"))
     }

@@ -88,7 +88,7 @@ class MappingFolderTest {
 
         fun retrace(vararg mapping: Any) = java("-cp", r8, "com.android.tools.r8.retrace.Retrace", *mapping, trace)
         val frames = retrace(folder.resolve("mapping.txt"))
-        assertContains(frames, "at app.Sums.ofSquares(Sums.java:7)", "at app.Main.main(Main.java:7)")
+        assertContains(frames, "at app.Sums.ofSquares(Sums.java:7)", "at app.Main.main(Main.java:9)")
         assertEquals(frames, retrace("--partition-map", folder.resolve("mapping.prt")))
         assertNotEquals(
             frames,

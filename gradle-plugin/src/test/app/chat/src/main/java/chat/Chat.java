@@ -1,9 +1,11 @@
 package chat;
 
+import java.util.function.IntSupplier;
+
 /** Only a service file of this feature names it, and only this feature reads the base's table. */
-public class Chat implements Runnable {
+public class Chat implements IntSupplier {
     @Override
-    public void run() {
-        System.out.println("chat " + app.Rates.TABLE[2]);
+    public int getAsInt() {
+        return app.Rates.TABLE[2];
     }
 }

@@ -1,6 +1,8 @@
 package maps;
 
-public class Route implements Runnable {
+import java.util.function.LongSupplier;
+
+public class Route implements LongSupplier {
     /** Nothing reads it, which leaves Dexhone something to remove in this feature. */
     static final long[] LENGTHS = new long[4];
 
@@ -11,7 +13,7 @@ public class Route implements Runnable {
     }
 
     @Override
-    public void run() {
-        System.out.println("maps " + app.Sums.ofSquares(3));
+    public long getAsLong() {
+        return app.Sums.ofSquares(4);
     }
 }
