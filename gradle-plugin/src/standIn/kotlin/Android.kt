@@ -26,6 +26,7 @@ open class Android
         var testBuildType = "debug"
         var targetProjectPath = ""
         val defaultConfig = DefaultConfig()
+        val compileOptions = CompileOptions()
         val flavorDimensions = mutableListOf<String>()
         override val dynamicFeatures = mutableSetOf<String>()
         val buildTypes: NamedDomainObjectContainer<BuildType> = project.objects.domainObjectContainer(BuildType::class.java)
@@ -56,6 +57,10 @@ class DefaultConfig {
     var targetSdk = 1
     var versionCode: Int? = null
     var versionName: String? = null
+}
+
+class CompileOptions {
+    var isCoreLibraryDesugaringEnabled = false
 }
 
 open class BuildType

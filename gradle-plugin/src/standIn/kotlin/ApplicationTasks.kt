@@ -47,6 +47,7 @@ class ApplicationTasks(
             features.forEach { listOf("dex", "resources").forEach { kind -> publishNothing("${featureFileName(it)}-$kind") } }
             pack(classes, project.files())
         }
+        if (android.compileOptions.isCoreLibraryDesugaringEnabled) desugarLibrary()
         artifacts.bindListeners(OBFUSCATION_MAPPING_FILE)
     }
 
@@ -113,6 +114,19 @@ class ApplicationTasks(
                 usage.set(work.resolve("resource-usage.txt"))
             }
         return project.files(shrink)
+    }
+
+    /** From AGP 9.1, L8 adds its names to the mapping, after the transformers of other plugins. */
+    private fun desugarLibrary() {
+        val ofFeatures = consume("own-dex", features)
+        val l8 =
+            task<L8Task>("l8DexDesugarLib$suffix") {
+                dexFiles.from(dex, ofFeatures)
+                traced.set(work.resolve("traced-by-l8.txt"))
+            }
+        if (isMinified && variant.isFrom(9, 1)) {
+            artifacts.use(l8).wiredWithFiles(L8Task::inputMappingFile, L8Task::outputMappingFile).toTransform(OBFUSCATION_MAPPING_FILE)
+        }
     }
 
     private fun mergeDex(classes: FileCollection) {

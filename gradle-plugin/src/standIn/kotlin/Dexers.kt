@@ -74,7 +74,7 @@ abstract class DexerTask : DefaultTask() {
         val dex = readZip(archive).filter { it.name.endsWith(".dex") }
         directory.mkdirs()
         dex.forEach { directory.resolve(it.name).writeBytes(it.bytes) }
-        val checksums = dex.map { HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(it.bytes)) }
+        val checksums = dex.map { sha256(it.bytes) }
         return mapOf("dexFiles" to checksums.map { mapOf("checksum" to it, "startup" to false) })
     }
 
@@ -209,3 +209,24 @@ abstract class R8Task : DexerTask() {
         writeMetadata(unpack(base, outputDex.file) + ("featureSplits" to mapOf("featureSplits" to splits)))
     }
 }
+
+/** It compiles no library, and lists the checksums of the dex that it would shrink one for. */
+abstract class L8Task : DefaultTask() {
+    @get:InputFiles abstract val dexFiles: ConfigurableFileCollection
+
+    @get:[InputFile Optional]
+    abstract val inputMappingFile: RegularFileProperty
+
+    @get:[OutputFile Optional]
+    abstract val outputMappingFile: RegularFileProperty
+
+    @get:OutputFile abstract val traced: RegularFileProperty
+
+    @TaskAction
+    fun run() {
+        traced.file.writeText(dexFiles.asFileTree.joinToString("\n") { sha256(it.readBytes()) })
+        outputMappingFile.orNull?.asFile?.writeText(inputMappingFile.file.readText() + "j$.time.Clock -> j$.time.a:\n")
+    }
+}
+
+private fun sha256(bytes: ByteArray) = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes))

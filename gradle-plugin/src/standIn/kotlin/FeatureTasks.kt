@@ -21,6 +21,7 @@ class FeatureTasks(
         publish("aapt-rules", artifacts.get(AAPT_PROGUARD_FILE))
 
         val d8 = dexer<D8Task>("mergeDex$suffix", project.files(jar)) { referencedClasses.from(baseClasses) }
+        publish("own-dex", d8.flatMap { it.outputDex })
 
         // A base that runs R8 has these.
         fun FileCollection.orElse(own: Any) = listOf(Callable { if (isEmpty) own else this })

@@ -4,6 +4,7 @@ import com.android.build.api.artifact.Artifact
 import com.android.build.api.dsl.ApplicationExtension
 import com.android.build.api.variant.ApplicationVariant
 import org.gradle.api.Project
+import org.gradle.api.file.ConfigurableFileCollection
 import org.gradle.api.file.Directory
 import org.gradle.api.file.RegularFile
 import org.gradle.api.tasks.TaskProvider
@@ -46,6 +47,7 @@ internal class Splice(
         val metadata = if (hasR8) "R8_METADATA" else "D8_METADATA"
         agp.artifactOrNull<RegularFile>(metadata)?.takeIf { hasR8 || agp.read(metadata).isPresent }?.let(::transformMetadata)
         if (!variant.debuggable) transformProfile(hasR8)
+        if (features.isNotEmpty()) showFeaturesToL8()
     }
 
     private fun transformDex() {
@@ -70,6 +72,15 @@ internal class Splice(
         val profile = agp.artifact<RegularFile>(if (hasR8) "R8_ART_PROFILE" else "MERGED_ART_PROFILE")
         use().wiredWithFiles(DexhoneTask::profileIn, DexhoneTask::profileOut).toTransform(profile)
         if (hasR8) task.configure { it.profileHasSourceNames.set(!agp.rewritesProfile(project.tasks.getByName(variant.r8Name))) }
+    }
+
+    /**
+     * L8 keeps as much of the desugared library as the dex uses, but AGP shows it the features as D8
+     * compiled them. It would miss a call that has been inlined from the base into a feature.
+     */
+    private fun showFeaturesToL8() {
+        val l8 = project.tasks.findByName("l8DexDesugarLib${variant.taskSuffix}") ?: return
+        (agp.property(l8, "DexFiles") as ConfigurableFileCollection).setFrom(task.flatMap { it.dexOut }, agp.read("FEATURE_DEX"))
     }
 
     /** AGP fails the build over a request that is left unfinished, so look the artifact up before this. */

@@ -72,7 +72,13 @@ class FeaturesTest {
     }
 
     @Test
-    fun `the features are optimized when Gradle isolates projects`() {
-        assertContains(app.options("-Dorg.gradle.unsafe.isolated-projects=true"), "feature-maps", "features-out")
+    fun `L8 traces the dex that ships and adds to Dexhone's mapping, with Gradle's projects isolated`() {
+        app.configure(FEATURES + "android.compileOptions.coreLibraryDesugaringEnabled = true")
+        assertContains(app.options(agp("9.1"), "-Dorg.gradle.unsafe.isolated-projects=true"), "feature-maps", "features-out")
+        val traced = app.file("build/intermediates/work/freeRelease/traced-by-l8.txt").readLines()
+        assertEquals(modules.map { sha256(app.dex(it)) }.sorted(), traced.sorted())
+
+        val ours = app.file("build/intermediates/mapping/freeRelease/dexhoneFreeRelease/mapping.txt").readText()
+        assertEquals(ours + "j$.time.Clock -> j$.time.a:\n", app.file("build/outputs/mapping/freeRelease/mapping.txt").readText())
     }
 }
