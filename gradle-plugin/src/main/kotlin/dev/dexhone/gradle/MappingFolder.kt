@@ -55,7 +55,11 @@ internal class MappingFolder(
                 task.folder.set(folder)
                 task.dependsOn(clear)
             }
-        clear.configure { task -> task.takenOver.set(moved.map { files -> files.map(File::getName).sorted() }) }
+        clear.configure { task ->
+            task.takenOver.set(moved.map { files -> files.map(File::getName).sorted() })
+            // After a build that wrote them elsewhere, Gradle no longer knows these as R8's.
+            task.files.from(moved)
+        }
         project.tasks.configureEach { if (it.name == variant.r8Name) it.finalizedBy(copy) }
         dexhone.configure { it.dependsOn(clear).mustRunAfter(copy) }
     }

@@ -15,6 +15,7 @@ private val files = setOf("configuration.txt", "mapping.txt", "resources.txt", "
 /** What `build/outputs/mapping/VARIANT` holds after a build. */
 class MappingFolderTest {
     private val app = App().configure(SHRINK)
+    private val rules = app.file("proguard-rules.pro").readText()
     private val folder = app.file("build/outputs/mapping/freeRelease")
 
     /** Returns what became of R8's task and of Dexhone's. */
@@ -45,7 +46,6 @@ class MappingFolderTest {
         assertEquals(listOf(UP_TO_DATE, UP_TO_DATE), build(all, version))
         assertEquals(listOf(FROM_CACHE, null), build(all, version, App.OFF))
         assertEquals(off, contents())
-        app.file("build/intermediates/mapping").deleteRecursively()
         assertEquals(listOf(FROM_CACHE, FROM_CACHE), build(all, version))
         assertEquals(on, contents())
 
@@ -55,13 +55,17 @@ class MappingFolderTest {
         assertContains(text("configuration.txt"), "-keep class app.Rates")
         assertContains(text("seeds.txt"), "app.Rates")
 
+        app.file("proguard-rules.pro").writeText(rules)
+        app.configure(SHRINK)
+        assertEquals(listOf(FROM_CACHE, FROM_CACHE), build(all, version))
+        assertEquals(on, contents())
+
         app.configure("android.buildTypes.release.minifyEnabled = false").build("bundleFreeRelease", version)
         assertEquals(emptyList<String>(), folder.list()!!.toList())
     }
 
     @Test
     fun `missing_rules is there when R8 has failed, and only then`() {
-        val rules = app.file("proguard-rules.pro").readText()
         app.file("proguard-rules.pro").appendText("-kep class app.Rates\n")
         app.fail("bundleFreeRelease")
         assertEquals(listOf("missing_rules.txt"), folder.list()!!.toList())
