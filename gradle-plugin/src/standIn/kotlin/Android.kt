@@ -25,6 +25,7 @@ open class Android
         var compileSdk = 0
         var testBuildType = "debug"
         var targetProjectPath = ""
+        val experimentalProperties = mutableMapOf<String, Any>()
         val defaultConfig = DefaultConfig()
         val compileOptions = CompileOptions()
         val flavorDimensions = mutableListOf<String>()

@@ -2,6 +2,7 @@ package dev.dexhone.gradle
 
 import com.android.build.api.artifact.Artifact
 import com.android.build.api.variant.ApplicationVariant
+import org.gradle.api.Project
 import org.gradle.api.Task
 import org.gradle.api.file.Directory
 import org.gradle.api.file.FileSystemLocation
@@ -44,6 +45,17 @@ internal class AgpInternals(
         task: Task,
         name: String,
     ): Any = task.callGetter(name) ?: throw lacks("get$name() on ${task.name}")
+
+    /** Whether the code of a `com.android.test` module is loaded with that of `app`. A self-instrumenting one has its own process. */
+    fun runsInProcessOf(
+        tests: Project,
+        app: Project,
+    ): Boolean {
+        val android = tests.extensions.getByName("android")
+        val target = android.callGetter("TargetProjectPath") as String? ?: return false
+        val properties = android.callGetter("ExperimentalProperties") as Map<*, *>?
+        return tests.findProject(target) == app && !properties?.get("android.experimental.self-instrumenting").toString().toBoolean()
+    }
 
     fun rewritesProfile(r8: Task) = r8.callGetter("ArtProfileRewriting").value() != false
 

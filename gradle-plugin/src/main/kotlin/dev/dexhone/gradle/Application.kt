@@ -85,11 +85,10 @@ internal class Application(
                     "Raise that to $MIN_SDK, or set `enabled = false` for it in the dexhone block",
             )
         }
-        val weakestFirst = levels.asReversed()
         task.configure {
             it.goal.set(levels.strongest { level -> level.goal })
             it.maxDexSize.set(levels.strongest { level -> level.maxDexSize })
-            for (level in weakestFirst) {
+            for (level in levels.asReversed()) {
                 it.exclusions.addAll(level.exclusions)
                 it.passes.putAll(level.passes)
                 it.extraRules.from(level.keepRules)
@@ -98,7 +97,7 @@ internal class Application(
             it.minSdk.set(minSdk)
             it.bootClasspath.from(components.sdkComponents.bootClasspath)
         }
-        val splice = Splice(project, variant, task, agp, weakestFirst.flatMap { it.testModules })
+        val splice = Splice(project, variant, task, agp)
         splice.connectEarly()
         project.afterEvaluate { task.refusing(splice::connectLate) }
     }

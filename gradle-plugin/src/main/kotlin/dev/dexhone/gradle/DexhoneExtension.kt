@@ -20,20 +20,13 @@ abstract class DexhoneSettings {
     /** The build fails if the optimized dex is larger than this, such as `4.5MB` or `4MiB`. */
     abstract val maxDexSize: Property<String>
 
-    /** The code of instrumented tests that another build makes. What it uses of the app stays. Those of all levels add up. */
+    /** The code of instrumented tests that Dexhone does not find by itself. What it uses of the app stays. Those of all levels add up. */
     abstract val testClasses: ConfigurableFileCollection
-
-    internal val testModules = mutableListOf<String>()
 
     internal val exclusions = mutableListOf<String>()
 
     /** Whether each pass that was named runs. */
     internal val passes = mutableMapOf<String, Boolean>()
-
-    /** Names a `com.android.test` module that runs in the app's process, such as `:ui-tests`. What it uses of the app stays. */
-    fun testModule(path: String) {
-        testModules += path
-    }
 
     /** Leaves classes or members alone. Each is `[PASS:]CLASS[.MEMBER]`, and those of all levels add up. */
     fun exclude(vararg patterns: String) {

@@ -14,7 +14,6 @@ internal class KeepInputs(
     private val variant: ApplicationVariant,
     private val agp: AgpInternals,
     private val features: Set<String>,
-    private val testModules: List<String>,
 ) {
     fun giveTo(task: DexhoneTask) {
         val r8 = project.tasks.getByName(variant.r8Name)
@@ -42,15 +41,16 @@ internal class KeepInputs(
     /** The input of the tests' own R8. That task waits for Dexhone's mapping, but its classes do not. */
     private fun testClasses(): List<Any> {
         val own = project.tasks.findByName("minify${variant.taskSuffix}AndroidTestWithR8")
-        val others =
-            testModules.map {
-                taskOf(it, "minify", "WithR8") ?: throw DexhoneException(
-                    "The dexhone block names the test module `$it`, which has no task ${variant.r8Name}. " +
-                        "Name it only for the variants that it tests, and minify it as they are",
-                )
-            }
+        val others = if (areProjectsIsolated()) emptyList() else testModules().mapNotNull { taskOf(it.path, "minify", "WithR8") }
         return (listOfNotNull(own) + others).map { agp.property(it, "Classes") }
     }
+
+    private fun testModules(): List<Project> =
+        project.rootProject.subprojects.filter {
+            // With configuration on demand, the look for a task configures the module. The dex must not depend on what else is built.
+            project.tasks.findByPath("${it.path}:help")
+            it.pluginManager.hasPlugin("com.android.test") && agp.runsInProcessOf(it, project)
+        }
 
     /** Another module's task for this variant, or for its build type if the module has no flavors. */
     private fun taskOf(

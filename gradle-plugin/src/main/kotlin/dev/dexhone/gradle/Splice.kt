@@ -15,7 +15,6 @@ internal class Splice(
     private val variant: ApplicationVariant,
     private val task: TaskProvider<DexhoneTask>,
     private val agp: AgpInternals,
-    private val testModules: List<String>,
 ) {
     private val isMinified = agp.isMinified()
 
@@ -40,7 +39,7 @@ internal class Splice(
         val hasR8 = variant.r8Name in project.tasks.names
         if (isMinified) {
             if (!hasR8) throw agp.lacks("the task ${variant.r8Name}")
-            val inputs = KeepInputs(project, variant, agp, features, testModules)
+            val inputs = KeepInputs(project, variant, agp, features)
             task.configure { it.refusing { inputs.giveTo(it) } }
         }
         // R8's is there from AGP 8.7. D8's is from 8.8, if one task merges all the dex.

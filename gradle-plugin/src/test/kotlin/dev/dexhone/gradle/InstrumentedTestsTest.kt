@@ -1,5 +1,6 @@
 package dev.dexhone.gradle
 
+import org.gradle.testkit.runner.TaskOutcome
 import org.junit.Assert.assertEquals
 import org.junit.Assert.assertFalse
 import org.junit.Test
@@ -18,17 +19,20 @@ class InstrumentedTestsTest {
     }
 
     @Test
-    fun `the tests of another module or build find it once the block names them`() {
+    fun `so do those of a test module unless it instruments itself, and those that the block names`() {
         app.include("ui-tests").file("src/androidTest").copyRecursively(app.file("ui-tests/src/main"))
+        // The module is not asked for, so Gradle would not configure it.
+        app.build(":packageFreeRelease", "--configure-on-demand", "--no-configuration-cache")
+        assertEquals(TaskOutcome.UP_TO_DATE, app.build("packageFreeRelease").task(App.TASK)!!.outcome)
         val test = app.apk("freeRelease", "ui-tests")
-        app.configure("dexhone.testModule ':ui-tests'").build("packageFreeRelease")
         assertEquals("21\n", run(test))
+
+        app.file("ui-tests/build.gradle").appendText("android.experimentalProperties['android.experimental.self-instrumenting'] = true")
+        assertFalse("\"tests\"" in app.options())
 
         app.file("ui-tests/build/intermediates/work/freeRelease/tests.jar").copyTo(app.file("tests.jar"))
         app.configure("dexhone.flavor('free') { testClasses.from('tests.jar') }").build("packageFreeRelease")
         assertEquals("21\n", run(test))
-
-        assertContains(app.configure("dexhone.testModule ':ui-test'").fail(App.TASK), "the test module `:ui-test`")
     }
 
     @Test
