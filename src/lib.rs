@@ -13,28 +13,43 @@
 
 mod analysis;
 mod archive;
+mod audit;
 mod codegen;
 mod dex;
 mod driver;
+mod emit;
+mod error;
 mod evidence;
 #[cfg(all(test, not(fuzzing)))]
 mod fuzzing;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod input;
 mod ir;
 mod mapping;
+mod options;
 mod passes;
+mod pipeline;
 mod profile;
 mod program;
+mod report;
 mod rules;
 mod spelling;
 #[cfg(test)]
 mod testing;
+mod tools;
+mod transform;
+mod typecheck;
 
 pub use archive::abandon_outputs;
-pub use driver::{
-    Allocations, Bytes, Culprit, Error, FileReport, Goal, MethodCounts, Options, PackageSize,
-    PassReport, Password, Progress, Reason, Removed, Report, RuleCost, Saving, Selection, Size,
-    Stage, Verification, bisect, diff, dump, explain, optimize, optimize_with_progress, passes,
-    verify,
+pub use driver::{optimize, optimize_with_progress};
+pub use error::Error;
+pub use options::{Options, Password};
+pub use pipeline::progress::{Progress, Stage};
+pub use pipeline::selection::passes;
+pub use report::{
+    Allocations, Bytes, FileReport, MethodCounts, PackageSize, PassReport, Reason, Removed, Report,
+    RuleCost, Saving, Size,
 };
+pub use tools::{Culprit, Selection, Verification, bisect, diff, dump, explain, verify};
+pub use transform::Goal;

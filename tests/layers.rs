@@ -4,8 +4,27 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 const LAYERS: &[&str] = &[
-    "dex", "archive", "mapping", "profile", "rules", "program", "ir", "analysis", "codegen",
-    "passes", "evidence", "driver",
+    "dex",
+    "archive",
+    "mapping",
+    "profile",
+    "rules",
+    "program",
+    "typecheck",
+    "ir",
+    "analysis",
+    "evidence",
+    "codegen",
+    "transform",
+    "passes",
+    "options",
+    "report",
+    "input",
+    "pipeline",
+    "emit",
+    "audit",
+    "driver",
+    "tools",
 ];
 
 /// The command is another crate, and test support may use every layer.

@@ -13,6 +13,7 @@ pub mod initializers;
 pub mod intrinsics;
 pub mod java_lang;
 pub mod needs;
+pub mod reachability;
 pub mod relations;
 pub mod release;
 pub mod resource_ids;

@@ -3,7 +3,7 @@
 //! [`prepare`] shapes the graph, [`select`] picks an instruction for each operation, [`regalloc`]
 //! assigns registers and proves its answer, and [`flow`] orders the blocks. Each asks [`devices`]
 //! what old phones forbid. [`narrowing`] adds the casts that the input left to ART's verifier.
-//! [`typecheck`] reads the result as ART would, and knows none of the rest.
+//! [`typecheck`](crate::typecheck) reads the result as ART would, and knows none of the rest.
 
 mod devices;
 mod flow;
@@ -14,7 +14,6 @@ mod prepare;
 mod regalloc;
 mod select;
 mod switches;
-pub mod typecheck;
 
 pub use devices::Devices;
 pub use narrowing::restore_casts;

@@ -4,6 +4,7 @@ use super::*;
 use crate::dex::{Code, Reg};
 use crate::ir;
 use crate::testing::{access, assert_same_behaviour, random_ssa};
+use crate::typecheck;
 
 /// Returns the most registers that a function took.
 fn round_trip(seeds: u64, variables: usize) -> Reg {

@@ -1,9 +1,12 @@
 //! From the `exclude` option to what the program holds, with a warning for each that does nothing.
 
-use super::{Error, Options, Report, plan};
+use crate::error::Error;
 use crate::mapping::{Class, Entry, Mapping};
-use crate::passes::heeds_exclusions;
+use crate::options::Options;
+use crate::pipeline::selection;
+use crate::pipeline::table::heeds_exclusions;
 use crate::program::Program;
+use crate::report::Report;
 use crate::rules::Exclusion;
 
 /// In the order of the option.
@@ -13,7 +16,7 @@ pub fn parse(options: &Options) -> Result<Vec<Exclusion>, Error> {
         let refuse = |problem: String| Error::Usage(format!("{place}: {problem}"));
         let exclusion: Exclusion = text.parse().map_err(refuse)?;
         if let Some(pass) = &exclusion.pass {
-            plan::check_pass_name(&place, pass)?;
+            selection::check_pass_name(&place, pass)?;
             if !heeds_exclusions(pass) {
                 return Err(refuse(format!(
                     "{pass} changes no class or method. Disable it instead"

@@ -1,12 +1,12 @@
 //! Whether the rules and seeds tell of all that reaches into the input. Each doubt is a message that
 //! names the file and the cure, and keeps the world open.
 
-use super::builds::Builds;
-use super::mappings::Sources;
-use super::parts::Parts;
 use crate::archive::BuildMetadata;
 use crate::dex::R8Mode;
+use crate::emit::builds::Builds;
+use crate::emit::mappings::Sources;
 use crate::evidence;
+use crate::input::parts::Parts;
 use crate::mapping::Class;
 use crate::program::{Definitions, KeepInputs, Program};
 

@@ -4,22 +4,23 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use super::audit::Audit;
-use super::census::Census;
-use super::destination::{self, Destination, Edits};
-use super::load::OpenInputs;
-use super::progress::{Hook, Meter, Observer};
-use super::recovery::{self, Revise};
-use super::report::millis;
-use super::rewrite::Rewrite;
 use super::setup::{Setup, with_setup};
-use super::witness::Witness;
-use super::{
-    Error, Options, Progress, Report, Stage, bodies, crash_reporters, mappings, plan, size_budget,
-    world,
-};
+use super::world;
 use crate::archive::Transaction;
+use crate::audit::Audit;
 use crate::dex::WriteOptions;
+use crate::emit::destination::{self, Destination, Edits};
+use crate::emit::dex_files::Rewrite;
+use crate::emit::{crash_reporters, mappings};
+use crate::error::Error;
+use crate::input::load::OpenInputs;
+use crate::options::Options;
+use crate::pipeline::observer::Witness;
+use crate::pipeline::progress::{Hook, Meter, Observer, Progress, Stage};
+use crate::pipeline::recovery::{self, Revise};
+use crate::pipeline::{self, selection};
+use crate::report::counts::Census;
+use crate::report::{Report, millis, size_budget};
 use crate::rules::Rules;
 
 /// Optimizes the inputs, and writes the output, the mapping, the profile and the reports.
@@ -64,7 +65,7 @@ pub fn optimize_with_progress(
 
 pub(super) fn run(options: &Options, hook: Hook<'_>, revise: Revise<'_>) -> Result<Report, Error> {
     let start = Instant::now();
-    plan::check_pass_names(options)?;
+    selection::check_pass_names(options)?;
     let output = destination::check_options(options)?;
     Meter::start(hook, Stage::Reading, 1);
     let opened = OpenInputs::open(options)?;
@@ -104,7 +105,7 @@ fn stage(
     let (old_rules, old_census) = (program.profile_rules(), Census::of(&program));
     let mut audit = (!options.report.is_empty()).then(|| Audit::new(&program, &plan, keep_rules));
     let witness = audit.as_mut().map(|audit| audit as &mut dyn Witness);
-    let changed_methods = bodies::optimize(&mut program, &plan, hook, witness, &mut report);
+    let changed_methods = pipeline::run(&mut program, &plan, hook, witness, &mut report);
     let mut new_mapping = None;
     if plan.writes_mapping {
         new_mapping = Some(mappings::compose(mapping, &mut program, plan.devices, &mut report)?);

@@ -2,20 +2,26 @@
 
 use rayon::prelude::*;
 
-use super::builds::Builds;
-use super::bundle::Bundle;
-use super::load::{self, OpenInputs};
-use super::mappings::MappingFile;
-use super::profiles::Profiles;
-use super::slots::Home;
-use super::{Error, Options, Report, Size, exclusions, guard, mappings, min_api, plan, world};
+use super::{exclusions, world};
 use crate::archive::{InputFile, MappedFile};
 use crate::dex::IdView;
+use crate::emit::builds::Builds;
+use crate::emit::bundle::Bundle;
+use crate::emit::guard;
+use crate::emit::mappings::{self, MappingFile};
+use crate::emit::profiles::Profiles;
+use crate::error::Error;
 use crate::evidence;
+use crate::input::homes::Home;
+use crate::input::load::{self, OpenInputs};
+use crate::input::min_api;
 use crate::mapping::Mapping;
-use crate::passes::Plan;
+use crate::options::Options;
+use crate::pipeline::selection;
 use crate::program::{InputFacts, Program};
+use crate::report::{Report, Size};
 use crate::rules::Rules;
+use crate::transform::Plan;
 
 pub struct Setup<'s> {
     pub inputs: &'s [InputFile<'s>],
@@ -65,7 +71,7 @@ pub fn with_setup<T>(
     report.min_api = min_api::choose(options, source, inputs, &program, &mut report)?;
     log::info!("read {} dex files, for min-api {}", inputs.len(), report.min_api);
     warn_of_gap(inputs, homes, &mut report);
-    let mut plan = plan::plan(options, report.min_api);
+    let mut plan = selection::plan(options, report.min_api);
     plan.writes_mapping = options.mapping_out.is_some()
         || options.partitioned_mapping_out.is_some()
         || bundle.as_ref().is_some_and(Bundle::has_mapping);

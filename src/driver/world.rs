@@ -2,12 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::builds::Builds;
-use super::load::OpenInputs;
-use super::{Error, Options, Report, fit, resources};
+use super::fit;
+use crate::emit::builds::Builds;
+use crate::error::Error;
 use crate::evidence;
+use crate::input::load::OpenInputs;
+use crate::input::resources;
 use crate::mapping::Mapping;
+use crate::options::Options;
 use crate::program::{Hold, Item, KeepInputs, Program, Unclosed, When, Why};
+use crate::report::Report;
 use crate::rules::{self, Rules, Seeds};
 
 /// `None` without keep rules.

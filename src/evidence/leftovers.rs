@@ -4,8 +4,8 @@
 //! root that we lack: a rule that we were not given, a keep annotation, or one of its own cases,
 //! such as the constructor of a `Fragment`. Only what our own changes make dead may go.
 
+use crate::analysis::reachability::{Reached, trace};
 use crate::dex::{Access, Action, Class, Method, MethodId, StringId};
-use crate::passes::{Reached, trace};
 use crate::program::{Definitions, Hold, Item, Pin, Program, When, Why, World, members};
 
 /// R8 may give out such a name again, by chance or from a library that was minified before.

@@ -7,11 +7,12 @@
 mod tests;
 
 use crate::dex::{self, AssembleError, Body, Code, DexFile, IdView, Names, WriteOptions};
+use crate::ir;
 use crate::mapping::{Entry, Mapping};
 use crate::profile::{self, Binary, Matcher, MetadataVersion, Version};
 use crate::program::{KeepInputs, Library, Program, Resources};
 use crate::rules::Rules;
-use crate::{codegen::typecheck, ir};
+use crate::typecheck;
 
 const HELLO: &[u8] = include_bytes!("../../samples/hello.dex");
 

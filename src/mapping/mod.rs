@@ -27,7 +27,7 @@ use rustc_hash::FxHashMap;
 pub use entry::{Entry, Signature, SourceLines, Span};
 pub use hash::{HASH_PREFIX, hash_text};
 pub use members::Member;
-pub use names::{java_name, text};
+pub use names::{java_name, split_package, text};
 pub use record::Record;
 
 pub struct Mapping<'a> {

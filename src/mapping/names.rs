@@ -48,3 +48,8 @@ pub(super) fn push_descriptor<'n>(
         None => out.extend(["L", &rename(name).replace('.', "/"), ";"]),
     }
 }
+
+/// The package, which may be empty, and the rest of a class's name.
+pub fn split_package(class: &str) -> (&str, &str) {
+    class.rsplit_once('.').unwrap_or(("", class))
+}

@@ -21,7 +21,7 @@ use serde_json::json;
 
 use super::read::ReadError;
 use super::record::Version;
-use super::{Class, Mapping};
+use super::{Class, Mapping, split_package};
 
 const METADATA: &str = "METADATA";
 const MAGIC: &[u8] = b"\xaa\xa8\x00\x01";
@@ -124,7 +124,7 @@ pub fn split<T: Send>(
 fn write_metadata(version: Version, names: &[&str], header: &[u8]) -> Vec<u8> {
     let sized = |bytes: &[u8]| [&(bytes.len() as u32).to_be_bytes(), bytes].concat();
     let version = if version == Version::default() { "none".into() } else { version.to_string() };
-    let package = |name: &&str| format!("{}\n", name.rsplit_once('.').map_or("", |it| it.0));
+    let package = |name: &&str| format!("{}\n", split_package(name).0);
     let packages = String::from_iter(names.iter().map(package).collect::<BTreeSet<_>>());
     let lists = [&[0, 2][..], &HEADER, &sized(header), &PACKAGES, &sized(packages.as_bytes())];
     let names = names.join(";");

@@ -22,11 +22,13 @@ use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
 
-use crate::codegen::{self, typecheck};
+use crate::codegen;
 use crate::dex::{Access, Code, Names, parse_body};
 use crate::ir::{self, Function, text};
-use crate::passes::{Context, Plan, Tally, method_passes};
+use crate::pipeline::table::method_passes;
 use crate::program::Program;
+use crate::transform::{Context, Plan, Tally};
+use crate::typecheck;
 
 #[test]
 fn ir() {
@@ -101,7 +103,7 @@ fn run_case(case: &str) -> Result<String, Box<dyn std::error::Error>> {
         ir::verify(&program.names, &func)?;
     }
     let mut plan =
-        Plan::new(setting("min-api:").map_or(30, |level| level.parse().unwrap()), |_| true);
+        crate::testing::full_plan(setting("min-api:").map_or(30, |level| level.parse().unwrap()));
     plan.goal = setting("goal:").map_or(plan.goal, |goal| goal.parse().unwrap());
     let mut notes = String::new();
     for stage in stages {

@@ -12,3 +12,7 @@ pub use files::access;
 pub use generate::{random_function, random_ssa, random_ssa_with_objects};
 pub use interpret::assert_same_behaviour;
 pub use programs::run_case;
+
+pub fn full_plan(min_api: u32) -> crate::transform::Plan {
+    crate::pipeline::table::plan(min_api, |_| true)
+}

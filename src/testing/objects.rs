@@ -3,7 +3,6 @@
 use super::programs::add_bodies;
 use crate::dex::{Dispatch, Names, Storage, TypeId};
 use crate::ir::Op;
-use crate::passes::Plan;
 use crate::program::Program;
 
 /// `Q` has a super constructor, `F` final fields, `H` a constructor that computes, and `Z` an
@@ -120,7 +119,7 @@ pub struct Operation {
 
 pub fn program() -> Program<'static> {
     let mut program = Program::with_code(CLASSES, &[]);
-    add_bodies(&mut program, &Plan::new(30, |_| true), 1, BODIES.lines());
+    add_bodies(&mut program, &crate::testing::full_plan(30), 1, BODIES.lines());
     program
 }
 

@@ -29,12 +29,14 @@ use std::fmt::Write;
 
 use indexmap::IndexSet;
 
-use crate::codegen::{self, typecheck};
+use crate::codegen;
 use crate::dex::{Access, Code};
 use crate::ir::{self, text};
-use crate::passes::{Context, Goal, PIPELINE, Pass, Plan, Step, Tally};
+use crate::pipeline::table::PIPELINE;
 use crate::profile;
 use crate::program::Program;
+use crate::transform::{Context, Goal, Pass, Plan, Step, Tally};
+use crate::typecheck;
 
 const SETTINGS: &[&str] =
     &["run:", "classes:", "rules:", "goal:", "min-api:", "mapping:", "profile:", "copies:"];
@@ -58,7 +60,7 @@ pub fn run_prepared(case: &str, prepare: impl FnOnce(&mut Program<'_>, &str)) ->
         },
         check: true,
         writes_mapping: setting("mapping:") == "yes",
-        ..Plan::new(setting("min-api:").parse().unwrap_or(30), |_| true)
+        ..crate::testing::full_plan(setting("min-api:").parse().unwrap_or(30))
     };
     let copies = setting("copies:").parse().unwrap_or(1);
     let classes = setting("classes:");

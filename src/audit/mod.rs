@@ -1,0 +1,114 @@
+//! What only a run with a report finds out.
+//!
+//! | Module | Its question |
+//! |---|---|
+//! | `ledger` | which pass saved which bytes? |
+//! | `sizes` | what does each class take, before and after? |
+//! | `methods` | which methods lost allocations, and which kept their code? |
+//! | `rules` | what would go if a keep rule were deleted? |
+
+mod ledger;
+mod methods;
+mod rules;
+mod sizes;
+
+use std::borrow::Cow;
+use std::sync::{Mutex, MutexGuard};
+
+use crate::archive::InputFile;
+use crate::dex::MethodId;
+use crate::emit::dex_files::Output;
+use crate::emit::mappings::Sources;
+use crate::pipeline::observer::{Journal, Witness};
+use crate::program::Program;
+use crate::report::Report;
+use crate::rules::Rules;
+use crate::transform::{Failure, Plan, Tally};
+use ledger::Ledger;
+use methods::Notes;
+use rules::RuleAudit;
+use sizes::FileWeight;
+
+pub struct Audit<'r> {
+    before: Vec<FileWeight>,
+    ledger: Mutex<Ledger>,
+    notes: Mutex<Notes>,
+    rules: Option<RuleAudit<'r>>,
+}
+
+impl<'r> Audit<'r> {
+    /// Takes the program as it is before the first pass.
+    pub fn new(program: &Program<'_>, plan: &Plan, rules: Option<&'r Rules>) -> Audit<'r> {
+        let (before, rules) =
+            rayon::join(|| sizes::weigh(program), || RuleAudit::new(program, plan, rules?));
+        let ledger = Mutex::new(Ledger::new(plan, &before));
+        Audit { before, ledger, notes: Mutex::default(), rules }
+    }
+
+    /// Adds the findings to the report, once the output has been written.
+    pub fn finish(
+        mut self,
+        sources: Sources<'_>,
+        inputs: &[InputFile<'_>],
+        output: &Output<'_>,
+        report: &mut Report,
+    ) {
+        let program = sources.program;
+        let writing = lock(&self.ledger).idle_time();
+        let mut is_new = vec![!output.fell_back; program.files.len()];
+        for file in output.files.iter().filter(|it| matches!(it.bytes, Cow::Borrowed(_))) {
+            is_new[file.slot.file] = false;
+        }
+        let (after, rules) = rayon::join(
+            || sizes::weigh(program),
+            || self.rules.take().map(|rules| rules.weigh(program)),
+        );
+        let old = inputs.iter().map(|file| &*file.bytes);
+        let new = output.files.iter().map(|file| &*file.bytes);
+        report.savings = lock(&self.ledger).close(&after, &is_new, old, new, writing, report);
+        report.classes = sizes::classes(sources, &self.before, &after, &is_new);
+        report.packages = sizes::packages(&report.classes);
+        report.rules = rules.map_or_else(Vec::new, |rules| rules.report(sources, &after));
+        lock(&self.notes).report(sources, &is_new, report);
+    }
+}
+
+impl Witness for Audit<'_> {
+    fn follows(&self, _: &Program<'_>, _: MethodId) -> bool {
+        true
+    }
+
+    fn method(
+        &self,
+        program: &Program<'_>,
+        method: MethodId,
+        outcome: Result<bool, &Failure>,
+        journal: Journal,
+    ) {
+        let turns = if outcome == Ok(true) { &journal.turns[..] } else { &[] };
+        let (class, time) = (program.names.method(method).class, journal.time_between_passes);
+        let file = lock(&self.ledger).credit_turns(class, turns, time);
+        match outcome {
+            Ok(_) if turns.iter().all(|turn| turn.tally.allocations.is_empty()) => {}
+            Ok(_) => lock(&self.notes).add_allocations(program, method, file, turns),
+            Err(failure) => lock(&self.notes).add_failure(program, method, failure),
+        }
+    }
+
+    fn round(&mut self, program: &Program<'_>) {
+        let after = sizes::weigh(program);
+        lock(&self.ledger).settle_round(&after);
+    }
+
+    fn pass(&mut self, program: &Program<'_>, name: &'static str, tally: &Tally) {
+        for (method, why) in &tally.reverted {
+            lock(&self.notes).add_failure(program, *method, &Failure::Reverted(why.clone()));
+        }
+        let after = (tally.changes > 0).then(|| sizes::weigh(program));
+        lock(&self.ledger).settle_pass(name, after.as_deref());
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("a panic in the audit ends the run")
+}

@@ -1,0 +1,148 @@
+//! The mapping of a run: reading the input's, and composing the output's.
+//!
+//! After the passes, each instruction that can throw still shows the input's line. Composing asks
+//! the input's mapping what that line stands for, gives the instruction the line that is cheapest
+//! to store, and writes down that the new line stands for the same.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `file` | text or partitions, in and out |
+//! | `fit` | whether the input's mapping is that of its dex |
+//! | `origin` | what a member was in the source, and the frames behind its old lines |
+//! | `source_names` | its name there as text, for the report and `explain` |
+//! | `inlined` | the frames behind the lines of code that a pass has moved |
+//! | `numbering` | the new lines, and the debug items that show them |
+//! | `methods`, `classes` | the text |
+//! | `id` | the header, and the id that ties the dex to its mapping |
+
+mod classes;
+mod file;
+mod fit;
+mod id;
+mod inlined;
+mod methods;
+mod numbering;
+mod origin;
+mod source_names;
+#[cfg(test)]
+mod tests;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use crate::codegen::Devices;
+use crate::dex::{Class, DexFile, LineTable};
+use crate::error::Error;
+use crate::mapping::{Mapping, Record};
+use crate::program::Program;
+use crate::report::Report;
+pub use file::{DEFLATE_LEVEL, MappingFile, stage};
+pub use fit::check_fit;
+use methods::Outlines;
+use numbering::Numbered;
+use origin::Origin;
+pub use origin::Sources;
+
+/// Tells the program where the input's mapping gives a frame a meaning that depends on its place in
+/// the stack: in outlines, and at the null checks of inlined calls.
+pub fn mark_special_frames(mapping: &Mapping<'_>, program: &mut Program<'_>) {
+    let sources = Sources { mapping: Some(mapping), program };
+    let rewrites = |record: &Record<'_>| matches!(record, Record::RewriteFrame { .. });
+    let has_any = |class: &&Class<'_>| {
+        let entries = sources.mapped_class(class.ty).into_iter().flat_map(|it| it.entries());
+        entries.flat_map(|entry| &entry.records).any(|it| *it == Record::Outline || rewrites(it))
+    };
+    let null_checks = |origin: &Origin<'_>| {
+        // The branches of a method that R8 has merged pass for overloads.
+        let entries = origin.overloads().flat_map(|member| member.stacks()).flatten();
+        let checks = entries.filter(|entry| entry.records.iter().any(rewrites));
+        checks.map(|it| it.lines.map_or(0..=u32::MAX, |span| span.first..=span.last)).collect()
+    };
+    let classes = program.files.par_iter().flat_map(|file| &file.classes).filter(has_any);
+    let methods = classes.flat_map_iter(|class| &class.methods).map(|method| {
+        let origin = sources.named_method(method.id, false);
+        (origin.is_outline().then_some(method.id), (method.id, null_checks(&origin)))
+    });
+    let (outlines, null_checks): (Vec<_>, Vec<_>) = methods.unzip();
+    program.set_outlines(outlines.into_iter().flatten().collect());
+    program.set_null_checks(null_checks);
+}
+
+/// The mapping from the output to the source. The program's lines become its keys.
+pub fn compose(
+    mapping: Option<&Mapping<'_>>,
+    program: &mut Program<'_>,
+    devices: Devices,
+    report: &mut Report,
+) -> Result<Vec<u8>, Error> {
+    match mapping {
+        Some(Mapping { place, newer_version: Some(version), .. }) => report.warn(format!(
+            "{place}: format {version} is newer than Dexhone, which copies records that it does \
+             not know without adjusting them"
+        )),
+        None if id::in_markers(program).next().is_some() => report.warn(
+            "the input was built with a mapping, and the new one leads only back to the input. \
+             Pass --mapping-in for one that leads to the source"
+                .to_owned(),
+        ),
+        _ => {}
+    }
+
+    let (body, tables) = renumber(Sources { mapping, program }, devices);
+    let classes = program.files.iter_mut().flat_map(|file| &mut file.classes);
+    for (method, table) in classes.flat_map(|class| &mut class.methods).zip(tables) {
+        if let Some(code) = &mut method.code {
+            code.set_lines(table);
+        }
+    }
+    Ok(id::seal(mapping, program, body))
+}
+
+/// The text of each class, and the debug item of each method in the program's order.
+fn renumber(sources: Sources<'_>, devices: Devices) -> (Vec<String>, Vec<Option<LineTable>>) {
+    let Program { names, files, .. } = sources.program;
+    let classes: Vec<&Class<'_>> = files.iter().flat_map(|file| &file.classes).collect();
+    let origins: Vec<Vec<Origin<'_>>> = (classes.par_iter())
+        .map(|class| class.methods.iter().map(|method| sources.method(method)).collect())
+        .collect();
+    let mut numbered: Vec<Vec<Numbered<'_>>> = (classes.par_iter().zip(&origins))
+        .map(|(class, origins)| {
+            numbering::number(names, class, origins, devices, sources.can_hide_source_file(class))
+        })
+        .collect();
+    let mut rest = &mut numbered[..];
+    for file in files {
+        let of_file = rest.split_off_mut(..file.classes.len()).expect("each class was numbered");
+        numbering::share_tables(names, of_file.iter_mut().flatten());
+    }
+
+    let outlines = Outlines::new(numbered.iter().flatten());
+    let text = classes::write(sources, &classes, &numbered, &outlines);
+    (text, numbered.into_iter().flatten().map(|method| method.table).collect())
+}
+
+/// The mapping of an output that has the input's very dex.
+pub fn unchanged(file: Option<&MappingFile<'_>>) -> Vec<u8> {
+    file.map_or_else(|| id::NO_CHANGES.into(), |file| file.text.bytes.to_vec())
+}
+
+/// About how many bytes writing a mapping would save: the debug items, but for those of overloads,
+/// which stay, and for those that are shared where the devices need some.
+pub fn bytes_left_behind(program: &Program<'_>, devices: Devices) -> u64 {
+    let of_file = |file: &DexFile<'_>| {
+        let (mut items, mut method_names) = (FxHashSet::default(), FxHashSet::default());
+        for class in &file.classes {
+            method_names.clear();
+            for method in &class.methods {
+                if let Some(code) = &method.code
+                    && method_names.insert(program.names.method(method.id).name)
+                    && (devices.show_addresses_as_lines() || !code.shares_debug())
+                {
+                    items.extend(code.debug_item());
+                }
+            }
+        }
+        items.iter().map(|item| item.len() as u64).sum::<u64>()
+    };
+    program.files.par_iter().map(of_file).sum()
+}

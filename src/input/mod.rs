@@ -1,0 +1,7 @@
+//! From the paths that the options name to a program, and to what else those files say of it.
+
+pub mod homes;
+pub mod load;
+pub mod min_api;
+pub mod parts;
+pub mod resources;

@@ -1,0 +1,163 @@
+//! Removes the writes to fields that nothing reads, and class initializers that do nothing.
+//!
+//! ```text
+//! class Job { int tries;                          class Job {
+//!     void fail() { tries = 3; stop() } }    =>       void fail() { stop() } }
+//! ```
+//!
+//! In a closed world, a field without a read or a pin cannot be seen. A write to it leaves behind
+//! only its null check. `remove-unreachable` then takes the field.
+//!
+//! It declines a write of an object other than a constant, since the field may be all that keeps
+//! the object alive; a volatile field; a write that may initialize a class; and the fields of a
+//! class that unseen code makes, which may well list them.
+
+use cranelift_entity::SecondaryMap;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use crate::analysis::facts::Facts;
+use crate::analysis::size;
+use crate::dex::{Access, Action, Code, Dispatch, FieldId, Method, Reference, StringId};
+use crate::ir::{Cfg, Function, Inst, Kind, Op};
+use crate::program::{Changes, Hold, Item, Program};
+use crate::transform::{Context, Decline, Failure, Plan, ProgramPass, Tally, contain};
+
+pub static PASS: ProgramPass = ProgramPass {
+    name: "unused-fields",
+    summary: "removes writes to fields that nothing reads, and empty class initializers",
+    run,
+};
+
+/// A null check is longer than a write, but the field's id goes.
+const ALLOWED_GROWTH: isize = 4;
+
+fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
+    if program.world().is_none() {
+        return;
+    }
+    let context = Context::new(program, plan);
+    let methods = context.methods();
+    let unread = unread_references(&context, methods.iter().flat_map(|it| field_uses(it)));
+    let writers = methods.par_iter().filter(|it| field_uses(it).any(|it| unread.contains(&it.0)));
+    let results = writers.map(|method| {
+        let mut declined = Vec::new();
+        let result = contain(|| remove_writes(&context, method, &unread, &mut declined));
+        (method.id, result, declined)
+    });
+    let changes = tally.accept_edits(results.collect());
+    program.set_code(changes);
+    tally.changes += remove_empty_initializers(program);
+}
+
+/// Each reference to a field, and whether it reads.
+fn field_uses(method: &Method<'_>) -> impl Iterator<Item = (FieldId, bool)> {
+    method.references().iter().filter_map(|&reference| {
+        let Reference::Field(action, field) = reference else { return None };
+        Some((field, matches!(action, Action::InstanceGet(_) | Action::StaticGet(_))))
+    })
+}
+
+fn unread_references(
+    context: &Context,
+    uses: impl Iterator<Item = (FieldId, bool)>,
+) -> FxHashSet<FieldId> {
+    let (definitions, program) = (&context.definitions, context.program);
+    let uses: FxHashSet<(FieldId, bool)> = uses.collect();
+    let mut is_read = SecondaryMap::<FieldId, bool>::new();
+    for &(reference, _) in uses.iter().filter(|it| it.1) {
+        definitions.resolve_field(reference).iter().for_each(|field| is_read[field.id] = true);
+    }
+    let mut is_listed = SecondaryMap::new();
+    for class in &definitions.classes {
+        if program.held(Item::Class(class.ty)).contains(Hold::INSTANCES) {
+            definitions.chain(class.ty).for_each(|it| is_listed[it.ty] = true);
+        }
+    }
+    let is_unread = |&reference: &FieldId| {
+        program.resolve_field(reference).is_some_and(|field| {
+            !field.in_library
+                && !is_read[field.id]
+                && !field.access.contains(Access::VOLATILE)
+                && (field.access.contains(Access::STATIC) || !is_listed[field.owner])
+                && !program.held(Item::Field(field.id)).intersects(Hold::EXISTENCE | Hold::SHAPE)
+        })
+    };
+    uses.iter().map(|it| it.0).filter(is_unread).collect()
+}
+
+fn remove_writes<'p, 'a>(
+    context: &Context<'p, 'a>,
+    method: &'p Method<'a>,
+    unread: &FxHashSet<FieldId>,
+    declined: &mut Vec<Decline>,
+) -> Result<Option<Code<'a>>, Failure> {
+    let mut draft = context.lift(method)?;
+    let (func, old) = (&mut draft.func, draft.old.ok_or(Failure::Untouchable)?);
+    let writes = removable_writes(context.program, func, unread, declined);
+    if writes.is_empty() {
+        return Ok(None);
+    }
+    let is_asked = |inst: Inst, index| index == 1 && matches!(func[inst].op, Op::InstancePut(_));
+    let facts = Facts::on_paths(context.guards(), func, &Cfg::of(func), is_asked);
+    let may_throw = |&it: &Inst| func.args(it).len() > 1 && !facts.operand(it, 1).is_never_null();
+    let (checks, gone): (Vec<Inst>, Vec<Inst>) = writes.into_iter().partition(may_throw);
+    for write in checks {
+        let op = Op::Invoke(Dispatch::Virtual, context.program.get_class());
+        func.replace_inst(write, op, &[func.args(write)[1]], None);
+    }
+    func.remove_insts(gone);
+    context.clean(func)?;
+    let writes_mapping = context.plan.writes_mapping;
+    context.finish_if(draft, |new| size::growth(new, old, writes_mapping) <= ALLOWED_GROWTH)
+}
+
+fn removable_writes(
+    program: &Program<'_>,
+    func: &Function,
+    unread: &FxHashSet<FieldId>,
+    declined: &mut Vec<Decline>,
+) -> Vec<Inst> {
+    let (host, definitions) = (program.names.method(func.method).class, func.definitions());
+    let verdict = |inst: Inst, field: FieldId| {
+        let (op, value) = (func[inst].op, func.args(inst)[0]);
+        let is_constant = func.bits(value).is_some()
+            || definitions[value].is_some_and(|it| matches!(func[it].op, Op::ConstString(_)));
+        if func.kind(value) == Kind::Ref && !is_constant {
+            return Err(Decline::KeepsAlive);
+        }
+        let owner = program.resolve_field(field).map(|it| it.owner);
+        let owner = owner.filter(|_| func.always_links(program, host, op));
+        let owner = owner.ok_or(Decline::MayThrow)?;
+        let is_silent = matches!(op, Op::InstancePut(_))
+            || program.initialization_is_unobservable(owner, host, !func.has_receiver);
+        if is_silent { Ok(inst) } else { Err(Decline::MayInitialize) }
+    };
+    let verdicts = func.insts().filter_map(|inst| match func[inst].op {
+        Op::InstancePut(field) | Op::StaticPut(field) if unread.contains(&field) => {
+            Some(verdict(inst, field))
+        }
+        _ => None,
+    });
+    verdicts.filter_map(|it| it.map_err(|reason| declined.push(reason)).ok()).collect()
+}
+
+fn remove_empty_initializers(program: &mut Program<'_>) -> usize {
+    let is_empty = |method: &&Method<'_>| {
+        let returns = |code: &Code<'_>| {
+            code.units() == 1
+                && code.decode().is_ok_and(|it| it.insns[0].action() == Action::ReturnVoid)
+        };
+        program.names.method(method.id).name == StringId::CLINIT
+            && method.code.as_ref().is_some_and(returns)
+            && !program.held(Item::Method(method.id)).contains(Hold::EXISTENCE)
+    };
+    let methods = program.files.iter().flat_map(|file| &file.classes).flat_map(|it| &it.methods);
+    let (mut changes, mut count) = (Changes::default(), 0);
+    for method in methods.filter(is_empty) {
+        changes.remove(Item::Method(method.id));
+        count += 1;
+    }
+    program.rewrite(changes).expect("no pin holds these methods");
+    count
+}

@@ -1,0 +1,83 @@
+//! Partial escape analysis with scalar replacement, after Stadler, Würthinger and Mössenböck (2014)
+//! and ArkCompiler.
+//!
+//! ```text
+//! b0: v2 = new-instance LP;               b0: if-ge v0, 0 -> b2, b1
+//!     invoke-direct v2, v0, LP;-><init>   b1: v2 = new-instance LP;
+//!     if-ge v0, 0 -> b2, b1        =>         invoke-direct v2, v0, LP;-><init>
+//! b1: sput-object v2, LA;->bad:LP;            sput-object v2, LA;->bad:LP;
+//!     return -1                               return -1
+//! b2: v3 = iget v2, LP;->x:I              b2: return v0
+//!     return v3
+//! ```
+//!
+//! An object, a box or a short array starts *virtual*: it is only a list of what its slots hold.
+//! [`flow`] carries those lists through the function, [`fold`] says what instructions do to them, and
+//! [`merge`] joins them where paths meet. Any other use needs a real object, and [`materialize`] makes
+//! one there, once. A site whose objects gain nothing by that, or cannot be made legally, goes back
+//! to allocating as it did, and the analysis runs again. Only then does [`rewrite`] change anything.
+//!
+//! Calls and merges that are in the way are removed on [`trial`].
+//!
+//! It declines classes with a finalizer or a superclass in the library, and so every `Throwable` and
+//! `Reference`. In a method that is not hot, it takes only objects that never escape. It never moves
+//! the allocation of an object that is locked, nor past a memory fence, nor into or out of a handler
+//! that catches errors.
+
+mod fates;
+mod flow;
+mod fold;
+mod ledger;
+mod materialize;
+mod merge;
+mod paths;
+mod rewrite;
+mod sites;
+mod split;
+mod state;
+mod trial;
+
+use crate::dex::{Method, StringId};
+use crate::ir::Function;
+use crate::transform::{Context, Pass, Tally};
+
+pub static PASS: Pass = Pass {
+    name: "escape-analysis",
+    summary: "keeps objects in registers, and allocates them only where they escape",
+    run,
+};
+
+/// Cleaning up can uncover a constant index or the class of a receiver.
+const MAX_ROUNDS: usize = 3;
+
+#[derive(Clone, Copy)]
+struct Limits {
+    /// Whether the method may grow.
+    is_hot: bool,
+}
+
+impl Limits {
+    /// Whether a callee is short enough to be tried. R8 merges lambdas into one long switch, of
+    /// which a single case is left.
+    fn admits(self, callee: &Method<'_>) -> bool {
+        let most_units = if self.is_hot { 400 } else { 12 };
+        callee.code.as_ref().is_some_and(|code| code.units() <= most_units)
+    }
+}
+
+fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+    let runs_once = context.program.names.method(func.method).name == StringId::CLINIT;
+    let limits = Limits { is_hot: context.is_hot(func.method) && !runs_once };
+    for _ in 0..MAX_ROUNDS {
+        let verdict = trial::run(context, func, limits);
+        tally.declined = verdict.declined;
+        let Some((new, sites)) = verdict.improved else { break };
+        *func = new;
+        tally.changes += sites.len();
+        tally.allocations.extend(sites);
+        // Whoever runs this pass verifies the function next, and reports what cleaning has found.
+        if context.clean(func).is_err() {
+            break;
+        }
+    }
+}

@@ -1,0 +1,318 @@
+//! Changes that are made for the sake of an allocation, and kept only if that goes.
+//!
+//! On a copy of the function, a trial inlines the calls that virtual objects get to and those that
+//! return new ones, and [splits](super::split) the paths that make objects real. The copy may be
+//! illegal meanwhile: it may use private fields, lack frames, and take a receiver's class from one
+//! turn of a loop. Then the objects are removed. If a change has helped none, or has left anything
+//! illegal behind, the trial is dropped, and the next goes without that change.
+
+use std::borrow::Cow;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::flow::{Analysis, Obstacle, ObstacleKind, Outcome};
+use super::ledger::{Change, Entry, Key, Ledger};
+use super::materialize::may_catch_errors;
+use super::sites::{self, Shape};
+use super::{Limits, paths, split};
+use crate::analysis::fit::Fit;
+use crate::analysis::size;
+use crate::dex::{Dispatch, MethodId, TypeId};
+use crate::ir::{Block, Cfg, Function, Inst, Kind, Op};
+use crate::passes::interprocedural::inline::Inliner;
+use crate::transform::{Context, Decline};
+
+/// The last of them changes nothing.
+const MAX_TRIALS: usize = 5;
+/// Instructions analyzed, in all the trials of a function.
+const MAX_WORK: usize = 1 << 16;
+const MAX_INLINING_DEPTH: usize = 6;
+/// Instructions that a trial may add, and those that it may duplicate for one allocation.
+const MAX_ADDED: usize = 600;
+const MAX_DUPLICATED: usize = 40;
+/// A longer array is quicker to index than to switch over.
+const MAX_ENUMERATED: usize = 4;
+
+#[derive(Default)]
+pub struct Verdict {
+    /// The new function, and the class of each allocation that has gone or moved.
+    pub improved: Option<(Function, Vec<TypeId>)>,
+    pub declined: Vec<Decline>,
+}
+
+pub fn run(context: &Context, func: &Function, limits: Limits) -> Verdict {
+    let (mut banned, mut declined, mut work) = (FxHashSet::default(), Vec::new(), 0);
+    let mut may_change = true;
+    for number in 1..=MAX_TRIALS {
+        may_change &= number < MAX_TRIALS && work < MAX_WORK;
+        let mut trial = Trial {
+            context,
+            limits,
+            func: Cow::Borrowed(func),
+            ledger: Ledger::default(),
+            banned: &mut banned,
+            declined: &mut declined,
+            work: &mut work,
+            duplicated: SecondaryMap::new(),
+        };
+        let mut survey = trial.survey(&[]);
+        while may_change && trial.remove_obstacles(&survey, func.size()) {
+            survey = trial.survey(&[]);
+        }
+        let Survey { sites, classes, outcome, declined: reasons, .. } = trial.settle(survey);
+        let Trial { func: new, ledger, .. } = trial;
+        let mut failed: Vec<Key> = ledger.unpaid(&sites).collect();
+        let mut improved = None;
+        if let Some(outcome) = outcome.filter(|_| failed.is_empty()) {
+            let mut new = new.into_owned();
+            outcome.rewrite.apply(&mut new);
+            for (key, reason) in ledger.debts(context, &new) {
+                failed.push(key);
+                declined.push(reason);
+            }
+            improved = Some((new, classes));
+        }
+        let is_too_large = |(new, _): &(Function, _)| {
+            let [new, old] = [new, func].map(|it| size::inlined_units(it) as usize);
+            size::slows_compiler(new, old, false) || (!limits.is_hot && new >= old)
+        };
+        if !failed.is_empty() {
+            banned.extend(failed);
+        } else if !ledger.changes.is_empty() && improved.as_ref().is_some_and(is_too_large) {
+            declined.push(Decline::NoGain);
+            may_change = false;
+        } else {
+            declined.extend(reasons);
+            return Verdict { improved, declined };
+        }
+    }
+    unreachable!("a trial without changes has none that can fail")
+}
+
+struct Trial<'t, 'p, 'a> {
+    context: &'t Context<'p, 'a>,
+    limits: Limits,
+    func: Cow<'t, Function>,
+    ledger: Ledger,
+    banned: &'t mut FxHashSet<Key>,
+    declined: &'t mut Vec<Decline>,
+    work: &'t mut usize,
+    duplicated: SecondaryMap<Inst, usize>,
+}
+
+#[derive(Default)]
+struct Survey {
+    /// The allocations that start virtual objects.
+    sites: Vec<Inst>,
+    /// The class of each.
+    classes: Vec<TypeId>,
+    factories: Vec<Inst>,
+    /// `None` if there are no such allocations.
+    outcome: Option<Outcome>,
+    declined: Vec<Decline>,
+}
+
+impl Trial<'_, '_, '_> {
+    /// Analyzes the function as it is now, with the `pinned` allocations left as they are.
+    fn survey(&mut self, pinned: &[Inst]) -> Survey {
+        let (context, func) = (self.context, &*self.func);
+        *self.work += func.size();
+        let cfg = Cfg::of(func);
+        let model = context.effects(func, &cfg);
+        let sites::Candidates { mut sites, factories, declined } =
+            sites::find(context, &model, &self.ledger, self.limits);
+        sites.retain(|site| !pinned.contains(&site.inst));
+        let mut survey = Survey { factories, declined, ..Survey::default() };
+        if sites.is_empty() {
+            return survey;
+        }
+        let found = sites.iter().map(|site| (site.inst, site.class)).unzip();
+        let mut landings = func.blocks().filter(|&block| func.is_landing(block));
+        survey.outcome = paths::live_values(&model, &cfg, &sites).and_then(|live| {
+            let analysis = Analysis {
+                context,
+                func,
+                cfg: &cfg,
+                model: &model,
+                fit: Fit::new(context.program, &model),
+                ledger: &self.ledger,
+                sites,
+                live,
+                is_common: paths::common_blocks(func, &cfg),
+                catches_errors: landings.any(|it| may_catch_errors(context.program, func, it)),
+            };
+            analysis.solve()
+        });
+        match survey.outcome {
+            Some(_) => (survey.sites, survey.classes) = found,
+            None => survey.declined.push(Decline::TooLarge),
+        }
+        survey
+    }
+
+    /// Pins allocations until all that are left are better off virtual.
+    fn settle(&mut self, mut survey: Survey) -> Survey {
+        let (mut pinned, mut declined) = (Vec::new(), Vec::new());
+        let limit = *self.work + MAX_WORK;
+        while let Some(outcome) = &survey.outcome {
+            let objection = |(number, &inst): (usize, &Inst)| {
+                Some((inst, outcome.fates.objection(number, self.limits.is_hot)?))
+            };
+            let (insts, reasons): (Vec<Inst>, Vec<Decline>) =
+                survey.sites.iter().enumerate().filter_map(objection).unzip();
+            if insts.is_empty() {
+                break;
+            }
+            declined.extend(reasons);
+            pinned.extend(if *self.work < limit { insts } else { survey.sites });
+            survey = self.survey(&pinned);
+        }
+        survey.declined.extend(declined);
+        survey
+    }
+
+    /// Returns whether the function has changed. `size` is what it had before the trial.
+    fn remove_obstacles(&mut self, survey: &Survey, size: usize) -> bool {
+        let obstacles = survey.outcome.iter().flat_map(|outcome| &outcome.obstacles);
+        let changes = self.ledger.changes.len();
+        let has_room =
+            |trial: &Self| *trial.work < MAX_WORK && trial.func.size() < size + MAX_ADDED;
+        for Obstacle { kind, sites } in obstacles.clone() {
+            if let ObstacleKind::Call(call, receiver) = *kind
+                && has_room(self)
+            {
+                self.inline(call, receiver, sites, survey.factories.contains(&call));
+            }
+        }
+        for &call in &survey.factories {
+            if has_room(self) {
+                self.inline(call, None, &[], true);
+            }
+        }
+        if self.ledger.changes.len() > changes {
+            return true;
+        }
+        // Inlining may have made these needless. Each leaves the survey stale.
+        let mut others = obstacles
+            .filter(|_| self.limits.is_hot && has_room(self))
+            .collect::<Vec<_>>()
+            .into_iter();
+        others.any(|Obstacle { kind, sites }| match kind {
+            ObstacleKind::Merge(block, preds) => self.duplicate(*block, preds, sites).is_some(),
+            ObstacleKind::Index(access, shape) => self.enumerate(*access, *shape, sites).is_some(),
+            ObstacleKind::Call(..) => false,
+        })
+    }
+
+    fn inline(
+        &mut self,
+        call: Inst,
+        receiver: Option<Shape>,
+        sites: &[Inst],
+        is_factory: bool,
+    ) -> Option<()> {
+        let (context, block) = (self.context, self.block_of(call)?);
+        let is_dispatched =
+            matches!(self.func[call].op, Op::Invoke(Dispatch::Virtual | Dispatch::Interface, _));
+        let guess = receiver.filter(|_| is_dispatched);
+        let mut inliner = Inliner::new(context, &self.func);
+        inliner.is_trial = true;
+        let host = context.program.names.method(self.func.method).class;
+        let home = self.ledger.donor(call).unwrap_or(host);
+        let target = inliner.target_from(home, &self.func, call, guess.map(|shape| shape.0))?;
+        let key = self.key(call, Some(target.id))?;
+        if !self.limits.admits(target) || self.ledger.history(call).count() >= MAX_INLINING_DEPTH {
+            return None;
+        }
+
+        // The cast tells the inliner the class. It has to fold, which proves the guess.
+        let func = self.func.to_mut();
+        let cast = guess.map(|(class, _)| {
+            let (object, named) = (func.args(call)[0], func.add_value(Kind::Ref));
+            let cast = func.add_inst(Op::CheckCast(class), &[object], Some(named));
+            func.insert_before(block, call, cast);
+            func.args_mut(call)[0] = named;
+            cast
+        });
+        let callee = match inliner.callee(func, block, call, target) {
+            Ok(callee) => callee,
+            Err(reason) => {
+                if let Some(cast) = cast {
+                    func.args_mut(call)[0] = func.args(cast)[0];
+                    func.remove_insts(vec![cast]);
+                }
+                self.declined.push(reason);
+                self.banned.insert(key);
+                return None;
+            }
+        };
+        let first_new = func.size();
+        let stand_ins = inliner.splice(func, block, call, callee);
+
+        let outer = self.ledger.entries[call];
+        let entry = self.record(call, key, sites, is_factory);
+        let donor = Some(context.program.names.method(target.id).class).filter(|&it| it != host);
+        for inst in (first_new..self.func.size()).map(Inst::new) {
+            let is_frameless = match stand_ins.contains(&inst) {
+                true => outer.is_frameless,
+                false => !context.plan.writes_mapping,
+            };
+            self.ledger.entries[inst] = Entry { donor, is_frameless, ..entry };
+        }
+        cast.inspect(|&cast| self.ledger.entries[cast] = Entry { guess, ..entry });
+        Some(())
+    }
+
+    fn duplicate(&mut self, block: Block, preds: &[Block], sites: &[Inst]) -> Option<()> {
+        let (exit, length) = (self.func.exit(block), self.func[block].insts.len());
+        let key = self.key(exit, None)?;
+        let (names, cfg) = (&self.context.program.names, Cfg::of(&self.func));
+        if sites.iter().any(|&site| self.duplicated[site] + length > MAX_DUPLICATED)
+            || !split::can_duplicate(names, &self.func, &cfg, block)
+        {
+            return None;
+        }
+        sites.iter().for_each(|&site| self.duplicated[site] += length);
+        self.record(exit, key, sites, false);
+        for (copy, model) in split::duplicate(self.func.to_mut(), block, preds) {
+            let root = Some(self.ledger.root(model));
+            self.ledger.entries[copy] = Entry { root, ..self.ledger.entries[model] };
+        }
+        Some(())
+    }
+
+    /// Only for the counter of a loop, which mostly visits each element once.
+    fn enumerate(&mut self, access: Inst, shape: Shape, sites: &[Inst]) -> Option<()> {
+        let (key, block) = (self.key(access, None)?, self.block_of(access)?);
+        let &[.., array, index] = self.func.args(access) else { return None };
+        let is_counter = self.func.phis().any(|phi| phi.result == index);
+        // Such an array is what an earlier switch has left to throw on.
+        let is_decoy = self.func[block].insts.iter().any(|&it| self.func[it].result == Some(array));
+        if !is_counter || is_decoy || !(1..=MAX_ENUMERATED).contains(&shape.1) {
+            return None;
+        }
+        let entry = Entry { guess: Some(shape), ..self.record(access, key, sites, false) };
+        for (copy, _) in split::enumerate_index(self.func.to_mut(), block, access, shape) {
+            self.ledger.entries[copy] = entry;
+        }
+        Some(())
+    }
+
+    /// `None` if the change has failed before.
+    fn key(&self, inst: Inst, callee: Option<MethodId>) -> Option<Key> {
+        Some((self.ledger.root(inst), callee)).filter(|key| !self.banned.contains(key))
+    }
+
+    /// Notes a change at an instruction, and returns the entry for what that brings in.
+    fn record(&mut self, inst: Inst, key: Key, sites: &[Inst], is_factory: bool) -> Entry {
+        let (parent, sites) = (self.ledger.entries[inst].change, SmallVec::from_slice(sites));
+        self.ledger.changes.push(Change { key, parent, sites, is_factory });
+        Entry { change: Some(self.ledger.changes.len() - 1), root: Some(key.0), ..Entry::default() }
+    }
+
+    fn block_of(&self, inst: Inst) -> Option<Block> {
+        self.func.placed_insts().find(|it| it.1 == inst).map(|it| it.0)
+    }
+}

@@ -1,0 +1,4 @@
+//! Passes on the objects, loads and stores of one method.
+
+pub mod escape_analysis;
+pub mod load_store;

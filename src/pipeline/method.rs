@@ -1,0 +1,171 @@
+//! The way of some methods through a run of method passes.
+//!
+//! Each stage takes a whole batch before the next begins. Most methods are so short that taking one
+//! at a time would spend much of the time on fetching the passes' own machine code.
+
+use std::fmt::Write;
+use std::ops::Range;
+use std::time::Instant;
+
+use super::observer::Journal;
+use super::stats::Stats;
+use super::table;
+use crate::analysis::size;
+use crate::dex::{Code, Method, MethodId};
+use crate::transform::{Context, Draft, Failure, Goal, Pass, Step, contain};
+
+/// New code, and the methods that some of it came from. Boxed, since most methods have none.
+pub type Change<'a> = Box<(Code<'a>, Vec<MethodId>)>;
+
+pub struct Job<'p, 'a> {
+    pub method: &'p Method<'a>,
+    pub journal: Option<Journal>,
+}
+
+/// Runs the passes at `places` in the plan. Gives each job's new code, unless the old is no worse.
+pub fn optimize_batch<'p, 'a>(
+    context: &Context<'p, 'a>,
+    places: Range<usize>,
+    jobs: &mut [Job<'p, 'a>],
+    stats: &mut Stats,
+) -> Vec<Result<Option<Change<'a>>, Failure>> {
+    // Each with whether a trade-off has changed it.
+    let mut drafts: Vec<Result<(Draft, bool), Failure>> =
+        jobs.iter_mut().map(|job| job.timed(|job| Ok((job.lift(context)?, false)))).collect();
+    for (place, pass) in method_passes(context, places.clone()) {
+        let (start, is_trade_off) = (Instant::now(), table::is_trade_off(pass.name));
+        for (job, state) in jobs.iter_mut().zip(&mut drafts) {
+            let Ok((draft, has_traded)) = state else { continue };
+            match contain(|| context.run(pass, &mut draft.func)) {
+                Ok(tally) => {
+                    *has_traded |= is_trade_off && tally.changes > 0;
+                    stats.record(place, &tally);
+                    if let Some(journal) = &mut job.journal {
+                        journal.record(Step::Method(pass), &draft.func, tally);
+                    }
+                }
+                Err(failure) => *state = Err(failure),
+            }
+        }
+        stats.add_time(place, start.elapsed());
+    }
+    let finished = jobs.iter_mut().zip(drafts).map(|(job, state)| {
+        job.timed(|job| match state? {
+            (draft, false) => finish(context, draft, |new| job.gains(context, new)),
+            (draft, true) => job.weigh_trade_offs(context, places.clone(), draft),
+        })
+    });
+    finished.collect()
+}
+
+impl<'p, 'a> Job<'p, 'a> {
+    /// For the work before and after the passes.
+    fn timed<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let start = self.journal.is_some().then(Instant::now);
+        let result = contain(|| work(self));
+        if let Some((journal, start)) = self.journal.as_mut().zip(start) {
+            journal.time_between_passes += start.elapsed();
+        }
+        result
+    }
+
+    fn lift(&mut self, context: &Context<'p, 'a>) -> Result<Draft<'p, 'a>, Failure> {
+        let draft = context.lift(self.method)?;
+        self.journal.iter_mut().for_each(|journal| journal.begin(&draft.func));
+        Ok(draft)
+    }
+
+    fn gains(&self, context: &Context<'_, '_>, new: &Code<'_>) -> bool {
+        let is_smaller = |old| size::is_smaller(new, old, context.plan.writes_mapping);
+        context.plan.force || self.method.code.as_ref().is_none_or(is_smaller)
+    }
+
+    /// A trade-off saves work but may cost bytes. A hot method takes that at any size. Any other
+    /// takes it if the new code is smaller than the old. Failing that, and always when the goal is
+    /// size, the method is also generated without it, and takes the smallest code.
+    fn weigh_trade_offs(
+        &mut self,
+        context: &Context<'p, 'a>,
+        places: Range<usize>,
+        draft: Draft<'p, 'a>,
+    ) -> Result<Option<Change<'a>>, Failure> {
+        let plan = context.plan;
+        let may_grow = plan.force || context.is_hot(self.method.id);
+        let traded = match finish(context, draft, |new| may_grow || self.gains(context, new)) {
+            Ok(Some(change)) if may_grow || plan.goal != Goal::Size => return Ok(Some(change)),
+            Err(Failure::Unproven | Failure::Skipped(_)) => None,
+            result => result?,
+        };
+
+        let journal = self.journal.is_some().then(Journal::default);
+        let mut second = Job { method: self.method, journal };
+        let mut draft = second.lift(context)?;
+        for (_, pass) in method_passes(context, places) {
+            if !table::is_trade_off(pass.name) {
+                let tally = context.run(pass, &mut draft.func)?;
+                if let Some(journal) = &mut second.journal {
+                    journal.record(Step::Method(pass), &draft.func, tally);
+                }
+            }
+        }
+        let is_best = |new: &Code<'_>| match &traded {
+            Some(rival) => size::is_smaller(new, &rival.0, plan.writes_mapping),
+            None => self.gains(context, new),
+        };
+        let plain = match finish(context, draft, is_best) {
+            Err(Failure::Unproven | Failure::Skipped(_)) if traded.is_some() => None,
+            result => result?,
+        };
+        if let (Some(journal), Some(second), Some(_)) = (&mut self.journal, second.journal, &plain)
+        {
+            journal.withdraw_trade_offs(second);
+        }
+        Ok(plain.or(traded))
+    }
+}
+
+fn finish<'p, 'a>(
+    context: &Context<'p, 'a>,
+    draft: Draft<'p, 'a>,
+    is_wanted: impl FnOnce(&Code<'a>) -> bool,
+) -> Result<Option<Change<'a>>, Failure> {
+    let donors = draft.func.donors.clone();
+    Ok(context.finish_if(draft, is_wanted)?.map(|code| Box::new((code, donors))))
+}
+
+/// The method after lifting and after each method pass that changes it, and then as dex.
+pub fn dump_ir<'p, 'a>(context: &Context<'p, 'a>, method: &'p Method<'a>) -> String {
+    let (names, steps) = (&context.program.names, &context.plan.steps);
+    let mut text = String::new();
+    let mut section = |title: &str, content: &dyn std::fmt::Display| {
+        let _ = writeln!(text, "# {title}\n{content}");
+    };
+    let result = context.lift(method).and_then(|mut draft| {
+        section("lifted", &draft.func.show(names));
+        for (_, pass) in method_passes(context, 0..steps.len()) {
+            if context.run(pass, &mut draft.func)?.changes > 0 {
+                section(&format!("after {}", pass.name), &draft.func.show(names));
+            }
+        }
+        context.generate(draft.func)
+    });
+    match result {
+        Ok(body) => section("generated", &body.show(names)),
+        Err(why) => section("keeps its code", &why),
+    }
+    text
+}
+
+/// Each with its place in the plan.
+fn method_passes(
+    context: &Context<'_, '_>,
+    places: Range<usize>,
+) -> impl Iterator<Item = (usize, &'static Pass)> {
+    places.filter_map(|place| match context.plan.steps[place] {
+        Step::Method(pass) => Some((place, pass)),
+        Step::Program(_) => None,
+    })
+}

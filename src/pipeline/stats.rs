@@ -1,0 +1,58 @@
+//! What each pass did, summed over methods.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::report::{PassReport, millis};
+use crate::transform::{Decline, Plan, Tally};
+
+/// One row for each place in the plan.
+pub struct Stats(Vec<Row>);
+
+#[derive(Clone, Default)]
+struct Row {
+    changes: u64,
+    time: Duration,
+    declined: BTreeMap<Decline, u64>,
+}
+
+impl Stats {
+    pub fn new(plan: &Plan) -> Stats {
+        Stats(vec![Row::default(); plan.steps.len()])
+    }
+
+    pub fn record(&mut self, place: usize, tally: &Tally) {
+        let row = &mut self.0[place];
+        row.changes += tally.changes as u64;
+        tally.declined.iter().for_each(|&reason| *row.declined.entry(reason).or_default() += 1);
+    }
+
+    pub fn add_time(&mut self, place: usize, time: Duration) {
+        self.0[place].time += time;
+    }
+
+    pub fn merge(&mut self, other: Stats) {
+        for (row, Row { changes, time, declined }) in self.0.iter_mut().zip(other.0) {
+            row.changes += changes;
+            row.time += time;
+            declined.into_iter().for_each(|(why, n)| *row.declined.entry(why).or_default() += n);
+        }
+    }
+}
+
+/// One report for each pass, however often it runs.
+pub fn summarize(plan: &Plan, stats: &Stats) -> Vec<PassReport> {
+    let summary = |name: &str| {
+        let places = || (0..plan.steps.len()).filter(|&place| plan.steps[place].name() == name);
+        let rows = || places().map(|place| &stats.0[place]);
+        // What an earlier run declined, the last one has looked at again.
+        let declined = rows().next_back()?.declined.iter();
+        Some(PassReport {
+            name: name.to_owned(),
+            changes: rows().map(|row| row.changes).sum(),
+            millis: millis(rows().map(|row| row.time).sum()),
+            declined: declined.map(|(reason, &count)| (reason.to_string(), count)).collect(),
+        })
+    };
+    super::selection::passes().filter_map(|(name, _)| summary(name)).collect()
+}

@@ -1,0 +1,236 @@
+//! What a pass works with: the program, and the way from a method's code to IR and back.
+//!
+//! ```text
+//! code -> lift -> (the pass) -> clean -> finish -> checked code -> Program::set_code
+//! ```
+//!
+//! A context borrows the program, so a whole-program pass goes in phases: it looks and decides in
+//! parallel, drops the context, interns names or declares members, and makes another to rewrite.
+
+use super::{Decline, Goal, Pass, Plan, Tally};
+use crate::analysis::effects::EffectsModel;
+use crate::analysis::guards::{GuardCache, Guards};
+use crate::analysis::release::releases_local;
+use crate::analysis::summaries::{Summaries, SummaryCache};
+use crate::codegen::{self, CodegenError};
+use crate::dex::{Access, Body, Code, Method, MethodId};
+use crate::ir::{self, Cfg, Function, Inst};
+use crate::profile::Flags;
+use crate::program::{Definitions, Hold, Item, Program};
+use crate::typecheck::{self, Assumptions};
+
+pub struct Context<'p, 'a> {
+    pub program: &'p Program<'a>,
+    pub definitions: Definitions<'p, 'a>,
+    pub plan: &'p Plan,
+    guard_cache: GuardCache,
+    summaries: SummaryCache,
+}
+
+/// A method on its way to new code.
+#[derive(Clone)]
+pub struct Draft<'p, 'a> {
+    pub func: Function,
+    /// The flags that the new code is checked under.
+    pub access: Access,
+    /// `None` for a new method.
+    pub old: Option<&'p Code<'a>>,
+    /// What the old code needed of a device. The new code may need no more.
+    pub assumed: Assumptions<'p>,
+}
+
+impl Draft<'_, '_> {
+    /// Whether the old code verifies only if the device's classes extend each other as it expects.
+    pub fn relies_on_hierarchy(&self) -> bool {
+        self.assumed.has_facts()
+    }
+}
+
+/// Why a method has no new code.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    #[error("the method has no code that may change")]
+    Untouchable,
+    /// The old code is beyond us.
+    #[error("{0}")]
+    Skipped(String),
+    /// The new code is valid with the classes as given, but perhaps not on every device.
+    #[error("the new code assumes more of the device's classes")]
+    Unproven,
+    /// The new code failed a check, which is a fault of ours.
+    #[error("{0}")]
+    Reverted(String),
+}
+
+impl<'p, 'a> Context<'p, 'a> {
+    pub fn new(program: &'p Program<'a>, plan: &'p Plan) -> Self {
+        let caches = || (GuardCache::new(&program.names), SummaryCache::new(program));
+        let (definitions, (guard_cache, summaries)) =
+            rayon::join(|| Definitions::new(program), caches);
+        Context { program, definitions, plan, guard_cache, summaries }
+    }
+
+    pub fn guards(&self) -> Guards<'_, 'a> {
+        Guards { definitions: &self.definitions, cache: &self.guard_cache }
+    }
+
+    pub fn summaries(&self) -> Summaries<'_, 'a> {
+        Summaries::new(&self.definitions, &self.summaries)
+    }
+
+    /// The effects model that looks into callees.
+    pub fn effects<'m>(&'m self, func: &'m Function, cfg: &'m Cfg) -> EffectsModel<'m, 'a> {
+        EffectsModel::with_summaries(self.summaries(), func, cfg)
+    }
+
+    /// As [`Context::effects`] but quicker, if it does not matter what a callee lets escape.
+    pub fn plain_effects<'m>(&'m self, func: &'m Function, cfg: &'m Cfg) -> EffectsModel<'m, 'a> {
+        EffectsModel::with_summaries(self.summaries().of_effects_only(), func, cfg)
+    }
+
+    /// Whether the instruction is a memory fence, past which no store may move.
+    pub fn is_fence(&self, func: &Function, inst: Inst) -> bool {
+        self.summaries().is_fence(self.program.names.method(func.method).class, func[inst].op)
+    }
+
+    /// Every method that has code, in the program's order.
+    pub fn methods(&self) -> Vec<&'p Method<'a>> {
+        let methods = self.definitions.classes.iter().flat_map(|class| &class.methods);
+        methods.filter(|method| method.code.is_some()).collect()
+    }
+
+    /// Whether speed comes before size in this method: it gets no new call, and may grow.
+    pub fn is_hot(&self, method: MethodId) -> bool {
+        match self.plan.goal {
+            Goal::Size => false,
+            Goal::Balanced => self.program.method_flags(method).contains(Flags::HOT),
+            Goal::Speed => true,
+        }
+    }
+
+    /// Code that fails the type check stays as it is: ART may reject it, and a program can tell.
+    pub fn lift(&self, method: &'p Method<'a>) -> Result<Draft<'p, 'a>, Failure> {
+        let is_held = self.program.held(Item::Method(method.id)).contains(Hold::CODE);
+        let code = method.code.as_ref().filter(|_| !is_held).ok_or(Failure::Untouchable)?;
+        let (body, assumed) =
+            self.check(method.id, method.access, code).map_err(Failure::Skipped)?;
+        if releases_local(&self.program.names, &body) {
+            return Err(Failure::Untouchable);
+        }
+        let mut func = ir::lift(&self.program.names, method.id, method.access, &body)
+            .map_err(|error| Failure::Skipped(error.to_string()))?;
+        codegen::restore_casts(self.program, &mut func);
+        self.verify(&func, "lifting")?;
+        Ok(Draft { func, access: method.access, old: Some(code), assumed })
+    }
+
+    /// The draft of a method that a pass has made.
+    pub fn draft(&self, func: Function, access: Access) -> Draft<'p, 'a> {
+        let class = self.program.names.method(func.method).class;
+        Draft { func, access, old: None, assumed: Assumptions::none(self.program, class) }
+    }
+
+    pub fn run(&self, pass: &Pass, func: &mut Function) -> Result<Tally, Failure> {
+        let mut tally = Tally::default();
+        if self.program.is_excluded(Item::Method(func.method), Some(pass.name)) {
+            tally.declined.push(Decline::Excluded);
+            return Ok(tally);
+        }
+        (pass.run)(self, func, &mut tally);
+        self.verify(func, pass.name)?;
+        Ok(tally)
+    }
+
+    /// Tidies up after a change, with those of the local passes that are selected.
+    pub fn clean(&self, func: &mut Function) -> Result<(), Failure> {
+        self.fold(func)?;
+        self.run_selected(self.plan.sweeping, func)
+    }
+
+    /// The first half of [`Context::clean`], for a method pass that the second half follows anyway.
+    pub fn fold(&self, func: &mut Function) -> Result<(), Failure> {
+        self.verify(func, "a whole-program pass")?;
+        self.run_selected(self.plan.folding, func)
+    }
+
+    fn run_selected(&self, passes: &[&Pass], func: &mut Function) -> Result<(), Failure> {
+        let mut selected = passes.iter().filter(|pass| self.plan.runs(pass.name));
+        selected.try_for_each(|pass| self.run(pass, func).map(drop))
+    }
+
+    /// Generates code, and checks it as it is encoded.
+    pub fn finish(&self, draft: Draft<'p, 'a>) -> Result<Code<'a>, Failure> {
+        let code = self.finish_if(draft, |_| true)?;
+        Ok(code.expect("any code is wanted"))
+    }
+
+    /// As [`Context::finish`], but spares the checks of code that is not wanted.
+    pub fn finish_if(
+        &self,
+        draft: Draft<'p, 'a>,
+        is_wanted: impl FnOnce(&Code<'a>) -> bool,
+    ) -> Result<Option<Code<'a>>, Failure> {
+        let Draft { mut func, access, old, mut assumed } = draft;
+        let (method, donors) = (func.method, std::mem::take(&mut func.donors));
+        let body = self.generate(func)?;
+        let code = Code::assemble(&body, &self.program.names, method, old)
+            .map_err(|error| Failure::Reverted(error.to_string()))?;
+        if !is_wanted(&code) {
+            return Ok(None);
+        }
+        let (encoded, assumptions) =
+            self.check(method, access, &code).map_err(Failure::Reverted)?;
+        if !traceable_lines(&encoded).eq(traceable_lines(&body)) {
+            return Err(Failure::Reverted("the new code shows other lines".into()));
+        }
+        for donor in donors.into_iter().filter_map(|id| self.definitions.method(id)) {
+            let checked = donor.code.as_ref().map(|code| self.check(donor.id, donor.access, code));
+            if let Some(Ok((_, theirs))) = checked {
+                assumed.adopt(theirs);
+            }
+        }
+        if assumptions.follow_from(&assumed) { Ok(Some(code)) } else { Err(Failure::Unproven) }
+    }
+
+    pub fn generate(&self, func: Function) -> Result<Body, Failure> {
+        let failure = |error: CodegenError| match error.is_fault() {
+            true => Failure::Reverted(error.to_string()),
+            false => Failure::Skipped(error.to_string()),
+        };
+        codegen::generate(self.program, self.plan.devices, self.plan.favour(), func)
+            .map_err(failure)
+    }
+
+    pub fn check(
+        &self,
+        method: MethodId,
+        access: Access,
+        code: &Code<'_>,
+    ) -> Result<(Body, Assumptions<'p>), String> {
+        let body = code.decode().map_err(|error| error.to_string())?;
+        let assumptions = typecheck::check(self.program, method, access, &body);
+        Ok((body, assumptions.map_err(|error| error.reason.to_string())?))
+    }
+
+    fn verify(&self, func: &Function, stage: &str) -> Result<(), Failure> {
+        if !self.plan.check {
+            return Ok(());
+        }
+        ir::verify(&self.program.names, func)
+            .map_err(|error| Failure::Reverted(format!("invalid IR after {stage}: {error}")))
+    }
+}
+
+fn traceable_lines(body: &Body) -> impl Iterator<Item = u32> {
+    body.insns.iter().filter(|insn| insn.action().can_throw()).map(|insn| insn.line)
+}
+
+/// Why a method is reverted after a panic.
+pub const PANICKED: &str = "Dexhone panicked";
+
+/// Runs the work on one method, so that a panic in it costs only that method's optimization.
+pub fn contain<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    // The work reads a shared program, and all that it can leave half done is statistics.
+    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+    result.unwrap_or_else(|_| Err(Failure::Reverted(PANICKED.into())))
+}

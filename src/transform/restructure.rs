@@ -1,0 +1,252 @@
+//! Changes declarations and code together, and takes back whatever fails a check afterwards.
+//!
+//! Code for a method that moves, or that calls one with a new signature, can be generated and
+//! checked only against the program as it will be. So a pass edits IR that still has the old ids,
+//! and proposes it along with its [`Changes`]. They are made; the IR is renumbered, cleaned and
+//! generated; and all other code that they touch is checked again. If anything objects, the program
+//! is restored, and the pass proposes again without the candidates that had a stake in it.
+
+use indexmap::{IndexMap, IndexSet};
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::schedule::largest_first;
+use super::{Context, Decline, Draft, Failure, Plan, Tally, contain};
+use crate::dex::{Action, Code, Method, MethodId, Operand, Reference, Renumbering, TypeId};
+use crate::ir::Function;
+use crate::program::{Changes, Item, Program, Refusal};
+use crate::typecheck::{Assumptions, Doubts};
+
+/// Each round costs a walk of the whole program.
+const MAX_ROUNDS: usize = 4;
+
+#[derive(Default)]
+pub struct Proposal<'a> {
+    pub changes: Changes<'a>,
+    /// From [`Context::edit_all`].
+    pub bodies: Bodies,
+    /// For each candidate: what it changes, and each method whose code names any of that.
+    pub stakes: Vec<Vec<Item>>,
+}
+
+pub type Bodies = Vec<(MethodId, Result<Function, Failure>)>;
+
+/// Gives the candidates that went through, and the new ids. `propose` may strike candidates out.
+pub fn restructure<'a, Candidate>(
+    program: &mut Program<'a>,
+    plan: &Plan,
+    tally: &mut Tally,
+    mut candidates: Vec<Candidate>,
+    propose: impl Fn(&mut Program<'a>, &mut Vec<Candidate>) -> Proposal<'a>,
+) -> Option<(Vec<Candidate>, Renumbering)> {
+    for _ in 0..MAX_ROUNDS {
+        if candidates.is_empty() {
+            break;
+        }
+        let Proposal { changes, bodies, stakes } = propose(program, &mut candidates);
+        let objections = match attempt(program, plan, changes, bodies, &stakes) {
+            Ok(new) => {
+                tally.changes += candidates.len();
+                return Some((candidates, new));
+            }
+            Err(objections) => objections,
+        };
+        let mut reasons = FxHashMap::default();
+        for objection in objections {
+            let (item, reason) = objection.explain(tally);
+            reasons.entry(item).or_insert(reason);
+        }
+        let count = candidates.len();
+        let mut verdicts =
+            stakes.iter().map(|items| items.iter().find_map(|it| reasons.get_key_value(it)));
+        candidates.retain(|_| {
+            verdicts.next().flatten().map(|(&item, &why)| tally.decline(item, why)).is_none()
+        });
+        if candidates.len() == count {
+            break;
+        }
+    }
+    tally.declined.extend(candidates.iter().map(|_| Decline::Unproven));
+    None
+}
+
+enum Objection {
+    Rewriter(Refusal),
+    Code(MethodId, Failure),
+}
+
+impl Objection {
+    /// Also reports code that fails a check, which is a fault of ours.
+    fn explain(self, tally: &mut Tally) -> (Item, Decline) {
+        match self {
+            Objection::Rewriter(refusal) => {
+                let reason = match refusal {
+                    Refusal::Pinned(_) => Decline::Pinned,
+                    Refusal::Collision(_) => Decline::NameTaken,
+                    Refusal::Overrides(_) => Decline::Overrides,
+                    _ => Decline::OddCode,
+                };
+                (refusal.item(), reason)
+            }
+            Objection::Code(method, Failure::Untouchable | Failure::Skipped(_)) => {
+                (Item::Method(method), Decline::OddCode)
+            }
+            Objection::Code(method, failure) => {
+                if let Failure::Reverted(why) = failure {
+                    tally.reverted.push((method, why));
+                }
+                (Item::Method(method), Decline::Unproven)
+            }
+        }
+    }
+}
+
+/// A method that the changes touch, as it was before them.
+struct Touched<'a> {
+    id: MethodId,
+    /// `None` for a method that the changes add.
+    old: Option<Code<'a>>,
+    doubts: Doubts,
+    body: Option<Function>,
+}
+
+fn attempt<'a>(
+    program: &mut Program<'a>,
+    plan: &Plan,
+    mut changes: Changes<'a>,
+    bodies: Bodies,
+    stakes: &[Vec<Item>],
+) -> Result<Renumbering, Vec<Objection>> {
+    let mut methods = IndexMap::<_, _, FxBuildHasher>::default();
+    for &item in stakes.iter().flatten() {
+        if let Item::Method(id) = item {
+            methods.insert(id, None);
+        }
+    }
+    methods.extend(bodies.into_iter().map(|(id, body)| (id, Some(body))));
+    methods.retain(|&id, _| !changes.removes(&program.names, Item::Method(id)));
+    let context = Context::new(program, plan);
+    let touched = Vec::from_iter(methods).into_par_iter().filter_map(|(id, body)| {
+        let Some(method) = context.definitions.method(id) else {
+            let added =
+                |body| Touched { id, old: None, doubts: Doubts::default(), body: Some(body) };
+            return Some((id, body?.map(added)));
+        };
+        let old = Some(method.code.clone()?);
+        let touched =
+            || Ok(Touched { id, old, doubts: context.doubts(method)?, body: body.transpose()? });
+        Some((id, contain(touched)))
+    });
+    let touched = all_or_objections(touched.collect())?;
+    drop(context);
+
+    touched.iter().filter(|it| it.1.body.is_some()).for_each(|it| changes.withhold_code(it.0));
+    let checkpoint = program.checkpoint();
+    let new = program
+        .try_rewrite(changes)
+        .map_err(|refusals| Vec::from_iter(refusals.into_iter().map(Objection::Rewriter)))?;
+    let context = Context::new(program, plan);
+    let finished = all_or_objections(largest_first(
+        touched,
+        |(_, it)| it.body.as_ref().map_or(0, Function::size),
+        |(id, it)| (id, contain(|| finish(&context, &new, it))),
+    ));
+    drop(context);
+    match finished {
+        Ok(finished) => {
+            let code = finished.into_iter().filter_map(|(id, code)| Some((new.get(id), code?)));
+            program.set_code(code.collect());
+            Ok(new)
+        }
+        Err(objections) => {
+            program.restore(checkpoint);
+            Err(objections)
+        }
+    }
+}
+
+/// The method's new code, or `None` if it keeps its instructions.
+fn finish<'a>(
+    context: &Context<'_, 'a>,
+    new: &Renumbering,
+    touched: Touched<'a>,
+) -> Result<Option<Code<'a>>, Failure> {
+    let (program, names) = (context.program, &context.program.names);
+    let method = context.definitions.method(new.get(touched.id)).ok_or(Failure::Untouchable)?;
+    let class = names.method(method.id).class;
+    let mut assumed = Assumptions::none(program, class);
+    if class == new.get(names.method(touched.id).class) {
+        assumed.allow(&touched.doubts, new);
+    }
+    let Some(mut func) = touched.body else {
+        let code = method.code.as_ref().ok_or(Failure::Untouchable)?;
+        let (_, assumptions) =
+            context.check(method.id, method.access, code).or(Err(Failure::Unproven))?;
+        return if assumptions.follow_from(&assumed) { Ok(None) } else { Err(Failure::Unproven) };
+    };
+    func.renumber(new);
+    context.clean(&mut func)?;
+    context
+        .finish(Draft { func, access: method.access, old: touched.old.as_ref(), assumed })
+        .map(Some)
+}
+
+fn all_or_objections<T>(
+    results: Vec<(MethodId, Result<T, Failure>)>,
+) -> Result<Vec<(MethodId, T)>, Vec<Objection>> {
+    let (mut all, mut objections) = (Vec::new(), Vec::new());
+    for (method, result) in results {
+        match result {
+            Ok(value) => all.push((method, value)),
+            Err(failure) => objections.push(Objection::Code(method, failure)),
+        }
+    }
+    if objections.is_empty() { Ok(all) } else { Err(objections) }
+}
+
+impl<'p, 'a> Context<'p, 'a> {
+    /// Lifts and edits each of the methods once, however often it is listed.
+    pub fn edit_all(
+        &self,
+        methods: impl Iterator<Item = MethodId>,
+        edit: impl Fn(&mut Function) + Sync,
+    ) -> Bodies {
+        let methods: IndexSet<_, FxBuildHasher> = methods.collect();
+        let edited = |id| {
+            let method = self.definitions.method(id).ok_or(Failure::Untouchable)?;
+            let mut func = self.lift(method)?.func;
+            edit(&mut func);
+            Ok(func)
+        };
+        Vec::from_iter(methods).into_par_iter().map(|id| (id, contain(|| edited(id)))).collect()
+    }
+
+    /// Whether the method's code would verify and link in the class `to` as it does where it is.
+    /// The members of its own class are taken to come along.
+    pub fn is_portable(&self, method: &Method<'a>, to: TypeId) -> bool {
+        let (program, names) = (self.program, &self.program.names);
+        let (Some(code), from) = (&method.code, names.method(method.id).class) else { return true };
+        // ART leaves the methods of exception classes out of a trace that they start.
+        let is_exception = |ty| program.is_subtype(ty, TypeId::THROWABLE) != Some(false);
+        let links = |&reference| {
+            let (class, action, operand) = match reference {
+                Reference::Type(action, ty) => (ty, action, Operand::Type(ty)),
+                Reference::Caught(ty) => (ty, Action::ConstClass, Operand::Type(ty)),
+                Reference::Field(action, id) => (names.field(id).class, action, Operand::Field(id)),
+                Reference::Method(dispatch, id) => {
+                    (names.method(id).class, Action::Invoke(dispatch), Operand::Method(id))
+                }
+                _ => return false,
+            };
+            class == from || program.always_links(to, action, &operand)
+        };
+        is_exception(from) == is_exception(to)
+            && code.references().iter().all(links)
+            && self.doubts(method).is_ok_and(|doubts| doubts.is_empty())
+    }
+
+    fn doubts(&self, method: &Method<'a>) -> Result<Doubts, Failure> {
+        let code = method.code.as_ref().ok_or(Failure::Untouchable)?;
+        Ok(self.check(method.id, method.access, code).map_err(Failure::Skipped)?.1.into_doubts())
+    }
+}
