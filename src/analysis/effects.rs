@@ -58,7 +58,7 @@ pub enum Region {
 }
 
 /// All that is known of what one instruction does.
-pub struct Conduct {
+pub struct InstEffects {
     /// Provided that no `dereferenced` operand is null.
     pub effects: Effects,
     pub dereferenced: SmallVec<[Value; 2]>,
@@ -67,7 +67,7 @@ pub struct Conduct {
     pub callee: Option<Summary>,
 }
 
-impl Conduct {
+impl InstEffects {
     /// All that it may write. `None` if that is unknown, or if it may synchronize.
     pub fn written(&self) -> Option<&[Region]> {
         match (&self.region, &self.callee) {
@@ -121,17 +121,17 @@ impl<'m, 'a> EffectsModel<'m, 'a> {
     /// Where a branch or a return leads is no effect here: that is the graph's business.
     pub fn of(&self, inst: Inst) -> Effects {
         match self.func[inst].op.can_throw() {
-            true => self.with_null_checks(&self.conduct(inst)),
+            true => self.with_null_checks(&self.inst_effects(inst)),
             false => Effects::empty(),
         }
     }
 
-    pub fn with_null_checks(&self, conduct: &Conduct) -> Effects {
-        let is_safe = conduct.dereferenced.iter().all(|&value| self.is_never_null(value));
-        conduct.effects | throws_unless(is_safe)
+    pub fn with_null_checks(&self, inst_effects: &InstEffects) -> Effects {
+        let is_safe = inst_effects.dereferenced.iter().all(|&value| self.is_never_null(value));
+        inst_effects.effects | throws_unless(is_safe)
     }
 
-    pub fn conduct(&self, inst: Inst) -> Conduct {
+    pub fn inst_effects(&self, inst: Inst) -> InstEffects {
         let (op, args) = (self.func[inst].op, self.func.args(inst));
         let (mut dereferenced, mut region, mut callee) = (SmallVec::new(), None, None);
         let effects = match op {
@@ -178,7 +178,7 @@ impl<'m, 'a> EffectsModel<'m, 'a> {
             }
             _ => Effects::all(),
         };
-        Conduct { effects, dereferenced, region, callee }
+        InstEffects { effects, dereferenced, region, callee }
     }
 
     /// Whether the instruction makes an object that does nothing of itself, as one with a finalizer
@@ -193,10 +193,12 @@ impl<'m, 'a> EffectsModel<'m, 'a> {
     }
 
     /// The object of this function's making that is all that a store or a constructor writes to.
-    pub fn filled_object(&self, inst: Inst, conduct: &Conduct) -> Option<Value> {
+    pub fn filled_object(&self, inst: Inst, inst_effects: &InstEffects) -> Option<Value> {
         let object = match (self.func[inst].op, self.func.args(inst)) {
-            (Op::InstancePut(_) | Op::ArrayPut(_), args) if conduct.region.is_some() => args[1],
-            (_, args) if conduct.callee.as_ref()?.stores.is_some() => args[0],
+            (Op::InstancePut(_) | Op::ArrayPut(_), args) if inst_effects.region.is_some() => {
+                args[1]
+            }
+            (_, args) if inst_effects.callee.as_ref()?.stores.is_some() => args[0],
             _ => return None,
         };
         let origin = self.origin(object);

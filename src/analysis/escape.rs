@@ -6,7 +6,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::effects::{Conduct, EffectsModel};
+use super::effects::{EffectsModel, InstEffects};
 use crate::ir::{Block, Cfg, Function, Inst, Op, Value};
 
 /// What an instruction does with an object that is one of its operands.
@@ -20,11 +20,11 @@ pub enum Exposure {
     Escapes,
 }
 
-/// `conduct` is the instruction's own.
+/// `inst_effects` is the instruction's own.
 pub fn exposure(
     effects: &EffectsModel<'_, '_>,
     inst: Inst,
-    conduct: &Conduct,
+    inst_effects: &InstEffects,
     operand: usize,
 ) -> Exposure {
     match (effects.func()[inst].op, operand) {
@@ -33,13 +33,13 @@ pub fn exposure(
         (Op::MonitorEnter | Op::MonitorExit, _) => Exposure::Inspects,
         (Op::InstanceGet(_) | Op::ArrayGet(_) | Op::FillArrayData(_), _)
         | (Op::InstancePut(_) | Op::ArrayPut(_), 1..) => {
-            if conduct.region.is_some() {
+            if inst_effects.region.is_some() {
                 Exposure::Inspects
             } else {
                 Exposure::Lends
             }
         }
-        _ if conduct.callee.as_ref().is_some_and(|it| !it.escaping.contains(operand)) => {
+        _ if inst_effects.callee.as_ref().is_some_and(|it| !it.escaping.contains(operand)) => {
             Exposure::Lends
         }
         _ => Exposure::Escapes,
@@ -107,9 +107,9 @@ impl Escapes {
             }
         }
         for inst in func.insts().filter(|&it| func.args(it).iter().any(|&arg| object(arg) != 0)) {
-            let (conduct, sight) = (effects.conduct(inst), &mut self.sights[inst]);
+            let (inst_effects, sight) = (effects.inst_effects(inst), &mut self.sights[inst]);
             for (operand, &value) in func.args(inst).iter().enumerate() {
-                match exposure(effects, inst, &conduct, operand) {
+                match exposure(effects, inst, &inst_effects, operand) {
                     Exposure::Inspects => continue,
                     Exposure::Lends => {}
                     Exposure::Escapes => sight.escaping |= object(value),

@@ -35,10 +35,10 @@ impl Declared {
 pub struct Fit<'f, 'a> {
     program: &'f Program<'a>,
     effects: &'f EffectsModel<'f, 'a>,
-    survey: OnceCell<Survey<'f>>,
+    survey: OnceCell<UseScan<'f>>,
 }
 
-struct Survey<'f> {
+struct UseScan<'f> {
     phis: SecondaryMap<Value, Option<&'f Phi>>,
     /// The classes that the function tests for.
     tested: Vec<TypeId>,
@@ -148,11 +148,11 @@ impl<'f, 'a> Fit<'f, 'a> {
         }
     }
 
-    fn survey(&self) -> &Survey<'f> {
+    fn survey(&self) -> &UseScan<'f> {
         self.survey.get_or_init(|| {
             let (func, program) = (self.effects.func(), self.program);
             let mut survey =
-                Survey { phis: func.value_map(None), tested: Vec::new(), listed: Vec::new() };
+                UseScan { phis: func.value_map(None), tested: Vec::new(), listed: Vec::new() };
             func.phis().for_each(|phi| survey.phis[phi.result] = Some(phi));
             for inst in func.insts() {
                 match func[inst].op {

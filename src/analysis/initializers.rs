@@ -187,9 +187,10 @@ impl<'a> Machine<'_, '_, 'a> {
         match (Intrinsic::of(&program.names, Op::Invoke(dispatch, method)), args) {
             _ if program.is_inert_constructor(method) => {
                 // Some are protected.
-                let is_heir = program.is_always_subtype(host, program.names.method(method).class);
+                let is_subclass =
+                    program.is_always_subtype(host, program.names.method(method).class);
                 let call = (Action::Invoke(dispatch), Operand::Method(method));
-                (is_heir || program.always_links(host, call.0, &call.1)).then_some(NOTHING)
+                (is_subclass || program.always_links(host, call.0, &call.1)).then_some(NOTHING)
             }
             (Some(Intrinsic::Box(class)), _) => Some(self.allocate(class, None)),
             (Some(Intrinsic::GetClass), _) => Some(self.allocate(TypeId::CLASS, None)),
@@ -235,10 +236,10 @@ impl<'a> Machine<'_, '_, 'a> {
 }
 
 /// Two objects may be one string, class or box, so only a comparison with null is decided.
-fn successor(func: &Function, exit: Inst, args: &[Datum]) -> Option<usize> {
+fn successor(func: &Function, terminator: Inst, args: &[Datum]) -> Option<usize> {
     let bits = |datum: Datum| if let Datum::Number(bits) = datum { bits } else { 1 };
-    let known = |value| Some(bits(args[func.args(exit).iter().position(|&it| it == value)?]));
+    let known = |value| Some(bits(args[func.args(terminator).iter().position(|&it| it == value)?]));
     args.iter()
         .any(|it| matches!(it, Datum::Number(_)))
-        .then(|| func.taken_successor(exit, known))?
+        .then(|| func.taken_successor(terminator, known))?
 }

@@ -8,11 +8,11 @@ mod fences;
 pub mod fit;
 pub mod flow;
 pub mod fold;
-pub mod guards;
 pub mod initializers;
 pub mod intrinsics;
 pub mod java_lang;
 pub mod needs;
+pub mod null_checks;
 pub mod reachability;
 pub mod relations;
 pub mod release;
@@ -23,7 +23,7 @@ pub mod summaries;
 
 use crate::dex::Method;
 use crate::ir::{self, Function};
-use crate::program::{Hold, Item, Program};
+use crate::program::{Item, KeepFlags, Program};
 
 /// A data flow needs a sweep over the blocks for each level of loops. Past this many it gives up.
 pub const MAX_SWEEPS: usize = 16;
@@ -32,7 +32,7 @@ pub const MAX_SWEEPS: usize = 16;
 fn lift(program: &Program<'_>, method: &Method<'_>) -> Option<Function> {
     // The code of every other class has passed the type checker, as lifting demands.
     if program.is_rejected(program.names.method(method.id).class)
-        || program.held(Item::Method(method.id)).contains(Hold::CODE)
+        || program.keep_flags(Item::Method(method.id)).contains(KeepFlags::CODE)
     {
         return None;
     }

@@ -66,8 +66,8 @@ impl<'r> Relations<'r> {
     }
 
     fn test(&self, block: Block) -> Option<(Condition, [Value; 2])> {
-        let exit = self.func.exit(block);
-        match (self.func[exit].op, self.func.args(exit)) {
+        let terminator = self.func.terminator(block);
+        match (self.func[terminator].op, self.func.args(terminator)) {
             (Op::If(condition), &[left, right]) => Some((condition, [left, right])),
             _ => None,
         }

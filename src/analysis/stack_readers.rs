@@ -103,7 +103,7 @@ impl StackReaders {
         self.roles.insert(method, role);
         self.selectors.insert(selector);
         raise(&mut self.declared, class);
-        definitions.family(class).for_each(|above| raise(&mut self.at_or_below, above.ty));
+        definitions.with_supertypes(class).for_each(|above| raise(&mut self.at_or_below, above.ty));
     }
 
     /// The highest role above and below a class of the program. A call of `Object.toString` or
@@ -117,8 +117,9 @@ impl StackReaders {
         if !self.selectors.contains(&selector) {
             return None;
         }
-        let above =
-            definitions.family(class).filter_map(|it| self.declared.get(&(it.ty, selector)));
+        let above = definitions
+            .with_supertypes(class)
+            .filter_map(|it| self.declared.get(&(it.ty, selector)));
         above.chain(self.at_or_below.get(&(class, selector))).max().copied()
     }
 

@@ -241,22 +241,23 @@ impl Summary {
         let mut summary = Summary::of_nothing();
         let parameter = |value| func.params.iter().position(|&it| it == effects.origin(value));
         for inst in func.insts() {
-            let conduct = effects.conduct(inst);
-            let mut own = conduct.effects;
-            for &value in conduct.dereferenced.iter().filter(|&&it| !effects.is_never_null(it)) {
+            let inst_effects = effects.inst_effects(inst);
+            let mut own = inst_effects.effects;
+            for &value in inst_effects.dereferenced.iter().filter(|&&it| !effects.is_never_null(it))
+            {
                 match parameter(value) {
                     Some(index) => summary.dereferenced.insert(index),
                     None => own |= Effects::THROWS,
                 }
             }
-            if effects.filled_object(inst, &conduct).is_some() {
+            if effects.filled_object(inst, &inst_effects).is_some() {
                 own -= Effects::WRITES;
             } else {
-                summary.add_written(conduct.written());
+                summary.add_written(inst_effects.written());
             }
             summary.effects |= own;
             for (operand, &value) in func.args(inst).iter().enumerate() {
-                if exposure(effects, inst, &conduct, operand) == Exposure::Escapes {
+                if exposure(effects, inst, &inst_effects, operand) == Exposure::Escapes {
                     parameter(value).inspect(|&index| summary.escaping.insert(index));
                 }
             }
@@ -292,7 +293,7 @@ fn returns_new_object(func: &Function, effects: &EffectsModel<'_, '_>) -> bool {
     let is_new = |value: Value| {
         effects.defining_inst(effects.origin(value)).is_some_and(|inst| {
             effects.allocates_plain_object(inst)
-                || effects.conduct(inst).callee.is_some_and(|callee| callee.is_factory)
+                || effects.inst_effects(inst).callee.is_some_and(|callee| callee.is_factory)
         })
     };
     let returns = func.insts().filter(|&inst| func[inst].op == Op::Return);
@@ -318,9 +319,9 @@ fn trivial_stores(
         stores.push((field, source));
     };
     for &inst in &func[func.entry].insts {
-        let conduct = effects.conduct(inst);
-        match (func[inst].op, func.args(inst), conduct.region) {
-            _ if conduct.effects.contains(Effects::THROWS) => return None,
+        let inst_effects = effects.inst_effects(inst);
+        match (func[inst].op, func.args(inst), inst_effects.region) {
+            _ if inst_effects.effects.contains(Effects::THROWS) => return None,
             (Op::Return, ..) => return Some(stores.into()),
             (Op::InstancePut(_), &[value, object], Some(Region::Field(field)))
                 if object == this =>
@@ -328,7 +329,7 @@ fn trivial_stores(
                 store(field, source(value)?);
             }
             (Op::Invoke(..), args @ &[object, ..], _) if object == this => {
-                for &(field, inner) in conduct.callee?.stores?.iter() {
+                for &(field, inner) in inst_effects.callee?.stores?.iter() {
                     match inner {
                         Source::Operand(index) => store(field, source(args[index])?),
                         constant => store(field, constant),

@@ -37,7 +37,7 @@ impl Notes {
         file: usize,
         turns: &[Turn],
     ) {
-        for &class in turns.iter().flat_map(|turn| &turn.tally.allocations) {
+        for &class in turns.iter().flat_map(|turn| &turn.stats.allocations) {
             let Some(input) = program.input_method(method) else { return };
             let class = program.input_class(class).unwrap_or(class);
             self.allocations.entry(input).or_insert((file, Vec::new())).1.push(class);

@@ -2,14 +2,14 @@
 //!
 //! | Module | Its question |
 //! |---|---|
-//! | `ledger` | which pass saved which bytes? |
+//! | `savings` | which pass saved which bytes? |
 //! | `sizes` | what does each class take, before and after? |
 //! | `methods` | which methods lost allocations, and which kept their code? |
 //! | `rules` | what would go if a keep rule were deleted? |
 
-mod ledger;
 mod methods;
 mod rules;
+mod savings;
 mod sizes;
 
 use std::borrow::Cow;
@@ -19,19 +19,19 @@ use crate::archive::InputFile;
 use crate::dex::MethodId;
 use crate::emit::dex_files::Output;
 use crate::emit::mappings::Sources;
-use crate::pipeline::observer::{Journal, Witness};
+use crate::pipeline::observer::{Journal, PassObserver};
 use crate::program::Program;
 use crate::report::Report;
 use crate::rules::Rules;
-use crate::transform::{Failure, Plan, Tally};
-use ledger::Ledger;
+use crate::transform::{Failure, PassStats, Plan};
 use methods::Notes;
 use rules::RuleAudit;
+use savings::Savings;
 use sizes::FileWeight;
 
 pub struct Audit<'r> {
     before: Vec<FileWeight>,
-    ledger: Mutex<Ledger>,
+    savings: Mutex<Savings>,
     notes: Mutex<Notes>,
     rules: Option<RuleAudit<'r>>,
 }
@@ -41,8 +41,8 @@ impl<'r> Audit<'r> {
     pub fn new(program: &Program<'_>, plan: &Plan, rules: Option<&'r Rules>) -> Audit<'r> {
         let (before, rules) =
             rayon::join(|| sizes::weigh(program), || RuleAudit::new(program, plan, rules?));
-        let ledger = Mutex::new(Ledger::new(plan, &before));
-        Audit { before, ledger, notes: Mutex::default(), rules }
+        let savings = Mutex::new(Savings::new(plan, &before));
+        Audit { before, savings, notes: Mutex::default(), rules }
     }
 
     /// Adds the findings to the report, once the output has been written.
@@ -54,7 +54,7 @@ impl<'r> Audit<'r> {
         report: &mut Report,
     ) {
         let program = sources.program;
-        let writing = lock(&self.ledger).idle_time();
+        let writing = lock(&self.savings).idle_time();
         let mut is_new = vec![!output.fell_back; program.files.len()];
         for file in output.files.iter().filter(|it| matches!(it.bytes, Cow::Borrowed(_))) {
             is_new[file.slot.file] = false;
@@ -65,7 +65,7 @@ impl<'r> Audit<'r> {
         );
         let old = inputs.iter().map(|file| &*file.bytes);
         let new = output.files.iter().map(|file| &*file.bytes);
-        report.savings = lock(&self.ledger).close(&after, &is_new, old, new, writing, report);
+        report.savings = lock(&self.savings).close(&after, &is_new, old, new, writing, report);
         report.classes = sizes::classes(sources, &self.before, &after, &is_new);
         report.packages = sizes::packages(&report.classes);
         report.rules = rules.map_or_else(Vec::new, |rules| rules.report(sources, &after));
@@ -73,7 +73,7 @@ impl<'r> Audit<'r> {
     }
 }
 
-impl Witness for Audit<'_> {
+impl PassObserver for Audit<'_> {
     fn follows(&self, _: &Program<'_>, _: MethodId) -> bool {
         true
     }
@@ -87,9 +87,9 @@ impl Witness for Audit<'_> {
     ) {
         let turns = if outcome == Ok(true) { &journal.turns[..] } else { &[] };
         let (class, time) = (program.names.method(method).class, journal.time_between_passes);
-        let file = lock(&self.ledger).credit_turns(class, turns, time);
+        let file = lock(&self.savings).credit_turns(class, turns, time);
         match outcome {
-            Ok(_) if turns.iter().all(|turn| turn.tally.allocations.is_empty()) => {}
+            Ok(_) if turns.iter().all(|turn| turn.stats.allocations.is_empty()) => {}
             Ok(_) => lock(&self.notes).add_allocations(program, method, file, turns),
             Err(failure) => lock(&self.notes).add_failure(program, method, failure),
         }
@@ -97,15 +97,15 @@ impl Witness for Audit<'_> {
 
     fn round(&mut self, program: &Program<'_>) {
         let after = sizes::weigh(program);
-        lock(&self.ledger).settle_round(&after);
+        lock(&self.savings).settle_round(&after);
     }
 
-    fn pass(&mut self, program: &Program<'_>, name: &'static str, tally: &Tally) {
-        for (method, why) in &tally.reverted {
+    fn pass(&mut self, program: &Program<'_>, name: &'static str, stats: &PassStats) {
+        for (method, why) in &stats.reverted {
             lock(&self.notes).add_failure(program, *method, &Failure::Reverted(why.clone()));
         }
-        let after = (tally.changes > 0).then(|| sizes::weigh(program));
-        lock(&self.ledger).settle_pass(name, after.as_deref());
+        let after = (stats.changes > 0).then(|| sizes::weigh(program));
+        lock(&self.savings).settle_pass(name, after.as_deref());
     }
 }
 

@@ -10,10 +10,10 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sizes::FileWeight;
-use crate::analysis::reachability::{Derivation, Fact, RuleSet};
+use crate::analysis::reachability::{Derivation, Liveness, RuleSet};
 use crate::dex::{self, DexFile, Owner, Part};
 use crate::emit::mappings::Sources;
-use crate::program::{Definitions, Hold, Item, Program};
+use crate::program::{Definitions, Item, KeepFlags, Program};
 use crate::report::RuleCost;
 use crate::rules::{Place, Rules};
 use crate::transform::Plan;
@@ -45,7 +45,7 @@ impl<'r> RuleAudit<'r> {
             *matches.entry(place).or_default() += 1;
         }
         let removes =
-            plan.runs("remove-unreachable") && !world.everywhere.contains(Hold::EXISTENCE);
+            plan.runs("remove-unreachable") && !world.everywhere.contains(KeepFlags::EXISTENCE);
         let derivation = removes.then(|| Derivation::new(&Definitions::new(program), world));
         let (derivation, bytes) = (derivation.unwrap_or_default(), FxHashMap::default());
         Some(RuleAudit { rules, derivation, matches, bytes })
@@ -109,14 +109,16 @@ impl<'r> RuleAudit<'r> {
 
     /// `None` for what Dexhone has made.
     fn needs(&self, program: &Program<'_>, part: Part) -> Option<&RuleSet> {
-        let present = |item| self.derivation.needs(Fact::Present(item));
+        let present = |item| self.derivation.needs(Liveness::Present(item));
         match part {
             Part::Class(id) => present(Item::Class(program.input_class(id)?)),
             Part::Field(id) => present(Item::Field(program.input_field(id)?)),
             Part::Method(id) => present(Item::Method(program.input_method(id)?)),
             Part::Code(id) | Part::Debug(id) => {
                 let input = program.input_method(id)?;
-                self.derivation.needs(Fact::Runs(input)).or_else(|| present(Item::Method(input)))
+                self.derivation
+                    .needs(Liveness::Runs(input))
+                    .or_else(|| present(Item::Method(input)))
             }
         }
     }

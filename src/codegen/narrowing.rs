@@ -98,11 +98,14 @@ fn passed_test(program: &Program, func: &Function, block: Block) -> Option<Passe
         Some(test) => (test, *func[block].succs.first().filter(|&&it| func[it].insts.len() == 1)?),
         None => (*func[block].insts.iter().nth_back(1)?, block),
     };
-    let (Op::InstanceOf(class), exit) = (func[test].op, func.exit(branch)) else { return None };
-    let (&[flag, zero], &[if_true, if_false]) = (func.args(exit), &func[branch].succs[..]) else {
+    let (Op::InstanceOf(class), terminator) = (func[test].op, func.terminator(branch)) else {
         return None;
     };
-    let target = match func[exit].op {
+    let (&[flag, zero], &[if_true, if_false]) = (func.args(terminator), &func[branch].succs[..])
+    else {
+        return None;
+    };
+    let target = match func[terminator].op {
         Op::If(Condition::Eq) => if_false,
         Op::If(Condition::Ne) => if_true,
         _ => return None,

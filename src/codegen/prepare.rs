@@ -40,7 +40,7 @@ pub fn prepare(program: &Program, devices: Devices, favour: Favour, func: &mut F
         }
         let preds: SmallVec<[Block; 4]> = func[join].phis[0].inputs.iter().map(|it| it.0).collect();
         for pred in preds {
-            if func[func.exit(pred)].op != Op::Goto {
+            if func[func.terminator(pred)].op != Op::Goto {
                 func.split_edge(pred, join);
             }
         }
@@ -49,7 +49,7 @@ pub fn prepare(program: &Program, devices: Devices, favour: Favour, func: &mut F
 
 fn add_entry(func: &mut Function) {
     let entry = func.add_block(0);
-    func.append_exit(entry, Op::Goto, &[], &[func.entry]);
+    func.append_terminator(entry, Op::Goto, &[], &[func.entry]);
     func.entry = entry;
 }
 

@@ -71,7 +71,7 @@ impl Selected<'_, '_> {
         self.spans[block].clone()
     }
 
-    /// The step from which control goes to `succ`: the exit, or for a handler the guarded one.
+    /// The step from which control goes to `succ`: the terminator, or for a handler the guarded one.
     pub fn edge_step(&self, pred: Block, succ: Block) -> usize {
         if self.func.is_landing(succ) { self.last_sure_step(pred) } else { self.span(pred).end - 1 }
     }

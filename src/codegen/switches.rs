@@ -17,10 +17,10 @@ const MAX_TESTS_FOR_SIZE: usize = 16;
 /// Drops the keys that lead to the default, and turns small switches into tests.
 pub fn lower_switches(favour: Favour, func: &mut Function) {
     let most_tests = if favour == Favour::Size { MAX_TESTS_FOR_SIZE } else { MAX_TESTS };
-    let is_switch = |&block: &Block| matches!(func[func.exit(block)].op, Op::Switch(_));
+    let is_switch = |&block: &Block| matches!(func[func.terminator(block)].op, Op::Switch(_));
     for block in func.blocks().filter(is_switch).collect::<Vec<_>>() {
-        let exit = func.exit(block);
-        let Op::Switch(keys) = func[exit].op else { continue };
+        let terminator = func.terminator(block);
+        let Op::Switch(keys) = func[terminator].op else { continue };
         let default = func[block].succs[0];
         let targets = func[block].succs[1..].iter().copied();
         let cases: Vec<(i32, Block)> =
@@ -32,7 +32,8 @@ pub fn lower_switches(favour: Favour, func: &mut Function) {
         if bounds().count() <= most_tests && test_units <= switch_units(&cases) {
             replace_by_tests(func, block, &runs);
         } else {
-            func[exit].op = Op::Switch(func.keys.push(cases.iter().map(|case| case.0).collect()));
+            func[terminator].op =
+                Op::Switch(func.keys.push(cases.iter().map(|case| case.0).collect()));
             func[block].succs.truncate(1);
             func[block].succs.extend(cases.iter().map(|case| case.1));
         }
@@ -85,7 +86,7 @@ fn runs(cases: &[(i32, Block)]) -> Vec<Run> {
 }
 
 fn replace_by_tests(func: &mut Function, block: Block, runs: &[Run]) {
-    let subject = func.args(func.exit(block))[0];
+    let subject = func.args(func.terminator(block))[0];
     let default = func[block].succs[0];
     // Several tests may lead to one target, whose phis must still see a single edge.
     let mut targets: SmallVec<[Block; 8]> = runs.iter().map(|run| run.target).collect();
@@ -108,7 +109,7 @@ fn replace_by_tests(func: &mut Function, block: Block, runs: &[Run]) {
             test(Condition::Lt, run.first, [default, upper])
         };
     }
-    func.replace_exit(block, Op::Goto, &[], &[next]);
+    func.replace_terminator(block, Op::Goto, &[], &[next]);
 }
 
 fn add_test(
@@ -121,6 +122,6 @@ fn add_test(
 ) -> Block {
     let test = func.add_block(func[switch].rank);
     let key = func.constant(Kind::Int, key.into());
-    func.append_exit(test, Op::If(condition), &[subject, key], &succs);
+    func.append_terminator(test, Op::If(condition), &[subject, key], &succs);
     test
 }

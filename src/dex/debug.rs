@@ -18,7 +18,7 @@ const NO_LINE: u32 = u32::MAX;
 
 /// A piece of a debug item after its header.
 #[derive(Clone, Copy)]
-pub enum Step {
+pub enum DebugOp {
     AdvanceAddress(u32),
     AdvanceLine(i32),
     /// Advances both, and makes an entry of the line table.
@@ -44,26 +44,26 @@ pub fn name_kinds(opcode: u8) -> &'static [IdKind] {
     }
 }
 
-impl Step {
+impl DebugOp {
     /// `None` ends the item.
     #[inline(always)]
-    pub fn read(cursor: &mut Cursor<'_>) -> Result<Option<Step>, Overrun> {
+    pub fn read(cursor: &mut Cursor<'_>) -> Result<Option<DebugOp>, Overrun> {
         Ok(Some(match cursor.u8()? {
             special @ FIRST_SPECIAL.. => {
                 let code = u32::from(special - FIRST_SPECIAL);
                 let line = SPECIAL_LINES.start() + (code % LINE_RANGE) as i32;
-                Step::Entry { address: code / LINE_RANGE, line }
+                DebugOp::Entry { address: code / LINE_RANGE, line }
             }
             END_SEQUENCE => return Ok(None),
-            ADVANCE_PC => Step::AdvanceAddress(cursor.uleb()?),
-            ADVANCE_LINE => Step::AdvanceLine(cursor.sleb()?),
+            ADVANCE_PC => DebugOp::AdvanceAddress(cursor.uleb()?),
+            ADVANCE_LINE => DebugOp::AdvanceLine(cursor.sleb()?),
             opcode => {
                 let register = (opcode <= 6).then(|| cursor.uleb()).transpose()?;
                 let mut names = [0; 3];
                 for name in &mut names[..name_kinds(opcode).len()] {
                     *name = cursor.uleb()?;
                 }
-                Step::Note { opcode, register, names }
+                DebugOp::Note { opcode, register, names }
             }
         }))
     }
@@ -72,25 +72,25 @@ impl Step {
     #[inline]
     pub fn write(self, out: &mut Vec<u8>) {
         match self {
-            Step::AdvanceAddress(delta) => {
+            DebugOp::AdvanceAddress(delta) => {
                 out.push(ADVANCE_PC);
                 out.put_uleb(delta);
             }
-            Step::AdvanceLine(delta) => {
+            DebugOp::AdvanceLine(delta) => {
                 out.push(ADVANCE_LINE);
                 out.put_sleb(delta);
             }
-            Step::Entry { mut address, mut line } => {
+            DebugOp::Entry { mut address, mut line } => {
                 if !SPECIAL_LINES.contains(&line) {
-                    Step::AdvanceLine(std::mem::take(&mut line)).write(out);
+                    DebugOp::AdvanceLine(std::mem::take(&mut line)).write(out);
                 }
                 if Some(address) > reach(line) {
-                    Step::AdvanceAddress(std::mem::take(&mut address)).write(out);
+                    DebugOp::AdvanceAddress(std::mem::take(&mut address)).write(out);
                 }
                 let code = (line - SPECIAL_LINES.start()) as u32 + address * LINE_RANGE;
                 out.push(FIRST_SPECIAL + code as u8);
             }
-            Step::Note { opcode, register, names } => {
+            DebugOp::Note { opcode, register, names } => {
                 out.push(opcode);
                 let operands = register.iter().chain(&names[..name_kinds(opcode).len()]);
                 operands.for_each(|&operand| out.put_uleb(operand));
@@ -132,14 +132,14 @@ impl<'a> DebugProgram<'a> {
         self,
         out: &mut Vec<u8>,
         mut index: impl FnMut(IdKind, u32) -> u32,
-        mut edit: impl FnMut(Step, &mut Vec<u8>),
+        mut edit: impl FnMut(DebugOp, &mut Vec<u8>),
     ) {
         let mut rename =
             |kind, name: u32| name.checked_sub(1).map_or(0, |old| index(kind, old) + 1);
         out.put_uleb(self.first_line);
         out.put_uleb(self.parameters);
         for mut step in self.steps(|name| out.put_uleb(rename(IdKind::String, name))) {
-            if let Step::Note { opcode, names, .. } = &mut step {
+            if let DebugOp::Note { opcode, names, .. } = &mut step {
                 for (name, &kind) in names.iter_mut().zip(name_kinds(*opcode)) {
                     *name = rename(kind, *name);
                 }
@@ -155,11 +155,11 @@ const CHECKED: &str = "the reader checked the debug item";
 pub struct Steps<'a>(Cursor<'a>);
 
 impl Iterator for Steps<'_> {
-    type Item = Step;
+    type Item = DebugOp;
 
     #[inline]
-    fn next(&mut self) -> Option<Step> {
-        Step::read(&mut self.0).expect(CHECKED)
+    fn next(&mut self) -> Option<DebugOp> {
+        DebugOp::read(&mut self.0).expect(CHECKED)
     }
 }
 
@@ -182,14 +182,14 @@ impl Iterator for Entries<'_> {
         loop {
             let step = self.steps.next()?;
             let (address, line) = match step {
-                Step::AdvanceAddress(address) => (address, 0),
-                Step::AdvanceLine(line) => (0, line),
-                Step::Entry { address, line } => (address, line),
-                Step::Note { .. } => continue,
+                DebugOp::AdvanceAddress(address) => (address, 0),
+                DebugOp::AdvanceLine(line) => (0, line),
+                DebugOp::Entry { address, line } => (address, line),
+                DebugOp::Note { .. } => continue,
             };
             self.state.address = self.state.address.wrapping_add(address);
             self.state.line = self.state.line.wrapping_add_signed(line);
-            if let Step::Entry { .. } = step {
+            if let DebugOp::Entry { .. } = step {
                 return Some(self.state);
             }
         }
@@ -245,7 +245,7 @@ pub fn line_table(positions: &[Position], unlisted: usize, parameters: usize) ->
     for (index, &Position { address, line }) in positions.iter().enumerate() {
         if index == 0 && unlisted > 0 {
             // An entry on the way here would give the unlisted positions a line.
-            Step::Entry { address, line: 0 }.write(&mut out);
+            DebugOp::Entry { address, line: 0 }.write(&mut out);
             state.address = address;
         } else if index == 0 || line != state.line {
             let window = earliest - state.address..=address - state.address;
@@ -263,7 +263,7 @@ fn put_entry(out: &mut Vec<u8>, line: i32, window: RangeInclusive<u32>) -> u32 {
     let (near, far) = window.into_inner();
     let land = |from: u32, line| Some((from + reach(line)?).min(far)).filter(|&to| to >= near);
     if let Some(address) = land(0, line) {
-        Step::Entry { address, line }.write(out);
+        DebugOp::Entry { address, line }.write(out);
         return address;
     }
     // An entry on the way takes one byte where an advance takes two. It stays short of the
@@ -272,12 +272,12 @@ fn put_entry(out: &mut Vec<u8>, line: i32, window: RangeInclusive<u32>) -> u32 {
     for part in [0, nearest_special] {
         let stop = reach(part).unwrap_or(0).min(far - 1);
         if let Some(end) = land(stop, line - part).filter(|_| part == 0 || stop >= near) {
-            Step::Entry { address: stop, line: part }.write(out);
-            Step::Entry { address: end - stop, line: line - part }.write(out);
+            DebugOp::Entry { address: stop, line: part }.write(out);
+            DebugOp::Entry { address: end - stop, line: line - part }.write(out);
             return end;
         }
     }
     let address = land(0, 0).filter(|_| nearest_special != line).unwrap_or(far);
-    Step::Entry { address, line }.write(out);
+    DebugOp::Entry { address, line }.write(out);
     address
 }

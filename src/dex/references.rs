@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::bytes::u16_at;
-use super::debug::{DebugProgram, Step, name_kinds};
+use super::debug::{DebugOp, DebugProgram, name_kinds};
 use super::id_table::{Id, IdTable};
 use super::{
     Action, CallSiteId, Code, Dispatch, FieldId, IdKind, Method, MethodHandleId, MethodId, ProtoId,
@@ -104,7 +104,7 @@ impl Code<'_> {
             }
         };
         for step in DebugProgram::new(item).steps(|name| resolve(IdKind::String, name)) {
-            if let Step::Note { opcode, names, .. } = step {
+            if let DebugOp::Note { opcode, names, .. } = step {
                 name_kinds(opcode).iter().zip(names).for_each(|(&kind, name)| resolve(kind, name));
             }
         }

@@ -15,11 +15,11 @@ use crate::emit::{crash_reporters, mappings};
 use crate::error::Error;
 use crate::input::load::OpenInputs;
 use crate::options::Options;
-use crate::pipeline::observer::Witness;
-use crate::pipeline::progress::{Hook, Meter, Observer, Progress, Stage};
+use crate::pipeline::observer::PassObserver;
+use crate::pipeline::progress::{Hook, Meter, Progress, ProgressHook, Stage};
 use crate::pipeline::recovery::{self, Revise};
 use crate::pipeline::{self, selection};
-use crate::report::counts::Census;
+use crate::report::counts::Counts;
 use crate::report::{Report, millis, size_budget};
 use crate::rules::Rules;
 
@@ -60,7 +60,7 @@ pub fn optimize_with_progress(
     hook: impl Fn(Progress) -> ControlFlow<()> + Sync,
 ) -> Result<Report, Error> {
     let work = |hook: Hook<'_>| recovery::retry(|revise| run(options, hook, revise));
-    options.thread_pool()?.install(|| Observer::watch(&hook, work))
+    options.thread_pool()?.install(|| ProgressHook::watch(&hook, work))
 }
 
 pub(super) fn run(options: &Options, hook: Hook<'_>, revise: Revise<'_>) -> Result<Report, Error> {
@@ -102,10 +102,10 @@ fn stage(
 ) -> Result<(Transaction, Report), Error> {
     let Setup { inputs, estimates, bundle, builds, mapping_file, mapping, profiles, .. } = setup;
     let Setup { homes, mut program, plan, mut report, .. } = setup;
-    let (old_rules, old_census) = (program.profile_rules(), Census::of(&program));
+    let (old_rules, old_counts) = (program.profile_rules(), Counts::of(&program));
     let mut audit = (!options.report.is_empty()).then(|| Audit::new(&program, &plan, keep_rules));
-    let witness = audit.as_mut().map(|audit| audit as &mut dyn Witness);
-    let changed_methods = pipeline::run(&mut program, &plan, hook, witness, &mut report);
+    let observer = audit.as_mut().map(|audit| audit as &mut dyn PassObserver);
+    let changed_methods = pipeline::run(&mut program, &plan, hook, observer, &mut report);
     let mut new_mapping = None;
     if plan.writes_mapping {
         new_mapping = Some(mappings::compose(mapping, &mut program, plan.devices, &mut report)?);
@@ -138,7 +138,7 @@ fn stage(
         old_rules
     } else {
         report.moved_classes = moved_classes;
-        old_census.count_removed(&program, &mut report.removed);
+        old_counts.count_removed(&program, &mut report.removed);
         program.profile_rules()
     };
 

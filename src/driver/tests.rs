@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use super::optimize::run;
 use crate::options::Options;
-use crate::pipeline::progress::Observer;
+use crate::pipeline::progress::ProgressHook;
 use crate::pipeline::recovery::retry;
 use crate::report::Report;
 use crate::transform::{Pass, ProgramPass, Step};
@@ -15,7 +15,7 @@ fn optimize_with(extra: Option<Step>) -> (Vec<u8>, Report) {
     let folder = tempfile::tempdir().unwrap();
     let (inputs, output) = (vec!["samples/hello.dex".into()], Some(folder.path().to_owned()));
     let options = Options { inputs, output, force_codegen: true, ..Options::default() };
-    let report = Observer::watch(&|_| ControlFlow::Continue(()), |hook| {
+    let report = ProgressHook::watch(&|_| ControlFlow::Continue(()), |hook| {
         retry(|revise| {
             run(&options, hook, &|plan, report| {
                 let is_method = |step: &Step| matches!(step, Step::Method(_));

@@ -10,7 +10,7 @@ use crate::input::load::OpenInputs;
 use crate::input::resources;
 use crate::mapping::Mapping;
 use crate::options::Options;
-use crate::program::{Hold, Item, KeepInputs, Program, Unclosed, When, Why};
+use crate::program::{Item, KeepFlags, KeepInputs, Program, Unclosed, When, Why};
 use crate::report::Report;
 use crate::rules::{self, Rules, Seeds};
 
@@ -99,7 +99,7 @@ fn try_to_close(
     // The manifest alone would leave an app that starts, and lacks all that it finds by name.
     let has_root = program.world().into_iter().flat_map(|it| it.pins()).any(|(item, pin)| {
         matches!(item, Item::Class(_))
-            && pin.hold.contains(Hold::EXISTENCE)
+            && pin.flags.contains(KeepFlags::EXISTENCE)
             && pin.when == When::Always
             && (pin.why == Why::Seed || pin.why.rule().is_some())
     });

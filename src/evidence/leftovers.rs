@@ -6,7 +6,7 @@
 
 use crate::analysis::reachability::{Reached, trace};
 use crate::dex::{Access, Action, Class, Method, MethodId, StringId};
-use crate::program::{Definitions, Hold, Item, Pin, Program, When, Why, World, members};
+use crate::program::{Definitions, Item, KeepFlags, Pin, Program, When, Why, World, members};
 
 /// R8 may give out such a name again, by chance or from a library that was minified before.
 const LONGEST_MADE_UP_NAME: usize = 3;
@@ -19,16 +19,16 @@ pub fn find(program: &Program<'_>) -> Vec<(Item, Pin)> {
     let reached = trace(&definitions, world, None);
     let mut pins = Vec::new();
     let mut pin =
-        |item, hold| pins.push((item, Pin { hold, when: When::Always, why: Why::Leftover }));
+        |item, flags| pins.push((item, Pin { flags, when: When::Always, why: Why::Leftover }));
     for class in &definitions.classes {
         if !reached.is_present(Item::Class(class.ty)) {
-            pin(Item::Class(class.ty), Hold::USED);
+            pin(Item::Class(class.ty), KeepFlags::USED);
         }
         if !reached.is_instantiated(class.ty) && expects_instances(&definitions, &reached, class) {
-            pin(Item::Class(class.ty), Hold::USED_CLASS);
+            pin(Item::Class(class.ty), KeepFlags::USED_CLASS);
         }
         for member in members(class).filter(|&it| is_left_over(&definitions, &reached, it)) {
-            pin(member, Hold::USED);
+            pin(member, KeepFlags::USED);
         }
     }
     pins
@@ -58,13 +58,13 @@ pub fn unexplained(program: &Program<'_>) -> Vec<Item> {
 
 /// R8 gives one name to all methods of interfaces that have one signature, related or not.
 fn may_share_its_name(definitions: &Definitions<'_, '_>, method: MethodId) -> bool {
-    let above = definitions.family(definitions.program.names.method(method).class);
+    let above = definitions.with_supertypes(definitions.program.names.method(method).class);
     let mut interfaces = above.filter(|it| it.access.contains(Access::INTERFACE));
     interfaces.any(|it| definitions.find(it.ty, definitions.selector(method)).is_some())
 }
 
 fn shrunk_world<'p>(program: &'p Program<'_>) -> Option<&'p World> {
-    program.world().filter(|it| it.is_minified && !it.everywhere.contains(Hold::EXISTENCE))
+    program.world().filter(|it| it.is_minified && !it.everywhere.contains(KeepFlags::EXISTENCE))
 }
 
 fn is_left_over(definitions: &Definitions<'_, '_>, reached: &Reached, member: Item) -> bool {
@@ -74,7 +74,7 @@ fn is_left_over(definitions: &Definitions<'_, '_>, reached: &Reached, member: It
     let is_nameless = |method: &Method<'_>| {
         method.access.contains(Access::PRIVATE)
             && member.name(&definitions.program.names) != Some(StringId::INIT)
-            && !definitions.program.held(member).contains(Hold::NAME)
+            && !definitions.program.keep_flags(member).contains(KeepFlags::NAME)
     };
     match member {
         Item::Method(id) if definitions.method(id).is_some_and(is_nameless) => false,

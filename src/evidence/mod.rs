@@ -14,7 +14,7 @@ mod tests;
 
 pub use leftovers::unexplained;
 
-use crate::program::{Definitions, Hold, Item, Observed, Pin, Program, When, Why};
+use crate::program::{Definitions, Item, KeepFlags, Observed, Pin, Program, When, Why};
 
 /// Tells the passes what is observed. A closed world gets its last pins.
 pub fn gather(program: &mut Program<'_>) {
@@ -22,7 +22,7 @@ pub fn gather(program: &mut Program<'_>) {
     let frames = frames::counted(&definitions);
     let seen = reflection::analyze(&definitions, &frames);
     let mut pins = seen.pins;
-    let frame = Pin { hold: Hold::FORM, when: When::Always, why: Why::StackFrame };
+    let frame = Pin { flags: KeepFlags::FORM, when: When::Always, why: Why::StackFrame };
     pins.extend(frames.iter().map(|&method| (Item::Method(method), frame)));
     program.set_observed(Observed { listed: seen.listed, frames: frames.into_iter().collect() });
     program.add_pins(pins);

@@ -21,7 +21,7 @@ fn what_r8_left_and_nothing_reaches_is_pinned() {
     pin_leftovers(&mut program);
     assert_eq!(because(&program, Why::Leftover), "a.c a.b b b.a c");
     let made = program.item("Lb;");
-    assert!(program.held(made).contains(Hold::INSTANCES));
+    assert!(program.keep_flags(made).contains(KeepFlags::INSTANCES));
 
     let mut unseen = Program::with_code(classes, &[main]).closed(MAIN);
     pin_leftovers(&mut unseen);

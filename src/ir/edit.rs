@@ -6,13 +6,13 @@ use smallvec::SmallVec;
 use super::{Block, BlockData, Cfg, Function, Inst, InstData, Kind, Op, Position, Value};
 
 impl Function {
-    /// Ends a block that has no exit yet.
-    pub fn append_exit(&mut self, block: Block, op: Op, args: &[Value], succs: &[Block]) {
+    /// Ends a block that has no terminator yet.
+    pub fn append_terminator(&mut self, block: Block, op: Op, args: &[Value], succs: &[Block]) {
         self.append(block, op, args, None);
         self[block].succs = SmallVec::from_slice(succs);
     }
 
-    /// Adds an instruction to a block that has no exit yet, and gives its result.
+    /// Adds an instruction to a block that has no terminator yet, and gives its result.
     pub fn append_value(
         &mut self,
         block: Block,
@@ -33,9 +33,9 @@ impl Function {
         first.map_or(Position::default(), |inst| self[inst].position)
     }
 
-    /// Replaces a block's exit and drops its handlers. The phis of lost successors forget the
+    /// Replaces a block's terminator and drops its handlers. The phis of lost successors forget the
     /// block; those of new ones are the caller's to extend.
-    pub fn replace_exit(&mut self, block: Block, op: Op, args: &[Value], succs: &[Block]) {
+    pub fn replace_terminator(&mut self, block: Block, op: Op, args: &[Value], succs: &[Block]) {
         self.drop_handlers(block);
         for old in std::mem::take(&mut self[block].succs) {
             if !self[old].phis.is_empty() && !succs.contains(&old) {
@@ -43,7 +43,7 @@ impl Function {
             }
         }
         self[block].insts.pop();
-        self.append_exit(block, op, args, succs);
+        self.append_terminator(block, op, args, succs);
     }
 
     /// Puts a new instruction ahead of one in the block. The block's handlers do not cover it.
@@ -52,7 +52,8 @@ impl Function {
         self[block].insts.insert(index, inst);
     }
 
-    /// Puts a new instruction where it runs as soon as `anchor`, which is no exit, has completed.
+    /// Puts a new instruction where it runs as soon as `anchor`, which is no terminator, has
+    /// completed.
     pub fn insert_after(&mut self, block: Block, anchor: Inst, inst: Inst) {
         if self.guarded(block) == Some(anchor) {
             self.prepend(self[block].succs[0], inst);
@@ -76,7 +77,7 @@ impl Function {
             return self.insert_before(block, anchor, inst);
         }
         let tail = self.split_block(block, anchor);
-        self.insert_before(block, self.exit(block), inst);
+        self.insert_before(block, self.terminator(block), inst);
         self[block].handlers = self[tail].handlers.clone();
         for handler in self[tail].handlers.clone() {
             for phi in &mut self[handler].phis {
@@ -133,14 +134,14 @@ impl Function {
         };
         let tail = self.blocks.push(tail);
         self.inherit_edges(tail, block);
-        self.append_exit(block, Op::Goto, &[], &[tail]);
+        self.append_terminator(block, Op::Goto, &[], &[tail]);
         tail
     }
 
     /// Puts an empty block on the normal edges from `pred` to `succ`.
     pub fn split_edge(&mut self, pred: Block, succ: Block) -> Block {
         let middle = self.add_block(self[pred].rank);
-        self.append_exit(middle, Op::Goto, &[], &[succ]);
+        self.append_terminator(middle, Op::Goto, &[], &[succ]);
         self.inherit_edges(middle, pred);
         self.retarget(pred, succ, middle);
         middle
@@ -201,13 +202,13 @@ impl Function {
         }
     }
 
-    /// Tells the phis after `heir` that what came from `former` now comes from `heir`.
-    fn inherit_edges(&mut self, heir: Block, former: Block) {
-        let succs: SmallVec<[Block; 4]> = self[heir].edges().collect();
+    /// Tells the phis after `successor` that what came from `former` now comes from `successor`.
+    fn inherit_edges(&mut self, successor: Block, former: Block) {
+        let succs: SmallVec<[Block; 4]> = self[successor].edges().collect();
         for succ in succs {
             for input in self[succ].phis.iter_mut().flat_map(|phi| &mut phi.inputs) {
                 if input.0 == former {
-                    input.0 = heir;
+                    input.0 = successor;
                 }
             }
         }

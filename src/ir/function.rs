@@ -25,7 +25,7 @@ pub struct Function {
     /// Has no predecessors. Only a new block may take its place, before anyone asks for the graph.
     pub entry: Block,
     /// The other methods that some of its code has come from.
-    pub donors: Vec<MethodId>,
+    pub inlined_from: Vec<MethodId>,
     /// What the lines of inlined code stand for.
     pub frames: Frames,
     pub keys: PrimaryMap<Keys, Vec<i32>>,
@@ -44,9 +44,9 @@ pub struct Function {
 #[derive(Clone, Default)]
 pub struct BlockData {
     pub phis: Vec<Phi>,
-    /// Never empty. The last one, and no other, is an exit.
+    /// Never empty. The last one, and no other, is a terminator.
     pub insts: SmallVec<[Inst; 8]>,
-    /// Where the exit leads, in the order that its [`Op`] describes.
+    /// Where the terminator leads, in the order that its [`Op`] describes.
     pub succs: SmallVec<[Block; 2]>,
     /// The landing blocks to try, in order, if the [guarded instruction](Function::guarded) throws.
     pub handlers: SmallVec<[Block; 2]>,
@@ -116,7 +116,7 @@ impl Function {
             has_receiver,
             params: Vec::new(),
             entry: blocks.push(BlockData::default()),
-            donors: Vec::new(),
+            inlined_from: Vec::new(),
             frames: Frames::default(),
             keys: PrimaryMap::new(),
             data: PrimaryMap::new(),
@@ -223,17 +223,17 @@ impl Function {
         table(self.values.len(), default)
     }
 
-    pub fn exit(&self, block: Block) -> Inst {
-        *self[block].insts.last().expect("a block ends in an exit")
+    pub fn terminator(&self, block: Block) -> Inst {
+        *self[block].insts.last().expect("a block ends in a terminator")
     }
 
     /// The index of the successor that a branch takes, if its operands are `known` constants.
     pub fn taken_successor(
         &self,
-        exit: Inst,
+        terminator: Inst,
         known: impl Fn(Value) -> Option<i64>,
     ) -> Option<usize> {
-        match (self[exit].op, self.args(exit)) {
+        match (self[terminator].op, self.args(terminator)) {
             (Op::If(condition), &[left, right]) => {
                 Some(usize::from(!condition.holds(known(left)?, known(right)?)))
             }

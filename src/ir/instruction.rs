@@ -5,7 +5,7 @@ use crate::dex::{Action, Dispatch, FieldId, Names, Operand, Storage, TypeId};
 use crate::program::Program;
 
 impl Function {
-    /// `None` for moves, constants and exits, which are more or less than one operation.
+    /// `None` for moves, constants and terminators, which are more or less than one operation.
     pub fn operation(&mut self, action: Action, operand: &Operand) -> Option<Op> {
         Some(match (action, operand) {
             (Action::ConstString, &Operand::String(string)) => Op::ConstString(string),

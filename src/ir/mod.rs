@@ -1,8 +1,9 @@
 //! The SSA form of one method.
 //!
 //! A [`Function`] is a graph of blocks. Each block has phis, then instructions, the last of which
-//! is its exit. Constants are values that no instruction defines: where to load them is the code
-//! generator's choice. [`verify`] lists the invariants, and [`text`] shows what it all looks like.
+//! is its terminator. Constants are values that no instruction defines: where to load them is the
+//! code generator's choice. [`verify`] lists the invariants, and [`text`] shows what it all looks
+//! like.
 
 mod cfg;
 mod classes;

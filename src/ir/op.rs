@@ -152,7 +152,7 @@ pub struct Signature {
 }
 
 impl Op {
-    pub fn is_exit(self) -> bool {
+    pub fn is_terminator(self) -> bool {
         matches!(self, Op::Goto | Op::If(_) | Op::Switch(_) | Op::Return | Op::Throw)
     }
 

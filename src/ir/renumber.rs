@@ -6,7 +6,7 @@ use crate::dex::Renumbering;
 impl Function {
     pub fn renumber(&mut self, new: &Renumbering) {
         self.method = new.get(self.method);
-        self.donors.iter_mut().for_each(|donor| *donor = new.get(*donor));
+        self.inlined_from.iter_mut().for_each(|inlinee| *inlinee = new.get(*inlinee));
         for inst in self.insts.values_mut() {
             match &mut inst.op {
                 Op::Catch(Some(ty))

@@ -1,6 +1,6 @@
 //! The IR verifier. A function is valid when:
 //!
-//! 1. Every block is reachable and ends in its only exit, with the successors that this needs.
+//! 1. Every block is reachable and ends in its only terminator, with the successors that this needs.
 //!    Nothing leads to the entry. A switch's keys rise.
 //! 2. A block with handlers ends in a `throw`, or in a throwing instruction and a `goto` to a block
 //!    that has no other predecessor. No handler follows one that catches everything.
@@ -28,7 +28,7 @@ pub enum Fault {
     StaleGraph,
     #[error("the block is unreachable")]
     Unreachable,
-    #[error("the exit or its successors are wrong")]
+    #[error("the terminator or its successors are wrong")]
     Exit,
     #[error("the handlers or the instruction that they cover are wrong")]
     Handlers,
@@ -75,8 +75,8 @@ fn check_edges(func: &Function, cfg: &Cfg, block: Block) -> Result<(), Fault> {
     let data = &func[block];
     require(cfg.reaches(block), Fault::Unreachable)?;
     let ops = || data.insts.iter().map(|&inst| func[inst].op);
-    let exit = func[func.exit(block)].op;
-    let succs = match exit {
+    let terminator = func[func.terminator(block)].op;
+    let succs = match terminator {
         Op::Goto => 1,
         Op::If(_) => 2,
         Op::Switch(keys) if func.keys[keys].is_sorted_by(|a, b| a < b) => func.keys[keys].len() + 1,
@@ -84,7 +84,7 @@ fn check_edges(func: &Function, cfg: &Cfg, block: Block) -> Result<(), Fault> {
         _ => return Err(Fault::Exit),
     };
     require(data.succs.len() == succs && !data.succs.contains(&func.entry), Fault::Exit)?;
-    require(!ops().rev().skip(1).any(Op::is_exit), Fault::Exit)?;
+    require(!ops().rev().skip(1).any(Op::is_terminator), Fault::Exit)?;
 
     require(!ops().skip(1).any(|op| matches!(op, Op::Catch(_))), Fault::Landing)?;
     require(!data.succs.iter().any(|&succ| func.is_landing(succ)), Fault::Landing)?;

@@ -1,7 +1,7 @@
 //! The passes, by kind. `pipeline::table` puts them in order, and `transform` has what they share.
 //!
 //! A method pass takes a valid function without unreachable blocks, and leaves one. A whole-program
-//! pass asks `Program::held` what may change, and has `Program::rewrite` change it.
+//! pass asks `Program::keep_flags` what may change, and has `Program::rewrite` change it.
 
 pub mod classes;
 pub mod encoding;

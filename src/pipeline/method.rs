@@ -8,11 +8,11 @@ use std::ops::Range;
 use std::time::Instant;
 
 use super::observer::Journal;
-use super::stats::Stats;
 use super::table;
+use super::totals::Totals;
 use crate::analysis::size;
 use crate::dex::{Code, Method, MethodId};
-use crate::transform::{Context, Draft, Failure, Goal, Pass, Step, contain};
+use crate::transform::{Context, Failure, Goal, LiftedMethod, Pass, Step, contain};
 
 /// New code, and the methods that some of it came from. Boxed, since most methods have none.
 pub type Change<'a> = Box<(Code<'a>, Vec<MethodId>)>;
@@ -27,32 +27,32 @@ pub fn optimize_batch<'p, 'a>(
     context: &Context<'p, 'a>,
     places: Range<usize>,
     jobs: &mut [Job<'p, 'a>],
-    stats: &mut Stats,
+    totals: &mut Totals,
 ) -> Vec<Result<Option<Change<'a>>, Failure>> {
     // Each with whether a trade-off has changed it.
-    let mut drafts: Vec<Result<(Draft, bool), Failure>> =
+    let mut all_lifted: Vec<Result<(LiftedMethod, bool), Failure>> =
         jobs.iter_mut().map(|job| job.timed(|job| Ok((job.lift(context)?, false)))).collect();
     for (place, pass) in method_passes(context, places.clone()) {
         let (start, is_trade_off) = (Instant::now(), table::is_trade_off(pass.name));
-        for (job, state) in jobs.iter_mut().zip(&mut drafts) {
-            let Ok((draft, has_traded)) = state else { continue };
-            match contain(|| context.run(pass, &mut draft.func)) {
-                Ok(tally) => {
-                    *has_traded |= is_trade_off && tally.changes > 0;
-                    stats.record(place, &tally);
+        for (job, state) in jobs.iter_mut().zip(&mut all_lifted) {
+            let Ok((lifted, has_traded)) = state else { continue };
+            match contain(|| context.run(pass, &mut lifted.func)) {
+                Ok(stats) => {
+                    *has_traded |= is_trade_off && stats.changes > 0;
+                    totals.record(place, &stats);
                     if let Some(journal) = &mut job.journal {
-                        journal.record(Step::Method(pass), &draft.func, tally);
+                        journal.record(Step::Method(pass), &lifted.func, stats);
                     }
                 }
                 Err(failure) => *state = Err(failure),
             }
         }
-        stats.add_time(place, start.elapsed());
+        totals.add_time(place, start.elapsed());
     }
-    let finished = jobs.iter_mut().zip(drafts).map(|(job, state)| {
+    let finished = jobs.iter_mut().zip(all_lifted).map(|(job, state)| {
         job.timed(|job| match state? {
-            (draft, false) => finish(context, draft, |new| job.gains(context, new)),
-            (draft, true) => job.weigh_trade_offs(context, places.clone(), draft),
+            (lifted, false) => finish(context, lifted, |new| job.gains(context, new)),
+            (lifted, true) => job.weigh_trade_offs(context, places.clone(), lifted),
         })
     });
     finished.collect()
@@ -72,10 +72,10 @@ impl<'p, 'a> Job<'p, 'a> {
         result
     }
 
-    fn lift(&mut self, context: &Context<'p, 'a>) -> Result<Draft<'p, 'a>, Failure> {
-        let draft = context.lift(self.method)?;
-        self.journal.iter_mut().for_each(|journal| journal.begin(&draft.func));
-        Ok(draft)
+    fn lift(&mut self, context: &Context<'p, 'a>) -> Result<LiftedMethod<'p, 'a>, Failure> {
+        let lifted = context.lift(self.method)?;
+        self.journal.iter_mut().for_each(|journal| journal.begin(&lifted.func));
+        Ok(lifted)
     }
 
     fn gains(&self, context: &Context<'_, '_>, new: &Code<'_>) -> bool {
@@ -90,11 +90,11 @@ impl<'p, 'a> Job<'p, 'a> {
         &mut self,
         context: &Context<'p, 'a>,
         places: Range<usize>,
-        draft: Draft<'p, 'a>,
+        lifted: LiftedMethod<'p, 'a>,
     ) -> Result<Option<Change<'a>>, Failure> {
         let plan = context.plan;
         let may_grow = plan.force || context.is_hot(self.method.id);
-        let traded = match finish(context, draft, |new| may_grow || self.gains(context, new)) {
+        let traded = match finish(context, lifted, |new| may_grow || self.gains(context, new)) {
             Ok(Some(change)) if may_grow || plan.goal != Goal::Size => return Ok(Some(change)),
             Err(Failure::Unproven | Failure::Skipped(_)) => None,
             result => result?,
@@ -102,12 +102,12 @@ impl<'p, 'a> Job<'p, 'a> {
 
         let journal = self.journal.is_some().then(Journal::default);
         let mut second = Job { method: self.method, journal };
-        let mut draft = second.lift(context)?;
+        let mut lifted = second.lift(context)?;
         for (_, pass) in method_passes(context, places) {
             if !table::is_trade_off(pass.name) {
-                let tally = context.run(pass, &mut draft.func)?;
+                let stats = context.run(pass, &mut lifted.func)?;
                 if let Some(journal) = &mut second.journal {
-                    journal.record(Step::Method(pass), &draft.func, tally);
+                    journal.record(Step::Method(pass), &lifted.func, stats);
                 }
             }
         }
@@ -115,7 +115,7 @@ impl<'p, 'a> Job<'p, 'a> {
             Some(rival) => size::is_smaller(new, &rival.0, plan.writes_mapping),
             None => self.gains(context, new),
         };
-        let plain = match finish(context, draft, is_best) {
+        let plain = match finish(context, lifted, is_best) {
             Err(Failure::Unproven | Failure::Skipped(_)) if traded.is_some() => None,
             result => result?,
         };
@@ -129,11 +129,11 @@ impl<'p, 'a> Job<'p, 'a> {
 
 fn finish<'p, 'a>(
     context: &Context<'p, 'a>,
-    draft: Draft<'p, 'a>,
+    lifted: LiftedMethod<'p, 'a>,
     is_wanted: impl FnOnce(&Code<'a>) -> bool,
 ) -> Result<Option<Change<'a>>, Failure> {
-    let donors = draft.func.donors.clone();
-    Ok(context.finish_if(draft, is_wanted)?.map(|code| Box::new((code, donors))))
+    let inlined_from = lifted.func.inlined_from.clone();
+    Ok(context.finish_if(lifted, is_wanted)?.map(|code| Box::new((code, inlined_from))))
 }
 
 /// The method after lifting and after each method pass that changes it, and then as dex.
@@ -143,14 +143,14 @@ pub fn dump_ir<'p, 'a>(context: &Context<'p, 'a>, method: &'p Method<'a>) -> Str
     let mut section = |title: &str, content: &dyn std::fmt::Display| {
         let _ = writeln!(text, "# {title}\n{content}");
     };
-    let result = context.lift(method).and_then(|mut draft| {
-        section("lifted", &draft.func.show(names));
+    let result = context.lift(method).and_then(|mut lifted| {
+        section("lifted", &lifted.func.show(names));
         for (_, pass) in method_passes(context, 0..steps.len()) {
-            if context.run(pass, &mut draft.func)?.changes > 0 {
-                section(&format!("after {}", pass.name), &draft.func.show(names));
+            if context.run(pass, &mut lifted.func)?.changes > 0 {
+                section(&format!("after {}", pass.name), &lifted.func.show(names));
             }
         }
-        context.generate(draft.func)
+        context.generate(lifted.func)
     });
     match result {
         Ok(body) => section("generated", &body.show(names)),

@@ -5,7 +5,7 @@
 //! | `table`, `order` | the passes in their order, and the reasons for it |
 //! | `selection` | those that the options choose |
 //! | `run`, `method` | running them: all of the plan, and the method passes on a batch |
-//! | `stats`, `observer`, `progress` | who is told what they do |
+//! | `totals`, `observer`, `progress` | who is told what they do |
 //! | `recovery` | what a panic in a pass costs |
 
 pub mod method;
@@ -16,9 +16,9 @@ pub mod progress;
 pub mod recovery;
 mod run;
 pub mod selection;
-mod stats;
 pub mod table;
 #[cfg(test)]
 mod tests;
+mod totals;
 
 pub use run::run;

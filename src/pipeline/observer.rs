@@ -1,4 +1,4 @@
-//! Watching the passes at work, as a report and `explain` do. A run without either has no witness.
+//! Watching the passes at work, as a report and `explain` do. A run without either has no observer.
 
 use std::time::Duration;
 
@@ -6,13 +6,13 @@ use super::table::is_trade_off;
 use crate::analysis::size;
 use crate::dex::MethodId;
 use crate::ir::Function;
-use crate::program::{Hold, Item, Program};
-use crate::transform::{Decline, Failure, Step, Tally};
+use crate::program::{Item, KeepFlags, Program};
+use crate::transform::{Decline, Failure, PassStats, Step};
 
 /// Stands where the name of a pass would, for the way from IR back to dex.
 pub const GENERATOR: &str = "code-generator";
 
-pub trait Witness: Sync {
+pub trait PassObserver: Sync {
     /// Whether it wants the method's [`Journal`].
     fn follows(&self, program: &Program<'_>, method: MethodId) -> bool;
 
@@ -30,7 +30,7 @@ pub trait Witness: Sync {
     fn round(&mut self, program: &Program<'_>);
 
     /// A whole-program pass has run.
-    fn pass(&mut self, program: &Program<'_>, name: &'static str, tally: &Tally);
+    fn pass(&mut self, program: &Program<'_>, name: &'static str, stats: &PassStats);
 }
 
 /// One method's way through a run of method passes.
@@ -46,7 +46,7 @@ pub struct Journal {
 
 pub struct Turn {
     pub step: Step,
-    pub tally: Tally,
+    pub stats: PassStats,
     /// By the size model, since there is no code between two passes.
     pub bytes_saved: i64,
 }
@@ -56,22 +56,22 @@ impl Journal {
         self.bytes = bytes(lifted);
     }
 
-    pub fn record(&mut self, step: Step, func: &Function, tally: Tally) {
+    pub fn record(&mut self, step: Step, func: &Function, stats: PassStats) {
         let before = self.bytes;
-        if tally.changes > 0 {
+        if stats.changes > 0 {
             self.bytes = bytes(func);
         }
-        if tally.changes > 0 || !tally.declined.is_empty() {
-            self.turns.push(Turn { step, tally, bytes_saved: before - self.bytes });
+        if stats.changes > 0 || !stats.declined.is_empty() {
+            self.turns.push(Turn { step, stats, bytes_saved: before - self.bytes });
         }
     }
 
     /// Replaces the turns by those of a second try, which left out the trade-offs.
     pub fn withdraw_trade_offs(&mut self, second: Journal) {
         self.turns.retain(|turn| is_trade_off(turn.step.name()));
-        for Turn { tally, bytes_saved, .. } in &mut self.turns {
-            tally.declined.extend((tally.changes > 0).then_some(Decline::NoGain));
-            (tally.changes, tally.allocations, *bytes_saved) = Default::default();
+        for Turn { stats, bytes_saved, .. } in &mut self.turns {
+            stats.declined.extend((stats.changes > 0).then_some(Decline::NoGain));
+            (stats.changes, stats.allocations, *bytes_saved) = Default::default();
         }
         self.turns.extend(second.turns);
     }
@@ -87,7 +87,7 @@ fn bytes(func: &Function) -> i64 {
 pub fn describe(program: &Program<'_>, method: MethodId, failure: &Failure) -> String {
     let pinned = program.world().and_then(|world| {
         let mut pins = world.pins_of(Item::Method(method)).iter();
-        Some(world.explain(pins.find(|pin| pin.hold.contains(Hold::CODE))?.why))
+        Some(world.explain(pins.find(|pin| pin.flags.contains(KeepFlags::CODE))?.why))
     });
     match (failure, pinned) {
         _ if program.is_excluded(Item::Method(method), None) => "it is excluded".into(),

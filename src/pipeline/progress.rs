@@ -60,21 +60,21 @@ pub struct Progress {
     pub total: usize,
 }
 
-pub type Hook<'h> = &'h Observer<'h>;
+pub type Hook<'h> = &'h ProgressHook<'h>;
 
 /// The host's hook, and whether it has cancelled the run.
-pub struct Observer<'h> {
+pub struct ProgressHook<'h> {
     hook: &'h (dyn Fn(Progress) -> ControlFlow<()> + Sync),
     is_cancelled: AtomicBool,
 }
 
-impl Observer<'_> {
+impl ProgressHook<'_> {
     /// Returns what `work` does, unless `hook` cancels it.
     pub fn watch<T>(
         hook: &(dyn Fn(Progress) -> ControlFlow<()> + Sync),
         work: impl FnOnce(Hook<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let observer = Observer { hook, is_cancelled: AtomicBool::new(false) };
+        let observer = ProgressHook { hook, is_cancelled: AtomicBool::new(false) };
         match panic::catch_unwind(AssertUnwindSafe(|| work(&observer))) {
             Ok(result) => result,
             Err(payload) if payload.is::<Cancelled>() => Err(Error::Cancelled),

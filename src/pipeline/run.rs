@@ -7,15 +7,15 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use super::method::{Job, optimize_batch};
-use super::observer::{Journal, Witness};
+use super::observer::{Journal, PassObserver};
 use super::progress::{Hook, Meter, Stage};
 use super::recovery;
-use super::stats::{self, Stats};
+use super::totals::{self, Totals};
 use crate::dex::{Code, DexFile, Method, MethodId};
 use crate::program::Program;
 use crate::report::{Reason, Report};
 use crate::transform::schedule::{in_batches, units};
-use crate::transform::{Context, Failure, Plan, ProgramPass, Step, Tally};
+use crate::transform::{Context, Failure, PassStats, Plan, ProgramPass, Step};
 use crate::typecheck;
 
 /// Returns how many of the input's methods have new code, for each file.
@@ -23,7 +23,7 @@ pub fn run(
     program: &mut Program<'_>,
     plan: &Plan,
     hook: Hook<'_>,
-    witness: Option<&mut dyn Witness>,
+    observer: Option<&mut dyn PassObserver>,
     report: &mut Report,
 ) -> Vec<usize> {
     report.methods.total = program.files.iter().flat_map(with_code).count();
@@ -31,7 +31,7 @@ pub fn run(
         typecheck::find_rejected_classes(program);
     }
     let (skipped, reverted) = Default::default();
-    let mut run = Run { plan, hook, witness, stats: Stats::new(plan), skipped, reverted };
+    let mut run = Run { plan, hook, observer, totals: Totals::new(plan), skipped, reverted };
     let mut has_generated = false;
     for places in rounds(plan) {
         match plan.steps[places.start] {
@@ -46,8 +46,8 @@ pub fn run(
         run.methods(program, 0..0);
     }
 
-    let Run { stats, skipped, reverted, .. } = run;
-    report.passes = stats::summarize(plan, &stats);
+    let Run { totals, skipped, reverted, .. } = run;
+    report.passes = totals::summarize(plan, &totals);
     (report.methods.skipped, report.methods.reverted) = (skipped.len(), reverted.len());
     report.skipped = Reason::group(skipped.into_iter().collect());
     report.reverted = Reason::group(reverted.into_iter().collect());
@@ -77,8 +77,8 @@ fn rounds(plan: &Plan) -> impl Iterator<Item = Range<usize>> {
 struct Run<'r, 'w> {
     plan: &'r Plan,
     hook: Hook<'r>,
-    witness: Option<&'w mut dyn Witness>,
-    stats: Stats,
+    observer: Option<&'w mut dyn PassObserver>,
+    totals: Totals,
     /// Each is a reason and a method, however many rounds have met it.
     skipped: BTreeSet<(String, String)>,
     reverted: BTreeSet<(String, String)>,
@@ -87,15 +87,15 @@ struct Run<'r, 'w> {
 impl Run<'_, '_> {
     fn whole(&mut self, program: &mut Program<'_>, pass: &ProgramPass, place: usize) {
         Meter::start(self.hook, Stage::Optimizing, 0);
-        let (mut tally, start) = (Tally::default(), Instant::now());
+        let (mut stats, start) = (PassStats::default(), Instant::now());
         log::info!("running {}", pass.name);
-        recovery::blame(pass.name, || pass.apply(program, self.plan, &mut tally));
-        self.stats.record(place, &tally);
-        self.stats.add_time(place, start.elapsed());
-        if let Some(witness) = &mut self.witness {
-            witness.pass(program, pass.name, &tally);
+        recovery::blame(pass.name, || pass.apply(program, self.plan, &mut stats));
+        self.totals.record(place, &stats);
+        self.totals.add_time(place, start.elapsed());
+        if let Some(observer) = &mut self.observer {
+            observer.pass(program, pass.name, &stats);
         }
-        for (method, why) in tally.reverted {
+        for (method, why) in stats.reverted {
             self.note(program, method, Failure::Reverted(format!("{}: {why}", pass.name)));
         }
     }
@@ -103,24 +103,24 @@ impl Run<'_, '_> {
     /// Takes every method through the passes at these places in the plan.
     fn methods<'a>(&mut self, program: &mut Program<'a>, places: Range<usize>) {
         let context = Context::new(program, self.plan);
-        let (methods, witness) = (context.methods(), self.witness.as_deref());
+        let (methods, observer) = (context.methods(), self.observer.as_deref());
         log::info!("running the method passes on {} methods", methods.len());
         let meter = Meter::start(self.hook, Stage::Optimizing, methods.len());
-        let total = Mutex::new(&mut self.stats);
+        let total = Mutex::new(&mut self.totals);
         let optimize = |batch: Vec<&Method<'a>>| {
             meter.stop_if_cancelled();
             let jobs = batch.iter().map(|&method| {
-                let is_followed = witness.is_some_and(|it| it.follows(context.program, method.id));
+                let is_followed = observer.is_some_and(|it| it.follows(context.program, method.id));
                 Job { method, journal: is_followed.then(Journal::default) }
             });
-            let (mut jobs, mut stats) = (jobs.collect::<Vec<_>>(), Stats::new(context.plan));
-            let outcomes = optimize_batch(&context, places.clone(), &mut jobs, &mut stats);
-            total.lock().expect("merging cannot panic").merge(stats);
+            let (mut jobs, mut totals) = (jobs.collect::<Vec<_>>(), Totals::new(context.plan));
+            let outcomes = optimize_batch(&context, places.clone(), &mut jobs, &mut totals);
+            total.lock().expect("merging cannot panic").merge(totals);
             meter.advance(batch.len());
             let tell = |(Job { method, journal }, outcome): (Job<'_, '_>, Result<Option<_>, _>)| {
-                if let Some((witness, journal)) = witness.zip(journal) {
+                if let Some((observer, journal)) = observer.zip(journal) {
                     let has_changed = outcome.as_ref().map(Option::is_some);
-                    witness.method(context.program, method.id, has_changed, journal);
+                    observer.method(context.program, method.id, has_changed, journal);
                 }
                 (method.id, outcome)
             };
@@ -132,8 +132,10 @@ impl Run<'_, '_> {
         for (method, outcome) in outcomes {
             match outcome {
                 Ok(Some(change)) => {
-                    let (code, donors) = *change;
-                    donors.into_iter().for_each(|donor| program.share_flags(donor, method));
+                    let (code, inlined_from) = *change;
+                    inlined_from
+                        .into_iter()
+                        .for_each(|inlinee| program.share_flags(inlinee, method));
                     changed.push((method, code));
                 }
                 Ok(None) => {}
@@ -141,8 +143,8 @@ impl Run<'_, '_> {
             }
         }
         program.set_code(changed);
-        if let Some(witness) = &mut self.witness {
-            witness.round(program);
+        if let Some(observer) = &mut self.observer {
+            observer.round(program);
         }
     }
 

@@ -6,7 +6,7 @@ use crate::passes::scalar::dead_code;
 use crate::testing::{
     access, assert_same_behaviour, random_ssa, random_ssa_with_objects, run_case,
 };
-use crate::transform::{Context, Goal, Pass, Plan, Tally};
+use crate::transform::{Context, Goal, Pass, PassStats, Plan};
 use crate::typecheck;
 
 #[test]
@@ -23,11 +23,11 @@ fn passes_in_any_order_keep_functions_valid_and_their_behaviour() {
         let context = Context::new(&program, &plan);
         let mut func = before.clone();
         for index in order {
-            let (pass, mut tally) = (passes[index], Tally::default());
-            (pass.run)(&context, &mut func, &mut tally);
+            let (pass, mut stats) = (passes[index], PassStats::default());
+            (pass.run)(&context, &mut func, &mut stats);
             let context = format!("seed {seed}, {}", pass.name);
             assert_eq!(verify(&program.names, &func), Ok(()), "{context}");
-            if tally.changes > 0 {
+            if stats.changes > 0 {
                 assert_same_behaviour(&program, &before, &func, &context);
                 changes[index] += 1;
             }
@@ -49,8 +49,8 @@ fn passes_that_follow_memory_keep_behaviour_and_make_code_that_verifies() {
         fastrand::Rng::with_seed(seed).shuffle(&mut order);
         for index in order {
             let place = format!("seed {seed}, {}", passes[index].name);
-            let tally = context.run(passes[index], &mut func).expect(&place);
-            if tally.changes > 0 {
+            let stats = context.run(passes[index], &mut func).expect(&place);
+            if stats.changes > 0 {
                 assert_same_behaviour(&program, &before, &func, &place);
                 changes[index] += 1;
             }

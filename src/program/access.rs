@@ -138,7 +138,7 @@ impl Program<'_> {
     /// class that a reference names may be another, and is for [`Program::can_access_class`].
     pub fn can_access_member<Id>(&self, from: TypeId, member: &Member<Id>) -> bool {
         let Member { owner, access, .. } = *member;
-        let is_heir = || {
+        let is_subclass = || {
             let chain = self.classes.chain(from);
             let mut certain = chain.take_while(|it| it.origin != Origin::Library);
             self.is_interface(from) == Some(false) && certain.any(|class| class.ty == owner)
@@ -148,7 +148,7 @@ impl Program<'_> {
                 && !access.contains(Access::PRIVATE)
                 && (access.contains(Access::PUBLIC)
                     || self.share_package(from, owner)
-                    || (access.contains(Access::PROTECTED) && is_heir())))
+                    || (access.contains(Access::PROTECTED) && is_subclass())))
     }
 
     /// A package at run time is a name and a class loader, and the library has another loader.

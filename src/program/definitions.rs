@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::access::same_package;
-use super::summary::{Origin, Summary, resolves_value};
+use super::summary::{ClassSummary, Origin, resolves_value};
 use super::targets::CachedTargets;
 use super::{Item, Memo, Program};
 use crate::dex::{
@@ -158,14 +158,14 @@ impl<'p, 'a> Definitions<'p, 'a> {
             next += 1;
             let own = self.class(ty).into_iter();
             let own = own.flat_map(|it| it.superclass.iter().chain(&it.interfaces)).copied();
-            let library = self.outside(ty).into_iter().flat_map(Summary::supertypes);
+            let library = self.outside(ty).into_iter().flat_map(ClassSummary::supertypes);
             all.extend(own.chain(library).filter(|&above| seen.insert(above)));
         }
         all
     }
 
     /// Those of [`Definitions::ancestors`] that the program defines.
-    pub fn family(&self, ty: TypeId) -> impl Iterator<Item = &'p Class<'a>> {
+    pub fn with_supertypes(&self, ty: TypeId) -> impl Iterator<Item = &'p Class<'a>> {
         self.ancestors(ty).into_iter().filter_map(|ty| self.class(ty))
     }
 
@@ -178,7 +178,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
             Some(Some(own)) => SmallVec::from_slice(&[own]),
             Some(None) => match self.program.resolve_field(id).and_then(|it| self.field(it.id)) {
                 Some(inherited) => SmallVec::from_slice(&[inherited]),
-                None => self.family(named.class).filter_map(find).collect(),
+                None => self.with_supertypes(named.class).filter_map(find).collect(),
             },
         }
     }
@@ -236,7 +236,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
         !method.is_direct(&self.program.names)
     }
 
-    pub(super) fn outside(&self, ty: TypeId) -> Option<&'p Summary> {
+    pub(super) fn outside(&self, ty: TypeId) -> Option<&'p ClassSummary> {
         self.program.classes.get(ty).filter(|it| it.origin != Origin::Program)
     }
 
@@ -255,13 +255,14 @@ impl<'p, 'a> Definitions<'p, 'a> {
         }
     }
 
-    fn linked(&self, class: TypeId) -> Option<&'p Summary> {
+    fn linked(&self, class: TypeId) -> Option<&'p ClassSummary> {
         self.program.classes.get(class).filter(|it| it.origin == Origin::Program)
     }
 
     /// The most specific declarations among the interfaces above `class`.
     fn in_interfaces(&self, class: TypeId, selector: Selector) -> Methods<'p, 'a> {
-        let interfaces = self.family(class).filter(|it| it.access.contains(Access::INTERFACE));
+        let interfaces =
+            self.with_supertypes(class).filter(|it| it.access.contains(Access::INTERFACE));
         let declared = interfaces.filter_map(|it| Some((it.ty, self.find(it.ty, selector)?)));
         let all: Vec<_> = declared.filter(|it| self.is_virtual(it.1)).collect();
         let is_overridden = |owner: TypeId| {

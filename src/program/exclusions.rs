@@ -7,7 +7,7 @@
 use rustc_hash::FxHashSet;
 
 use super::pins::Found;
-use super::{Hold, Item, Program, When, Why, members};
+use super::{Item, KeepFlags, Program, When, Why, members};
 
 #[derive(Default)]
 pub(super) struct Exclusions {
@@ -56,16 +56,16 @@ impl Program<'_> {
 
     fn pin_excluded(&mut self) {
         let mut found = Found::default();
-        let mut pin = |item, hold| found.add(item, hold, When::Always, Why::Excluded);
+        let mut pin = |item, flags| found.add(item, flags, When::Always, Why::Excluded);
         for class in self.files.iter().flat_map(|file| &file.classes) {
             let holder = Item::Class(class.ty);
             if self.is_excluded_now(holder) {
-                pin(holder, Hold::USED_CLASS);
+                pin(holder, KeepFlags::USED_CLASS);
             }
             for member in members(class).filter(|&it| self.is_excluded_now(it)) {
-                pin(member, Hold::USED | Hold::CODE);
+                pin(member, KeepFlags::USED | KeepFlags::CODE);
                 // A member would go, move or be renamed with its class.
-                pin(holder, Hold::USED);
+                pin(holder, KeepFlags::USED);
             }
         }
         let Some(world) = &mut self.world else { return };

@@ -13,7 +13,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
         let mut leaders = FxHashMap::<MethodId, MethodId>::default();
         for class in &self.classes {
             let mut first = FxHashMap::default();
-            let methods = self.family(class.ty).flat_map(|it| &it.methods);
+            let methods = self.with_supertypes(class.ty).flat_map(|it| &it.methods);
             for method in methods.filter(|it| self.is_virtual(it)) {
                 let other = *first.entry(self.selector(method.id)).or_insert(method.id);
                 let (own, other) = (leader(&mut leaders, method.id), leader(&mut leaders, other));

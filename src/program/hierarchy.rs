@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::Program;
-use super::summary::{Initializer, Origin, Summary};
+use super::summary::{ClassSummary, Initializer, Origin};
 use crate::dex::{Access, TypeId};
 
 impl Program<'_> {
@@ -44,7 +44,7 @@ impl Program<'_> {
         if self.names.letter(ty) != b'L' {
             return Some(false);
         }
-        self.classes.get(ty).map(Summary::is_interface)
+        self.classes.get(ty).map(ClassSummary::is_interface)
     }
 
     /// Whether the type is a class that is not abstract, on every device that loads it.
@@ -63,7 +63,7 @@ impl Program<'_> {
     /// Whether a supertype is neither the app's, nor known of the library, nor Android's. Such a class
     /// mostly serves a dependency that the app left out, and never loads.
     pub fn may_never_load(&self, class: TypeId) -> bool {
-        let is_absent = |(ty, known): (TypeId, Option<&Summary>)| {
+        let is_absent = |(ty, known): (TypeId, Option<&ClassSummary>)| {
             known.is_none() && !self.names.descriptor(ty).starts_with(b"Landroid/")
         };
         !self.always_loads(class) && self.ancestors(class, false).skip(1).any(is_absent)
@@ -107,7 +107,7 @@ impl Program<'_> {
             _ => return a != b,
         }
         let (Some(a), Some(b)) = (self.classes.get(a), self.classes.get(b)) else { return false };
-        let is_final = |it: &Summary| {
+        let is_final = |it: &ClassSummary| {
             it.origin != Origin::Library && it.access.contains(Access::FINAL) && !it.is_interface()
         };
         let are_classes = !a.is_interface() && !b.is_interface();
@@ -138,7 +138,7 @@ impl Program<'_> {
             || self
                 .classes
                 .get(ty)
-                .is_some_and(|it| it.always_loads && it.initializer <= Initializer::Quiet)
+                .is_some_and(|it| it.always_loads && it.initializer <= Initializer::Pure)
     }
 
     /// Whether the class always loads, and neither it nor a supertype has even a quiet initializer.
@@ -165,7 +165,7 @@ impl Program<'_> {
         &self,
         ty: TypeId,
         skip_interfaces: bool,
-    ) -> impl Iterator<Item = (TypeId, Option<&Summary>)> {
+    ) -> impl Iterator<Item = (TypeId, Option<&ClassSummary>)> {
         let mut walk = Walk::from(ty);
         std::iter::from_fn(move || {
             let ty = walk.pending.pop()?;
@@ -179,9 +179,9 @@ impl Program<'_> {
         })
     }
 
-    fn is_never_subtype(&self, sub: &Summary, sup: &Summary) -> bool {
+    fn is_never_subtype(&self, sub: &ClassSummary, sup: &ClassSummary) -> bool {
         // A device may give a library class other supertypes, but none from the program.
-        let keeps_out = |class: &Summary| match class.origin {
+        let keeps_out = |class: &ClassSummary| match class.origin {
             _ if class.ty == TypeId::OBJECT || sup.origin == Origin::Program => true,
             Origin::Program => true,
             Origin::Core => sup.origin == Origin::Core && !sup.is_interface(),

@@ -10,14 +10,14 @@ use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::summary::{Origin, Summaries, Summary};
+use super::summary::{ClassSummary, ClassTable, Origin};
 use super::{declare, platform};
 use crate::dex::{Access, Class, IdKind, LibraryFile, Names, ReadError, TypeId};
 
-/// Summaries of library classes.
+/// ClassTable of library classes.
 #[derive(Default)]
 pub struct Library {
-    pub(super) classes: Summaries,
+    pub(super) classes: ClassTable,
 }
 
 /// A file of a library.
@@ -74,7 +74,7 @@ impl Library {
     }
 
     pub(super) fn add(&mut self, names: &Names<'_>, class: &Class<'_>) {
-        self.classes.insert(Summary::new(names, class, Origin::Library));
+        self.classes.insert(ClassSummary::new(names, class, Origin::Library));
     }
 }
 

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::access::same_package;
-use super::summary::{Initializer, Origin, Summaries, Summary, resolves_value};
+use super::summary::{ClassSummary, ClassTable, Initializer, Origin, resolves_value};
 use super::{Library, ProgramError, declare, platform};
 use crate::dex::{Access, DexFile, Names, TypeId};
 
@@ -25,7 +25,7 @@ pub fn link(
     names: &mut Names<'_>,
     files: &[DexFile<'_>],
     library: Library,
-) -> Result<Summaries, ProgramError> {
+) -> Result<ClassTable, ProgramError> {
     reject_duplicates(names, files)?;
     let mut classes = library.classes;
     add_core(names, &mut classes);
@@ -38,19 +38,19 @@ pub fn relink(
     names: &Names<'_>,
     files: &[DexFile<'_>],
     findings: &Findings,
-    classes: &mut Summaries,
+    classes: &mut ClassTable,
 ) {
     classes.drop_program();
     add_program(names, files, classes);
     let defined = files.iter().flat_map(|file| &file.classes);
     for class in defined.filter(|it| findings.quiet.contains(&it.ty) && !resolves_value(it)) {
         if let Some(class) = classes.get_mut(class.ty) {
-            class.initializer = class.initializer.min(Initializer::Quiet);
+            class.initializer = class.initializer.min(Initializer::Pure);
         }
     }
     for &ty in &findings.rejected {
         if let Some(class) = classes.get_mut(ty) {
-            class.initializer = Initializer::Loud;
+            class.initializer = Initializer::SideEffecting;
         }
     }
     let order = order_from_the_top(classes);
@@ -74,11 +74,11 @@ fn reject_duplicates(names: &Names<'_>, files: &[DexFile<'_>]) -> Result<(), Pro
 }
 
 /// Marks the core classes, and supplies those that the library lacks.
-fn add_core(names: &mut Names<'_>, classes: &mut Summaries) {
+fn add_core(names: &mut Names<'_>, classes: &mut ClassTable) {
     for class in declare::parse(names, platform::CORE_CLASSES).program {
-        let core = Summary::new(names, &class, Origin::Core);
+        let core = ClassSummary::new(names, &class, Origin::Core);
         let lasting_supertypes = core.supertypes().collect();
-        classes.insert(Summary { is_partial: class.ty != TypeId::OBJECT, ..core });
+        classes.insert(ClassSummary { is_partial: class.ty != TypeId::OBJECT, ..core });
         let summary = classes.get_mut(class.ty).expect("it was just inserted");
         summary.origin = Origin::Core;
         summary.lasting_supertypes = lasting_supertypes;
@@ -87,9 +87,10 @@ fn add_core(names: &mut Names<'_>, classes: &mut Summaries) {
     }
 }
 
-fn add_program(names: &Names<'_>, files: &[DexFile<'_>], classes: &mut Summaries) {
+fn add_program(names: &Names<'_>, files: &[DexFile<'_>], classes: &mut ClassTable) {
     let defined = files.par_iter().flat_map(|file| &file.classes);
-    let summaries: Vec<_> = defined.map(|it| Summary::new(names, it, Origin::Program)).collect();
+    let summaries: Vec<_> =
+        defined.map(|it| ClassSummary::new(names, it, Origin::Program)).collect();
     let mut is_defined = SecondaryMap::<TypeId, bool>::new();
     for class in summaries {
         let is_repeated = std::mem::replace(&mut is_defined[class.ty], true);
@@ -106,7 +107,7 @@ fn add_program(names: &Names<'_>, files: &[DexFile<'_>], classes: &mut Summaries
 }
 
 /// Lists the classes, each after its supertypes. Forgets those in or below a cycle, or too deep.
-fn order_from_the_top(classes: &mut Summaries) -> Vec<TypeId> {
+fn order_from_the_top(classes: &mut ClassTable) -> Vec<TypeId> {
     let count = classes.all.len();
     let mut subtypes = vec![Vec::new(); count];
     let mut waiting = vec![0_u32; count];
@@ -138,12 +139,12 @@ fn order_from_the_top(classes: &mut Summaries) -> Vec<TypeId> {
 }
 
 /// Whether a program class links, provided that its supertypes load.
-fn links(names: &Names<'_>, classes: &Summaries, ty: TypeId) -> bool {
+fn links(names: &Names<'_>, classes: &ClassTable, ty: TypeId) -> bool {
     let Some(class) = classes.get(ty).filter(|it| it.origin == Origin::Program) else {
         return false;
     };
     let visible = |above: TypeId| {
-        let is_visible = |it: &&Summary| {
+        let is_visible = |it: &&ClassSummary| {
             it.access.contains(Access::PUBLIC)
                 || (it.origin == Origin::Program && same_package(names, ty, above))
         };
@@ -151,22 +152,22 @@ fn links(names: &Names<'_>, classes: &Summaries, ty: TypeId) -> bool {
     };
     let Some(parent) = class.superclass.and_then(visible) else { return false };
     let direct = Access::STATIC | Access::PRIVATE | Access::CONSTRUCTOR;
-    let overrides_final_of = |above: &Summary| {
+    let overrides_final_of = |above: &ClassSummary| {
         let overriders = class.methods.iter().filter(|it| !it.access.intersects(direct));
         let mut overridden = overriders.filter_map(|it| above.methods.find(it.key));
         overridden.any(|it| it.access & (direct | Access::FINAL) == Access::FINAL)
     };
     !parent.access.intersects(Access::FINAL | Access::INTERFACE)
         && (!class.is_interface() || parent.ty == TypeId::OBJECT)
-        && class.interfaces.iter().all(|&it| visible(it).is_some_and(Summary::is_interface))
+        && class.interfaces.iter().all(|&it| visible(it).is_some_and(ClassSummary::is_interface))
         && !classes.chain(parent.ty).any(overrides_final_of)
 }
 
-fn inherit(classes: &mut Summaries, ty: TypeId, links: bool) {
+fn inherit(classes: &mut ClassTable, ty: TypeId, links: bool) {
     let Some(class) = classes.get(ty).filter(|it| it.origin == Origin::Program) else { return };
     let above = || class.supertypes().map(|it| classes.get(it));
     let always_loads = links && above().all(|it| it.is_some_and(|it| it.always_loads));
-    let inherited = above().map(|it| it.map_or(Initializer::Loud, |it| it.initializer));
+    let inherited = above().map(|it| it.map_or(Initializer::SideEffecting, |it| it.initializer));
     let initializer = inherited.fold(class.initializer, Ord::max);
     let class = classes.get_mut(ty).expect("it was just read");
     class.always_loads = always_loads;

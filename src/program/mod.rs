@@ -49,12 +49,12 @@ pub use library::{Binary, Library, LibraryError};
 use lineage::Lineage;
 pub use memo::Memo;
 pub use observed::Observed;
-pub use pins::{Hold, Item, Pin, When, Why, World};
-pub use reach::{Reach, Scope};
+pub use pins::{Item, KeepFlags, Pin, When, Why, World};
+pub use reach::{AccessScope, Scope};
 pub use resolve::Member;
 use resolve::Resolutions;
 pub use rewrite::{Changes, Namer, Refusal, Signature};
-use summary::Summaries;
+use summary::ClassTable;
 
 /// The classes to optimize, and what is known of all others.
 ///
@@ -65,7 +65,7 @@ pub struct Program<'a> {
     pub files: Vec<DexFile<'a>>,
     budget: budget::Budget,
     profile: profile::Profile,
-    classes: Summaries,
+    classes: ClassTable,
     resolutions: Resolutions,
     lineage: Lineage,
     findings: link::Findings,

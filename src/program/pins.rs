@@ -13,11 +13,11 @@ use crate::rules::Place;
 
 impl Program<'_> {
     /// What must stay as it is. In an open world that is all but the code, unless that is excluded.
-    pub fn held(&self, item: Item) -> Hold {
+    pub fn keep_flags(&self, item: Item) -> KeepFlags {
         let Some(world) = &self.world else {
-            return if self.is_excluded_now(item) { Hold::all() } else { !Hold::CODE };
+            return if self.is_excluded_now(item) { KeepFlags::all() } else { !KeepFlags::CODE };
         };
-        world.pins_of(item).iter().fold(world.everywhere, |hold, pin| hold | pin.hold)
+        world.pins_of(item).iter().fold(world.everywhere, |flags, pin| flags | pin.flags)
     }
 
     /// Whether R8 left the method a call for a reason of the app's, so that it has to stay one.
@@ -25,7 +25,7 @@ impl Program<'_> {
         let world = self.world.as_ref().filter(|world| world.is_minified);
         let mut pins = world.into_iter().flat_map(|world| world.pins_of(Item::Method(method)));
         pins.any(|pin| {
-            pin.hold.contains(Hold::SHAPE) && (pin.why.is_keep() || pin.why == Why::Test)
+            pin.flags.contains(KeepFlags::SHAPE) && (pin.why.is_keep() || pin.why == Why::Test)
         })
     }
 
@@ -51,8 +51,8 @@ impl Program<'_> {
             pins.retain(|pin| holds(std::mem::replace(&mut pin.when, When::Always)));
             let is_named = |pin: &&mut Pin| pin.why.rule().is_some() || pin.why == Why::Reflection;
             for pin in pins.iter_mut().filter(is_named) {
-                if pin.hold.contains(Hold::SHAPE) && holds(When::Present(item)) {
-                    pin.hold |= Hold::EXISTENCE;
+                if pin.flags.contains(KeepFlags::SHAPE) && holds(When::Present(item)) {
+                    pin.flags |= KeepFlags::EXISTENCE;
                 }
             }
             pins.dedup();
@@ -67,7 +67,7 @@ pub struct World {
     /// In the order of finding, which is the same on every run.
     pub(super) pins: IndexMap<Item, SmallVec<[Pin; 1]>, FxBuildHasher>,
     /// What `-dontshrink` and `-dontobfuscate` hold.
-    pub everywhere: Hold,
+    pub everywhere: KeepFlags,
     pub annotations: AnnotationPolicy,
     /// Whether R8 or an earlier run has removed things from the input.
     pub is_shrunk: bool,
@@ -197,14 +197,14 @@ impl Item {
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Pin {
-    pub hold: Hold,
+    pub flags: KeepFlags,
     pub when: When,
     pub why: Why,
 }
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-    pub struct Hold: u8 {
+    pub struct KeepFlags: u8 {
         /// Unseen code uses it, so it stays. A member stays only as long as its class does.
         const EXISTENCE = 1;
         const NAME = 1 << 1;
@@ -312,7 +312,7 @@ impl Why {
 pub(super) struct Found(pub Vec<(Item, Pin)>);
 
 impl Found {
-    pub fn add(&mut self, item: Item, hold: Hold, when: When, why: Why) {
-        self.0.push((item, Pin { hold, when, why }));
+    pub fn add(&mut self, item: Item, flags: KeepFlags, when: When, why: Why) {
+        self.0.push((item, Pin { flags, when, why }));
     }
 }

@@ -48,7 +48,7 @@ const SENSITIVE_METHODS: &[&str] = &[
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Reach {
+pub struct AccessScope {
     pub scope: Scope,
     /// Whether it links on every device. If not, it slows down the class that holds it on some.
     pub is_certain: bool,
@@ -63,22 +63,22 @@ pub enum Scope {
     Class(TypeId),
 }
 
-impl Reach {
-    pub const ANYWHERE: Reach = Reach { scope: Scope::Anywhere, is_certain: true };
-    const UNCERTAIN: Reach = Reach { scope: Scope::Anywhere, is_certain: false };
+impl AccessScope {
+    pub const ANYWHERE: AccessScope = AccessScope { scope: Scope::Anywhere, is_certain: true };
+    const UNCERTAIN: AccessScope = AccessScope { scope: Scope::Anywhere, is_certain: false };
 
     /// The reach of two instructions of one class, when they move together.
-    pub fn meet(self, other: Reach) -> Reach {
+    pub fn meet(self, other: AccessScope) -> AccessScope {
         let scope = match (self.scope, other.scope) {
             (Scope::Anywhere, scope) | (_, scope @ Scope::Class(_)) | (scope, _) => scope,
         };
-        Reach { scope, is_certain: self.is_certain && other.is_certain }
+        AccessScope { scope, is_certain: self.is_certain && other.is_certain }
     }
 }
 
 impl Program<'_> {
     /// How far an instruction of the class `from` may move. `None` if it stays in its method.
-    pub fn reach(&self, from: TypeId, action: Action, operand: &Operand) -> Option<Reach> {
+    pub fn reach(&self, from: TypeId, action: Action, operand: &Operand) -> Option<AccessScope> {
         if !self.is_own_class(from) {
             return None;
         }
@@ -92,7 +92,7 @@ impl Program<'_> {
             (Action::Invoke(dispatch), &Operand::Method(method)) => {
                 self.call_reach(from, dispatch, method)
             }
-            _ => self.always_links(from, action, operand).then_some(Reach::ANYWHERE),
+            _ => self.always_links(from, action, operand).then_some(AccessScope::ANYWHERE),
         }
     }
 
@@ -105,23 +105,24 @@ impl Program<'_> {
     }
 
     /// How far a mention of the type may move from the class `from`.
-    pub fn type_reach(&self, from: TypeId, ty: TypeId) -> Option<Reach> {
+    pub fn type_reach(&self, from: TypeId, ty: TypeId) -> Option<AccessScope> {
         let ty = self.element(ty);
         if self.names.letter(ty) != b'L' {
-            return Some(Reach::ANYWHERE);
+            return Some(AccessScope::ANYWHERE);
         }
         let Some(class) = self.classes.get(ty) else {
             // Any other unknown class may be in a part of the app that shares a package with ours.
-            return platform::may_define(self.names.descriptor(ty)).then_some(Reach::UNCERTAIN);
+            return platform::may_define(self.names.descriptor(ty))
+                .then_some(AccessScope::UNCERTAIN);
         };
         let scope = match class.access.contains(Access::PUBLIC) {
             true => Scope::Anywhere,
             false => self.share_package(from, ty).then_some(Scope::Package(ty))?,
         };
-        Some(Reach { scope, is_certain: class.always_loads })
+        Some(AccessScope { scope, is_certain: class.always_loads })
     }
 
-    fn field_reach(&self, from: TypeId, action: Action, field: FieldId) -> Option<Reach> {
+    fn field_reach(&self, from: TypeId, action: Action, field: FieldId) -> Option<AccessScope> {
         let named = self.names.field(field).class;
         let is_static = matches!(action, Action::StaticGet(_) | Action::StaticPut(_));
         let is_write = matches!(action, Action::StaticPut(_) | Action::InstancePut(_));
@@ -129,24 +130,29 @@ impl Program<'_> {
             // A constructor ends in a fence for the final fields that it writes itself.
             Some(member) if is_write && member.access.contains(Access::FINAL) => None,
             Some(member) if !member.in_library => self.member_reach(from, &member, is_static),
-            member => self.is_public_to(from, named, member).then_some(Reach::UNCERTAIN),
+            member => self.is_public_to(from, named, member).then_some(AccessScope::UNCERTAIN),
         };
         Some(reach?.meet(self.type_reach(from, named)?))
     }
 
-    fn call_reach(&self, from: TypeId, dispatch: Dispatch, method: MethodId) -> Option<Reach> {
+    fn call_reach(
+        &self,
+        from: TypeId,
+        dispatch: Dispatch,
+        method: MethodId,
+    ) -> Option<AccessScope> {
         let named = self.names.method(method).class;
         let reach = match self.resolve_method(method) {
             _ if dispatch == Dispatch::Super => None,
             Some(member) if !member.in_library => self
                 .member_reach(from, &member, dispatch == Dispatch::Static)
                 .filter(|_| self.suits(dispatch, method, Some(member))),
-            _ if self.always_calls(from, dispatch, method) => Some(Reach::ANYWHERE),
+            _ if self.always_calls(from, dispatch, method) => Some(AccessScope::ANYWHERE),
             _ if self.is_caller_sensitive(method) => None,
             _ if dispatch == Dispatch::Interface && !self.is_own_class(named) => {
-                Some(Reach::UNCERTAIN)
+                Some(AccessScope::UNCERTAIN)
             }
-            member => self.is_public_to(from, named, member).then_some(Reach::UNCERTAIN),
+            member => self.is_public_to(from, named, member).then_some(AccessScope::UNCERTAIN),
         };
         Some(reach?.meet(self.type_reach(from, named)?))
     }
@@ -156,14 +162,14 @@ impl Program<'_> {
         from: TypeId,
         member: &Member<Id>,
         is_static: bool,
-    ) -> Option<Reach> {
+    ) -> Option<AccessScope> {
         let scope = match member.access {
             _ if !self.can_use(from, member, is_static) => return None,
             access if access.contains(Access::PUBLIC) => Scope::Anywhere,
             access if access.contains(Access::PRIVATE) => Scope::Class(from),
             _ => self.share_package(from, member.owner).then_some(Scope::Package(member.owner))?,
         };
-        Some(self.type_reach(from, member.owner)?.meet(Reach { scope, is_certain: true }))
+        Some(self.type_reach(from, member.owner)?.meet(AccessScope { scope, is_certain: true }))
     }
 
     /// Whether `from` can use a member of the library only where that is public. Some release may

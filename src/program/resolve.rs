@@ -1,7 +1,7 @@
 //! Finds the definition that a reference to a member names, in ART's order.
 
 use super::access::same_package;
-use super::summary::{Declaration, Origin, Summary};
+use super::summary::{ClassSummary, Declaration, Origin};
 use super::{Memo, Program, Selector};
 use crate::dex::{Access, FieldId, MethodId, Names, TypeId};
 
@@ -16,7 +16,7 @@ pub struct Member<Id> {
 }
 
 impl<Id: Copy> Member<Id> {
-    fn new<Signature>(owner: &Summary, member: &Declaration<Signature, Id>) -> Member<Id> {
+    fn new<Signature>(owner: &ClassSummary, member: &Declaration<Signature, Id>) -> Member<Id> {
         let in_library = owner.origin != Origin::Program;
         Member { id: member.id, owner: owner.ty, access: member.access, in_library }
     }
@@ -49,7 +49,7 @@ impl Program<'_> {
 
     fn search_field(&self, field: FieldId) -> Option<Member<FieldId>> {
         let field = self.names.field(field);
-        let find = |class: &Summary| {
+        let find = |class: &ClassSummary| {
             class.fields.find((field.name, field.ty)).map(|found| Member::new(class, found))
         };
         for class in self.classes.chain(field.class) {
@@ -88,7 +88,7 @@ impl Program<'_> {
     fn search_method(&self, method: MethodId) -> Option<Member<MethodId>> {
         let method = self.names.method(method);
         let key = (method.name, method.proto);
-        let find = |class: &Summary| class.methods.find(key).map(|it| Member::new(class, it));
+        let find = |class: &ClassSummary| class.methods.find(key).map(|it| Member::new(class, it));
         let is_array = self.names.component(method.class).is_some();
         let start = self.classes.get(if is_array { TypeId::OBJECT } else { method.class })?;
         if let Some(found) = find(start) {

@@ -10,26 +10,26 @@ use crate::dex::{
 
 /// The classes that are known. Linking leaves out those in a cycle, so every walk up ends.
 #[derive(Default)]
-pub struct Summaries {
+pub struct ClassTable {
     positions: SecondaryMap<TypeId, Option<u32>>,
-    pub all: Vec<Summary>,
+    pub all: Vec<ClassSummary>,
 }
 
-impl Summaries {
+impl ClassTable {
     pub fn position(&self, ty: TypeId) -> Option<usize> {
         self.positions[ty].map(|position| position as usize)
     }
 
-    pub fn get(&self, ty: TypeId) -> Option<&Summary> {
+    pub fn get(&self, ty: TypeId) -> Option<&ClassSummary> {
         self.position(ty).map(|position| &self.all[position])
     }
 
-    pub fn get_mut(&mut self, ty: TypeId) -> Option<&mut Summary> {
+    pub fn get_mut(&mut self, ty: TypeId) -> Option<&mut ClassSummary> {
         self.position(ty).map(|position| &mut self.all[position])
     }
 
     /// Adds a class unless it is there already: the first on a class path wins.
-    pub fn insert(&mut self, class: Summary) {
+    pub fn insert(&mut self, class: ClassSummary) {
         if self.positions[class.ty].is_none() {
             self.positions[class.ty] = Some(self.all.len() as u32);
             self.all.push(class);
@@ -51,7 +51,7 @@ impl Summaries {
     }
 
     /// The class and then its superclasses, up to the first that is unknown.
-    pub fn chain(&self, ty: TypeId) -> impl Iterator<Item = &Summary> {
+    pub fn chain(&self, ty: TypeId) -> impl Iterator<Item = &ClassSummary> {
         iter::successors(self.get(ty), |class| self.get(class.superclass?))
     }
 }
@@ -69,12 +69,12 @@ pub enum Origin {
 pub enum Initializer {
     None,
     /// It runs code, but no program can tell when.
-    Quiet,
+    Pure,
     /// Anything, and fail.
-    Loud,
+    SideEffecting,
 }
 
-pub struct Summary {
+pub struct ClassSummary {
     pub ty: TypeId,
     pub access: Access,
     pub origin: Origin,
@@ -91,8 +91,8 @@ pub struct Summary {
     pub methods: Members<ProtoId, MethodId>,
 }
 
-impl Summary {
-    pub fn new(names: &Names<'_>, class: &Class<'_>, origin: Origin) -> Summary {
+impl ClassSummary {
+    pub fn new(names: &Names<'_>, class: &Class<'_>, origin: Origin) -> ClassSummary {
         let fields = Members::new(class.fields.iter().map(|field| {
             let named = names.field(field.id);
             Declaration { key: (named.name, named.ty), id: field.id, access: field.access }
@@ -101,10 +101,10 @@ impl Summary {
             let named = names.method(method.id);
             Declaration { key: (named.name, named.proto), id: method.id, access: method.access }
         }));
-        let is_loud = origin == Origin::Library
+        let has_effects = origin == Origin::Library
             || resolves_value(class)
             || class.initializer(names).is_some();
-        Summary {
+        ClassSummary {
             ty: class.ty,
             access: class.access,
             origin,
@@ -113,7 +113,7 @@ impl Summary {
             lasting_supertypes: Box::default(),
             is_partial: false,
             always_loads: false,
-            initializer: if is_loud { Initializer::Loud } else { Initializer::None },
+            initializer: if has_effects { Initializer::SideEffecting } else { Initializer::None },
             fields,
             methods,
         }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Definitions, Hold, Item};
+use super::{Definitions, Item, KeepFlags};
 use crate::dex::{Access, Class, Dispatch, Method, MethodId, TypeId};
 
 /// A call on a type with more classes below it has unknown targets.
@@ -74,7 +74,8 @@ impl<'p, 'a> Definitions<'p, 'a> {
         let (owner, selector) =
             (self.program.names.method(method.id).class, self.selector(method.id));
         let has_rival = |class: &&Class<'_>| {
-            self.family(class.ty).any(|it| it.ty != owner && self.find(it.ty, selector).is_some())
+            self.with_supertypes(class.ty)
+                .any(|it| it.ty != owner && self.find(it.ty, selector).is_some())
         };
         let descendants = || self.descendants(self.class(owner)?, MAX_DESCENDANTS);
         !self.is_virtual(method) || descendants().is_some_and(|all| !all.iter().any(has_rival))
@@ -161,7 +162,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
         program.world()?;
         let (mut found, mut has_unseen_subclass) = (Vec::<&Method<'a>>::new(), false);
         for class in self.descendants(named, MAX_DESCENDANTS)? {
-            let is_open = program.held(Item::Class(class.ty)).contains(Hold::INSTANCES);
+            let is_open = program.keep_flags(Item::Class(class.ty)).contains(KeepFlags::INSTANCES);
             if is_open && class.access.contains(Access::INTERFACE) {
                 return None;
             }
@@ -177,7 +178,8 @@ impl<'p, 'a> Definitions<'p, 'a> {
             }
         }
         // Unseen code can override only what it can name.
-        let is_named = |it: &Method<'_>| program.held(Item::Method(it.id)).contains(Hold::SHAPE);
+        let is_named =
+            |it: &Method<'_>| program.keep_flags(Item::Method(it.id)).contains(KeepFlags::SHAPE);
         let may_be_overridden = is_named(resolved) || found.iter().any(|it| is_named(it));
         (!(has_unseen_subclass && may_be_overridden))
             .then(|| found.iter().map(|it| it.id).collect())

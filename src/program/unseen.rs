@@ -1,7 +1,7 @@
 //! What a class may inherit from outside the program, whether the library shows it or not.
 
 use super::definitions::is_visible;
-use super::summary::Summary;
+use super::summary::ClassSummary;
 use super::{Definitions, Selector, platform};
 use crate::dex::{Access, Class, Field, FieldRef, Method, StringId, TypeId};
 
@@ -22,7 +22,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
     pub fn overriders(&self, class: TypeId, is_shrunk: bool) -> Vec<&'p Method<'a>> {
         let (ancestors, names) = (self.ancestors(class), &self.program.names);
         let library: Vec<_> = ancestors.iter().filter_map(|&ty| self.outside(ty)).collect();
-        let may_hide = |it: &&Summary| {
+        let may_hide = |it: &&ClassSummary| {
             let descriptor = names.descriptor(it.ty);
             let is_doubted = is_shrunk || !names.is_java(it.ty);
             is_doubted
@@ -57,10 +57,11 @@ impl<'p, 'a> Definitions<'p, 'a> {
     ) -> bool {
         let (names, unseen) = (&self.program.names, self.unseen(ancestors));
         let mut library = ancestors.iter().filter_map(|&ty| self.outside(ty));
-        let may_hide = |class: &Summary| match platform::overridable(names.descriptor(class.ty)) {
-            Some(listed) => listed.iter().any(|it| it.as_bytes() == names.string(selector.0)),
-            None => is_virtual,
-        };
+        let may_hide =
+            |class: &ClassSummary| match platform::overridable(names.descriptor(class.ty)) {
+                Some(listed) => listed.iter().any(|it| it.as_bytes() == names.string(selector.0)),
+                None => is_virtual,
+            };
         let may_be_hidden = unseen != Unseen::Nothing || library.clone().any(may_hide);
         unseen == Unseen::Anything
             || library.any(|class| class.methods.find(selector).is_some())

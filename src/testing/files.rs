@@ -27,7 +27,7 @@ use crate::dex::{Access, Code, Names, parse_body};
 use crate::ir::{self, Function, text};
 use crate::pipeline::table::method_passes;
 use crate::program::Program;
-use crate::transform::{Context, Plan, Tally};
+use crate::transform::{Context, PassStats, Plan};
 use crate::typecheck;
 
 #[test]
@@ -116,9 +116,9 @@ fn run_case(case: &str) -> Result<String, Box<dyn std::error::Error>> {
             }
             name => {
                 let pass = method_passes().find(|pass| pass.name == name).expect("the pass exists");
-                let mut tally = Tally::default();
-                (pass.run)(&Context::new(&program, &plan), &mut func, &mut tally);
-                tally
+                let mut stats = PassStats::default();
+                (pass.run)(&Context::new(&program, &plan), &mut func, &mut stats);
+                stats
                     .declined
                     .iter()
                     .try_for_each(|reason| writeln!(notes, "# {name} declined: {reason}"))?;

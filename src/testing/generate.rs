@@ -131,13 +131,13 @@ impl Generator<'_> {
             self.func.append(entry, op, &[source], Some(variable));
         }
         self.make_objects(entry);
-        self.func.append_exit(entry, Op::Goto, &[], &[self.blocks[0]]);
+        self.func.append_terminator(entry, Op::Goto, &[], &[self.blocks[0]]);
         let catches_all = self.objects.is_none() || self.rng.bool();
         for class in [Some(self.classes[2]), None].into_iter().take(1 + usize::from(catches_all)) {
             let (landing, target) = (self.func.add_block(self.rng.u32(..14)), self.target());
             let result = self.rng.bool().then(|| self.variable(Kind::Ref));
             self.func.append(landing, Op::Catch(class), &[], result);
-            self.func.append_exit(landing, Op::Goto, &[], &[target]);
+            self.func.append_terminator(landing, Op::Goto, &[], &[target]);
             self.landings.push(landing);
         }
         // Blocks that replay the same choices at their ends give the passes tails to merge.
@@ -152,7 +152,7 @@ impl Generator<'_> {
             for _ in 0..self.rng.u8(..3) {
                 block = self.instruction(block);
             }
-            self.exit(block);
+            self.terminator(block);
             self.rng = outer;
         }
     }
@@ -285,11 +285,11 @@ impl Generator<'_> {
         };
         self.func[block].handlers = handlers.into();
         let next = self.func.add_block(self.func[block].rank);
-        self.func.append_exit(block, Op::Goto, &[], &[next]);
+        self.func.append_terminator(block, Op::Goto, &[], &[next]);
         next
     }
 
-    fn exit(&mut self, block: Block) {
+    fn terminator(&mut self, block: Block) {
         let (op, succs) = match self.rng.u8(..10) {
             0 => (Op::Return, 0),
             1..4 => (Op::Goto, 1),
@@ -307,7 +307,7 @@ impl Generator<'_> {
             args = vec![objects.variables[0], objects.variables[1]];
         }
         let succs: Vec<Block> = (0..succs).map(|_| self.target()).collect();
-        self.func.append_exit(block, op, &args, &succs);
+        self.func.append_terminator(block, op, &args, &succs);
     }
 
     fn operands(&mut self, op: Op) -> Vec<Value> {

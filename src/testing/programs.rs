@@ -35,7 +35,7 @@ use crate::ir::{self, text};
 use crate::pipeline::table::PIPELINE;
 use crate::profile;
 use crate::program::Program;
-use crate::transform::{Context, Goal, Pass, Plan, Step, Tally};
+use crate::transform::{Context, Goal, Pass, PassStats, Plan, Step};
 use crate::typecheck;
 
 const SETTINGS: &[&str] =
@@ -78,7 +78,7 @@ pub fn run_prepared(case: &str, prepare: impl FnOnce(&mut Program<'_>, &str)) ->
     let (before, mut output) = (describe(&program, &plan), String::new());
     prepare(&mut program, &setting("run:"));
     for name in setting("run:").split_whitespace() {
-        let mut tally = Tally::default();
+        let mut stats = PassStats::default();
         // One name may stand for a method pass and a whole-program pass.
         let steps = PIPELINE.iter().filter(|step| step.name() == name);
         let mut steps: Vec<Step> = steps.copied().collect();
@@ -86,14 +86,14 @@ pub fn run_prepared(case: &str, prepare: impl FnOnce(&mut Program<'_>, &str)) ->
         assert!(!steps.is_empty(), "there is no pass {name}");
         for step in steps.into_iter().take(2) {
             match step {
-                Step::Program(pass) => pass.apply(&mut program, &plan, &mut tally),
-                Step::Method(pass) => run_on_each_method(&mut program, &plan, pass, &mut tally),
+                Step::Program(pass) => pass.apply(&mut program, &plan, &mut stats),
+                Step::Method(pass) => run_on_each_method(&mut program, &plan, pass, &mut stats),
             }
         }
-        assert_eq!(tally.reverted, [], "{name} made code that fails a check");
-        tally.declined.sort();
-        tally.declined.dedup();
-        for reason in tally.declined {
+        assert_eq!(stats.reverted, [], "{name} made code that fails a check");
+        stats.declined.sort();
+        stats.declined.dedup();
+        for reason in stats.declined {
             writeln!(output, "# {name} declined: {reason}").unwrap();
         }
     }
@@ -138,17 +138,17 @@ pub fn add_bodies<'t>(
     }
 }
 
-fn run_on_each_method(program: &mut Program<'_>, plan: &Plan, pass: &Pass, tally: &mut Tally) {
+fn run_on_each_method(program: &mut Program<'_>, plan: &Plan, pass: &Pass, stats: &mut PassStats) {
     let context = Context::new(program, plan);
     let mut changes = Vec::new();
     for method in context.methods() {
-        let Ok(mut draft) = context.lift(method) else { continue };
-        let own = context.run(pass, &mut draft.func).unwrap();
-        tally.declined.extend(own.declined);
+        let Ok(mut lifted) = context.lift(method) else { continue };
+        let own = context.run(pass, &mut lifted.func).unwrap();
+        stats.declined.extend(own.declined);
         if own.changes > 0 {
-            context.clean(&mut draft.func).unwrap();
+            context.clean(&mut lifted.func).unwrap();
             changes
-                .extend(tally.accept(method.id, context.finish(draft)).map(|it| (method.id, it)));
+                .extend(stats.accept(method.id, context.finish(lifted)).map(|it| (method.id, it)));
         }
     }
     program.set_code(changes);
@@ -176,7 +176,7 @@ fn describe(program: &Program<'_>, plan: &Plan) -> BTreeMap<String, String> {
             let flags = flags(method.access - Access::STATIC - Access::CONSTRUCTOR);
             let text = match method.code.as_ref().map(|_| context.lift(method)) {
                 None => format!("{flags}method {name}\n"),
-                Some(Ok(draft)) => format!("{flags}{}", draft.func.show(names)),
+                Some(Ok(lifted)) => format!("{flags}{}", lifted.func.show(names)),
                 Some(Err(why)) => format!("invalid {name}: {why}\n"),
             };
             all.insert(name, text);

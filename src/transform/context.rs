@@ -7,29 +7,29 @@
 //! A context borrows the program, so a whole-program pass goes in phases: it looks and decides in
 //! parallel, drops the context, interns names or declares members, and makes another to rewrite.
 
-use super::{Decline, Goal, Pass, Plan, Tally};
+use super::{Decline, Goal, Pass, PassStats, Plan};
 use crate::analysis::effects::EffectsModel;
-use crate::analysis::guards::{GuardCache, Guards};
+use crate::analysis::null_checks::{NullCheckCache, NullCheckMethods};
 use crate::analysis::release::releases_local;
 use crate::analysis::summaries::{Summaries, SummaryCache};
 use crate::codegen::{self, CodegenError};
 use crate::dex::{Access, Body, Code, Method, MethodId};
 use crate::ir::{self, Cfg, Function, Inst};
 use crate::profile::Flags;
-use crate::program::{Definitions, Hold, Item, Program};
+use crate::program::{Definitions, Item, KeepFlags, Program};
 use crate::typecheck::{self, Assumptions};
 
 pub struct Context<'p, 'a> {
     pub program: &'p Program<'a>,
     pub definitions: Definitions<'p, 'a>,
     pub plan: &'p Plan,
-    guard_cache: GuardCache,
+    null_check_cache: NullCheckCache,
     summaries: SummaryCache,
 }
 
 /// A method on its way to new code.
 #[derive(Clone)]
-pub struct Draft<'p, 'a> {
+pub struct LiftedMethod<'p, 'a> {
     pub func: Function,
     /// The flags that the new code is checked under.
     pub access: Access,
@@ -39,10 +39,10 @@ pub struct Draft<'p, 'a> {
     pub assumed: Assumptions<'p>,
 }
 
-impl Draft<'_, '_> {
+impl LiftedMethod<'_, '_> {
     /// Whether the old code verifies only if the device's classes extend each other as it expects.
     pub fn relies_on_hierarchy(&self) -> bool {
-        self.assumed.has_facts()
+        self.assumed.is_about_hierarchy()
     }
 }
 
@@ -64,14 +64,14 @@ pub enum Failure {
 
 impl<'p, 'a> Context<'p, 'a> {
     pub fn new(program: &'p Program<'a>, plan: &'p Plan) -> Self {
-        let caches = || (GuardCache::new(&program.names), SummaryCache::new(program));
-        let (definitions, (guard_cache, summaries)) =
+        let caches = || (NullCheckCache::new(&program.names), SummaryCache::new(program));
+        let (definitions, (null_check_cache, summaries)) =
             rayon::join(|| Definitions::new(program), caches);
-        Context { program, definitions, plan, guard_cache, summaries }
+        Context { program, definitions, plan, null_check_cache, summaries }
     }
 
-    pub fn guards(&self) -> Guards<'_, 'a> {
-        Guards { definitions: &self.definitions, cache: &self.guard_cache }
+    pub fn null_checks(&self) -> NullCheckMethods<'_, 'a> {
+        NullCheckMethods { definitions: &self.definitions, cache: &self.null_check_cache }
     }
 
     pub fn summaries(&self) -> Summaries<'_, 'a> {
@@ -109,9 +109,9 @@ impl<'p, 'a> Context<'p, 'a> {
     }
 
     /// Code that fails the type check stays as it is: ART may reject it, and a program can tell.
-    pub fn lift(&self, method: &'p Method<'a>) -> Result<Draft<'p, 'a>, Failure> {
-        let is_held = self.program.held(Item::Method(method.id)).contains(Hold::CODE);
-        let code = method.code.as_ref().filter(|_| !is_held).ok_or(Failure::Untouchable)?;
+    pub fn lift(&self, method: &'p Method<'a>) -> Result<LiftedMethod<'p, 'a>, Failure> {
+        let is_kept = self.program.keep_flags(Item::Method(method.id)).contains(KeepFlags::CODE);
+        let code = method.code.as_ref().filter(|_| !is_kept).ok_or(Failure::Untouchable)?;
         let (body, assumed) =
             self.check(method.id, method.access, code).map_err(Failure::Skipped)?;
         if releases_local(&self.program.names, &body) {
@@ -121,24 +121,24 @@ impl<'p, 'a> Context<'p, 'a> {
             .map_err(|error| Failure::Skipped(error.to_string()))?;
         codegen::restore_casts(self.program, &mut func);
         self.verify(&func, "lifting")?;
-        Ok(Draft { func, access: method.access, old: Some(code), assumed })
+        Ok(LiftedMethod { func, access: method.access, old: Some(code), assumed })
     }
 
-    /// The draft of a method that a pass has made.
-    pub fn draft(&self, func: Function, access: Access) -> Draft<'p, 'a> {
+    /// A method that a pass has made, and so has no old code.
+    pub fn new_method(&self, func: Function, access: Access) -> LiftedMethod<'p, 'a> {
         let class = self.program.names.method(func.method).class;
-        Draft { func, access, old: None, assumed: Assumptions::none(self.program, class) }
+        LiftedMethod { func, access, old: None, assumed: Assumptions::none(self.program, class) }
     }
 
-    pub fn run(&self, pass: &Pass, func: &mut Function) -> Result<Tally, Failure> {
-        let mut tally = Tally::default();
+    pub fn run(&self, pass: &Pass, func: &mut Function) -> Result<PassStats, Failure> {
+        let mut stats = PassStats::default();
         if self.program.is_excluded(Item::Method(func.method), Some(pass.name)) {
-            tally.declined.push(Decline::Excluded);
-            return Ok(tally);
+            stats.declined.push(Decline::Excluded);
+            return Ok(stats);
         }
-        (pass.run)(self, func, &mut tally);
+        (pass.run)(self, func, &mut stats);
         self.verify(func, pass.name)?;
-        Ok(tally)
+        Ok(stats)
     }
 
     /// Tidies up after a change, with those of the local passes that are selected.
@@ -159,19 +159,19 @@ impl<'p, 'a> Context<'p, 'a> {
     }
 
     /// Generates code, and checks it as it is encoded.
-    pub fn finish(&self, draft: Draft<'p, 'a>) -> Result<Code<'a>, Failure> {
-        let code = self.finish_if(draft, |_| true)?;
+    pub fn finish(&self, lifted: LiftedMethod<'p, 'a>) -> Result<Code<'a>, Failure> {
+        let code = self.finish_if(lifted, |_| true)?;
         Ok(code.expect("any code is wanted"))
     }
 
     /// As [`Context::finish`], but spares the checks of code that is not wanted.
     pub fn finish_if(
         &self,
-        draft: Draft<'p, 'a>,
+        lifted: LiftedMethod<'p, 'a>,
         is_wanted: impl FnOnce(&Code<'a>) -> bool,
     ) -> Result<Option<Code<'a>>, Failure> {
-        let Draft { mut func, access, old, mut assumed } = draft;
-        let (method, donors) = (func.method, std::mem::take(&mut func.donors));
+        let LiftedMethod { mut func, access, old, mut assumed } = lifted;
+        let (method, inlined_from) = (func.method, std::mem::take(&mut func.inlined_from));
         let body = self.generate(func)?;
         let code = Code::assemble(&body, &self.program.names, method, old)
             .map_err(|error| Failure::Reverted(error.to_string()))?;
@@ -183,8 +183,9 @@ impl<'p, 'a> Context<'p, 'a> {
         if !traceable_lines(&encoded).eq(traceable_lines(&body)) {
             return Err(Failure::Reverted("the new code shows other lines".into()));
         }
-        for donor in donors.into_iter().filter_map(|id| self.definitions.method(id)) {
-            let checked = donor.code.as_ref().map(|code| self.check(donor.id, donor.access, code));
+        for inlinee in inlined_from.into_iter().filter_map(|id| self.definitions.method(id)) {
+            let checked =
+                inlinee.code.as_ref().map(|code| self.check(inlinee.id, inlinee.access, code));
             if let Some(Ok((_, theirs))) = checked {
                 assumed.adopt(theirs);
             }

@@ -19,7 +19,7 @@ pub mod schedule;
 mod shrink;
 mod stats;
 
-pub use context::{Context, Draft, Failure, PANICKED, contain};
+pub use context::{Context, Failure, LiftedMethod, PANICKED, contain};
 pub use pass::{Pass, ProgramPass, Step};
 pub use plan::{Goal, Plan};
-pub use stats::{Decline, Tally};
+pub use stats::{Decline, PassStats};

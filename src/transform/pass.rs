@@ -1,19 +1,19 @@
 //! The two kinds of pass.
 
-use super::{Context, Plan, Tally};
+use super::{Context, PassStats, Plan};
 use crate::ir::Function;
 use crate::program::Program;
 
 pub struct Pass {
     pub name: &'static str,
     pub summary: &'static str,
-    pub run: fn(&Context, &mut Function, &mut Tally),
+    pub run: fn(&Context, &mut Function, &mut PassStats),
 }
 
 pub struct ProgramPass {
     pub name: &'static str,
     pub summary: &'static str,
-    pub run: fn(&mut Program, &Plan, &mut Tally),
+    pub run: fn(&mut Program, &Plan, &mut PassStats),
 }
 
 #[derive(Clone, Copy)]
@@ -24,8 +24,8 @@ pub enum Step {
 
 impl ProgramPass {
     /// Runs the pass, with all that is excluded from it pinned.
-    pub fn apply(&self, program: &mut Program, plan: &Plan, tally: &mut Tally) {
-        program.with_exclusions_of(self.name, |program| (self.run)(program, plan, tally));
+    pub fn apply(&self, program: &mut Program, plan: &Plan, stats: &mut PassStats) {
+        program.with_exclusions_of(self.name, |program| (self.run)(program, plan, stats));
     }
 }
 

@@ -4,18 +4,18 @@
 //! checked only against the program as it will be. So a pass edits IR that still has the old ids,
 //! and proposes it along with its [`Changes`]. They are made; the IR is renumbered, cleaned and
 //! generated; and all other code that they touch is checked again. If anything objects, the program
-//! is restored, and the pass proposes again without the candidates that had a stake in it.
+//! is restored, and the pass proposes again without the candidates that affect it.
 
 use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::schedule::largest_first;
-use super::{Context, Decline, Draft, Failure, Plan, Tally, contain};
+use super::{Context, Decline, Failure, LiftedMethod, PassStats, Plan, contain};
 use crate::dex::{Action, Code, Method, MethodId, Operand, Reference, Renumbering, TypeId};
 use crate::ir::Function;
 use crate::program::{Changes, Item, Program, Refusal};
-use crate::typecheck::{Assumptions, Doubts};
+use crate::typecheck::{Assumptions, UnprovenAssumptions};
 
 /// Each round costs a walk of the whole program.
 const MAX_ROUNDS: usize = 4;
@@ -26,7 +26,7 @@ pub struct Proposal<'a> {
     /// From [`Context::edit_all`].
     pub bodies: Bodies,
     /// For each candidate: what it changes, and each method whose code names any of that.
-    pub stakes: Vec<Vec<Item>>,
+    pub affected: Vec<Vec<Item>>,
 }
 
 pub type Bodies = Vec<(MethodId, Result<Function, Failure>)>;
@@ -35,7 +35,7 @@ pub type Bodies = Vec<(MethodId, Result<Function, Failure>)>;
 pub fn restructure<'a, Candidate>(
     program: &mut Program<'a>,
     plan: &Plan,
-    tally: &mut Tally,
+    stats: &mut PassStats,
     mut candidates: Vec<Candidate>,
     propose: impl Fn(&mut Program<'a>, &mut Vec<Candidate>) -> Proposal<'a>,
 ) -> Option<(Vec<Candidate>, Renumbering)> {
@@ -43,30 +43,30 @@ pub fn restructure<'a, Candidate>(
         if candidates.is_empty() {
             break;
         }
-        let Proposal { changes, bodies, stakes } = propose(program, &mut candidates);
-        let objections = match attempt(program, plan, changes, bodies, &stakes) {
+        let Proposal { changes, bodies, affected } = propose(program, &mut candidates);
+        let objections = match attempt(program, plan, changes, bodies, &affected) {
             Ok(new) => {
-                tally.changes += candidates.len();
+                stats.changes += candidates.len();
                 return Some((candidates, new));
             }
             Err(objections) => objections,
         };
         let mut reasons = FxHashMap::default();
         for objection in objections {
-            let (item, reason) = objection.explain(tally);
+            let (item, reason) = objection.explain(stats);
             reasons.entry(item).or_insert(reason);
         }
         let count = candidates.len();
         let mut verdicts =
-            stakes.iter().map(|items| items.iter().find_map(|it| reasons.get_key_value(it)));
+            affected.iter().map(|items| items.iter().find_map(|it| reasons.get_key_value(it)));
         candidates.retain(|_| {
-            verdicts.next().flatten().map(|(&item, &why)| tally.decline(item, why)).is_none()
+            verdicts.next().flatten().map(|(&item, &why)| stats.decline(item, why)).is_none()
         });
         if candidates.len() == count {
             break;
         }
     }
-    tally.declined.extend(candidates.iter().map(|_| Decline::Unproven));
+    stats.declined.extend(candidates.iter().map(|_| Decline::Unproven));
     None
 }
 
@@ -77,7 +77,7 @@ enum Objection {
 
 impl Objection {
     /// Also reports code that fails a check, which is a fault of ours.
-    fn explain(self, tally: &mut Tally) -> (Item, Decline) {
+    fn explain(self, stats: &mut PassStats) -> (Item, Decline) {
         match self {
             Objection::Rewriter(refusal) => {
                 let reason = match refusal {
@@ -93,7 +93,7 @@ impl Objection {
             }
             Objection::Code(method, failure) => {
                 if let Failure::Reverted(why) = failure {
-                    tally.reverted.push((method, why));
+                    stats.reverted.push((method, why));
                 }
                 (Item::Method(method), Decline::Unproven)
             }
@@ -106,7 +106,7 @@ struct Touched<'a> {
     id: MethodId,
     /// `None` for a method that the changes add.
     old: Option<Code<'a>>,
-    doubts: Doubts,
+    unproven: UnprovenAssumptions,
     body: Option<Function>,
 }
 
@@ -115,10 +115,10 @@ fn attempt<'a>(
     plan: &Plan,
     mut changes: Changes<'a>,
     bodies: Bodies,
-    stakes: &[Vec<Item>],
+    affected: &[Vec<Item>],
 ) -> Result<Renumbering, Vec<Objection>> {
     let mut methods = IndexMap::<_, _, FxBuildHasher>::default();
-    for &item in stakes.iter().flatten() {
+    for &item in affected.iter().flatten() {
         if let Item::Method(id) = item {
             methods.insert(id, None);
         }
@@ -128,13 +128,18 @@ fn attempt<'a>(
     let context = Context::new(program, plan);
     let touched = Vec::from_iter(methods).into_par_iter().filter_map(|(id, body)| {
         let Some(method) = context.definitions.method(id) else {
-            let added =
-                |body| Touched { id, old: None, doubts: Doubts::default(), body: Some(body) };
+            let added = |body| Touched {
+                id,
+                old: None,
+                unproven: UnprovenAssumptions::default(),
+                body: Some(body),
+            };
             return Some((id, body?.map(added)));
         };
         let old = Some(method.code.clone()?);
-        let touched =
-            || Ok(Touched { id, old, doubts: context.doubts(method)?, body: body.transpose()? });
+        let touched = || {
+            Ok(Touched { id, old, unproven: context.unproven(method)?, body: body.transpose()? })
+        };
         Some((id, contain(touched)))
     });
     let touched = all_or_objections(touched.collect())?;
@@ -176,7 +181,7 @@ fn finish<'a>(
     let class = names.method(method.id).class;
     let mut assumed = Assumptions::none(program, class);
     if class == new.get(names.method(touched.id).class) {
-        assumed.allow(&touched.doubts, new);
+        assumed.allow(&touched.unproven, new);
     }
     let Some(mut func) = touched.body else {
         let code = method.code.as_ref().ok_or(Failure::Untouchable)?;
@@ -187,7 +192,7 @@ fn finish<'a>(
     func.renumber(new);
     context.clean(&mut func)?;
     context
-        .finish(Draft { func, access: method.access, old: touched.old.as_ref(), assumed })
+        .finish(LiftedMethod { func, access: method.access, old: touched.old.as_ref(), assumed })
         .map(Some)
 }
 
@@ -242,11 +247,11 @@ impl<'p, 'a> Context<'p, 'a> {
         };
         is_exception(from) == is_exception(to)
             && code.references().iter().all(links)
-            && self.doubts(method).is_ok_and(|doubts| doubts.is_empty())
+            && self.unproven(method).is_ok_and(|unproven| unproven.is_empty())
     }
 
-    fn doubts(&self, method: &Method<'a>) -> Result<Doubts, Failure> {
+    fn unproven(&self, method: &Method<'a>) -> Result<UnprovenAssumptions, Failure> {
         let code = method.code.as_ref().ok_or(Failure::Untouchable)?;
-        Ok(self.check(method.id, method.access, code).map_err(Failure::Skipped)?.1.into_doubts())
+        Ok(self.check(method.id, method.access, code).map_err(Failure::Skipped)?.1.into_unproven())
     }
 }

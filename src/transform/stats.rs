@@ -6,7 +6,7 @@ use crate::program::Item;
 
 /// What a pass did to one function or to the program, and what it left alone.
 #[derive(Default)]
-pub struct Tally {
+pub struct PassStats {
     pub changes: usize,
     pub declined: Vec<Decline>,
     /// The classes and members that a whole-program pass has left alone, for `explain`.
@@ -20,7 +20,7 @@ pub struct Tally {
 /// The work on one method: its new code if it has any, and why parts of it were left alone.
 type Edit<Code> = (MethodId, Result<Option<Code>, Failure>, Vec<Decline>);
 
-impl Tally {
+impl PassStats {
     pub fn decline(&mut self, item: Item, reason: Decline) {
         self.declined.push(reason);
         self.refusals.push((item, reason));

@@ -1,7 +1,7 @@
 //! Whether a reference suits the class that a use needs, and what `instance-of` tells ART of it.
 
 use super::Reason;
-use super::assumptions::{Fact, Role};
+use super::assumptions::{Assumption, Role};
 use super::flow::Checker;
 use super::reg_type::{Kind, RegType};
 use super::sets::Lineage;
@@ -46,7 +46,7 @@ impl Checker<'_, '_> {
     }
 
     pub fn assume_join(&mut self, arrays: Lineage, to: TypeId) {
-        self.assume(Fact { role: Role::Join, from: arrays, to });
+        self.assume(Assumption { role: Role::Join, from: arrays, to });
     }
 
     /// ART narrows when a test for zero directly follows an `instance-of` and reads its result.
@@ -114,7 +114,7 @@ impl Checker<'_, '_> {
                 }
             },
         };
-        self.assume(Fact { role, from, to });
+        self.assume(Assumption { role, from, to });
         true
     }
 
@@ -138,7 +138,7 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn assume(&mut self, fact: Fact) {
+    fn assume(&mut self, fact: Assumption) {
         self.budget.store(fact.from.len() + 8);
         self.assumptions.add(fact);
     }

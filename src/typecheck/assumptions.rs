@@ -15,19 +15,19 @@ pub struct Assumptions<'p> {
     program: &'p Program<'p>,
     /// The class that holds the method.
     class: TypeId,
-    facts: FxHashSet<Fact>,
+    facts: FxHashSet<Assumption>,
     /// All links, certain or not. Few are ever new, and only those are worth resolving.
     links: Vec<Link>,
 }
 
 /// The assumptions that some device may not bear out. They outlast a rewrite of the program.
 #[derive(Default)]
-pub struct Doubts {
-    facts: FxHashSet<Fact>,
+pub struct UnprovenAssumptions {
+    facts: FxHashSet<Assumption>,
     links: Vec<Link>,
 }
 
-impl Doubts {
+impl UnprovenAssumptions {
     pub fn is_empty(&self) -> bool {
         self.facts.is_empty() && self.links.is_empty()
     }
@@ -35,7 +35,7 @@ impl Doubts {
 
 /// A reference of one type is accepted as another.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
-pub struct Fact {
+pub struct Assumption {
     pub role: Role,
     /// The declared type, then the classes that an `instance-of` may have narrowed it to.
     /// For [`Role::Join`], the arrays that meet.
@@ -72,7 +72,7 @@ enum Link {
 impl<'p> Assumptions<'p> {
     /// Whether all of these hold wherever those of `old` do. Both are for code in the same class.
     pub fn follow_from(&self, old: &Assumptions<'_>) -> bool {
-        let implied = |fact: &Fact| old.facts.iter().any(|known| self.implies(known, fact));
+        let implied = |fact: &Assumption| old.facts.iter().any(|known| self.implies(known, fact));
         self.facts.iter().all(|fact| old.facts.contains(fact) || implied(fact))
             && (self.links == old.links || self.links_follow_from(&old.links))
     }
@@ -103,29 +103,29 @@ impl<'p> Assumptions<'p> {
     }
 
     /// Whether some device's classes could make its verifier reject the method.
-    pub fn has_facts(&self) -> bool {
+    pub fn is_about_hierarchy(&self) -> bool {
         !self.facts.is_empty()
     }
 
-    pub fn into_doubts(self) -> Doubts {
+    pub fn into_unproven(self) -> UnprovenAssumptions {
         let Assumptions { program, class, facts, mut links } = self;
         links.retain(|link| {
             let (action, operand) = link.instruction();
             !program.always_links(class, action, &operand)
         });
-        Doubts { facts, links }
+        UnprovenAssumptions { facts, links }
     }
 
     /// Adds what code had to assume before a rewrite, in the ids that this has given out.
-    pub fn allow(&mut self, doubts: &Doubts, new: &Renumbering) {
-        self.facts.extend(doubts.facts.iter().map(|fact| {
+    pub fn allow(&mut self, unproven: &UnprovenAssumptions, new: &Renumbering) {
+        self.facts.extend(unproven.facts.iter().map(|fact| {
             let mut from: Lineage = fact.from.iter().map(|&ty| new.get(ty)).collect();
             if fact.role == Role::Join {
                 from.sort();
             }
-            Fact { role: fact.role, from, to: new.get(fact.to) }
+            Assumption { role: fact.role, from, to: new.get(fact.to) }
         }));
-        self.links.extend(doubts.links.iter().map(|&link| match link {
+        self.links.extend(unproven.links.iter().map(|&link| match link {
             Link::Class(ty) => Link::Class(new.get(ty)),
             Link::Instance(ty) => Link::Instance(new.get(ty)),
             Link::Field(action, field) => Link::Field(action, new.get(field)),
@@ -138,7 +138,7 @@ impl<'p> Assumptions<'p> {
         Assumptions { program, class, facts: FxHashSet::default(), links }
     }
 
-    pub(super) fn add(&mut self, fact: Fact) {
+    pub(super) fn add(&mut self, fact: Assumption) {
         self.facts.insert(fact);
     }
 
@@ -156,7 +156,7 @@ impl<'p> Assumptions<'p> {
     }
 
     /// A fact still holds of an object that has passed more tests, or is of a subtype.
-    fn implies(&self, known: &Fact, fact: &Fact) -> bool {
+    fn implies(&self, known: &Assumption, fact: &Assumption) -> bool {
         let is_below = |&above: &TypeId| self.program.is_always_subtype(fact.from[0], above);
         (known.role, known.to) == (fact.role, fact.to)
             && fact.role != Role::Join

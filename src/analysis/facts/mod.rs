@@ -24,7 +24,7 @@ pub use self::fact::Fact;
 use self::paths::Paths;
 pub use self::range::Range;
 use self::solver::{Exit, Solution};
-use super::guards::Guards;
+use super::null_checks::NullCheckMethods;
 use crate::ir::{Block, Cfg, Function, Inst, Value};
 use crate::program::Program;
 
@@ -45,13 +45,13 @@ impl<'f> Facts<'f> {
     /// Also what tests, casts and uses that throw on null prove of the operands that will be asked
     /// about, by instruction and index, and of the values that those are computed from.
     pub fn on_paths(
-        guards: Guards,
+        null_checks: NullCheckMethods,
         func: &'f Function,
         cfg: &Cfg,
         is_asked: impl Fn(Inst, usize) -> bool,
     ) -> Self {
-        let program = guards.definitions.program;
-        let Some(paths) = Paths::new(guards, func, cfg, is_asked) else {
+        let program = null_checks.definitions.program;
+        let Some(paths) = Paths::new(null_checks, func, cfg, is_asked) else {
             return Facts::of_definitions(program, func, cfg);
         };
         let solution = solver::solve(program, &paths.func, &paths.cfg, Some(&paths));
@@ -85,12 +85,12 @@ impl<'f> Facts<'f> {
 
     /// Whether the block may run.
     pub fn reaches(&self, block: Block) -> bool {
-        self.solution.exits[block] != Exit::Unreached
+        self.solution.terminators[block] != Exit::Unreached
     }
 
     /// The only successor that an `if` or a switch can take, if there is just one.
     pub fn successor(&self, block: Block) -> Option<Block> {
-        let Exit::Only(succ) = self.solution.exits[block] else { return None };
+        let Exit::Only(succ) = self.solution.terminators[block] else { return None };
         let index = self.solved()[block].succs.iter().position(|&it| it == succ)?;
         Some(self.func[block].succs[index])
     }

@@ -5,7 +5,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::analysis::guards::Guards;
+use crate::analysis::null_checks::NullCheckMethods;
 use crate::dex::{Comparison, Storage};
 use crate::ir::{
     Block, Cfg, Function, Inst, Op, Phi, SigmaEdge, Substitution, Value, place_sigmas, update_ssa,
@@ -29,7 +29,7 @@ pub struct Paths {
 impl Paths {
     /// `None` if no path says anything of the operands that are asked about.
     pub fn new(
-        guards: Guards,
+        null_checks: NullCheckMethods,
         original: &Function,
         cfg: &Cfg,
         is_asked: impl Fn(Inst, usize) -> bool,
@@ -38,7 +38,7 @@ impl Paths {
         let mut roots = cast_roots(original, cfg);
         let last_reads = last_reads(original, cfg, &definitions, &mut roots, is_asked)?;
         let Lessons { dereferences, tests, tested } =
-            Lessons::find(guards, original, cfg, &definitions, &mut roots, &last_reads)?;
+            Lessons::find(null_checks, original, cfg, &definitions, &mut roots, &last_reads)?;
 
         // A cast becomes another definition of its operand, so that each learns from the other.
         let mut func = original.clone();
@@ -86,7 +86,7 @@ struct Lessons {
 
 impl Lessons {
     fn find(
-        guards: Guards,
+        null_checks: NullCheckMethods,
         func: &Function,
         cfg: &Cfg,
         definitions: &SecondaryMap<Value, Option<Inst>>,
@@ -107,7 +107,8 @@ impl Lessons {
                 let mut read_later =
                     |value| Some(roots.resolve(value)).filter(|&it| last_reads[it] > place);
                 has_any |= matches!(op, Op::CheckCast(_)) && read_later(args[0]).is_some();
-                let object = guards.proves_object(op).and_then(|index| read_later(args[index]));
+                let object =
+                    null_checks.proves_object(op).and_then(|index| read_later(args[index]));
                 if let Some(object) = object.filter(may_be_null)
                     && last_dereferenced_in[object].replace(block) != Some(block)
                 {
@@ -210,8 +211,10 @@ fn test_behind(
     definitions: &SecondaryMap<Value, Option<Inst>>,
     block: Block,
 ) -> Option<Inst> {
-    let exit = func.exit(block);
-    let (Op::If(_), &[result, zero]) = (func[exit].op, func.args(exit)) else { return None };
+    let terminator = func.terminator(block);
+    let (Op::If(_), &[result, zero]) = (func[terminator].op, func.args(terminator)) else {
+        return None;
+    };
     let is_test =
         |&inst: &Inst| matches!(func[inst].op, Op::InstanceOf(_) | Op::Compare(Comparison::Long));
     definitions[result].filter(is_test).filter(|_| func.bits(zero) == Some(0))

@@ -30,13 +30,13 @@ pub enum Exit {
 pub struct Solution {
     /// `None` where the definition is not reached.
     pub facts: SecondaryMap<Value, Option<Fact>>,
-    pub exits: SecondaryMap<Block, Exit>,
+    pub terminators: SecondaryMap<Block, Exit>,
 }
 
 pub fn solve(program: &Program, func: &Function, cfg: &Cfg, paths: Option<&Paths>) -> Solution {
-    let (facts, exits) = (func.value_map(None), func.block_map(Exit::Unreached));
+    let (facts, terminators) = (func.value_map(None), func.block_map(Exit::Unreached));
     let queue = [Reverse(0)].into();
-    let mut solver = Solver { program, func, cfg, paths, facts, exits, queue, readers: None };
+    let mut solver = Solver { program, func, cfg, paths, facts, terminators, queue, readers: None };
     for (&param, ty) in func.params.iter().zip(func.param_types(&program.names)) {
         let fact = solver.declared(param, ty);
         let is_receiver = func.receiver() == Some(param);
@@ -48,18 +48,21 @@ pub fn solve(program: &Program, func: &Function, cfg: &Cfg, paths: Option<&Paths
             continue;
         }
         if budget == 0 {
-            return Solution { facts: SecondaryMap::new(), exits: func.block_map(Exit::Anywhere) };
+            return Solution {
+                facts: SecondaryMap::new(),
+                terminators: func.block_map(Exit::Anywhere),
+            };
         }
         budget -= 1;
         solver.visit(cfg.order()[next.0]);
     }
-    Solution { facts: solver.facts, exits: solver.exits }
+    Solution { facts: solver.facts, terminators: solver.terminators }
 }
 
 /// The index of the only successor that a branch can take, if there is just one.
 pub fn decide(func: &Function, block: Block, fact: impl Fn(Value) -> Fact) -> Option<usize> {
-    let exit = func.exit(block);
-    match (func[exit].op, func.args(exit)) {
+    let terminator = func.terminator(block);
+    match (func[terminator].op, func.args(terminator)) {
         (Op::If(condition), &[left, right]) if left == right => {
             Some(usize::from(!condition.holds(0, 0)))
         }
@@ -69,7 +72,7 @@ pub fn decide(func: &Function, block: Block, fact: impl Fn(Value) -> Fact) -> Op
         (Op::Switch(keys), &[subject]) => {
             let range = fact(subject).range()?;
             let takes_default = !func.keys[keys].iter().any(|&key| range.contains(key.into()));
-            func.taken_successor(exit, |_| range.constant()).or(takes_default.then_some(0))
+            func.taken_successor(terminator, |_| range.constant()).or(takes_default.then_some(0))
         }
         _ => None,
     }
@@ -81,7 +84,7 @@ struct Solver<'s, 'a> {
     cfg: &'s Cfg,
     paths: Option<&'s Paths>,
     facts: SecondaryMap<Value, Option<Fact>>,
-    exits: SecondaryMap<Block, Exit>,
+    terminators: SecondaryMap<Block, Exit>,
     /// Blocks by their place in reverse postorder, so that code without loops is visited once.
     queue: BinaryHeap<Reverse<usize>>,
     /// The blocks that read each value. Needed only once a loop has changed a fact.
@@ -93,8 +96,10 @@ impl Solver<'_, '_> {
         let func = self.func;
         let branch = self.paths.and_then(|paths| Some((paths, paths.branches[block]?)));
         for phi in &func[block].phis {
-            let can_arrive =
-                |pred| self.exits[pred] == Exit::Anywhere || self.exits[pred] == Exit::Only(block);
+            let can_arrive = |pred| {
+                self.terminators[pred] == Exit::Anywhere
+                    || self.terminators[pred] == Exit::Only(block)
+            };
             let inputs = phi.inputs.iter().filter(|input| can_arrive(input.0));
             let fact = match branch {
                 Some((paths, branch)) => self.sigma(paths, branch, block, phi.inputs[0].1),
@@ -110,15 +115,16 @@ impl Solver<'_, '_> {
             }
         }
         let decided = decide(func, block, |value| self.fact(value));
-        let old = self.exits[block];
-        let exit = match decided.map(|index| Exit::Only(func[block].succs[index])) {
-            Some(exit) if old == Exit::Unreached || old == exit => exit,
+        let old = self.terminators[block];
+        let terminator = match decided.map(|index| Exit::Only(func[block].succs[index])) {
+            Some(terminator) if old == Exit::Unreached || old == terminator => terminator,
             _ => Exit::Anywhere,
         };
-        if exit != old {
-            self.exits[block] = exit;
-            let taken =
-                func[block].edges().filter(|&it| exit == Exit::Anywhere || exit == Exit::Only(it));
+        if terminator != old {
+            self.terminators[block] = terminator;
+            let taken = func[block]
+                .edges()
+                .filter(|&it| terminator == Exit::Anywhere || terminator == Exit::Only(it));
             self.queue.extend(taken.map(|succ| Reverse(self.cfg.index(succ))));
         }
     }
@@ -138,7 +144,8 @@ impl Solver<'_, '_> {
         if new != old {
             self.facts[value] = Some(new);
             let readers = self.readers.get_or_insert_with(|| find_readers(self.func, self.paths));
-            let visited = readers[value].iter().filter(|&&it| self.exits[it] != Exit::Unreached);
+            let visited =
+                readers[value].iter().filter(|&&it| self.terminators[it] != Exit::Unreached);
             self.queue.extend(visited.map(|&block| Reverse(self.cfg.index(block))));
         }
     }
@@ -150,8 +157,8 @@ impl Solver<'_, '_> {
     /// What the edge from `branch` to `block` proves of a value.
     fn sigma(&self, paths: &Paths, branch: Block, block: Block, value: Value) -> Fact {
         let (func, fact) = (self.func, self.fact(value));
-        let (exit, succs) = (func.exit(branch), &func[branch].succs);
-        let condition = match func[exit].op {
+        let (terminator, succs) = (func.terminator(branch), &func[branch].succs);
+        let condition = match func[terminator].op {
             Op::Switch(keys) if succs[0] != block => return self.cases(keys, &succs[1..], block),
             Op::If(_) if succs[0] == succs[1] => return fact,
             Op::If(condition) if succs[0] == block => condition,
@@ -160,7 +167,7 @@ impl Solver<'_, '_> {
         };
         // `cmp-long` relates to zero as its operands do to each other.
         let is_operand = |inst| func.args(inst).iter().any(|&it| paths.are_same(it, value));
-        let test = paths.tests[branch].filter(|&test| is_operand(test)).unwrap_or(exit);
+        let test = paths.tests[branch].filter(|&test| is_operand(test)).unwrap_or(terminator);
         match (func[test].op, func.args(test)) {
             (Op::InstanceOf(ty), _) => match condition {
                 Condition::Ne => fact.cast(self.program, ty).without_null(),
@@ -267,9 +274,9 @@ fn find_readers(
     let mut readers = func.value_map(SmallVec::new());
     for block in func.blocks() {
         let branch = paths.and_then(|paths| Some((paths, paths.branches[block]?)));
-        let tests = branch
-            .into_iter()
-            .flat_map(|(paths, branch)| paths.tests[branch].into_iter().chain([func.exit(branch)]));
+        let tests = branch.into_iter().flat_map(|(paths, branch)| {
+            paths.tests[branch].into_iter().chain([func.terminator(branch)])
+        });
         let operands = tests.chain(func[block].insts.iter().copied()).flat_map(|it| func.args(it));
         let inputs = func[block].phis.iter().flat_map(|phi| &phi.inputs).map(|input| &input.1);
         for &value in inputs.chain(operands) {

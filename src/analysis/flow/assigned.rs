@@ -24,14 +24,14 @@ type Fields = Vec<FieldId>;
 pub struct Assignments<'s, 'p, 'a> {
     definitions: &'s Definitions<'p, 'a>,
     bodies: &'s Bodies<'s>,
-    constructors: FxHashMap<MethodId, Summary>,
+    constructors: FxHashMap<MethodId, AssignedFields>,
     seen_sites: FxHashSet<(MethodId, Inst)>,
     /// The block and place of each allocation in the methods that have been asked about.
     places: FxHashMap<MethodId, FxHashMap<Inst, (Block, usize)>>,
 }
 
 #[derive(Clone, Default)]
-struct Summary {
+struct AssignedFields {
     /// Written on every path before the subject is exposed, and before a constructor returns.
     assigned: Fields,
     /// Whether nothing has seen the subject by the end.
@@ -91,17 +91,17 @@ impl<'s, 'p, 'a> Assignments<'s, 'p, 'a> {
         self.bodies[method].map(|body| body.func)
     }
 
-    fn constructor(&mut self, method: MethodId, depth: usize) -> Summary {
+    fn constructor(&mut self, method: MethodId, depth: usize) -> AssignedFields {
         let program = self.definitions.program;
         if program.is_inert_constructor(method) {
-            return Summary { assigned: Fields::new(), stays_hidden: true };
+            return AssignedFields { assigned: Fields::new(), stays_hidden: true };
         }
         if let Some(known) = self.constructors.get(&method) {
             return known.clone();
         }
         let is_ours = program.is_own_class(program.names.method(method).class);
         let func = self.func(method).filter(|it| is_ours && it.has_receiver && depth < MAX_DEPTH);
-        let Some(func) = func else { return Summary::default() };
+        let Some(func) = func else { return AssignedFields::default() };
         let summary = self.walk(func, Subject::This(func.params[0]), (func.entry, 0), depth + 1);
         self.constructors.insert(method, summary.clone());
         summary
@@ -114,7 +114,7 @@ impl<'s, 'p, 'a> Assignments<'s, 'p, 'a> {
         subject: Subject,
         start: (Block, usize),
         depth: usize,
-    ) -> Summary {
+    ) -> AssignedFields {
         let mut result: Option<Fields> = None;
         let mut stays_hidden = true;
         let mut entered = SecondaryMap::<Block, Option<Fields>>::new();
@@ -150,7 +150,7 @@ impl<'s, 'p, 'a> Assignments<'s, 'p, 'a> {
                 }
             }
         }
-        Summary { assigned: result.unwrap_or_default(), stays_hidden }
+        AssignedFields { assigned: result.unwrap_or_default(), stays_hidden }
     }
 
     /// Returns whether the subject is still hidden after the instruction.

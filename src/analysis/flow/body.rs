@@ -3,11 +3,11 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::fact::{Fact, Objects};
+use super::fact::{FlowFact, Objects};
 use super::solver::Solver;
 use crate::analysis::facts::Facts;
 use crate::analysis::fold;
-use crate::analysis::guards::Guards;
+use crate::analysis::null_checks::NullCheckMethods;
 use crate::dex::{BinaryOp, Condition, MethodId, TypeId};
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Value};
 
@@ -20,7 +20,7 @@ pub struct Body<'f> {
 }
 
 impl<'f> Body<'f> {
-    pub fn new(guards: Guards<'_, '_>, func: &'f Function) -> Body<'f> {
+    pub fn new(null_checks: NullCheckMethods<'_, '_>, func: &'f Function) -> Body<'f> {
         let cfg = Cfg::of(func);
         // An operand that is dereferenced counts as an object anyway.
         let is_asked = |inst: Inst, index: usize| {
@@ -28,7 +28,7 @@ impl<'f> Body<'f> {
                 && func.kind(func.args(inst)[index]) == Kind::Ref
                 && func[inst].op.dereferences() != Some(index)
         };
-        let facts = Facts::on_paths(guards, func, &cfg, is_asked);
+        let facts = Facts::on_paths(null_checks, func, &cfg, is_asked);
         let mut objects = SecondaryMap::new();
         objects.resize(func.size());
         for inst in func.insts() {
@@ -39,13 +39,13 @@ impl<'f> Body<'f> {
         Body { func, objects, cfg }
     }
 
-    fn load_operands(&self, inst: Inst, outcome: &Outcome, operands: &mut Vec<Fact>) {
+    fn load_operands(&self, inst: Inst, outcome: &Outcome, operands: &mut Vec<FlowFact>) {
         operands.clear();
         let mut objects = self.objects[inst];
         for &value in self.func.args(inst) {
             let fact = outcome.fact(self.func, value);
             let is_object = objects & 1 == 1 && fact.may_be_null();
-            operands.push(if is_object { Fact::object(fact.objects()) } else { fact });
+            operands.push(if is_object { FlowFact::object(fact.objects()) } else { fact });
             objects >>= 1;
         }
     }
@@ -54,13 +54,13 @@ impl<'f> Body<'f> {
 /// What holds in every run of one method.
 #[derive(Clone)]
 pub struct Outcome {
-    facts: SecondaryMap<Value, Fact>,
-    blocks: SecondaryMap<Block, Reach>,
+    facts: SecondaryMap<Value, FlowFact>,
+    blocks: SecondaryMap<Block, BlockFlow>,
 }
 
 /// How far control gets in a block, and where it goes from there.
 #[derive(Clone, Default, PartialEq)]
-pub struct Reach {
+pub struct BlockFlow {
     pub is_entered: bool,
     /// The instruction that never completes. A `catch` never completes if nothing is thrown to it.
     pub stop: Option<Inst>,
@@ -69,11 +69,11 @@ pub struct Reach {
 }
 
 impl Outcome {
-    pub fn fact(&self, func: &Function, value: Value) -> Fact {
-        func.bits(value).map_or(self.facts[value], |bits| Fact::of_bits(func.kind(value), bits))
+    pub fn fact(&self, func: &Function, value: Value) -> FlowFact {
+        func.bits(value).map_or(self.facts[value], |bits| FlowFact::of_bits(func.kind(value), bits))
     }
 
-    pub fn reach(&self, block: Block) -> &Reach {
+    pub fn reach(&self, block: Block) -> &BlockFlow {
         &self.blocks[block]
     }
 }
@@ -83,8 +83,8 @@ impl Solver<'_, '_, '_> {
     pub fn evaluate(&mut self, body: &Body<'_>, last: Option<Outcome>) -> Option<Outcome> {
         let Body { func, cfg, .. } = body;
         let mut outcome = last.unwrap_or_else(|| Outcome {
-            facts: func.value_map(Fact::Nothing),
-            blocks: func.block_map(Reach::default()),
+            facts: func.value_map(FlowFact::Nothing),
+            blocks: func.block_map(BlockFlow::default()),
         });
         let mut arguments = Vec::with_capacity(8);
         let port = self.enter(self.definitions.method(func.method)?);
@@ -123,7 +123,7 @@ impl Solver<'_, '_, '_> {
         result: Value,
         inputs: &[(Block, Value)],
         outcome: &Outcome,
-    ) -> Fact {
+    ) -> FlowFact {
         let arriving = inputs.iter().filter(|input| outcome.blocks[input.0].edges.contains(&block));
         arriving.fold(outcome.facts[result], |fact, input| {
             self.cells.classes.join(fact, outcome.fact(func, input.1))
@@ -135,7 +135,7 @@ impl Solver<'_, '_, '_> {
         body: &Body<'_>,
         block: Block,
         outcome: &mut Outcome,
-        arguments: &mut Vec<Fact>,
+        arguments: &mut Vec<FlowFact>,
     ) {
         let func = body.func;
         if !outcome.blocks[block].is_entered {
@@ -144,25 +144,25 @@ impl Solver<'_, '_, '_> {
         for phi in &func[block].phis {
             outcome.facts[phi.result] = self.merge(func, block, phi.result, &phi.inputs, outcome);
         }
-        let mut reach = Reach { is_entered: true, ..Reach::default() };
+        let mut reach = BlockFlow { is_entered: true, ..BlockFlow::default() };
         let guarded = func.guarded(block);
         for &inst in &func[block].insts {
             if guarded == Some(inst) {
                 reach.edges.extend_from_slice(&func[block].handlers);
             }
             body.load_operands(inst, outcome, arguments);
-            let fact = match arguments.contains(&Fact::Nothing) {
-                true => Fact::Nothing,
+            let fact = match arguments.contains(&FlowFact::Nothing) {
+                true => FlowFact::Nothing,
                 false => self.execute(func, inst, arguments),
             };
             if let Some(result) = func[inst].result {
                 outcome.facts[result] = self.cells.classes.join(outcome.facts[result], fact);
             }
-            if fact == Fact::Nothing {
+            if fact == FlowFact::Nothing {
                 reach.stop = Some(inst);
                 break;
             }
-            if func[inst].op.is_exit() {
+            if func[inst].op.is_terminator() {
                 let taken = self.successors(func, inst, arguments);
                 reach.edges.extend(taken.into_iter().map(|index| func[block].succs[index]));
             }
@@ -171,40 +171,43 @@ impl Solver<'_, '_, '_> {
         outcome.blocks[block] = reach;
     }
 
-    /// The result, or [`Fact::YES`] for an instruction that has none and can complete.
-    fn execute(&mut self, func: &Function, inst: Inst, arguments: &mut [Fact]) -> Fact {
+    /// The result, or [`FlowFact::YES`] for an instruction that has none and can complete.
+    fn execute(&mut self, func: &Function, inst: Inst, arguments: &mut [FlowFact]) -> FlowFact {
         let (op, method, names) = (func[inst].op, func.method, &self.definitions.program.names);
         if let Some(index) = op.dereferences() {
-            arguments[index] = Fact::object(arguments[index].objects());
-            if arguments[index] == Fact::Nothing {
-                return Fact::Nothing;
+            arguments[index] = FlowFact::object(arguments[index].objects());
+            if arguments[index] == FlowFact::Nothing {
+                return FlowFact::Nothing;
             }
         }
-        // A guard looks no further than null, and all the program's objects would meet in it.
-        if let Some(index) = self.guards.proves_object(op).filter(|_| op.dereferences().is_none())
-            && arguments[index] != Fact::NULL
+        // A null check looks no further than null, and all the program's objects would meet in it.
+        if let Some(index) =
+            self.null_checks.proves_object(op).filter(|_| op.dereferences().is_none())
+            && arguments[index] != FlowFact::NULL
         {
             let stand_in = self.cells.classes.set(&[TypeId::OBJECT]);
-            arguments[index] = Fact::reference(arguments[index].may_be_null(), stand_in);
+            arguments[index] = FlowFact::reference(arguments[index].may_be_null(), stand_in);
         }
-        let any = Fact::any(func[inst].result.map(|result| func.kind(result)));
+        let any = FlowFact::any(func[inst].result.map(|result| func.kind(result)));
         match (op, &mut *arguments) {
             (Op::Copy, &mut [fact]) => fact,
-            (Op::Catch(Some(class)), _) if !self.may_be_shared(class, method) => Fact::Nothing,
-            (Op::ConstString(_), _) => Fact::object(self.cells.classes.set(&[TypeId::STRING])),
-            (Op::Catch(_) | Op::ConstClass(_), _) => Fact::object(Objects::Shared),
+            (Op::Catch(Some(class)), _) if !self.may_have_escaped(class, method) => {
+                FlowFact::Nothing
+            }
+            (Op::ConstString(_), _) => FlowFact::object(self.cells.classes.set(&[TypeId::STRING])),
+            (Op::Catch(_) | Op::ConstClass(_), _) => FlowFact::object(Objects::Escaped),
             (Op::NewInstance(class), _) => {
                 if let Some(assigned) = self.assignments.at_new_site(func, inst) {
                     self.allocate(class, &assigned);
                 }
-                Fact::object(self.cells.classes.set(&[class]))
+                FlowFact::object(self.cells.classes.set(&[class]))
             }
             (Op::NewArray(ty) | Op::FilledNewArray(ty), elements) => {
-                elements.iter().for_each(|it| self.cells.classes.share(it.objects()));
-                Fact::object(self.cells.classes.set(&[ty]))
+                elements.iter().for_each(|it| self.cells.classes.escape(it.objects()));
+                FlowFact::object(self.cells.classes.set(&[ty]))
             }
             (Op::CheckCast(ty), &mut [fact]) => {
-                Fact::reference(fact.may_be_null(), self.instances(fact.objects(), ty, method))
+                FlowFact::reference(fact.may_be_null(), self.instances(fact.objects(), ty, method))
             }
             (Op::InstanceOf(ty), &mut [fact]) => self.test_type(fact, ty, method),
             (Op::InstanceGet(field) | Op::StaticGet(field), _) => {
@@ -214,46 +217,47 @@ impl Solver<'_, '_, '_> {
             (Op::InstancePut(field) | Op::StaticPut(field), &mut [value, ..]) => {
                 self.touch_field(field);
                 self.write_field(field, value);
-                Fact::YES
+                FlowFact::YES
             }
             (Op::InitClass(field), _) => {
                 self.touch_field(field);
-                Fact::YES
+                FlowFact::YES
             }
             (Op::Invoke(_, callee), _)
                 if func[inst].result.is_none()
                     && callee == self.definitions.program.get_class() =>
             {
-                Fact::YES
+                FlowFact::YES
             }
             (Op::Invoke(dispatch, callee), arguments) => {
                 self.call(method, dispatch, callee, arguments)
             }
             (Op::Return, result) => {
                 let returns = names.proto(names.method(method).proto).returns;
-                let result = result.first().map_or(Fact::YES, |it| it.stored_as(names, returns));
+                let result =
+                    result.first().map_or(FlowFact::YES, |it| it.stored_as(names, returns));
                 self.give_result(method, result);
-                Fact::YES
+                FlowFact::YES
             }
-            (Op::Unary(op), &mut [Fact::Constant(bits)]) => {
-                fold::unary(op, bits).map_or(any, Fact::Constant)
+            (Op::Unary(op), &mut [FlowFact::Constant(bits)]) => {
+                fold::unary(op, bits).map_or(any, FlowFact::Constant)
             }
-            (Op::Compare(comparison), &mut [Fact::Constant(a), Fact::Constant(b)]) => {
-                Fact::Constant(fold::compare(comparison, a, b))
+            (Op::Compare(comparison), &mut [FlowFact::Constant(a), FlowFact::Constant(b)]) => {
+                FlowFact::Constant(fold::compare(comparison, a, b))
             }
-            (Op::Binary(op, number), &mut [left, Fact::Constant(right)]) => {
+            (Op::Binary(op, number), &mut [left, FlowFact::Constant(right)]) => {
                 // Counting through all of a small set would take as many rounds.
                 let is_bounded =
                     left.bits().is_some() || matches!(op, BinaryOp::And | BinaryOp::Xor);
                 let Some(numbers) = left.numbers().filter(|_| is_bounded) else { return any };
-                numbers.fold(Fact::Nothing, |all, left| {
-                    let one = fold::binary(op, number, left, right).map_or(any, Fact::Constant);
+                numbers.fold(FlowFact::Nothing, |all, left| {
+                    let one = fold::binary(op, number, left, right).map_or(any, FlowFact::Constant);
                     self.cells.classes.join(all, one)
                 })
             }
             (Op::If(_) | Op::MonitorEnter | Op::MonitorExit | Op::ArrayLength, _) => any,
             (_, arguments) => {
-                arguments.iter().for_each(|it| self.cells.classes.share(it.objects()));
+                arguments.iter().for_each(|it| self.cells.classes.escape(it.objects()));
                 any
             }
         }
@@ -261,29 +265,34 @@ impl Solver<'_, '_, '_> {
 
     /// Those of the objects that may be of the type.
     fn instances(&mut self, objects: Objects, ty: TypeId, reader: MethodId) -> Objects {
-        if objects == Objects::Shared {
-            return if self.may_be_shared(ty, reader) { objects } else { Objects::NONE };
+        if objects == Objects::Escaped {
+            return if self.may_have_escaped(ty, reader) { objects } else { Objects::NONE };
         }
         let mut classes = self.cells.classes.copy_members(objects);
         classes.retain(|&mut class| !self.definitions.program.is_never_instance(class, ty));
         self.cells.classes.set(&classes)
     }
 
-    fn test_type(&mut self, fact: Fact, ty: TypeId, reader: MethodId) -> Fact {
+    fn test_type(&mut self, fact: FlowFact, ty: TypeId, reader: MethodId) -> FlowFact {
         let (objects, program) = (fact.objects(), self.definitions.program);
         if self.instances(objects, ty, reader) == Objects::NONE {
-            return Fact::Constant(0);
+            return FlowFact::Constant(0);
         }
         let mut classes = self.cells.classes.members(objects).iter();
-        let always_passes = objects != Objects::Shared
+        let always_passes = objects != Objects::Escaped
             && !fact.may_be_null()
             && classes.all(|&class| program.is_always_subtype(class, ty));
-        self.cells.classes.join(Fact::Constant(1), Fact::Constant(always_passes.into()))
+        self.cells.classes.join(FlowFact::Constant(1), FlowFact::Constant(always_passes.into()))
     }
 
-    /// The indexes of the successors that an exit can take.
-    fn successors(&self, func: &Function, exit: Inst, arguments: &[Fact]) -> SmallVec<[usize; 2]> {
-        match (func[exit].op, arguments) {
+    /// The indexes of the successors that a terminator can take.
+    fn successors(
+        &self,
+        func: &Function,
+        terminator: Inst,
+        arguments: &[FlowFact],
+    ) -> SmallVec<[usize; 2]> {
+        match (func[terminator].op, arguments) {
             (Op::If(condition), &[left, right]) => {
                 let outcomes = self.comparisons(condition, left, right);
                 (0..2).filter(|&index| outcomes[index]).collect()
@@ -302,24 +311,24 @@ impl Solver<'_, '_, '_> {
     }
 
     /// Whether the condition can hold, and whether it can fail.
-    fn comparisons(&self, condition: Condition, left: Fact, right: Fact) -> [bool; 2] {
+    fn comparisons(&self, condition: Condition, left: FlowFact, right: FlowFact) -> [bool; 2] {
         if let (Some(left), Some(right)) = (left.numbers(), right.numbers()) {
             let pairs = left.flat_map(|left| right.clone().map(move |right| (left, right)));
             return [true, false].map(|it| pairs.clone().any(|(a, b)| condition.holds(a, b) == it));
         }
-        if !matches!(left, Fact::Reference { .. }) {
+        if !matches!(left, FlowFact::Reference { .. }) {
             return [true; 2];
         }
         let may_meet = match (left.objects(), right.objects()) {
             (Objects::NONE, _) | (_, Objects::NONE) => false,
-            (Objects::Shared, _) | (_, Objects::Shared) => true,
+            (Objects::Escaped, _) | (_, Objects::Escaped) => true,
             (left, right) => {
                 let right = self.cells.classes.members(right);
                 self.cells.classes.members(left).iter().any(|class| right.contains(class))
             }
         };
         let may_be_equal = may_meet || (left.may_be_null() && right.may_be_null());
-        let may_differ = (left, right) != (Fact::NULL, Fact::NULL);
+        let may_differ = (left, right) != (FlowFact::NULL, FlowFact::NULL);
         if condition == Condition::Eq {
             [may_be_equal, may_differ]
         } else {

@@ -1,6 +1,6 @@
 //! Takes a call's arguments to its targets, and their results back.
 //!
-//! All the calls of one method on shared objects meet in a *hub*, which has the cells of a method
+//! All the calls of one method on escaped objects meet in a *hub*, which has the cells of a method
 //! and passes them on. That keeps many sites with many targets from costing their product.
 
 use cranelift_entity::SecondaryMap;
@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::cells::Port;
-use super::fact::{Fact, Objects};
+use super::fact::{FlowFact, Objects};
 use super::solver::Solver;
 use crate::dex::{Access, Dispatch, Method, MethodId, TypeId};
 use crate::ir::Kind;
@@ -19,7 +19,7 @@ pub struct Calls<'p, 'a> {
     ports: SecondaryMap<MethodId, Option<Port>>,
     /// By the reference that the calls name.
     hubs: SecondaryMap<MethodId, Option<Port>>,
-    /// For each type, the references with a hub, and the shared classes at or below it.
+    /// For each type, the references with a hub, and the escaped classes at or below it.
     hubs_of: SecondaryMap<TypeId, Vec<MethodId>>,
     receivers_of: SecondaryMap<TypeId, Vec<TypeId>>,
     /// Each is a hub and a target that it passes on to.
@@ -42,21 +42,21 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
         caller: MethodId,
         dispatch: Dispatch,
         callee: MethodId,
-        arguments: &mut [Fact],
-    ) -> Fact {
+        arguments: &mut [FlowFact],
+    ) -> FlowFact {
         if !matches!(dispatch, Dispatch::Virtual | Dispatch::Interface) {
             let host = self.definitions.program.names.method(caller).class;
             let targets = self.fixed_targets(host, dispatch, callee);
             return self.call_targets(caller, callee, &targets, arguments);
         }
         let objects = arguments[0].objects();
-        if objects == Objects::Shared {
+        if objects == Objects::Escaped {
             let hub = self.hub(callee);
             return self.pass(caller, callee, hub, arguments);
         }
-        let mut result = Fact::Nothing;
+        let mut result = FlowFact::Nothing;
         for class in self.cells.classes.copy_members(objects) {
-            arguments[0] = Fact::object(self.cells.classes.set(&[class]));
+            arguments[0] = FlowFact::object(self.cells.classes.set(&[class]));
             let targets = self.virtual_targets(class, self.definitions.selector(callee));
             let own = self.call_targets(caller, callee, &targets, arguments);
             result = self.cells.classes.join(result, own);
@@ -69,12 +69,12 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
         caller: MethodId,
         callee: MethodId,
         targets: &Targets<'p, 'a>,
-        arguments: &[Fact],
-    ) -> Fact {
-        let mut result = Fact::Nothing;
+        arguments: &[FlowFact],
+    ) -> FlowFact {
+        let mut result = FlowFact::Nothing;
         if targets.is_open {
             let kept = usize::from(self.definitions.program.is_inert_constructor(callee));
-            arguments[kept..].iter().for_each(|it| self.cells.classes.share(it.objects()));
+            arguments[kept..].iter().for_each(|it| self.cells.classes.escape(it.objects()));
             result = self.any_result(callee);
         }
         for method in &targets.methods {
@@ -88,7 +88,13 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
         result
     }
 
-    fn pass(&mut self, caller: MethodId, callee: MethodId, port: Port, arguments: &[Fact]) -> Fact {
+    fn pass(
+        &mut self,
+        caller: MethodId,
+        callee: MethodId,
+        port: Port,
+        arguments: &[FlowFact],
+    ) -> FlowFact {
         let names = &self.definitions.program.names;
         let declared = &names.proto(names.method(callee).proto).params;
         let receivers = arguments.len() - declared.len();
@@ -113,43 +119,43 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
             self.initialize(names.method(method.id).class);
         }
         if self.is_pinned(Item::Method(method.id)) {
-            self.open(port, method.id, Fact::object(Objects::Shared));
+            self.open(port, method.id, FlowFact::object(Objects::Escaped));
         }
         port
     }
 
     /// Unseen code calls the method, and takes its result.
-    pub fn call_blindly(&mut self, method: &Method<'_>, receiver: Fact) {
+    pub fn call_blindly(&mut self, method: &Method<'_>, receiver: FlowFact) {
         let port = self.enter(method);
         self.open(port, method.id, receiver);
     }
 
-    /// Unseen code makes a virtual call on a shared object.
+    /// Unseen code makes a virtual call on an escaped object.
     pub fn dispatch_blindly(&mut self, reference: MethodId) {
         let hub = self.hub(reference);
-        self.open(hub, reference, Fact::object(Objects::Shared));
+        self.open(hub, reference, FlowFact::object(Objects::Escaped));
     }
 
-    /// From now on, objects that go through the port are shared.
-    fn open(&mut self, port: Port, signature: MethodId, receiver: Fact) {
+    /// From now on, objects that go through the port escape.
+    fn open(&mut self, port: Port, signature: MethodId, receiver: FlowFact) {
         let names = &self.definitions.program.names;
         let declared = &names.proto(names.method(signature).proto).params;
         let receiver = (port.arguments > declared.len()).then_some(receiver);
-        let arguments = declared.iter().map(|&ty| Fact::any(Kind::of(names, ty)));
+        let arguments = declared.iter().map(|&ty| FlowFact::any(Kind::of(names, ty)));
         for (index, argument) in receiver.into_iter().chain(arguments).enumerate() {
             self.cells.write(port.argument(index), argument);
         }
         self.cells.write(port.result, self.any_result(signature));
     }
 
-    pub fn give_result(&mut self, method: MethodId, result: Fact) {
+    pub fn give_result(&mut self, method: MethodId, result: FlowFact) {
         let port = self.calls.ports[method].expect("a method is entered before it returns");
         self.cells.write(port.result, result);
     }
 
-    fn any_result(&self, method: MethodId) -> Fact {
+    fn any_result(&self, method: MethodId) -> FlowFact {
         let names = &self.definitions.program.names;
-        Fact::any(Kind::of(names, names.proto(names.method(method).proto).returns))
+        FlowFact::any(Kind::of(names, names.proto(names.method(method).proto).returns))
     }
 
     fn hub(&mut self, reference: MethodId) -> Port {
@@ -162,7 +168,7 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
         self.calls.hubs[reference] = Some(hub);
         self.calls.hubs_of[class].push(reference);
         if !self.definitions.program.is_own_class(class) || self.extended.contains(class) {
-            self.open(hub, reference, Fact::object(Objects::Shared));
+            self.open(hub, reference, FlowFact::object(Objects::Escaped));
         }
         for receiver in self.calls.receivers_of[class].clone() {
             self.connect(reference, hub, receiver);
@@ -170,8 +176,8 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
         hub
     }
 
-    /// `class` has become shared, and is at or below `ty`.
-    pub fn add_shared_receiver(&mut self, ty: TypeId, class: TypeId) {
+    /// `class` has escaped, and is at or below `ty`.
+    pub fn add_escaped_receiver(&mut self, ty: TypeId, class: TypeId) {
         self.calls.receivers_of[ty].push(class);
         for reference in self.calls.hubs_of[ty].clone() {
             let hub = self.hub(reference);
@@ -181,7 +187,7 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
 
     fn connect(&mut self, reference: MethodId, hub: Port, class: TypeId) {
         let targets = self.virtual_targets(class, self.definitions.selector(reference));
-        let receiver = self.shared_instance(class);
+        let receiver = self.escaped_instance(class);
         if targets.is_open {
             self.open(hub, reference, receiver);
         }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, entity_impl};
 use rustc_hash::FxHashSet;
 
-use super::fact::{Classes, Fact};
+use super::fact::{Classes, FlowFact};
 use crate::dex::MethodId;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,7 +27,7 @@ impl Port {
 
 #[derive(Default)]
 struct Content {
-    fact: Fact,
+    fact: FlowFact,
     readers: Vec<MethodId>,
     /// The cells that get whatever this one does.
     outlets: Vec<Cell>,
@@ -59,19 +59,19 @@ impl Cells {
         Port { result, arguments }
     }
 
-    pub fn get(&self, cell: Cell) -> Fact {
+    pub fn get(&self, cell: Cell) -> FlowFact {
         self.contents[cell].fact
     }
 
     /// The reader is due again whenever the fact grows.
-    pub fn read(&mut self, cell: Cell, reader: MethodId) -> Fact {
+    pub fn read(&mut self, cell: Cell, reader: MethodId) -> FlowFact {
         if self.known_readers.insert((cell, reader)) {
             self.contents[cell].readers.push(reader);
         }
         self.get(cell)
     }
 
-    pub fn write(&mut self, cell: Cell, fact: Fact) {
+    pub fn write(&mut self, cell: Cell, fact: FlowFact) {
         let (mut next, mut pending) = (Some((cell, fact)), Vec::new());
         while let Some((cell, fact)) = next {
             let content = &mut self.contents[cell];

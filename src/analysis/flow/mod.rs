@@ -3,12 +3,13 @@
 //!
 //! This is conditional constant propagation over the whole program, joined with a type analysis
 //! (as in Kozak et al., "SkipFlow", 2025). Each parameter, result and field is a *cell* that holds
-//! one [`Fact`]. Nothing runs and every cell is empty until a pin or running code says otherwise, so
-//! a branch that a constant decides keeps values, calls and whole classes out.
+//! one [`FlowFact`]. Nothing runs and every cell is empty until a pin or running code says
+//! otherwise, so a branch that a constant decides keeps values, calls and whole classes out.
 //!
-//! Unseen code is one more place that objects flow to. A class is *shared* once an instance may
+//! Unseen code is one more place that objects flow to. A class has *escaped* once an instance may
 //! have gone to the library, into an array or a handler, or into a set that has grown too large.
-//! What comes from such a place is any shared object, and the library can call methods only on those.
+//! What comes from such a place is any escaped object, and the library can call methods only on
+//! those.
 //!
 //! | Module | Job |
 //! |---|---|
@@ -26,6 +27,6 @@ mod cells;
 mod fact;
 mod solver;
 
-pub use body::{Body, Outcome, Reach};
-pub use fact::Fact;
+pub use body::{BlockFlow, Body, Outcome};
+pub use fact::FlowFact;
 pub use solver::solve;

@@ -6,11 +6,11 @@ use super::assigned::Assignments;
 use super::body::{Body, Outcome};
 use super::calls::Calls;
 use super::cells::{Cell, Cells};
-use super::fact::{Fact, Objects};
-use crate::analysis::guards::Guards;
+use super::fact::{FlowFact, Objects};
+use crate::analysis::null_checks::NullCheckMethods;
 use crate::dex::{Access, Action, Dispatch, FieldId, MethodId, Reference, StringId, TypeId};
 use crate::ir::Kind;
-use crate::program::{Definitions, Hold, Item, Why, World};
+use crate::program::{Definitions, Item, KeepFlags, Why, World};
 
 /// How often each instruction may be looked at, on average.
 const MAX_VISITS: usize = 256;
@@ -26,18 +26,22 @@ pub struct Flow {
 }
 
 /// `None` if the program is too tangled for the budget.
-pub fn solve(guards: Guards<'_, '_>, world: &World, bodies: &Bodies<'_>) -> Option<Flow> {
-    let definitions = guards.definitions;
+pub fn solve(
+    null_checks: NullCheckMethods<'_, '_>,
+    world: &World,
+    bodies: &Bodies<'_>,
+) -> Option<Flow> {
+    let definitions = null_checks.definitions;
     let size: usize = bodies.values().flatten().map(|body| body.func.size()).sum();
     let mut solver = Solver {
         definitions,
-        guards,
+        null_checks,
         world,
         cells: Cells::new(),
         calls: Calls::default(),
         assignments: Assignments::new(definitions, bodies),
         fields: SecondaryMap::new(),
-        shared_below: SecondaryMap::new(),
+        escaped_below: SecondaryMap::new(),
         initialized: EntitySet::new(),
         extended: EntitySet::new(),
         budget: MAX_VISITS * (size + 1024),
@@ -45,8 +49,8 @@ pub fn solve(guards: Guards<'_, '_>, world: &World, bodies: &Bodies<'_>) -> Opti
     solver.start_from_pins();
     let mut flow = Flow { outcomes: SecondaryMap::new(), running: EntitySet::new() };
     loop {
-        while let Some(class) = solver.cells.classes.newly_shared.pop() {
-            solver.share(class);
+        while let Some(class) = solver.cells.classes.newly_escaped.pop() {
+            solver.escape(class);
         }
         let Some(method) = solver.cells.next_due() else { return Some(flow) };
         let is_new = flow.running.insert(method);
@@ -63,15 +67,15 @@ pub fn solve(guards: Guards<'_, '_>, world: &World, bodies: &Bodies<'_>) -> Opti
 
 pub(super) struct Solver<'s, 'p, 'a> {
     pub definitions: &'s Definitions<'p, 'a>,
-    pub guards: Guards<'s, 'a>,
+    pub null_checks: NullCheckMethods<'s, 'a>,
     pub world: &'s World,
     pub cells: Cells,
     pub calls: Calls<'p, 'a>,
     pub assignments: Assignments<'s, 'p, 'a>,
     /// By reference: the field and its cell. `None` inside for one that unseen code may have.
     fields: SecondaryMap<FieldId, Option<Option<(FieldId, Cell)>>>,
-    /// For each type of the program, whether a shared object has it.
-    shared_below: SecondaryMap<TypeId, Option<Cell>>,
+    /// For each type of the program, whether an escaped object has it.
+    escaped_below: SecondaryMap<TypeId, Option<Cell>>,
     initialized: EntitySet<TypeId>,
     /// The types that unseen classes may extend or implement.
     pub extended: EntitySet<TypeId>,
@@ -82,17 +86,20 @@ impl Solver<'_, '_, '_> {
     fn start_from_pins(&mut self) {
         let (definitions, names) = (self.definitions, &self.definitions.program.names);
         for class in &definitions.classes {
-            let is_open = definitions.program.held(Item::Class(class.ty)).contains(Hold::INSTANCES);
+            let is_open = definitions
+                .program
+                .keep_flags(Item::Class(class.ty))
+                .contains(KeepFlags::INSTANCES);
             if is_open && !class.access.contains(Access::FINAL) {
                 self.extended.extend(definitions.ancestors(class.ty));
             }
         }
         for (item, pin) in self.world.pins() {
             match item {
-                Item::Class(class) if pin.hold.contains(Hold::INSTANCES) => {
+                Item::Class(class) if pin.flags.contains(KeepFlags::INSTANCES) => {
                     self.make_blindly(class)
                 }
-                _ if !pin.hold.contains(Hold::EXISTENCE) => {}
+                _ if !pin.flags.contains(KeepFlags::EXISTENCE) => {}
                 Item::Class(_) => {}
                 Item::Field(id) => self.use_field_blindly(id),
                 Item::Method(id) => {
@@ -100,7 +107,7 @@ impl Solver<'_, '_, '_> {
                     if names.method(id).name == StringId::INIT {
                         self.make_blindly(item.class(names));
                     }
-                    self.call_blindly(method, Fact::object(Objects::Shared));
+                    self.call_blindly(method, FlowFact::object(Objects::Escaped));
                     if definitions.is_virtual(method) {
                         self.dispatch_blindly(id);
                     }
@@ -110,25 +117,25 @@ impl Solver<'_, '_, '_> {
     }
 
     /// Whether a pin forbids assuming anything of the item's values. That a method overrides one of
-    /// the library's does not, until its class is shared.
+    /// the library's does not, until its class has escaped.
     pub fn is_pinned(&self, item: Item) -> bool {
         let mut pins = self.world.pins_of(item).iter();
-        pins.any(|pin| pin.hold.contains(Hold::SHAPE) && pin.why != Why::Override)
+        pins.any(|pin| pin.flags.contains(KeepFlags::SHAPE) && pin.why != Why::Override)
     }
 
-    /// The library can call whatever overrides its methods, and code that gets shared objects can
+    /// The library can call whatever overrides its methods, and code that gets escaped objects can
     /// call the rest.
-    fn share(&mut self, class: TypeId) {
+    fn escape(&mut self, class: TypeId) {
         let definitions = self.definitions;
         if definitions.class(class).is_none() {
             return;
         }
         for ty in definitions.ancestors(class) {
-            let cell = self.shared_below(ty);
-            self.cells.write(cell, Fact::YES);
-            self.add_shared_receiver(ty, class);
+            let cell = self.escaped_below(ty);
+            self.cells.write(cell, FlowFact::YES);
+            self.add_escaped_receiver(ty, class);
         }
-        let receiver = self.shared_instance(class);
+        let receiver = self.escaped_instance(class);
         for overrider in definitions.overriders(class, self.world.is_shrunk) {
             for method in definitions.dispatch(class, definitions.selector(overrider.id)) {
                 self.call_blindly(method, receiver);
@@ -136,20 +143,20 @@ impl Solver<'_, '_, '_> {
         }
     }
 
-    /// An object that has its methods from a shared class. It may be of an unseen subclass.
-    pub fn shared_instance(&mut self, class: TypeId) -> Fact {
+    /// An object that has its methods from an escaped class. It may be of an unseen subclass.
+    pub fn escaped_instance(&mut self, class: TypeId) -> FlowFact {
         let is_exact = !self.extended.contains(class);
-        Fact::object(if is_exact { self.cells.classes.set(&[class]) } else { Objects::Shared })
+        FlowFact::object(if is_exact { self.cells.classes.set(&[class]) } else { Objects::Escaped })
     }
 
-    fn shared_below(&mut self, ty: TypeId) -> Cell {
-        *self.shared_below[ty].get_or_insert_with(|| self.cells.add())
+    fn escaped_below(&mut self, ty: TypeId) -> Cell {
+        *self.escaped_below[ty].get_or_insert_with(|| self.cells.add())
     }
 
-    /// Whether any shared object, or any of the library, may be of the type.
-    pub fn may_be_shared(&mut self, ty: TypeId, reader: MethodId) -> bool {
-        let cell = self.shared_below(ty);
-        !self.definitions.program.is_own_class(ty) || self.cells.read(cell, reader) == Fact::YES
+    /// Whether any escaped object, or any of the library, may be of the type.
+    pub fn may_have_escaped(&mut self, ty: TypeId, reader: MethodId) -> bool {
+        let cell = self.escaped_below(ty);
+        !self.definitions.program.is_own_class(ty) || self.cells.read(cell, reader) == FlowFact::YES
     }
 
     /// Initializes more than ART does: every interface above the class.
@@ -158,19 +165,20 @@ impl Solver<'_, '_, '_> {
             return;
         }
         let (definitions, names) = (self.definitions, &self.definitions.program.names);
-        for class in definitions.family(ty) {
+        for class in definitions.with_supertypes(ty) {
             if !self.initialized.insert(class.ty) {
                 continue;
             }
             let assigned = self.assignments.by_initializer(class);
             let statics = class.fields.iter().filter(|it| it.access.contains(Access::STATIC));
             for field in statics.filter(|it| !assigned.contains(&it.id)) {
-                let initial = Fact::initial(names, names.field(field.id).ty, field.value.as_ref());
+                let initial =
+                    FlowFact::initial(names, names.field(field.id).ty, field.value.as_ref());
                 self.write_field(field.id, initial);
                 if !self.assignments.starts_initialization(class) {
                     self.write_field(
                         field.id,
-                        Fact::initial(names, names.field(field.id).ty, None),
+                        FlowFact::initial(names, names.field(field.id).ty, None),
                     );
                 }
             }
@@ -187,12 +195,15 @@ impl Solver<'_, '_, '_> {
         self.initialize(class);
         let has_finalizer = definitions.has_finalizer(class);
         if has_finalizer {
-            self.cells.classes.share_class(class);
+            self.cells.classes.escape_class(class);
         }
         for field in definitions.chain(class).flat_map(|it| &it.fields) {
             let is_assigned = !has_finalizer && assigned.contains(&field.id);
             if !field.access.contains(Access::STATIC) && !is_assigned {
-                self.write_field(field.id, Fact::initial(names, names.field(field.id).ty, None));
+                self.write_field(
+                    field.id,
+                    FlowFact::initial(names, names.field(field.id).ty, None),
+                );
             }
         }
     }
@@ -200,7 +211,7 @@ impl Solver<'_, '_, '_> {
     /// Unseen code makes an instance. Whoever does so by reflection tends to fill its fields too.
     fn make_blindly(&mut self, class: TypeId) {
         self.initialize(class);
-        self.cells.classes.share_class(class);
+        self.cells.classes.escape_class(class);
         let fields = self.definitions.chain(class).flat_map(|it| &it.fields);
         let fields = fields.filter(|it| !it.access.contains(Access::STATIC));
         fields.for_each(|it| self.write_field(it.id, self.any(it.id)));
@@ -222,26 +233,26 @@ impl Solver<'_, '_, '_> {
         }
     }
 
-    pub fn read_field(&mut self, reference: FieldId, reader: MethodId) -> Fact {
+    pub fn read_field(&mut self, reference: FieldId, reader: MethodId) -> FlowFact {
         match self.field(reference) {
             Some((_, cell)) => self.cells.read(cell, reader),
             None => self.any(reference),
         }
     }
 
-    pub fn write_field(&mut self, reference: FieldId, fact: Fact) {
+    pub fn write_field(&mut self, reference: FieldId, fact: FlowFact) {
         let names = &self.definitions.program.names;
         match self.field(reference) {
             Some((_, cell)) => {
                 self.cells.write(cell, fact.stored_as(names, names.field(reference).ty))
             }
-            None => self.cells.classes.share(fact.objects()),
+            None => self.cells.classes.escape(fact.objects()),
         }
     }
 
-    fn any(&self, field: FieldId) -> Fact {
+    fn any(&self, field: FieldId) -> FlowFact {
         let names = &self.definitions.program.names;
-        Fact::any(Kind::of(names, names.field(field).ty))
+        FlowFact::any(Kind::of(names, names.field(field).ty))
     }
 
     fn field(&mut self, reference: FieldId) -> Option<(FieldId, Cell)> {
@@ -274,7 +285,7 @@ impl Solver<'_, '_, '_> {
         if method.access.contains(Access::ABSTRACT) {
             return;
         }
-        self.call_blindly(method, Fact::object(Objects::Shared));
+        self.call_blindly(method, FlowFact::object(Objects::Escaped));
         let host = definitions.program.names.method(id).class;
         for &reference in method.references() {
             match reference {
@@ -285,7 +296,7 @@ impl Solver<'_, '_, '_> {
                 }
                 Reference::Method(dispatch, callee) => {
                     for target in self.fixed_targets(host, dispatch, callee).methods {
-                        self.call_blindly(target, Fact::object(Objects::Shared));
+                        self.call_blindly(target, FlowFact::object(Objects::Escaped));
                     }
                 }
                 _ => {}

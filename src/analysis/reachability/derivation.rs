@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::trace::{self, Fact};
+use super::trace::{self, Liveness};
 use crate::program::{Definitions, Item, Pin, Why, World};
 use crate::rules::Place;
 
@@ -20,7 +20,7 @@ pub type RuleSet = SmallVec<[Place; 2]>;
 
 #[derive(Default)]
 pub struct Derivation {
-    facts: IndexSet<Fact, FxBuildHasher>,
+    facts: IndexSet<Liveness, FxBuildHasher>,
     /// A fact is concluded before it is a premise.
     inferences: Vec<Inference>,
     grounds: Vec<Ground>,
@@ -43,10 +43,10 @@ struct Ground {
 
 /// A step of a chain.
 pub struct Link {
-    pub fact: Fact,
+    pub fact: Liveness,
     pub pin: Option<Why>,
     /// What it takes besides the step before.
-    pub condition: Option<Fact>,
+    pub condition: Option<Liveness>,
 }
 
 impl Derivation {
@@ -70,12 +70,12 @@ impl Derivation {
     }
 
     /// The rules of which deleting any one would make the fact false. `None` if it is false now.
-    pub fn needs(&self, fact: Fact) -> Option<&RuleSet> {
+    pub fn needs(&self, fact: Liveness) -> Option<&RuleSet> {
         Some(&self.needs[self.facts.get_index_of(&fact)?])
     }
 
     /// A shortest way from a pin to the fact. Empty if the fact is false.
-    pub fn chain(&self, fact: Fact) -> Vec<Link> {
+    pub fn chain(&self, fact: Liveness) -> Vec<Link> {
         let shortest = self.shortest_grounds();
         let (mut chain, mut next) = (Vec::new(), self.facts.get_index_of(&fact));
         while let Some(index) = next {
@@ -88,12 +88,16 @@ impl Derivation {
         chain
     }
 
-    pub(super) fn assume(&mut self, premises: impl IntoIterator<Item = Fact>, pin: Option<Why>) {
+    pub(super) fn assume(
+        &mut self,
+        premises: impl IntoIterator<Item = Liveness>,
+        pin: Option<Why>,
+    ) {
         let index = |fact| self.facts.get_index_of(&fact).expect("a premise holds") as u32;
         self.grounds.push(Ground { premises: premises.into_iter().map(index).collect(), pin });
     }
 
-    pub(super) fn conclude(&mut self, fact: Fact) {
+    pub(super) fn conclude(&mut self, fact: Liveness) {
         let (ground, fact) = (self.grounds.len() as u32 - 1, self.facts.insert_full(fact).0 as u32);
         self.inferences.push(Inference { ground, fact });
     }

@@ -4,4 +4,4 @@ mod derivation;
 mod trace;
 
 pub use derivation::{Derivation, Link, RuleSet};
-pub use trace::{Fact, Reached, trace};
+pub use trace::{Liveness, Reached, trace};

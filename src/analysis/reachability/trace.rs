@@ -8,7 +8,9 @@ use super::Derivation;
 use crate::dex::{
     Access, Action, Dispatch, FieldId, Method, MethodId, ProtoId, Reference, StringId, TypeId,
 };
-use crate::program::{Definitions, Hold, Item, Pin, Selector, When, Why, World, may_serialize};
+use crate::program::{
+    Definitions, Item, KeepFlags, Pin, Selector, When, Why, World, may_serialize,
+};
 use crate::typecheck;
 
 /// The facts that hold of some run of the program.
@@ -53,24 +55,24 @@ impl Reached {
     }
 
     /// Returns whether the fact is new.
-    fn insert(&mut self, fact: Fact) -> bool {
+    fn insert(&mut self, fact: Liveness) -> bool {
         match fact {
-            Fact::Present(Item::Class(id)) => self.classes.insert(id),
-            Fact::Present(Item::Field(id)) => self.fields.insert(id),
-            Fact::Present(Item::Method(id)) => self.methods.insert(id),
-            Fact::Runs(id) => self.running.insert(id),
-            Fact::Initialized(id) => self.initialized.insert(id),
-            Fact::Instantiated(id) => self.instantiated.insert(id),
-            Fact::Accessed(id) => self.accessed.insert(id),
-            Fact::Invoked(dispatch, id) => self.invoked.insert((dispatch, id)),
-            Fact::Called(ty, selector) => self.called.insert((ty, selector)),
-            Fact::Serializing => !std::mem::replace(&mut self.is_serializing, true),
+            Liveness::Present(Item::Class(id)) => self.classes.insert(id),
+            Liveness::Present(Item::Field(id)) => self.fields.insert(id),
+            Liveness::Present(Item::Method(id)) => self.methods.insert(id),
+            Liveness::Runs(id) => self.running.insert(id),
+            Liveness::Initialized(id) => self.initialized.insert(id),
+            Liveness::Instantiated(id) => self.instantiated.insert(id),
+            Liveness::Accessed(id) => self.accessed.insert(id),
+            Liveness::Invoked(dispatch, id) => self.invoked.insert((dispatch, id)),
+            Liveness::Called(ty, selector) => self.called.insert((ty, selector)),
+            Liveness::Serializing => !std::mem::replace(&mut self.is_serializing, true),
         }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Fact {
+pub enum Liveness {
     Present(Item),
     Runs(MethodId),
     Initialized(TypeId),
@@ -83,14 +85,14 @@ pub enum Fact {
     Serializing,
 }
 
-impl Fact {
+impl Liveness {
     /// `None` for the condition that always holds.
-    pub fn of(condition: When) -> Option<Fact> {
+    pub fn of(condition: When) -> Option<Liveness> {
         match condition {
             When::Always => None,
-            When::Present(item) => Some(Fact::Present(item)),
-            When::Runs(method) => Some(Fact::Runs(method)),
-            When::Serializing => Some(Fact::Serializing),
+            When::Present(item) => Some(Liveness::Present(item)),
+            When::Runs(method) => Some(Liveness::Runs(method)),
+            When::Serializing => Some(Liveness::Serializing),
         }
     }
 }
@@ -112,7 +114,7 @@ pub fn trace(
         selectors: SecondaryMap::new(),
     };
     for (item, &pin) in world.pins() {
-        if pin.hold.intersects(Hold::EXISTENCE | Hold::INSTANCES) {
+        if pin.flags.intersects(KeepFlags::EXISTENCE | KeepFlags::INSTANCES) {
             tracer.pin(item, pin);
         }
     }
@@ -131,8 +133,8 @@ pub fn trace(
             idle.filter(|it| typecheck::may_reject(definitions.program, it)).collect();
         for method in rejected {
             let class = Item::Class(definitions.program.names.method(method.id).class);
-            tracer.given([Fact::Present(class)], Some(Why::OddCode));
-            tracer.learn(Fact::Runs(method.id));
+            tracer.given([Liveness::Present(class)], Some(Why::OddCode));
+            tracer.learn(Liveness::Runs(method.id));
         }
     }
     tracer.reached
@@ -144,7 +146,7 @@ struct Tracer<'d, 'p, 'a> {
     derivation: Option<&'d mut Derivation>,
     reached: Reached,
     /// Facts whose consequences are still to be drawn.
-    pending: Vec<Fact>,
+    pending: Vec<Liveness>,
     /// Pins whose condition does not hold yet.
     waiting: FxHashMap<When, Vec<(Item, Pin)>>,
     /// For each type, the instantiated classes at or below it, and what is called on it.
@@ -154,13 +156,13 @@ struct Tracer<'d, 'p, 'a> {
 
 impl Tracer<'_, '_, '_> {
     /// Says what the facts that are learned next follow from.
-    fn given(&mut self, premises: impl IntoIterator<Item = Fact>, pin: Option<Why>) {
+    fn given(&mut self, premises: impl IntoIterator<Item = Liveness>, pin: Option<Why>) {
         if let Some(derivation) = &mut self.derivation {
             derivation.assume(premises, pin);
         }
     }
 
-    fn learn(&mut self, fact: Fact) {
+    fn learn(&mut self, fact: Liveness) {
         if let Some(derivation) = &mut self.derivation {
             derivation.conclude(fact);
         }
@@ -169,11 +171,11 @@ impl Tracer<'_, '_, '_> {
         }
     }
 
-    fn follow(&mut self, fact: Fact) {
+    fn follow(&mut self, fact: Liveness) {
         let (definitions, names) = (self.definitions, &self.definitions.program.names);
         self.given([fact], None);
         let when = match fact {
-            Fact::Present(item) => {
+            Liveness::Present(item) => {
                 match item {
                     Item::Class(ty) => self.supertypes(ty).into_iter().for_each(|it| self.load(it)),
                     Item::Field(id) => self.load(names.field(id).ty),
@@ -182,25 +184,25 @@ impl Tracer<'_, '_, '_> {
                 self.load(item.class(names));
                 // Code that has to stay as it is needs all that it names.
                 if let Item::Method(id) = item
-                    && definitions.program.held(item).contains(Hold::CODE)
+                    && definitions.program.keep_flags(item).contains(KeepFlags::CODE)
                 {
-                    self.learn(Fact::Runs(id));
+                    self.learn(Liveness::Runs(id));
                 }
                 When::Present(item)
             }
-            Fact::Runs(id) => {
-                self.learn(Fact::Present(Item::Method(id)));
+            Liveness::Runs(id) => {
+                self.learn(Liveness::Present(Item::Method(id)));
                 for &reference in definitions.method(id).map_or(&[][..], Method::references) {
                     self.reference(names.method(id).class, reference);
                 }
                 When::Runs(id)
             }
-            Fact::Initialized(ty) => return self.initialize(ty),
-            Fact::Instantiated(ty) => return self.instantiate(ty),
-            Fact::Accessed(id) => return self.access(id),
-            Fact::Invoked(dispatch, id) => return self.invoke(dispatch, id),
-            Fact::Called(ty, selector) => return self.call(ty, selector),
-            Fact::Serializing => When::Serializing,
+            Liveness::Initialized(ty) => return self.initialize(ty),
+            Liveness::Instantiated(ty) => return self.instantiate(ty),
+            Liveness::Accessed(id) => return self.access(id),
+            Liveness::Invoked(dispatch, id) => return self.invoke(dispatch, id),
+            Liveness::Called(ty, selector) => return self.call(ty, selector),
+            Liveness::Serializing => When::Serializing,
         };
         for (item, pin) in self.waiting.remove(&when).unwrap_or_default() {
             self.pin(item, pin);
@@ -208,29 +210,29 @@ impl Tracer<'_, '_, '_> {
     }
 
     /// Does what unseen code may do with the item.
-    fn pin(&mut self, item: Item, pin @ Pin { hold, when, why }: Pin) {
+    fn pin(&mut self, item: Item, pin @ Pin { flags, when, why }: Pin) {
         let (definitions, names) = (self.definitions, &self.definitions.program.names);
         let class = item.class(names);
-        let is_root = matches!(item, Item::Class(_)) && hold.contains(Hold::EXISTENCE);
+        let is_root = matches!(item, Item::Class(_)) && flags.contains(KeepFlags::EXISTENCE);
         let loaded = if is_root { When::Always } else { When::Present(Item::Class(class)) };
         if let Some(unmet) = [when, loaded].into_iter().find(|&it| !self.reached.holds(it)) {
             return self.waiting.entry(unmet).or_default().push((item, pin));
         }
-        self.given([when, loaded].into_iter().filter_map(Fact::of), Some(why));
-        self.learn(Fact::Present(item));
+        self.given([when, loaded].into_iter().filter_map(Liveness::of), Some(why));
+        self.learn(Liveness::Present(item));
         match item {
-            Item::Class(_) if hold.contains(Hold::INSTANCES) => {
-                self.learn(Fact::Instantiated(class))
+            Item::Class(_) if flags.contains(KeepFlags::INSTANCES) => {
+                self.learn(Liveness::Instantiated(class))
             }
             Item::Class(_) => {}
-            Item::Field(id) => self.learn(Fact::Accessed(id)),
+            Item::Field(id) => self.learn(Liveness::Accessed(id)),
             Item::Method(id) => {
                 let Some(method) = definitions.method(id) else { return };
                 self.run(method);
                 if definitions.is_virtual(method) {
-                    self.learn(Fact::Called(class, definitions.selector(id)));
+                    self.learn(Liveness::Called(class, definitions.selector(id)));
                 } else if names.method(id).name == StringId::INIT {
-                    self.learn(Fact::Instantiated(class));
+                    self.learn(Liveness::Instantiated(class));
                 }
             }
         }
@@ -239,15 +241,15 @@ impl Tracer<'_, '_, '_> {
     fn reference(&mut self, host: TypeId, reference: Reference) {
         match reference {
             Reference::Type(Action::NewInstance, ty) if self.definitions.class(ty).is_some() => {
-                self.learn(Fact::Instantiated(ty));
+                self.learn(Liveness::Instantiated(ty));
             }
             Reference::Type(_, ty) | Reference::Caught(ty) => self.load(ty),
-            Reference::Field(_, id) => self.learn(Fact::Accessed(id)),
+            Reference::Field(_, id) => self.learn(Liveness::Accessed(id)),
             Reference::Method(dispatch, id) => {
                 if dispatch == Dispatch::Super {
                     self.invoke_super(host, id);
                 }
-                self.learn(Fact::Invoked(dispatch, id));
+                self.learn(Liveness::Invoked(dispatch, id));
             }
             Reference::Proto(id) => self.load_proto(id),
             // What these name is pinned for as long as the method runs.
@@ -260,9 +262,9 @@ impl Tracer<'_, '_, '_> {
         self.load(names.field(id).class);
         self.load(names.field(id).ty);
         for field in self.definitions.resolve_field(id) {
-            self.learn(Fact::Present(Item::Field(field.id)));
+            self.learn(Liveness::Present(Item::Field(field.id)));
             if field.access.contains(Access::STATIC) {
-                self.learn(Fact::Initialized(names.field(field.id).class));
+                self.learn(Liveness::Initialized(names.field(field.id).class));
             }
         }
     }
@@ -286,25 +288,27 @@ impl Tracer<'_, '_, '_> {
         self.load_proto(selector.1);
         let is_news = !self.reached.is_serializing || self.derivation.is_some();
         if is_news && may_serialize(definitions, id) {
-            self.learn(Fact::Serializing);
+            self.learn(Liveness::Serializing);
         }
         let is_dispatched = matches!(dispatch, Dispatch::Virtual | Dispatch::Interface);
         for method in definitions.resolve_method(id) {
             if is_dispatched && definitions.is_virtual(method) {
-                self.learn(Fact::Present(Item::Method(method.id)));
+                self.learn(Liveness::Present(Item::Method(method.id)));
             } else {
                 self.run(method);
             }
         }
         if is_dispatched {
-            self.learn(Fact::Called(class, selector));
+            self.learn(Liveness::Called(class, selector));
         }
     }
 
     fn run(&mut self, method: &Method<'_>) {
-        self.learn(Fact::Runs(method.id));
+        self.learn(Liveness::Runs(method.id));
         if method.access.contains(Access::STATIC) {
-            self.learn(Fact::Initialized(self.definitions.program.names.method(method.id).class));
+            self.learn(Liveness::Initialized(
+                self.definitions.program.names.method(method.id).class,
+            ));
         }
     }
 
@@ -316,7 +320,7 @@ impl Tracer<'_, '_, '_> {
     }
 
     fn call_instance(&mut self, ty: TypeId, selector: Selector, class: TypeId) {
-        self.given([Fact::Called(ty, selector), Fact::Instantiated(class)], None);
+        self.given([Liveness::Called(ty, selector), Liveness::Instantiated(class)], None);
         self.dispatch(class, selector);
     }
 
@@ -326,7 +330,7 @@ impl Tracer<'_, '_, '_> {
 
     fn instantiate(&mut self, class: TypeId) {
         let definitions = self.definitions;
-        self.learn(Fact::Initialized(class));
+        self.learn(Liveness::Initialized(class));
         for method in definitions.overriders(class, self.world.is_shrunk) {
             self.dispatch(class, definitions.selector(method.id));
         }
@@ -344,18 +348,18 @@ impl Tracer<'_, '_, '_> {
         let Some(class) = definitions.class(ty) else { return };
         let names = &definitions.program.names;
         self.load(ty);
-        class.initializer(names).into_iter().for_each(|it| self.learn(Fact::Runs(it.id)));
+        class.initializer(names).into_iter().for_each(|it| self.learn(Liveness::Runs(it.id)));
         if class.access.contains(Access::INTERFACE) {
             return;
         }
-        class.superclass.into_iter().for_each(|above| self.learn(Fact::Initialized(above)));
-        for interface in class.interfaces.iter().flat_map(|&it| definitions.family(it)) {
+        class.superclass.into_iter().for_each(|above| self.learn(Liveness::Initialized(above)));
+        for interface in class.interfaces.iter().flat_map(|&it| definitions.with_supertypes(it)) {
             let is_default = |it: &&Method<'_>| it.code.is_some() && definitions.is_virtual(it);
             if let Some(default) = interface.methods.iter().find(is_default)
                 && interface.initializer(names).is_some()
             {
-                self.learn(Fact::Present(Item::Method(default.id)));
-                self.learn(Fact::Initialized(interface.ty));
+                self.learn(Liveness::Present(Item::Method(default.id)));
+                self.learn(Liveness::Initialized(interface.ty));
             }
         }
     }
@@ -369,7 +373,7 @@ impl Tracer<'_, '_, '_> {
     fn load(&mut self, ty: TypeId) {
         let element = self.definitions.program.element(ty);
         if self.definitions.class(element).is_some() {
-            self.learn(Fact::Present(Item::Class(element)));
+            self.learn(Liveness::Present(Item::Class(element)));
         }
     }
 

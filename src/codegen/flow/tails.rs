@@ -41,14 +41,14 @@ pub fn return_sources(graph: &mut Graph) {
         };
         if let (Action::Move(_), &[to, from]) = (last.insn.action(), &last.insn.regs[..])
             && graph.chunk(next).is_lone_return()
-            && let mut exit = graph.chunk(next).items[0].clone()
-            && exit.insn.regs[..] == [to]
+            && let mut terminator = graph.chunk(next).items[0].clone()
+            && terminator.insn.regs[..] == [to]
             && from <= BYTE
         {
-            exit.insn.regs[0] = from;
+            terminator.insn.regs[0] = from;
             let chunk = &mut graph.chunks[label];
             chunk.items.pop();
-            chunk.items.push(exit);
+            chunk.items.push(terminator);
             chunk.next = None;
         }
     }

@@ -4,41 +4,56 @@
 //! they do. Parameters arrive in the *last* registers, and long calls need consecutive ones. So the
 //! aim is not few registers but few moves and constant loads.
 //!
-//! 1. [`webs`] finds where each value is live, and joins those that a phi, a cast or a `/2addr`
-//!    form would like in one register. This is all there is to leaving SSA.
-//! 2. [`seeds`] places the loads that phis still need, above branches where that empties an edge.
-//! 3. [`windows`] places the arguments of long calls, and [`homes`] gives every other web one
-//!    register for life: its *home*, a low one for those that gain most by it.
-//! 4. [`loans`] lends a register to each operand that is a constant or whose home is out of reach,
-//!    and then joins loans of one value for as long as a register stays free between them. That
-//!    shares constants and splits live ranges, and never at another value's cost.
+//! ```text
+//! static int scale(int x, boolean twice)          three registers: x arrives in v1, twice in v2
+//!
+//! b0: if twice == 0 goto b2                             if-eqz v2, :join
+//! b1: a = x + x                                         add-int/2addr v1, v1
+//! b2: b = phi(b0: x, b1: a)                       :join const/4 v0, 3
+//!     call log(3)                                       invoke-static {v0}, log
+//!     call put(b, 3)                                    invoke-static {v1, v0}, put
+//!     return b                                          return v1
+//! ```
+//!
+//! 1. [`webs`] coalesces. It finds where each value is live, and joins those that a phi, a cast or a
+//!    `/2addr` form would like in one register. `x`, `a` and `b` become one web, so the phi needs no
+//!    move. This is all there is to leaving SSA.
+//! 2. [`phi_moves`] places the moves and loads that phis still need, above a branch where that
+//!    empties an edge. There are none here.
+//! 3. [`windows`] places the arguments of long calls, and [`assignment`] gives every other web one
+//!    register for life: a low one for those that gain most by it, so the others are in effect
+//!    spilled above v15. The web of `x` stays in v1, where it arrives.
+//! 4. [`reloads`] loads each operand that is a constant, or too high for its instruction, into a
+//!    free register. So each call loads 3. It then joins the reloads of one value for as long as a
+//!    register stays free between them: v0 is loaded once. That shares constants and splits live
+//!    ranges, and never at another value's cost.
 //! 5. [`rewrite`] orders the moves and closes the gaps in the frame.
 //!
 //! Where the parameters lie depends on the size of the frame, which depends on the allocation. So
 //! steps 3 to 5 assume a size. Most methods fit 16 registers at once; for the rest, the smallest
 //! result of a few sizes wins. The [`checker`] then proves it, in production too.
 
+mod assignment;
 mod casts;
 mod checker;
 mod frame;
-mod homes;
-mod loans;
 mod moves;
+mod phi_moves;
 mod regions;
 mod releases;
+mod reloads;
 mod rewrite;
-mod seeds;
 mod uses;
 mod webs;
 mod windows;
 
 use smallvec::SmallVec;
 
-use self::homes::Homes;
-use self::loans::Loans;
+use self::assignment::Assignment;
+use self::phi_moves::PhiMove;
 use self::regions::Regions;
 use self::releases::Releases;
-use self::seeds::Seed;
+use self::reloads::Reloads;
 use self::webs::Webs;
 use super::devices::Hazard;
 use super::select::{Selected, Shape};
@@ -63,7 +78,7 @@ pub struct Placed {
     pub uses: SmallVec<[Reg; 8]>,
     /// Meaningless if the step defines nothing.
     pub def: Reg,
-    /// Takes the result home, if the instruction cannot reach that far.
+    /// Moves the result to its web's register, if the instruction cannot reach that far.
     pub after: Option<Transfer>,
 }
 
@@ -89,10 +104,10 @@ const TIGHT_FRAMES: usize = 2;
 pub fn allocate(code: &Selected, favour: Favour) -> Result<Allocation, CodegenError> {
     let mut regions = Regions::new(code);
     let mut webs = Webs::new(code, &mut regions).ok_or(CodegenError::TooLarge)?;
-    let seeds = seeds::plant(code, &mut regions, &mut webs);
+    let phi_moves = phi_moves::place(code, &mut regions, &mut webs);
     let ins = code.func.params.iter().map(|&param| code.words(param)).sum();
     let releases = releases::find(code);
-    let mut search = Search { code, favour, regions, webs, seeds, releases, ins, best: None };
+    let mut search = Search { code, favour, regions, webs, phi_moves, releases, ins, best: None };
     search.run();
     let allocation = search.best.ok_or(CodegenError::TooLarge)?;
     checker::check(code, &allocation).map_err(|_| CodegenError::WrongAllocation)?;
@@ -127,7 +142,7 @@ struct Search<'c, 'p, 'a> {
     favour: Favour,
     regions: Regions<'c, 'p, 'a>,
     webs: Webs,
-    seeds: Vec<Seed>,
+    phi_moves: Vec<PhiMove>,
     releases: Releases,
     ins: Reg,
     best: Option<Allocation>,
@@ -186,12 +201,12 @@ impl Search<'_, '_, '_> {
     }
 
     fn allocate(&mut self, strategy: Strategy) -> Option<Allocation> {
-        let mut homes = Homes::new(self.code, &self.webs, strategy.locals, self.ins)?;
-        let windows = windows::place(&mut homes, strategy.pinning)?;
-        homes.settle(strategy.by_density)?;
-        let mut loans = Loans::new(&mut homes, &self.seeds, &self.releases, &windows)?;
-        loans.share(&mut homes, &mut self.regions);
-        rewrite::rewrite(&homes, &loans, &windows, self.favour)
+        let mut assignment = Assignment::new(self.code, &self.webs, strategy.locals, self.ins)?;
+        let windows = windows::place(&mut assignment, strategy.pinning)?;
+        assignment.settle(strategy.by_density)?;
+        let mut reloads = Reloads::new(&mut assignment, &self.phi_moves, &self.releases, &windows)?;
+        reloads.share(&mut assignment, &mut self.regions);
+        rewrite::rewrite(&assignment, &reloads, &windows, self.favour)
     }
 
     /// The code units that depend on the allocation.

@@ -1,10 +1,10 @@
-//! Turns homes, loans and windows into the registers and moves of each step.
+//! Turns the assignment, the reloads and the windows into the registers and moves of each step.
 
 use smallvec::SmallVec;
 
-use super::homes::Homes;
-use super::loans::{Loans, is_consecutive};
+use super::assignment::Assignment;
 use super::regions::{before, during, straight};
+use super::reloads::{Reloads, is_consecutive};
 use super::windows::Windows;
 use super::{Allocation, Placed, Source, Transfer, moves};
 use crate::codegen::Favour;
@@ -17,57 +17,61 @@ const UNIFORM_LOCALS: usize = 10;
 
 /// `None` if some moves form a cycle and no register is free to break it.
 pub fn rewrite(
-    homes: &Homes,
-    loans: &Loans,
+    assignment: &Assignment,
+    reloads: &Reloads,
     windows: &Windows,
     favour: Favour,
 ) -> Option<Allocation> {
-    let code = homes.code;
+    let code = assignment.code;
     let mut steps: Vec<Placed> = code.steps.iter().map(|_| Placed::default()).collect();
-    let mut arrival = homes.locals;
+    let mut arrival = assignment.locals;
     for &param in &code.func.params {
-        let (to, width) = (homes.of(param)?, code.width(param));
+        let (to, width) = (assignment.of(param)?, code.width(param));
         if to != arrival {
             steps[0].before.push(Transfer { to, from: Source::Register(arrival), width });
         }
         arrival += width.words();
     }
-    for loan in loans.iter() {
-        let constant = code.func.bits(loan.source).map(Source::Constant);
-        let from = constant.or_else(|| homes.of(loan.source).map(Source::Register))?;
-        steps[loan.step].before.push(Transfer {
-            to: loan.reg,
+    for reload in reloads.iter() {
+        let constant = code.func.bits(reload.source).map(Source::Constant);
+        let from = constant.or_else(|| assignment.of(reload.source).map(Source::Register))?;
+        steps[reload.step].before.push(Transfer {
+            to: reload.reg,
             from,
-            width: code.width(loan.source),
+            width: code.width(reload.source),
         });
     }
     for (index, (step, placed)) in code.steps.iter().zip(&mut steps).enumerate() {
         if placed.before.len() > 1 || placed.before.iter().any(|transfer| transfer.to > BYTE) {
             placed.before.sort_unstable_by_key(|transfer| transfer.to);
-            let taken = homes.frame.taken(straight(before(index), during(index)));
+            let taken = assignment.frame.taken(straight(before(index), during(index)));
             placed.before =
                 moves::sequence(std::mem::take(&mut placed.before).into_vec(), taken)?.into();
         }
         if let Some(def) = step.def {
-            let (home, borrowed) = (homes.of(def)?, loans.result(index));
-            placed.def = borrowed.unwrap_or(home);
+            let (assigned, borrowed) = (assignment.of(def)?, reloads.result(index));
+            placed.def = borrowed.unwrap_or(assigned);
             let width = code.width(def);
             placed.after =
-                borrowed.map(|reg| Transfer { to: home, from: Source::Register(reg), width });
+                borrowed.map(|reg| Transfer { to: assigned, from: Source::Register(reg), width });
         }
         let mut slot = if step.shape == Shape::Window { windows[&index] } else { placed.def };
-        let is_range = step.shape == Shape::Listed && is_consecutive(homes, step);
+        let is_range = step.shape == Shape::Listed && is_consecutive(assignment, step);
         for &value in &step.uses {
             placed.uses.push(match step.shape {
                 Shape::Window | Shape::InPlace => slot,
-                _ if is_range => homes.of(value)?,
-                _ => loans.operand(index, value).or(homes.of(value))?,
+                _ if is_range => assignment.of(value)?,
+                _ => reloads.operand(index, value).or(assignment.of(value))?,
             });
             slot += code.words(value);
         }
     }
-    let mut allocation =
-        Allocation { registers: arrival, ins: arrival - homes.locals, steps, variable_units: 0 };
+    let mut allocation = Allocation {
+        registers: arrival,
+        ins: arrival - assignment.locals,
+        steps,
+        variable_units: 0,
+    };
     close_gaps(code, &mut allocation, favour);
     Some(allocation)
 }

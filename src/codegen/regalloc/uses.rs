@@ -8,7 +8,7 @@ use crate::ir::Value;
 
 #[derive(Clone, Copy, Default)]
 pub struct Use {
-    /// The last point at which the value must be in its home for this use.
+    /// The last point at which the value must be in its own register for this use.
     pub point: Point,
     /// Which operand of the step it is; `None` for a phi's input.
     pub operand: Option<u8>,

@@ -38,7 +38,7 @@ pub struct Web {
     /// Sorted and disjoint. Empty once the web has joined another.
     pub spans: SmallVec<[Span; 2]>,
     pub words: Reg,
-    /// The code units that a home above v15 would cost.
+    /// The code units that a register above v15 would cost.
     pub weight: u32,
     /// For a parameter, how many words of others come before it.
     pub param_offset: Option<Reg>,

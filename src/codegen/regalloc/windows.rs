@@ -1,8 +1,8 @@
 //! Places the consecutive registers, the *window*, of each call with more than five words.
 //!
-//! Windows choose before any web has a home, the widest first. An argument whose web fits its slot
-//! is pinned there and needs no move, and neither does one that is in its slot already, as when a
-//! method passes its own parameters on.
+//! Windows choose before any web has a register, the widest first. An argument whose web fits its
+//! slot is pinned there and needs no move, and neither does one that is in its slot already, as
+//! when a method passes its own parameters on.
 
 use std::cmp::Reverse;
 
@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Pinning;
+use super::assignment::Assignment;
 use super::frame::Taken;
-use super::homes::Homes;
 use super::regions::{during, straight};
 use super::webs::{Web, WebId};
 use crate::analysis::size::{constant_units, move_units};
@@ -25,8 +25,8 @@ pub type Windows = FxHashMap<usize, Reg>;
 /// The price of moving a value that must stay put: more than any other choice saves.
 const FORBIDDEN: u32 = 1 << 16;
 
-pub fn place(homes: &mut Homes, pinning: Pinning) -> Option<Windows> {
-    let code = homes.code;
+pub fn place(assignment: &mut Assignment, pinning: Pinning) -> Option<Windows> {
+    let code = assignment.code;
     let calls: Vec<usize> =
         (0..code.steps.len()).filter(|&it| code.steps[it].shape == Shape::Window).collect();
     let mut widest_first = calls.clone();
@@ -35,24 +35,24 @@ pub fn place(homes: &mut Homes, pinning: Pinning) -> Option<Windows> {
     let other_calls = if pinning == Pinning::ShortLived { &calls[..] } else { &[] };
     let mut windows = Windows::default();
     for step in widest_first {
-        let args = arguments(homes, step, other_calls);
+        let args = arguments(assignment, step, other_calls);
         let words: Reg = args.iter().map(|arg| arg.width.words()).sum();
-        let at_call = homes.frame.taken(straight(during(step), during(step)));
+        let at_call = assignment.frame.taken(straight(during(step), during(step)));
         let first = if pinning == Pinning::High { LOW + 1 } else { 0 };
         let cost = |base: Reg| -> Option<u32> {
             args.iter().map(|arg| Some(arg.plan(&at_call, base)?.0)).sum()
         };
         // Other things being equal, a window stays out of the low registers if there are others.
-        let bases = first..=homes.frame.size().checked_sub(words)?;
+        let bases = first..=assignment.frame.size().checked_sub(words)?;
         let (_, _, base) = bases.filter_map(|base| Some((cost(base)?, base <= LOW, base))).min()?;
         for arg in &args {
             if let (Some((_, true)), Some(web)) =
-                (arg.plan(&at_call, base), homes.webs.of(arg.value))
+                (arg.plan(&at_call, base), assignment.webs.of(arg.value))
             {
-                homes.pin(web, base + arg.offset);
+                assignment.pin(web, base + arg.offset);
             }
         }
-        homes.frame.take(straight(during(step), during(step)), base, words);
+        assignment.frame.take(straight(during(step), during(step)), base, words);
         windows.insert(step, base);
     }
     Some(windows)
@@ -64,22 +64,22 @@ struct Argument<'w> {
     width: Width,
     bits: Option<i64>,
     web: Option<&'w Web>,
-    home: Option<Reg>,
+    assigned: Option<Reg>,
     offset: Reg,
     /// Whether the argument's web keeps its register during the call. `None` if it keeps it for
     /// another value, or there is no web.
     occupies_call: Option<bool>,
-    /// What is in the way of the web, if it has no home yet and may be pinned.
+    /// What is in the way of the web, if it has no register yet and may be pinned.
     obstacles: Option<Taken>,
 }
 
 /// Only webs that are live across none of `other_calls` may be pinned.
 fn arguments<'w>(
-    homes: &Homes<'w, '_, '_>,
+    assignment: &Assignment<'w, '_, '_>,
     step: usize,
     other_calls: &[usize],
 ) -> Vec<Argument<'w>> {
-    let webs = homes.webs;
+    let webs = assignment.webs;
     let mut seen: SmallVec<[WebId; 8]> = SmallVec::new();
     let mut offset = 0;
     let argument = |&value: &Value| {
@@ -95,25 +95,25 @@ fn arguments<'w>(
                     other_calls.get(next).is_none_or(|&call| during(call) >= range.end)
                 })
         };
-        let unplaced = web.filter(|&web| homes.of_web(web).is_none() && !seen.contains(&web));
+        let unplaced = web.filter(|&web| assignment.of_web(web).is_none() && !seen.contains(&web));
         let obstacles =
-            unplaced.filter(is_short_lived).map(|web| homes.frame.taken(webs[web].ranges()));
+            unplaced.filter(is_short_lived).map(|web| assignment.frame.taken(webs[web].ranges()));
         seen.extend(web);
         let place = offset;
-        offset += homes.code.words(value);
-        let (width, bits) = (homes.code.width(value), homes.code.func.bits(value));
-        let (web, home) = (web.map(|web| &webs[web]), homes.of(value));
-        Argument { value, width, bits, web, home, offset: place, occupies_call, obstacles }
+        offset += assignment.code.words(value);
+        let (width, bits) = (assignment.code.width(value), assignment.code.func.bits(value));
+        let (web, assigned) = (web.map(|web| &webs[web]), assignment.of(value));
+        Argument { value, width, bits, web, assigned, offset: place, occupies_call, obstacles }
     };
-    homes.code.steps[step].uses.iter().map(argument).collect()
+    assignment.code.steps[step].uses.iter().map(argument).collect()
 }
 
 impl Argument<'_> {
     /// The cost of this argument in a window at `base`, and whether its web then lives in the slot.
     /// `None` if something else is in the slot.
     fn plan(&self, at_call: &Taken, base: Reg) -> Option<(u32, bool)> {
-        let (slot, words, home) = (base + self.offset, self.width.words(), self.home);
-        let is_resident = home == Some(slot) && self.occupies_call.is_some();
+        let (slot, words, assigned) = (base + self.offset, self.width.words(), self.assigned);
+        let is_resident = assigned == Some(slot) && self.occupies_call.is_some();
         let is_occupant = is_resident && self.occupies_call == Some(true);
         if !is_occupant && !at_call.is_free(slot, words) {
             return None;
@@ -126,7 +126,7 @@ impl Argument<'_> {
             return Some((0, true));
         }
         let moved =
-            move_units(slot, home.unwrap_or(0)) + if web.must_stay_put { FORBIDDEN } else { 0 };
+            move_units(slot, assigned.unwrap_or(0)) + if web.must_stay_put { FORBIDDEN } else { 0 };
         let fits = self.obstacles.as_ref().is_some_and(|it| it.is_free(slot, words));
         let pinned = match slot + words - 1 {
             last if last > BYTE => web.weight + moved,

@@ -9,7 +9,7 @@ use super::error::{Fault, Problem, require};
 use crate::dex::bytes::{Cursor, Overrun};
 use crate::dex::code::{Bytes, DebugItem, Origin};
 use crate::dex::code_item::{CodeItem, DEBUG_OFFSET_AT, HandlerList};
-use crate::dex::debug::{Step, name_kinds};
+use crate::dex::debug::{DebugOp, name_kinds};
 use crate::dex::id_table::IdTable;
 use crate::dex::{Class, Code, IdKind};
 
@@ -111,9 +111,9 @@ fn check_debug_item<'a>(ids: &IdTable, mut cursor: Cursor<'a>) -> Result<SeenDeb
         has_locals |= name != 0;
     }
     let mut overhead = parameters as usize;
-    while let Some(step) = Step::read(&mut cursor)? {
-        overhead += usize::from(!matches!(step, Step::Entry { address: 1.., .. }));
-        if let Step::Note { opcode, register, names } = step {
+    while let Some(step) = DebugOp::read(&mut cursor)? {
+        overhead += usize::from(!matches!(step, DebugOp::Entry { address: 1.., .. }));
+        if let DebugOp::Note { opcode, register, names } = step {
             let kinds = name_kinds(opcode);
             kinds.iter().zip(names).try_for_each(|(&kind, name)| check_name(kind, name))?;
             has_locals |= register.is_some() || !kinds.is_empty();

@@ -1,7 +1,7 @@
 //! Files at the limits of the format, and one past them.
 
 use super::*;
-use crate::dex::debug::{DebugProgram, Step};
+use crate::dex::debug::{DebugOp, DebugProgram};
 
 /// Writes a file whose one annotation names `count` ids, and gives how many of their kind it has.
 fn with_ids(
@@ -145,9 +145,9 @@ fn a_string_past_65535_moves_locals() {
         DebugProgram::new(&code.debug.as_ref().unwrap().bytes).steps(drop).collect();
     let [
         _,
-        Step::Entry { address: 3, line: 1 },
-        Step::Note { names: [name, ty, _], .. },
-        Step::AdvanceAddress(2),
+        DebugOp::Entry { address: 3, line: 1 },
+        DebugOp::Note { names: [name, ty, _], .. },
+        DebugOp::AdvanceAddress(2),
         _,
     ] = steps[..]
     else {

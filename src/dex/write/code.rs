@@ -11,7 +11,7 @@ use super::pool::{Item, Pool};
 use super::{WriteError, WriteOptions, jumbo};
 use crate::dex::bytes::{set_u16, set_u32};
 use crate::dex::code_item::{DEBUG_OFFSET_AT, HEADER_BYTES, HandlerList, TryRange, write_tries};
-use crate::dex::debug::{DebugProgram, Step};
+use crate::dex::debug::{DebugOp, DebugProgram};
 use crate::dex::header::Section;
 use crate::dex::{Action, Code, Dispatch, IdKind, Layout, MethodId, Names};
 
@@ -206,7 +206,7 @@ impl CodeWriter<'_> {
             self.debug_items.add(|out| {
                 if debug.has_locals {
                     let index = |kind, index| self.indexes.of_raw(kind, code.named(kind, index));
-                    DebugProgram::new(&debug.bytes).rewrite(out, index, Step::write);
+                    DebugProgram::new(&debug.bytes).rewrite(out, index, DebugOp::write);
                 } else {
                     out.extend_from_slice(&debug.bytes);
                 }

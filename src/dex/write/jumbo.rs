@@ -4,7 +4,7 @@ use super::WriteError;
 use super::indexes::Indexes;
 use crate::dex::assemble::cheapest_debug;
 use crate::dex::code::{Bytes, DebugItem};
-use crate::dex::debug::{DebugProgram, Lines, Step};
+use crate::dex::debug::{DebugOp, DebugProgram, Lines};
 use crate::dex::encode::{Encoded, encode};
 use crate::dex::{Code, MethodId, Names};
 
@@ -56,7 +56,7 @@ fn relocate(
     let mut out = Vec::new();
     let index = |kind, index| ids.raw_index(kind, code.named(kind, index));
     program.rewrite(&mut out, index, |mut step, out| {
-        if let Step::AdvanceAddress(address) | Step::Entry { address, .. } = &mut step {
+        if let DebugOp::AdvanceAddress(address) | DebugOp::Entry { address, .. } = &mut step {
             *address = advance(*address);
         }
         step.write(out);

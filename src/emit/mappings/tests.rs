@@ -311,10 +311,10 @@ c -> c:
 /// which goes. `call` is the line at which that is inlined, or `None` to make it a branch.
 fn absorb_last(program: &mut Program<'_>, line: u32, call: Option<u32>) {
     let Program { names, files, .. } = program;
-    let donor = files[0].classes.pop().unwrap().methods[0].id;
+    let inlinee = files[0].classes.pop().unwrap().methods[0].id;
     let keeper = &mut files[0].classes[0].methods[0];
     let mut body = keeper.code.as_ref().unwrap().decode().unwrap();
-    let frame = dex::Frame { method: donor, line: 0, call, checks_receiver: false };
+    let frame = dex::Frame { method: inlinee, line: 0, call, checks_receiver: false };
     body.insns[1].line = body.frames.import(&Default::default(), line, frame);
     keeper.code = Some(Code::assemble(&body, names, keeper.id, None).unwrap());
 }

@@ -10,11 +10,11 @@ use super::Seen;
 use super::api::{self, Api, Kind};
 use super::graph::Node;
 use super::queries::Ask;
-use super::sites::{Shared, Site};
+use super::sites::{CommonSets, Site};
 use super::sources::{BUILT_NAME, Flow, STORED_NAME, element_name, name_element};
 use crate::dex::{Access, Annotations, Class, StringId, TypeId};
 use crate::mapping::text;
-use crate::program::{Definitions, Hold, Item, Pin, When, Why, annotated_items};
+use crate::program::{Definitions, Item, KeepFlags, Pin, When, Why, annotated_items};
 
 /// A pin that more methods ask for applies whichever of them runs.
 const MAX_CONDITIONS: usize = 4;
@@ -25,17 +25,17 @@ const ALLOCATE: &[u8] = b"allocateInstance";
 pub struct Answers<'d, 'p, 'a> {
     definitions: &'d Definitions<'p, 'a>,
     pub flow: Flow<'d, 'p, 'a>,
-    shared: Shared,
+    shared: CommonSets,
     /// Both are found when first needed: the strings in code, and the classes that a name may load
     /// which is no constant.
     constants: Option<FxHashSet<StringId>>,
     loadable: Option<Vec<&'p Class<'a>>>,
-    pins: IndexMap<(Item, Hold), SmallVec<[When; 1]>, FxBuildHasher>,
+    pins: IndexMap<(Item, KeepFlags), SmallVec<[When; 1]>, FxBuildHasher>,
     listed: FxHashSet<TypeId>,
     /// The members that reflection has got.
     members: FxHashSet<Item>,
     /// For each hold, the classes that have it under no condition. Many sites reach all classes.
-    settled: FxHashMap<Hold, FixedBitSet>,
+    settled: FxHashMap<KeepFlags, FixedBitSet>,
     /// The condition of the pins that are being made.
     when: When,
 }
@@ -50,7 +50,7 @@ struct Member<'c> {
 }
 
 impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
-    pub fn new(flow: Flow<'d, 'p, 'a>, shared: Shared) -> Self {
+    pub fn new(flow: Flow<'d, 'p, 'a>, shared: CommonSets) -> Self {
         let (constants, loadable, pins, listed, members, settled) = Default::default();
         let (definitions, when) = (flow.definitions, When::Always);
         Answers {
@@ -68,11 +68,14 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
     }
 
     pub fn finish(self) -> Seen {
-        let counts =
-            |&(item, hold): &(Item, Hold)| self.definitions.defines(item) && !hold.is_empty();
+        let counts = |&(item, flags): &(Item, KeepFlags)| {
+            self.definitions.defines(item) && !flags.is_empty()
+        };
         let pins = self.pins.into_iter().filter(|(key, _)| counts(key));
-        let pins = pins.flat_map(|((item, hold), conditions)| {
-            conditions.into_iter().map(move |when| (item, Pin { hold, when, why: Why::Reflection }))
+        let pins = pins.flat_map(|((item, flags), conditions)| {
+            conditions
+                .into_iter()
+                .map(move |when| (item, Pin { flags, when, why: Why::Reflection }))
         });
         Seen { pins: pins.collect(), listed: self.listed }
     }
@@ -124,32 +127,32 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
             let method = self.definitions.program.names.show(site.method);
             log::trace!("{} classes reach {:?} in {method}", size(site.classes), site.query.ask);
         }
-        let (node, hold) = match site.query.ask {
+        let (node, flags) = match site.query.ask {
             // Two classes can be taken for each other only if neither is held.
             Ask::Compare(_) if size(site.other) < size(site.classes) => {
-                (site.other, Hold::IDENTITY)
+                (site.other, KeepFlags::IDENTITY)
             }
             Ask::Compare(_) | Ask::Api(Api::Identity | Api::Invoke) => {
-                (site.classes, Hold::IDENTITY)
+                (site.classes, KeepFlags::IDENTITY)
             }
             Ask::Escape(_) | Ask::Note | Ask::Api(Api::Name) => {
-                (site.classes, Hold::IDENTITY | Hold::NAME)
+                (site.classes, KeepFlags::IDENTITY | KeepFlags::NAME)
             }
-            Ask::Api(Api::Modifiers) => (site.classes, Hold::IDENTITY | Hold::ACCESS),
-            Ask::Api(Api::Allocate) | Ask::Anything => (site.classes, Hold::INSTANCES),
-            Ask::Argument if self.invokes(site, allocates) => (site.classes, Hold::INSTANCES),
+            Ask::Api(Api::Modifiers) => (site.classes, KeepFlags::IDENTITY | KeepFlags::ACCESS),
+            Ask::Api(Api::Allocate) | Ask::Anything => (site.classes, KeepFlags::INSTANCES),
+            Ask::Argument if self.invokes(site, allocates) => (site.classes, KeepFlags::INSTANCES),
             _ => return,
         };
-        let mut settled = self.settled.remove(&hold).unwrap_or_default();
+        let mut settled = self.settled.remove(&flags).unwrap_or_default();
         let due: Vec<usize> = self.flow.graph.set(node).difference(&settled).collect();
         for place in due {
             let class = Item::Class(self.definitions.classes[place].ty);
-            self.pin(class, hold);
-            if self.pins.get(&(class, hold)).is_none_or(|it| it[..] == [When::Always]) {
+            self.pin(class, flags);
+            if self.pins.get(&(class, flags)).is_none_or(|it| it[..] == [When::Always]) {
                 settled.grow_and_insert(place);
             }
         }
-        self.settled.insert(hold, settled);
+        self.settled.insert(flags, settled);
     }
 
     /// Whether the `Method` that a site invokes may have been looked up by such a name. If it comes
@@ -166,7 +169,7 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
         let (definitions, names) = (self.definitions, self.flow.graph.set(site.other).clone());
         for class in names.ones().filter_map(|it| class_named(definitions, element_name(it)?)) {
             self.flow.add_class(site.result, class.ty);
-            self.pin(Item::Class(class.ty), Hold::USED_CLASS);
+            self.pin(Item::Class(class.ty), KeepFlags::USED_CLASS);
         }
         if names.contains(STORED_NAME) {
             self.flow.graph.connect(self.shared.named, site.result);
@@ -174,9 +177,12 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
         if names.contains(STORED_NAME) || names.contains(BUILT_NAME) {
             for class in self.loadable() {
                 self.flow.add_class(site.result, class.ty);
-                self.keep(Item::Class(class.ty), Hold::EXISTENCE | Hold::NAME | Hold::IDENTITY);
+                self.keep(
+                    Item::Class(class.ty),
+                    KeepFlags::EXISTENCE | KeepFlags::NAME | KeepFlags::IDENTITY,
+                );
                 let initializer = class.initializer(&definitions.program.names);
-                initializer.inspect(|it| self.keep(Item::Method(it.id), Hold::EXISTENCE));
+                initializer.inspect(|it| self.keep(Item::Method(it.id), KeepFlags::EXISTENCE));
             }
         }
     }
@@ -184,16 +190,16 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
     fn supertypes(&mut self, class: &Class<'_>, result: Node) {
         for &ty in class.superclass.iter().chain(&class.interfaces) {
             self.flow.add_class(result, ty);
-            self.pin(Item::Class(ty), Hold::IDENTITY);
+            self.pin(Item::Class(ty), KeepFlags::IDENTITY);
         }
         self.add_annotated(&class.annotations, b"Ldalvik/annotation/Signature;", result);
     }
 
     fn relatives(&mut self, class: &Class<'_>, result: Node) {
         for item in self.add_annotated(&class.annotations, b"Ldalvik/", result) {
-            self.pin(Item::Class(class.ty), Hold::IDENTITY);
+            self.pin(Item::Class(class.ty), KeepFlags::IDENTITY);
             match item {
-                Item::Class(_) => self.keep(item, Hold::EXISTENCE | Hold::IDENTITY),
+                Item::Class(_) => self.keep(item, KeepFlags::EXISTENCE | KeepFlags::IDENTITY),
                 _ => {
                     let owner = self.definitions.class(item.class(&self.definitions.program.names));
                     for (owner, kind) in
@@ -209,7 +215,7 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
     }
 
     fn list(&mut self, class: &Class<'a>, kind: Kind, is_declared: bool) {
-        self.pin(Item::Class(class.ty), Hold::SHAPE | Hold::IDENTITY);
+        self.pin(Item::Class(class.ty), KeepFlags::SHAPE | KeepFlags::IDENTITY);
         for member in self.members(class, kind) {
             if is_declared || member.access.contains(Access::PUBLIC) {
                 self.get(member);
@@ -235,12 +241,12 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
 
     /// A constructor that does not fit must not come to, by losing a parameter.
     fn constructors(&mut self, class: &Class<'a>, arity: Option<usize>) {
-        self.pin(Item::Class(class.ty), Hold::IDENTITY);
+        self.pin(Item::Class(class.ty), KeepFlags::IDENTITY);
         for member in self.members(class, Kind::Constructor) {
             let count = member.item.signature(&self.definitions.program.names).len() - 1;
             match arity {
                 Some(arity) if count < arity => {}
-                Some(arity) if count > arity => self.pin(member.item, Hold::IDENTITY),
+                Some(arity) if count > arity => self.pin(member.item, KeepFlags::IDENTITY),
                 _ => self.get(member),
             }
         }
@@ -253,10 +259,10 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
             for member in self.members(owner, kind) {
                 let element = name_element(member.name);
                 if names.contains(element) {
-                    self.pin(member.item, Hold::USED);
+                    self.pin(member.item, KeepFlags::USED);
                     self.add_signature(member);
                 } else if (is_stored || names.contains(BUILT_NAME))
-                    && (program.held(member.item).contains(Hold::NAME)
+                    && (program.keep_flags(member.item).contains(KeepFlags::NAME)
                         || self.constants().contains(&member.name)
                         || (is_stored
                             && self.flow.graph.set(self.shared.names(kind)).contains(element)))
@@ -288,8 +294,8 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
     /// The handler gets each method of the interface.
     fn proxy(&mut self, class: &Class<'a>) {
         if class.access.contains(Access::INTERFACE) {
-            self.pin(Item::Class(class.ty), Hold::SHAPE | Hold::INSTANCES);
-            for owner in self.definitions.family(class.ty) {
+            self.pin(Item::Class(class.ty), KeepFlags::SHAPE | KeepFlags::INSTANCES);
+            for owner in self.definitions.with_supertypes(class.ty) {
                 self.members(owner, Kind::Method).for_each(|it| self.add_signature(it));
             }
         }
@@ -297,7 +303,7 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
 
     /// Reflection gets the member without a constant that names it, and may use it.
     fn get(&mut self, member: Member<'_>) {
-        self.keep(member.item, Hold::USED);
+        self.keep(member.item, KeepFlags::USED);
         self.add_signature(member);
     }
 
@@ -329,21 +335,21 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
 
     /// Pins what no constant names. In input that R8 has not seen, that stays only if something else
     /// needs it, as it would under R8, or if a constant names its class.
-    fn keep(&mut self, item: Item, hold: Hold) {
+    fn keep(&mut self, item: Item, flags: KeepFlags) {
         let program = self.definitions.program;
         let Some(world) = program.world() else { return };
         let class = Item::Class(item.class(&program.names));
         let is_in_named_class = || {
             world.pins_of(class).iter().any(|pin| pin.why == Why::ClassLiteral)
-                || self.pins.contains_key(&(class, Hold::USED_CLASS))
+                || self.pins.contains_key(&(class, KeepFlags::USED_CLASS))
         };
         let stays = world.is_minified || (item != class && is_in_named_class());
-        self.pin(item, if stays { hold } else { hold - Hold::EXISTENCE });
+        self.pin(item, if stays { flags } else { flags - KeepFlags::EXISTENCE });
     }
 
-    fn pin(&mut self, item: Item, hold: Hold) {
+    fn pin(&mut self, item: Item, flags: KeepFlags) {
         let Some(world) = self.definitions.program.world() else { return };
-        let conditions = self.pins.entry((item, hold)).or_default();
+        let conditions = self.pins.entry((item, flags)).or_default();
         // All that R8 has left can run.
         if world.is_minified || conditions.len() == MAX_CONDITIONS {
             *conditions = [When::Always].into();
@@ -404,7 +410,8 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
             let definitions = self.definitions;
             let spelled = self.constants().iter().filter_map(|&it| class_named(definitions, it));
             let spelled: FxHashSet<TypeId> = spelled.map(|class| class.ty).collect();
-            let is_kept = |ty| definitions.program.held(Item::Class(ty)).contains(Hold::NAME);
+            let is_kept =
+                |ty| definitions.program.keep_flags(Item::Class(ty)).contains(KeepFlags::NAME);
             let all = definitions.classes.iter().copied();
             self.loadable =
                 Some(all.filter(|it| spelled.contains(&it.ty) || is_kept(it.ty)).collect());

@@ -1,7 +1,7 @@
 //! What the library's methods do with a `Class`, or with the name of a class or member.
 
 use crate::dex::{Access, Method, MethodId, Names, TypeId};
-use crate::program::{Definitions, Hold, Item, Program};
+use crate::program::{Definitions, Item, KeepFlags, Program};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Kind {
@@ -177,7 +177,7 @@ pub fn runs_only_own_code(definitions: &Definitions<'_, '_>, reference: MethodId
     let may_be_proxy = program.is_interface(class) != Some(false)
         && resolved.iter().any(|it| definitions.is_virtual(it))
         && (definitions.makes_proxies()
-            || program.held(Item::Class(class)).contains(Hold::INSTANCES));
+            || program.keep_flags(Item::Class(class)).contains(KeepFlags::INSTANCES));
     let is_native = |it: &&Method<'_>| it.access.contains(Access::NATIVE);
     !resolved.is_empty() && !resolved.iter().any(is_native) && !may_be_proxy
 }

@@ -24,7 +24,7 @@ pub struct Site {
 
 /// The sets that all sites share.
 #[derive(Clone, Copy)]
-pub struct Shared {
+pub struct CommonSets {
     /// The types in the signatures of the fields, and of the methods, that reflection has got.
     pub field_types: Node,
     pub method_types: Node,
@@ -38,7 +38,7 @@ pub struct Shared {
     any_name: Node,
 }
 
-impl Shared {
+impl CommonSets {
     pub fn names(self, kind: Kind) -> Node {
         if kind == Kind::Field { self.field_names } else { self.method_names }
     }
@@ -50,7 +50,7 @@ pub fn solve(
     frames: &[MethodId],
 ) -> Seen {
     let mut node = || flow.graph.add_node();
-    let shared = Shared {
+    let shared = CommonSets {
         field_types: node(),
         method_types: node(),
         declaring: node(),
@@ -140,7 +140,7 @@ impl Progress {
 /// `None` if nothing comes of the query.
 fn site(
     flow: &mut Flow<'_, '_, '_>,
-    shared: Shared,
+    shared: CommonSets,
     strays: &Option<Vec<TypeId>>,
     method: MethodId,
     mut query: Query,

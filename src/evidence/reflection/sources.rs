@@ -11,7 +11,7 @@ use super::graph::{Graph, Node};
 use super::index::Index;
 use crate::dex::{Access, EncodedValue, FieldId, MethodId, StringId, TypeId};
 use crate::ir::{Op, Value};
-use crate::program::{Definitions, Hold, Item, Program, annotated_items, members};
+use crate::program::{Definitions, Item, KeepFlags, Program, annotated_items, members};
 
 /// A place with more writers, callers or targets is taken to hold anything.
 const MAX_SOURCES: usize = 48;
@@ -453,11 +453,11 @@ fn is_used_unseen(definitions: &Definitions<'_, '_>, member: Item) -> bool {
     let program = definitions.program;
     let is_held = |item| {
         let mut pins = program.world().into_iter().flat_map(|world| world.pins_of(item));
-        pins.any(|pin| pin.hold.intersects(Hold::EXISTENCE | Hold::SHAPE))
+        pins.any(|pin| pin.flags.intersects(KeepFlags::EXISTENCE | KeepFlags::SHAPE))
     };
     let Item::Method(id) = member else { return is_held(member) };
     let overrides_held = || {
-        let above = definitions.family(member.class(&program.names));
+        let above = definitions.with_supertypes(member.class(&program.names));
         let mut alike = above.filter_map(|it| definitions.find(it.ty, definitions.selector(id)));
         alike.any(|it| is_held(Item::Method(it.id)))
     };

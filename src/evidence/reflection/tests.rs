@@ -1,5 +1,5 @@
 use crate::evidence;
-use crate::program::{Hold, Item, Program, Why};
+use crate::program::{Item, KeepFlags, Program, Why};
 
 const CLASSES: &str = "class LMain; { static main()V, static take(Ljava/lang/Object;)V,
         static give()Ljava/lang/Object;, static slot:Ljava/lang/Object;, static cache:Ljava/util/Map; }
@@ -33,16 +33,16 @@ fn analyzed(main: &[&str], bodies: &[&str]) -> Program<'static> {
 }
 
 /// The items that reflection holds in this way.
-fn held(program: &Program<'_>, hold: Hold) -> String {
+fn held(program: &Program<'_>, flags: KeepFlags) -> String {
     let is_held = |&item: &Item| {
         let mut pins = program.world().unwrap().pins_of(item).iter();
-        pins.any(|pin| pin.why == Why::Reflection && pin.hold.contains(hold))
+        pins.any(|pin| pin.why == Why::Reflection && pin.flags.contains(flags))
     };
     program.items().filter(is_held).map(|it| program.short_name(it)).collect::<Vec<_>>().join(" ")
 }
 
 fn members(main: &[&str], bodies: &[&str]) -> String {
-    held(&analyzed(main, bodies), Hold::FORM)
+    held(&analyzed(main, bodies), KeepFlags::FORM)
 }
 
 #[test]
@@ -125,7 +125,10 @@ fn a_name_that_was_given_out_may_load_its_class_again() {
 #[test]
 fn a_name_holds_its_class_unless_it_only_goes_into_an_exception() {
     let named = |sink| {
-        held(&analyzed(&["new-instance v0, LB;", CLASS_OF, GET_NAME, sink], &[]), Hold::IDENTITY)
+        held(
+            &analyzed(&["new-instance v0, LB;", CLASS_OF, GET_NAME, sink], &[]),
+            KeepFlags::IDENTITY,
+        )
     };
     assert_eq!(named(PRINT), "B");
     let throw = "new-instance v2, Ljava/lang/Throwable; \
@@ -137,7 +140,7 @@ fn a_name_holds_its_class_unless_it_only_goes_into_an_exception() {
 fn a_comparison_holds_the_side_with_fewer_classes() {
     let compare = "if-eq v0, v3, :same | :same";
     let main = ["new-instance v0, LB;", CLASS_OF, "move-object v3, v0", ANY, CLASS_OF, compare];
-    assert_eq!(held(&analyzed(&main, &[]), Hold::IDENTITY), "B");
+    assert_eq!(held(&analyzed(&main, &[]), KeepFlags::IDENTITY), "B");
 }
 
 #[test]
@@ -146,8 +149,8 @@ fn a_new_instance_needs_a_constructor_only_below_the_type_that_it_is_cast_to() {
         | move-result-object v0";
     assert_eq!(members(&[ANY, CLASS_OF, make, HIDE], &[]), "A.<init> B.<init>");
     let program = analyzed(&[ANY, CLASS_OF, make, "check-cast v0, LBase;", HIDE], &[]);
-    assert_eq!(held(&program, Hold::FORM), "A.<init>");
-    assert_eq!(held(&program, Hold::IDENTITY), "Base A A.<init>");
+    assert_eq!(held(&program, KeepFlags::FORM), "A.<init>");
+    assert_eq!(held(&program, KeepFlags::IDENTITY), "Base A A.<init>");
 }
 
 #[test]
@@ -164,7 +167,7 @@ fn a_search_for_annotated_methods_sees_no_others() {
         program.annotate("LB;->run()V", "Ljava/lang/Deprecated;", None);
         let mut program = program.closed("");
         evidence::gather(&mut program);
-        held(&program, Hold::FORM)
+        held(&program, KeepFlags::FORM)
     };
     assert_eq!(seen("if-eqz"), "B.run");
     assert_eq!(seen("if-nez"), "Main.main Main.take Main.give A.run B.run");
@@ -182,7 +185,10 @@ fn a_proxy_of_an_object_s_interfaces_holds_their_methods() {
     let mut program = Program::with_code(classes, &[&main]).closed("");
     evidence::gather(&mut program);
     let [a, b] = ["LApi;->a(I)V", "LOther;->b(I)V"].map(|it| program.item(it));
-    assert_eq!((program.held(a), program.held(b)), (Hold::FORM, Hold::empty()));
+    assert_eq!(
+        (program.keep_flags(a), program.keep_flags(b)),
+        (KeepFlags::FORM, KeepFlags::empty())
+    );
 }
 
 #[test]

@@ -83,24 +83,29 @@ impl<'t> Translator<'t, '_> {
                 && self.blocks.get(index as usize) != Some(&Some(block))
             {
                 let next = self.block_at(index)?;
-                self.func.append_exit(block, Op::Goto, &[], &[next]);
+                self.func.append_terminator(block, Op::Goto, &[], &[next]);
                 return Ok(());
             }
-            if self.translate_exit(block, index, insn)? {
+            if self.translate_terminator(block, index, insn)? {
                 return Ok(());
             }
             let next = self.translate_insn(block, index, insn)?;
             if insn.action().can_throw() && self.guard(block, index)? {
                 let rest = self.func.add_block(next);
-                self.func.append_exit(block, Op::Goto, &[], &[rest]);
+                self.func.append_terminator(block, Op::Goto, &[], &[rest]);
                 block = rest;
             }
             index = next;
         }
     }
 
-    /// Ends the block and returns true if the instruction is an exit.
-    fn translate_exit(&mut self, block: Block, index: u32, insn: &Insn) -> Result<bool, LiftError> {
+    /// Ends the block and returns true if the instruction is a terminator.
+    fn translate_terminator(
+        &mut self,
+        block: Block,
+        index: u32,
+        insn: &Insn,
+    ) -> Result<bool, LiftError> {
         let op = match (insn.action(), &insn.operand) {
             (Action::Goto, _) => Op::Goto,
             (Action::ReturnVoid | Action::Return(_), _) => Op::Return,
@@ -125,11 +130,11 @@ impl<'t> Translator<'t, '_> {
         if matches!(insn.action(), Action::IfZero(_)) {
             args.push(self.func.constant(Kind::Int, 0));
         }
-        let exit = self.func.append(block, op, &args, None);
+        let terminator = self.func.append(block, op, &args, None);
         self.func[block].succs =
             succs.iter().map(|&it| self.block_at(it)).collect::<Result<_, _>>()?;
         if op == Op::Throw {
-            self.func[exit].position = Position { line: insn.line };
+            self.func[terminator].position = Position { line: insn.line };
             self.guard(block, index)?;
         }
         Ok(true)
@@ -242,7 +247,7 @@ impl<'t> Translator<'t, '_> {
         let landing = self.func.add_block(catch.target);
         let rest = self.block_at(catch.target + u32::from(takes_exception))?;
         self.func.append(landing, Op::Catch(catch.class), &[], result);
-        self.func.append_exit(landing, Op::Goto, &[], &[rest]);
+        self.func.append_terminator(landing, Op::Goto, &[], &[rest]);
         self.landings.insert(catch, landing);
         Ok(landing)
     }

@@ -54,7 +54,7 @@ fn with_sigmas_no_edge_of_a_branch_leads_to_a_use_of_its_operands() {
     for seed in 0..300 {
         let (program, before) = random_ssa(seed, 2);
         let mut func = before.clone();
-        let operands = |block| before.args(before.exit(block)).into();
+        let operands = |block| before.args(before.terminator(block)).into();
         let edges = place_sigmas(&mut func, &Cfg::of(&before), operands);
         let cfg = Cfg::of(&func);
         update_ssa(&mut func, &cfg);
@@ -63,7 +63,7 @@ fn with_sigmas_no_edge_of_a_branch_leads_to_a_use_of_its_operands() {
 
         let dominators = cfg.dominators();
         for SigmaEdge { branch, block, .. } in edges {
-            let tested = func.args(func.exit(branch));
+            let tested = func.args(func.terminator(branch));
             let below = func.blocks().filter(|&it| dominators.dominates(block, it));
             let mut uses = below.flat_map(|it| &func[it].insts).flat_map(|&it| func.args(it));
             assert!(uses.all(|it| func.bits(*it).is_some() || !tested.contains(it)), "seed {seed}");

@@ -17,7 +17,7 @@ use crate::analysis::effects::{Effects, EffectsModel};
 use crate::analysis::size::constant_units;
 use crate::dex::{Storage, TypeId, Width};
 use crate::ir::{Cfg, Function, Inst, Op, RefType, Value};
-use crate::transform::{Context, Decline, Pass, Tally};
+use crate::transform::{Context, Decline, Pass, PassStats};
 
 pub static PASS: Pass = Pass {
     name: "array-literals",
@@ -39,7 +39,7 @@ struct Literal {
     reach: usize,
 }
 
-fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+fn run(context: &Context, func: &mut Function, stats: &mut PassStats) {
     let has = |wanted: fn(Op) -> bool| func.insts().any(|inst| wanted(func[inst].op));
     if !has(|op| op == Op::ArrayPut(Storage::Object)) || !has(|op| matches!(op, Op::NewArray(_))) {
         return;
@@ -58,14 +58,14 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
             let passed = &func[block].insts[start..][..literal.reach];
             match literal.verdict(context, &effects) {
                 Ok(()) if passed.iter().any(|&it| context.is_fence(func, it)) => {
-                    tally.declined.push(Decline::Fence);
+                    stats.declined.push(Decline::Fence);
                 }
                 Ok(()) => literals.push(literal),
-                Err(reason) => tally.declined.push(reason),
+                Err(reason) => stats.declined.push(reason),
             }
         }
     }
-    tally.changes += literals.len();
+    stats.changes += literals.len();
     let mut replaced = Vec::new();
     for Literal { allocation, mut stores, elements, .. } in literals {
         let (Op::NewArray(ty), Some(last)) = (func[allocation].op, stores.pop()) else { continue };

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use crate::dex::{DexFile, MethodId};
 use crate::profile::Flags;
 use crate::program::Program;
-use crate::transform::{Plan, ProgramPass, Tally};
+use crate::transform::{PassStats, Plan, ProgramPass};
 
 pub static PASS: ProgramPass = ProgramPass {
     name: "layout",
@@ -25,7 +25,7 @@ pub static PASS: ProgramPass = ProgramPass {
     run,
 };
 
-fn run(program: &mut Program<'_>, _: &Plan, _: &mut Tally) {
+fn run(program: &mut Program<'_>, _: &Plan, _: &mut PassStats) {
     let parts: Vec<_> = program.files.iter().map(|file| parts(program, file)).collect();
     program.files.iter_mut().zip(parts).for_each(|(file, parts)| file.layout.sort_code(parts));
 }

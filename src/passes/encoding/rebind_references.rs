@@ -20,8 +20,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::dex::{
     Action, FieldId, IdKind, IdSet, MethodId, Operand, Reference, Renumbering, TypeId,
 };
-use crate::program::{Hold, Item, Program};
-use crate::transform::{Context, Decline, Plan, ProgramPass, Tally};
+use crate::program::{Item, KeepFlags, Program};
+use crate::transform::{Context, Decline, PassStats, Plan, ProgramPass};
 
 pub static PASS: ProgramPass = ProgramPass {
     name: "rebind-references",
@@ -29,7 +29,7 @@ pub static PASS: ProgramPass = ProgramPass {
     run,
 };
 
-fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
+fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     let context = Context::new(program, plan);
     let count = |kind| (0..program.names.count(kind)).into_par_iter();
     let fields = count(IdKind::Field).map(FieldId::new);
@@ -48,7 +48,7 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
     for (method, references) in uses {
         let host = program.names.method(method.id).class;
         let may_change = !program.is_rejected(host)
-            && !program.held(Item::Method(method.id)).contains(Hold::CODE);
+            && !program.keep_flags(Item::Method(method.id)).contains(KeepFlags::CODE);
         users.insert(method.id);
         for reference in references {
             let (item, action, operands) = match reference {
@@ -68,8 +68,8 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
     }
     drop(context);
     let rebound = verdicts.values().filter(|&&is_rebound| is_rebound).count();
-    tally.changes += rebound;
-    tally.declined.extend(std::iter::repeat_n(Decline::Inaccessible, verdicts.len() - rebound));
+    stats.changes += rebound;
+    stats.declined.extend(std::iter::repeat_n(Decline::Inaccessible, verdicts.len() - rebound));
 
     let names = &program.names;
     program.files.par_iter_mut().filter(|_| rebound > 0).for_each(|file| {

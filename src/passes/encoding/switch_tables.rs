@@ -21,7 +21,7 @@ use crate::analysis::resource_ids::may_be_resource_id;
 use crate::dex::{Action, BinaryOp, Condition, Number, Storage, StringId, TypeId};
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Value};
 use crate::program::Program;
-use crate::transform::{Context, Decline, Goal, Plan, ProgramPass, Tally};
+use crate::transform::{Context, Decline, Goal, PassStats, Plan, ProgramPass};
 
 pub static PASS: ProgramPass = ProgramPass {
     name: "switch-tables",
@@ -52,14 +52,14 @@ enum Column {
     Strings(Vec<Option<StringId>>),
 }
 
-fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
+fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     if plan.goal != Goal::Size {
         return;
     }
     let ints = program.names.intern_descriptor(&b"[I"[..]);
     let context = Context::new(program, plan);
     let changes = context.shrink(
-        tally,
+        stats,
         |code| code.count(Action::Switch) > 0,
         |func, declined| {
             let tables = find(func, declined);
@@ -80,7 +80,7 @@ fn find(func: &Function, declined: &mut Vec<Decline>) -> Vec<Table> {
 
 /// Where a switch leads for a key.
 fn target(func: &Function, switch: Block, key: i32) -> Block {
-    let place = func.taken_successor(func.exit(switch), |_| Some(key.into()));
+    let place = func.taken_successor(func.terminator(switch), |_| Some(key.into()));
     func[switch].succs[place.expect("the key is known")]
 }
 
@@ -90,7 +90,7 @@ impl Table {
         definitions: &SecondaryMap<Value, Option<Inst>>,
         switch: Block,
     ) -> Option<Table> {
-        let Op::Switch(keys) = func[func.exit(switch)].op else { return None };
+        let Op::Switch(keys) = func[func.terminator(switch)].op else { return None };
         let mut by_sink = IndexMap::<Sink, Vec<i32>, FxBuildHasher>::default();
         for (&key, &case) in func.keys[keys].iter().zip(&func[switch].succs[1..]) {
             by_sink.entry(Yield::of(func, (switch, case)).sink).or_default().push(key);
@@ -122,7 +122,7 @@ impl Table {
         let (switch, last_key) = (self.switch, self.first_key + (self.has_key.len() - 1) as i32);
         let default = func.split_edge(switch, func[switch].succs[0]);
         let (Op::Switch(keys), &[subject]) =
-            (func[func.exit(switch)].op, func.args(func.exit(switch)))
+            (func[func.terminator(switch)].op, func.args(func.terminator(switch)))
         else {
             return;
         };
@@ -136,11 +136,16 @@ impl Table {
         let succs: Vec<_> =
             [below].into_iter().chain(keys.iter().map(|&it| target(func, switch, it))).collect();
         let op = if keys.is_empty() { Op::Goto } else { Op::Switch(func.keys.push(keys)) };
-        func.replace_exit(switch, op, Some(subject).filter(|_| op != Op::Goto).as_slice(), &succs);
+        func.replace_terminator(
+            switch,
+            op,
+            Some(subject).filter(|_| op != Op::Goto).as_slice(),
+            &succs,
+        );
         let [first, last] =
             [self.first_key, last_key].map(|it| func.constant(Kind::Int, it.into()));
-        func.append_exit(below, Op::If(Condition::Lt), &[subject, first], &[default, above]);
-        func.append_exit(above, Op::If(Condition::Gt), &[subject, last], &[default, inside]);
+        func.append_terminator(below, Op::If(Condition::Lt), &[subject, first], &[default, above]);
+        func.append_terminator(above, Op::If(Condition::Gt), &[subject, last], &[default, inside]);
 
         let position = func.any_position();
         let add = |func: &mut Function, op, args: &[Value], kind| {

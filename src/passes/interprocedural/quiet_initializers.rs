@@ -16,7 +16,7 @@ use rayon::prelude::*;
 
 use crate::analysis::initializers;
 use crate::program::{Definitions, Item, Program};
-use crate::transform::{Decline, Plan, ProgramPass, Tally};
+use crate::transform::{Decline, PassStats, Plan, ProgramPass};
 
 pub static PASS: ProgramPass = ProgramPass {
     name: "quiet-initializers",
@@ -24,7 +24,7 @@ pub static PASS: ProgramPass = ProgramPass {
     run,
 };
 
-fn run(program: &mut Program<'_>, _: &Plan, tally: &mut Tally) {
+fn run(program: &mut Program<'_>, _: &Plan, stats: &mut PassStats) {
     let definitions = Definitions::new(program);
     let open = definitions.classes.par_iter().filter(|class| {
         program.always_loads(class.ty)
@@ -33,6 +33,6 @@ fn run(program: &mut Program<'_>, _: &Plan, tally: &mut Tally) {
     });
     let verdicts = open.map(|class| (class.ty, initializers::is_quiet(&definitions, class)));
     let (quiet, loud): (Vec<_>, Vec<_>) = verdicts.partition(|&(_, is_quiet)| is_quiet);
-    loud.into_iter().for_each(|it| tally.decline(Item::Class(it.0), Decline::BusyInitializer));
-    tally.changes += program.add_quiet_initializers(quiet.into_iter().map(|it| it.0));
+    loud.into_iter().for_each(|it| stats.decline(Item::Class(it.0), Decline::BusyInitializer));
+    stats.changes += program.add_quiet_initializers(quiet.into_iter().map(|it| it.0));
 }

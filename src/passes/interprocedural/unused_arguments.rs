@@ -22,10 +22,10 @@ use crate::dex::{
     Access, Action, Code, Method, MethodId, MethodRef, Names, Operand, Proto, ProtoId, Reg, TypeId,
 };
 use crate::ir::{Function, Kind, Op};
-use crate::program::{Changes, Hold, Item, Program, Signature};
+use crate::program::{Changes, Item, KeepFlags, Program, Signature};
 use crate::transform::restructure::{Proposal, restructure};
 use crate::transform::schedule::units;
-use crate::transform::{Context, Decline, Plan, ProgramPass, Tally, contain};
+use crate::transform::{Context, Decline, PassStats, Plan, ProgramPass, contain};
 
 pub static PASS: ProgramPass = ProgramPass {
     name: "unused-arguments",
@@ -46,7 +46,7 @@ struct Family {
     drops_result: bool,
 }
 
-fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
+fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     if program.world().is_none() {
         return;
     }
@@ -66,9 +66,9 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
     };
     let verdicts: Vec<_> =
         context.definitions.families().into_par_iter().filter_map(judge).collect();
-    let families = verdicts.into_iter().filter_map(|(item, it)| tally.admit(item, it)).collect();
+    let families = verdicts.into_iter().filter_map(|(item, it)| stats.admit(item, it)).collect();
     drop(context);
-    restructure(program, plan, tally, families, |program, families| {
+    restructure(program, plan, stats, families, |program, families| {
         propose(program, plan, families)
     });
 }
@@ -123,8 +123,8 @@ impl Family {
         let is_free = |it: &&Method<'_>| {
             !it.access.contains(Access::NATIVE)
                 && !program
-                    .held(Item::Method(it.id))
-                    .intersects(Hold::EXISTENCE | Hold::SHAPE | Hold::IDENTITY)
+                    .keep_flags(Item::Method(it.id))
+                    .intersects(KeepFlags::EXISTENCE | KeepFlags::SHAPE | KeepFlags::IDENTITY)
         };
         let proto = names.proto(proto_of(program, members[0].id));
         let drops_result = Kind::of(names, proto.returns).is_some()
@@ -226,8 +226,8 @@ fn propose<'a>(program: &mut Program<'a>, plan: &Plan, families: &[Family]) -> P
         let signature = Signature { access, arguments: family.kept(count).collect(), code: None };
         changes.change_method(old, new, Some(signature));
     }
-    let stakes = families.iter().map(|it| it.users.iter().map(|&id| Item::Method(id)).collect());
-    Proposal { changes, bodies, stakes: stakes.collect() }
+    let affected = families.iter().map(|it| it.users.iter().map(|&id| Item::Method(id)).collect());
+    Proposal { changes, bodies, affected: affected.collect() }
 }
 
 fn edit<'f>(func: &mut Function, family_of: impl Fn(MethodId) -> Option<&'f Family>) {

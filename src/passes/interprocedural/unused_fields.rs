@@ -20,8 +20,8 @@ use crate::analysis::facts::Facts;
 use crate::analysis::size;
 use crate::dex::{Access, Action, Code, Dispatch, FieldId, Method, Reference, StringId};
 use crate::ir::{Cfg, Function, Inst, Kind, Op};
-use crate::program::{Changes, Hold, Item, Program};
-use crate::transform::{Context, Decline, Failure, Plan, ProgramPass, Tally, contain};
+use crate::program::{Changes, Item, KeepFlags, Program};
+use crate::transform::{Context, Decline, Failure, PassStats, Plan, ProgramPass, contain};
 
 pub static PASS: ProgramPass = ProgramPass {
     name: "unused-fields",
@@ -32,7 +32,7 @@ pub static PASS: ProgramPass = ProgramPass {
 /// A null check is longer than a write, but the field's id goes.
 const ALLOWED_GROWTH: isize = 4;
 
-fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
+fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     if program.world().is_none() {
         return;
     }
@@ -45,9 +45,9 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
         let result = contain(|| remove_writes(&context, method, &unread, &mut declined));
         (method.id, result, declined)
     });
-    let changes = tally.accept_edits(results.collect());
+    let changes = stats.accept_edits(results.collect());
     program.set_code(changes);
-    tally.changes += remove_empty_initializers(program);
+    stats.changes += remove_empty_initializers(program);
 }
 
 /// Each reference to a field, and whether it reads.
@@ -70,7 +70,7 @@ fn unread_references(
     }
     let mut is_listed = SecondaryMap::new();
     for class in &definitions.classes {
-        if program.held(Item::Class(class.ty)).contains(Hold::INSTANCES) {
+        if program.keep_flags(Item::Class(class.ty)).contains(KeepFlags::INSTANCES) {
             definitions.chain(class.ty).for_each(|it| is_listed[it.ty] = true);
         }
     }
@@ -80,7 +80,9 @@ fn unread_references(
                 && !is_read[field.id]
                 && !field.access.contains(Access::VOLATILE)
                 && (field.access.contains(Access::STATIC) || !is_listed[field.owner])
-                && !program.held(Item::Field(field.id)).intersects(Hold::EXISTENCE | Hold::SHAPE)
+                && !program
+                    .keep_flags(Item::Field(field.id))
+                    .intersects(KeepFlags::EXISTENCE | KeepFlags::SHAPE)
         })
     };
     uses.iter().map(|it| it.0).filter(is_unread).collect()
@@ -92,14 +94,14 @@ fn remove_writes<'p, 'a>(
     unread: &FxHashSet<FieldId>,
     declined: &mut Vec<Decline>,
 ) -> Result<Option<Code<'a>>, Failure> {
-    let mut draft = context.lift(method)?;
-    let (func, old) = (&mut draft.func, draft.old.ok_or(Failure::Untouchable)?);
+    let mut lifted = context.lift(method)?;
+    let (func, old) = (&mut lifted.func, lifted.old.ok_or(Failure::Untouchable)?);
     let writes = removable_writes(context.program, func, unread, declined);
     if writes.is_empty() {
         return Ok(None);
     }
     let is_asked = |inst: Inst, index| index == 1 && matches!(func[inst].op, Op::InstancePut(_));
-    let facts = Facts::on_paths(context.guards(), func, &Cfg::of(func), is_asked);
+    let facts = Facts::on_paths(context.null_checks(), func, &Cfg::of(func), is_asked);
     let may_throw = |&it: &Inst| func.args(it).len() > 1 && !facts.operand(it, 1).is_never_null();
     let (checks, gone): (Vec<Inst>, Vec<Inst>) = writes.into_iter().partition(may_throw);
     for write in checks {
@@ -109,7 +111,7 @@ fn remove_writes<'p, 'a>(
     func.remove_insts(gone);
     context.clean(func)?;
     let writes_mapping = context.plan.writes_mapping;
-    context.finish_if(draft, |new| size::growth(new, old, writes_mapping) <= ALLOWED_GROWTH)
+    context.finish_if(lifted, |new| size::growth(new, old, writes_mapping) <= ALLOWED_GROWTH)
 }
 
 fn removable_writes(
@@ -150,7 +152,7 @@ fn remove_empty_initializers(program: &mut Program<'_>) -> usize {
         };
         program.names.method(method.id).name == StringId::CLINIT
             && method.code.as_ref().is_some_and(returns)
-            && !program.held(Item::Method(method.id)).contains(Hold::EXISTENCE)
+            && !program.keep_flags(Item::Method(method.id)).contains(KeepFlags::EXISTENCE)
     };
     let methods = program.files.iter().flat_map(|file| &file.classes).flat_map(|it| &it.methods);
     let (mut changes, mut count) = (Changes::default(), 0);

@@ -4,7 +4,7 @@ use super::partial_application;
 use crate::dex::{DexFile, IdKind, IdSet};
 use crate::profile::{self, Flags};
 use crate::program::{IdLimits, Program};
-use crate::transform::{Decline, Goal, Plan, Tally};
+use crate::transform::{Decline, Goal, PassStats, Plan};
 
 /// A file for each count, with a class that makes so many equal calls. The first has the callee.
 fn program(counts: &[usize]) -> Program<'static> {
@@ -27,12 +27,12 @@ fn program(counts: &[usize]) -> Program<'static> {
     program
 }
 
-fn run(program: &mut Program<'_>) -> Tally {
+fn run(program: &mut Program<'_>) -> PassStats {
     let plan = Plan { goal: Goal::Balanced, writes_mapping: true, ..crate::testing::full_plan(30) };
-    let mut tally = Tally::default();
-    (partial_application::PASS.run)(program, &plan, &mut tally);
-    assert_eq!(tally.reverted, []);
-    tally
+    let mut stats = PassStats::default();
+    (partial_application::PASS.run)(program, &plan, &mut stats);
+    assert_eq!(stats.reverted, []);
+    stats
 }
 
 /// For each file, how many helpers it defines and how many calls of helpers it has.
@@ -78,8 +78,8 @@ fn a_full_file_gets_no_helper() {
 #[test]
 fn a_class_that_does_not_pay_is_withdrawn_without_a_trace() {
     let mut program = program(&[6]);
-    let tally = run(&mut program);
-    assert_eq!((tally.changes, tally.declined), (0, vec![Decline::NoGain]));
+    let stats = run(&mut program);
+    assert_eq!((stats.changes, stats.declined), (0, vec![Decline::NoGain]));
     assert!(!program.is_restructured());
     assert_eq!(program.files[0].classes.len(), 2);
 }

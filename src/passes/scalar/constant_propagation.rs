@@ -18,7 +18,7 @@
 
 use crate::analysis::facts::Facts;
 use crate::ir::{Block, Cfg, Function, Inst, Op, Substitution, Value};
-use crate::transform::{Context, Decline, Pass, Tally};
+use crate::transform::{Context, Decline, Pass, PassStats};
 
 pub static PASS: Pass = Pass {
     name: "constant-propagation",
@@ -26,7 +26,7 @@ pub static PASS: Pass = Pass {
     run,
 };
 
-fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+fn run(context: &Context, func: &mut Function, stats: &mut PassStats) {
     if func.phis().next().is_none() && !func.insts().any(|inst| may_fold(func, inst)) {
         return;
     }
@@ -40,14 +40,14 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     };
     let reached = cfg.order().iter().filter(|&&block| facts.reaches(block));
     let insts = reached.flat_map(|&block| func[block].insts.iter().copied());
-    tally.declined.extend(insts.filter(is_unfolded).map(|_| Decline::NotAConstant));
+    stats.declined.extend(insts.filter(is_unfolded).map(|_| Decline::NotAConstant));
 
     let decided = |&block: &Block| Some((block, facts.successor(block)?));
     let folding = Folding {
         constants: facts.constants().collect(),
         jumps: cfg.order().iter().filter_map(decided).collect(),
     };
-    tally.changes += folding.apply(func);
+    stats.changes += folding.apply(func);
 }
 
 /// Most methods only load, store and call, and have no such instruction.
@@ -76,7 +76,7 @@ impl Folding {
         }
         constants.apply(func);
         for &(block, succ) in &self.jumps {
-            func.replace_exit(block, Op::Goto, &[], &[succ]);
+            func.replace_terminator(block, Op::Goto, &[], &[succ]);
         }
         if !self.jumps.is_empty() {
             func.remove_unreachable();

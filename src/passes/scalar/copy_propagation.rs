@@ -14,7 +14,7 @@
 //! It leaves the phis of a function whose loops nest too deeply for that to settle.
 
 use crate::ir::{Cfg, Function, Substitution, Value, fold_copies};
-use crate::transform::{Context, Pass, Tally};
+use crate::transform::{Context, Pass, PassStats};
 
 pub static PASS: Pass = Pass {
     name: "copy-propagation",
@@ -25,8 +25,8 @@ pub static PASS: Pass = Pass {
 /// A loop needs a round for each level of nesting. Past this many, phis are left as they are.
 const MAX_ROUNDS: usize = 100;
 
-fn run(_: &Context, func: &mut Function, tally: &mut Tally) {
-    tally.changes += fold_copies(func);
+fn run(_: &Context, func: &mut Function, stats: &mut PassStats) {
+    stats.changes += fold_copies(func);
     if func.phis().next().is_none() {
         return;
     }
@@ -56,7 +56,7 @@ fn run(_: &Context, func: &mut Function, tally: &mut Tally) {
                     copies.insert(phi.result, source);
                 }
             }
-            tally.changes += copies.len();
+            stats.changes += copies.len();
             return copies.apply(func);
         }
     }

@@ -22,7 +22,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::effects::Effects;
 use crate::ir::{Cfg, Function, Inst, Op, Phi, Value};
-use crate::transform::{Context, Decline, Pass, Tally};
+use crate::transform::{Context, Decline, Pass, PassStats};
 
 pub static PASS: Pass = Pass {
     name: "dead-code",
@@ -30,7 +30,7 @@ pub static PASS: Pass = Pass {
     run,
 };
 
-fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+fn run(context: &Context, func: &mut Function, stats: &mut PassStats) {
     let cfg = Cfg::of(func);
     let model = context.plain_effects(func, &cfg);
     let mut marks = Marks::new(func);
@@ -39,14 +39,16 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     // Backwards, most results are known to be used, and then the effects need not be looked up.
     for &inst in cfg.order().iter().rev().flat_map(|&block| func[block].insts.iter().rev()) {
         let (op, result) = (func[inst].op, func[inst].result);
-        if op.is_exit() || matches!(op, Op::Catch(_)) || result.is_some_and(|it| marks.is_used[it])
+        if op.is_terminator()
+            || matches!(op, Op::Catch(_))
+            || result.is_some_and(|it| marks.is_used[it])
         {
             marks.keep(inst);
             continue;
         }
-        let conduct = model.conduct(inst);
-        let mut effects = model.with_null_checks(&conduct);
-        let filled = model.filled_object(inst, &conduct).filter(|&object| {
+        let inst_effects = model.inst_effects(inst);
+        let mut effects = model.with_null_checks(&inst_effects);
+        let filled = model.filled_object(inst, &inst_effects).filter(|&object| {
             let allocation = model.defining_inst(object).expect("the function has made it");
             (effects - Effects::WRITES).is_removable() && model.of(allocation).is_removable()
         });
@@ -70,22 +72,22 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
             _ if effects.is_removable() => dead.push(inst),
             _ if effects.contains(Effects::WRITES) => {}
             Op::StaticGet(field) | Op::InitClass(field) => initializers.push((inst, field)),
-            _ if effects.contains(Effects::THROWS) => tally.declined.push(Decline::MayThrow),
-            _ if effects.contains(Effects::LOOPS) => tally.declined.push(Decline::MayLoop),
-            _ => tally.declined.push(Decline::MayInitialize),
+            _ if effects.contains(Effects::THROWS) => stats.declined.push(Decline::MayThrow),
+            _ if effects.contains(Effects::LOOPS) => stats.declined.push(Decline::MayLoop),
+            _ => stats.declined.push(Decline::MayInitialize),
         }
     }
     for (inst, field) in initializers {
         (func[inst].op, func[inst].result) = (Op::InitClass(field), None);
-        tally.declined.push(Decline::MayInitialize);
+        stats.declined.push(Decline::MayInitialize);
     }
     let is_dead = |phi: &Phi| !is_used[phi.result];
     for &block in cfg.order() {
         if func[block].phis.iter().any(is_dead) {
-            tally.changes += func[block].phis.extract_if(.., |phi| is_dead(phi)).count();
+            stats.changes += func[block].phis.extract_if(.., |phi| is_dead(phi)).count();
         }
     }
-    tally.changes += dead.len();
+    stats.changes += dead.len();
     func.remove_insts(dead);
 }
 

@@ -23,7 +23,7 @@ use crate::analysis::effects::EffectsModel;
 use crate::dex::{BinaryOp, Names, Number};
 use crate::ir::{Block, Cfg, Function, Inst, Op, RefType, Substitution, Value};
 use crate::program::Program;
-use crate::transform::{Context, Pass, Tally};
+use crate::transform::{Context, Pass, PassStats};
 
 pub static PASS: Pass = Pass {
     name: "value-numbering",
@@ -33,7 +33,7 @@ pub static PASS: Pass = Pass {
 
 type Args = SmallVec<[Value; 2]>;
 
-fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+fn run(context: &Context, func: &mut Function, stats: &mut PassStats) {
     let program = context.program;
     let cfg = Cfg::of(func);
     let dominators = cfg.dominators();
@@ -44,10 +44,13 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     // walk has left that block's subtree it never returns, so the entry can be overwritten.
     let mut known: FxHashMap<(Op, Args), (Inst, Block)> = FxHashMap::default();
     for &block in dominators.preorder() {
-        tally.changes += number_phis(func, &cfg, block, &mut same);
+        stats.changes += number_phis(func, &cfg, block, &mut same);
         for &inst in &func[block].insts {
             let op = func[inst].op;
-            if op.is_exit() || matches!(op, Op::Catch(_)) || op.callee(&program.names).is_some() {
+            if op.is_terminator()
+                || matches!(op, Op::Catch(_))
+                || op.callee(&program.names).is_some()
+            {
                 continue;
             }
             let mut args: Args = func.args(inst).iter().map(|&arg| same.resolve(arg)).collect();
@@ -84,7 +87,7 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
             redundant.push(inst);
         }
     }
-    tally.changes += redundant.len();
+    stats.changes += redundant.len();
     same.apply(func);
     func.remove_insts(redundant);
 }
@@ -94,9 +97,9 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
 fn narrows(program: &Program, func: &Function, block: Block, inst: Inst) -> bool {
     let next =
         func.guarded(block).map_or(block, |_| func[block].succs.first().copied().unwrap_or(block));
-    let exit = func.exit(next);
-    matches!((func[inst].op, func[exit].op), (Op::InstanceOf(ty), Op::If(_)) if !program.always_loads(ty))
-        && func[inst].result.is_some_and(|result| func.args(exit).contains(&result))
+    let terminator = func.terminator(next);
+    matches!((func[inst].op, func[terminator].op), (Op::InstanceOf(ty), Op::If(_)) if !program.always_loads(ty))
+        && func[inst].result.is_some_and(|result| func.args(terminator).contains(&result))
 }
 
 /// Returns how many phis are the same as an earlier one.

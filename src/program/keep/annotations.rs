@@ -12,7 +12,7 @@ use crate::dex::{
     Names, TypeId,
 };
 use crate::program::pins::Found;
-use crate::program::{Definitions, Hold, Item, When, Why, World, members};
+use crate::program::{Definitions, Item, KeepFlags, When, Why, World, members};
 use crate::rules::{Captures, Rules};
 
 const KOTLIN_METADATA: &[u8] = b"Lkotlin/Metadata;";
@@ -159,7 +159,7 @@ impl World {
     fn is_kept_by_rule(&self, class: TypeId) -> bool {
         self.pins_of(Item::Class(class))
             .iter()
-            .any(|pin| pin.why.rule().is_some() && pin.hold != Hold::INSTANCES)
+            .any(|pin| pin.why.rule().is_some() && pin.flags != KeepFlags::INSTANCES)
     }
 }
 
@@ -217,7 +217,7 @@ fn pin_named(names: &Names<'_>, class: &Class<'_>, annotation: &Annotation, find
             let why = Why::KotlinMetadata;
             strings.for_each(|string| described(names, string, |ty| finder.class(ty, why)));
             finder.class(class.ty, why);
-            members(class).for_each(|it| finder.found.add(it, Hold::USED, When::Always, why));
+            members(class).for_each(|it| finder.found.add(it, KeepFlags::USED, When::Always, why));
         }
         _ => values.for_each(|value| finder.value(value, why)),
     }

@@ -9,7 +9,7 @@ use crate::dex::{
     TypeId,
 };
 use crate::program::pins::Found;
-use crate::program::{Definitions, Hold, Item, When, Why, members};
+use crate::program::{Definitions, Item, KeepFlags, When, Why, members};
 
 /// `is_compatible` says that ProGuard, or R8 in its manner, has made the input.
 pub(super) fn find(definitions: &Definitions<'_, '_>, is_compatible: bool) -> Found {
@@ -82,12 +82,17 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
     /// Pins a class that only has to load, and may gain members or change its flags.
     pub fn loaded_class(&mut self, ty: TypeId, why: Why) {
         if let Some(class) = self.definitions.class(ty) {
-            self.found.add(Item::Class(class.ty), Hold::EXISTENCE | Hold::NAME, self.when, why);
+            self.found.add(
+                Item::Class(class.ty),
+                KeepFlags::EXISTENCE | KeepFlags::NAME,
+                self.when,
+                why,
+            );
         }
     }
 
     fn pin(&mut self, item: Item, why: Why) {
-        self.found.add(item, Hold::USED, self.when, why);
+        self.found.add(item, KeepFlags::USED, self.when, why);
     }
 
     /// Whoever gets the `Class` may make an instance or a proxy of it.
@@ -95,7 +100,12 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
         let Some(class) = self.definitions.class(self.definitions.program.element(ty)) else {
             return;
         };
-        self.found.add(Item::Class(class.ty), Hold::USED_CLASS - Hold::NAME, self.when, why);
+        self.found.add(
+            Item::Class(class.ty),
+            KeepFlags::USED_CLASS - KeepFlags::NAME,
+            self.when,
+            why,
+        );
         if let Some(constructor) = default_constructor(self.definitions, class) {
             self.pin(constructor, why);
         }
@@ -127,7 +137,7 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
             }
         }
         if code.decode().is_err() {
-            self.found.add(Item::Method(method.id), Hold::USED, When::Always, Why::OddCode);
+            self.found.add(Item::Method(method.id), KeepFlags::USED, When::Always, Why::OddCode);
         }
     }
 
@@ -161,7 +171,7 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
                 _ => {}
             }
         }
-        for class in classes.into_iter().flat_map(|ty| definitions.family(ty)) {
+        for class in classes.into_iter().flat_map(|ty| definitions.with_supertypes(ty)) {
             let is_wanted = |it: &Item| it.name(names).is_some_and(|name| wanted.contains(&name));
             members(class).filter(is_wanted).for_each(|item| self.pin(item, why));
         }

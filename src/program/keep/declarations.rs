@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::dex::{Access, Class, Method, StringId, TypeId};
 use crate::program::pins::Found;
-use crate::program::{Definitions, Hold, Item, Pin, When, Why, World, members};
+use crate::program::{Definitions, Item, KeepFlags, Pin, When, Why, World, members};
 
 pub const ANNOTATION: Access = Access::from_bits_retain(0x2000);
 
@@ -19,8 +19,8 @@ pub(super) fn find(
     let (program, this) = (definitions.program, Item::Class(class.ty));
     let names = &program.names;
     let mut pin_whole = |class: &Class<'_>, when, why| {
-        found.add(Item::Class(class.ty), Hold::USED_CLASS, when, why);
-        members(class).for_each(|member| found.add(member, Hold::USED, when, why));
+        found.add(Item::Class(class.ty), KeepFlags::USED_CLASS, when, why);
+        members(class).for_each(|member| found.add(member, KeepFlags::USED, when, why));
     };
     if names.descriptor(class.ty).starts_with(b"Lj$/") {
         pin_whole(class, When::Always, Why::Desugared);
@@ -45,42 +45,42 @@ pub(super) fn find(
     }
 
     for method in definitions.overriders(class.ty, is_shrunk) {
-        found.add(Item::Method(method.id), Hold::FORM, When::Always, Why::Override);
+        found.add(Item::Method(method.id), KeepFlags::FORM, When::Always, Why::Override);
     }
     for method in &class.methods {
         let (item, (name, proto)) = (Item::Method(method.id), definitions.selector(method.id));
         let is_static = method.access.contains(Access::STATIC);
         if method.access.contains(Access::NATIVE) {
             // A library that is out of sight may register them, which fails if anything is missing.
-            found.add(item, Hold::USED, When::Always, Why::Native);
-            found.add(this, Hold::USED_CLASS, When::Always, Why::Native);
+            found.add(item, KeepFlags::USED, When::Always, Why::Native);
+            found.add(this, KeepFlags::USED_CLASS, When::Always, Why::Native);
             pin_signature(definitions, method, found);
         } else if class.access.contains(ANNOTATION) && !is_static {
-            found.add(item, Hold::USED, When::Always, Why::Annotation);
+            found.add(item, KeepFlags::USED, When::Always, Why::Annotation);
         } else if class.access.contains(Access::ENUM)
             && is_static
             && names.string(name) == b"values"
             && names.proto(proto).params.is_empty()
         {
-            found.add(item, Hold::USED, When::Always, Why::Enum);
+            found.add(item, KeepFlags::USED, When::Always, Why::Enum);
         }
     }
     // A `WebView` lists the methods of the objects that it is given.
     for method in &class.methods {
         let mut types = method.annotations.iter().flat_map(|set| set.iter()).map(|it| it.value.ty);
         if types.any(|ty| names.descriptor(ty) == b"Landroid/webkit/JavascriptInterface;") {
-            found.add(Item::Method(method.id), Hold::USED, When::Always, Why::Annotation);
+            found.add(Item::Method(method.id), KeepFlags::USED, When::Always, Why::Annotation);
         }
     }
     if class.access.contains(ANNOTATION) {
-        found.add(this, Hold::SHAPE | Hold::INSTANCES, When::Always, Why::Annotation);
+        found.add(this, KeepFlags::SHAPE | KeepFlags::INSTANCES, When::Always, Why::Annotation);
     }
     for field in class.fields.iter().filter(|it| it.access.contains(Access::STATIC)) {
         if names.string(names.field(field.id).name) == b"CREATOR" {
-            found.add(Item::Field(field.id), Hold::USED, When::Always, Why::Parcelable);
-            found.add(this, Hold::FORM, When::Always, Why::Parcelable);
+            found.add(Item::Field(field.id), KeepFlags::USED, When::Always, Why::Parcelable);
+            found.add(this, KeepFlags::FORM, When::Always, Why::Parcelable);
         } else if field.access.contains(Access::ENUM) {
-            found.add(Item::Field(field.id), Hold::FORM, When::Always, Why::Enum);
+            found.add(Item::Field(field.id), KeepFlags::FORM, When::Always, Why::Enum);
         }
     }
 }
@@ -88,7 +88,7 @@ pub(super) fn find(
 /// Unseen code that calls a virtual method also calls whatever overrides it.
 pub(super) fn overrides_of_pinned(definitions: &Definitions<'_, '_>, world: &World) -> Found {
     let mut pinned = FxHashMap::<_, Vec<_>>::default();
-    for (item, pin) in world.pins().filter(|(_, pin)| pin.hold.intersects(Hold::FORM)) {
+    for (item, pin) in world.pins().filter(|(_, pin)| pin.flags.intersects(KeepFlags::FORM)) {
         if let Item::Method(id) = item
             && pin.why != Why::Override
             && definitions.method(id).is_some_and(|it| definitions.is_virtual(it))
@@ -100,18 +100,18 @@ pub(super) fn overrides_of_pinned(definitions: &Definitions<'_, '_>, world: &Wor
         let mut found = Found::default();
         let above = definitions.ancestors(class.ty).into_iter().skip(1);
         for &(id, pin) in above.filter_map(|ty| pinned.get(&ty)).flatten() {
-            let hold = pin.hold & Hold::FORM;
+            let flags = pin.flags & KeepFlags::FORM;
             let why = if pin.why.is_doubtful() { pin.why } else { Why::KeptOverride };
             for method in definitions.dispatch(class.ty, definitions.selector(id)) {
                 let own = world.pins_of(Item::Method(method.id));
                 let is_covered = own.iter().any(|it| {
-                    it.hold.contains(hold)
+                    it.flags.contains(flags)
                         && it.why != Why::Override
                         && (why.is_doubtful() || !it.why.is_doubtful())
                         && [When::Always, pin.when].contains(&it.when)
                 });
                 if !is_covered {
-                    found.add(Item::Method(method.id), hold, pin.when, why);
+                    found.add(Item::Method(method.id), flags, pin.when, why);
                 }
             }
         }
@@ -127,11 +127,11 @@ pub(super) fn classes_in_kept_signatures(
 ) -> Found {
     let (program, mut found) = (definitions.program, Found::default());
     let is_kept = |pin: &Pin| pin.why.is_keep() || pin.why == Why::Reflection;
-    let kept = world.pins().filter(|(_, pin)| pin.hold.contains(Hold::SHAPE) && is_kept(pin));
+    let kept = world.pins().filter(|(_, pin)| pin.flags.contains(KeepFlags::SHAPE) && is_kept(pin));
     let types = kept.flat_map(|(item, _)| item.signature(&program.names));
     for ty in types.map(|ty| program.element(ty)).collect::<IndexSet<_, FxBuildHasher>>() {
         if definitions.class(ty).is_some() {
-            found.add(Item::Class(ty), Hold::IDENTITY, When::Always, Why::KeptSignature);
+            found.add(Item::Class(ty), KeepFlags::IDENTITY, When::Always, Why::KeptSignature);
         }
     }
     found
@@ -141,12 +141,12 @@ pub(super) fn classes_in_kept_signatures(
 fn pin_signature(definitions: &Definitions<'_, '_>, method: &Method<'_>, found: &mut Found) {
     let program = definitions.program;
     let proto = program.names.proto(definitions.selector(method.id).1);
-    let parameters = proto.params.iter().map(|&ty| (ty, Hold::FORM));
-    for (ty, hold) in parameters.chain([(proto.returns, Hold::FORM | Hold::INSTANCES)]) {
+    let parameters = proto.params.iter().map(|&ty| (ty, KeepFlags::FORM));
+    for (ty, flags) in parameters.chain([(proto.returns, KeepFlags::FORM | KeepFlags::INSTANCES)]) {
         if let Some(class) = definitions.class(program.element(ty)) {
             found.add(
                 Item::Class(class.ty),
-                hold,
+                flags,
                 When::Present(Item::Method(method.id)),
                 Why::Native,
             );
@@ -181,8 +181,8 @@ pub(super) fn pin_instantiated(
     (when, why): (When, Why),
     found: &mut Found,
 ) {
-    found.add(Item::Class(class.ty), Hold::USED_CLASS, when, why);
+    found.add(Item::Class(class.ty), KeepFlags::USED_CLASS, when, why);
     if let Some(constructor) = default_constructor(definitions, class) {
-        found.add(constructor, Hold::USED, when, why);
+        found.add(constructor, KeepFlags::USED, when, why);
     }
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::source::Source;
 use crate::mapping::java_name;
 use crate::program::pins::Found;
-use crate::program::{Hold, Item, When, Why, members};
+use crate::program::{Item, KeepFlags, When, Why, members};
 
 /// Names are as Java writes them. Most are of no class of the app.
 #[derive(Default)]
@@ -65,12 +65,13 @@ impl Instrumentation {
         let by_dex_name = self.dex_names.iter().filter_map(|name| definitions.class_named(name));
         let named = by_source_name.map(|it| it.ty).chain(by_dex_name.map(|it| it.ty));
         let used: FxHashSet<_> =
-            named.flat_map(|ty| definitions.family(ty)).map(|it| it.ty).collect();
+            named.flat_map(|ty| definitions.with_supertypes(ty)).map(|it| it.ty).collect();
 
         let mut found = Found::default();
         for class in definitions.classes.iter().filter(|class| used.contains(&class.ty)) {
-            found.add(Item::Class(class.ty), Hold::USED_CLASS, When::Always, Why::Test);
-            members(class).for_each(|item| found.add(item, Hold::USED, When::Always, Why::Test));
+            found.add(Item::Class(class.ty), KeepFlags::USED_CLASS, When::Always, Why::Test);
+            members(class)
+                .for_each(|item| found.add(item, KeepFlags::USED, When::Always, Why::Test));
         }
         found
     }

@@ -30,7 +30,7 @@ pub use serialization::may_serialize;
 
 use super::definitions::MAX_ANCESTORS;
 use super::pins::Found;
-use super::{Definitions, Hold, Item, Pin, Program, World};
+use super::{Definitions, Item, KeepFlags, Pin, Program, World};
 use crate::dex::{R8Mode, TypeId};
 use crate::mapping::Mapping;
 use crate::rules::{Keep, Modifiers, Rules, Seeds};
@@ -81,9 +81,9 @@ impl Program<'_> {
         let (is_shrunk, is_minified) = (source.is_shrunk, source.minifier.is_some());
         let is_obfuscated =
             is_minified && !rules.dont_obfuscate && source_names::is_obfuscated(&source);
-        let mut everywhere = Hold::empty();
-        everywhere.set(Hold::EXISTENCE | Hold::INSTANCES, rules.dont_shrink);
-        everywhere.set(Hold::NAME, rules.dont_obfuscate || (is_minified && !is_obfuscated));
+        let mut everywhere = KeepFlags::empty();
+        everywhere.set(KeepFlags::EXISTENCE | KeepFlags::INSTANCES, rules.dont_shrink);
+        everywhere.set(KeepFlags::NAME, rules.dont_obfuscate || (is_minified && !is_obfuscated));
         let mut world = World {
             pins: Default::default(),
             everywhere,
@@ -155,7 +155,7 @@ impl Program<'_> {
         let definitions = Definitions::new(self);
         let source = self.source(&definitions, inputs);
         let pins = rules.into_iter().flat_map(|rule| matcher::find(&source, rule).0);
-        pins.filter(|(_, pin)| pin.hold.contains(Hold::CODE)).map(|(item, _)| item).collect()
+        pins.filter(|(_, pin)| pin.flags.contains(KeepFlags::CODE)).map(|(item, _)| item).collect()
     }
 
     /// The mode that promised most, if R8 made any of the files.

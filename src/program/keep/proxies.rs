@@ -2,7 +2,7 @@
 
 use crate::dex::{Access, Class};
 use crate::program::pins::Found;
-use crate::program::{Definitions, Hold, Item, When, Why, World};
+use crate::program::{Definitions, Item, KeepFlags, When, Why, World};
 
 /// Those are the ones that a class literal or a rule names, or that reflection leads to.
 pub(super) fn find(definitions: &Definitions<'_, '_>, world: &World) -> Found {
@@ -13,12 +13,12 @@ pub(super) fn find(definitions: &Definitions<'_, '_>, world: &World) -> Found {
     let may_be_proxied = |class: &&&Class<'_>| {
         let mut pins = world.pins_of(Item::Class(class.ty)).iter();
         class.access.contains(Access::INTERFACE)
-            && pins.any(|pin| pin.hold.contains(Hold::INSTANCES))
+            && pins.any(|pin| pin.flags.contains(KeepFlags::INSTANCES))
     };
     for interface in definitions.classes.iter().filter(may_be_proxied) {
-        let methods = definitions.family(interface.ty).flat_map(|class| &class.methods);
+        let methods = definitions.with_supertypes(interface.ty).flat_map(|class| &class.methods);
         for method in methods.filter(|it| definitions.is_virtual(it)) {
-            found.add(Item::Method(method.id), Hold::FORM, When::Always, Why::Proxy);
+            found.add(Item::Method(method.id), KeepFlags::FORM, When::Always, Why::Proxy);
         }
     }
     found

@@ -9,7 +9,7 @@ use super::declarations::{constructors, pin_instantiated};
 use crate::dex::{Access, Class};
 use crate::mapping::{java_name, text};
 use crate::program::pins::Found;
-use crate::program::{Definitions, Hold, Item, When, Why};
+use crate::program::{Definitions, Item, KeepFlags, When, Why};
 
 /// How much of a native library is read at a time. No name or signature in a class file is longer.
 const CHUNK_BYTES: usize = 1 << 16;
@@ -83,7 +83,7 @@ impl Resources {
         for (interface, provider) in &self.services {
             let interface = definitions.class_named(interface).map(|it| Item::Class(it.ty));
             if let Some(interface) = interface {
-                found.add(interface, Hold::FORM, When::Always, Why::Service);
+                found.add(interface, KeepFlags::FORM, When::Always, Why::Service);
             }
             if let Some(provider) = definitions.class_named(provider) {
                 let when = interface.map_or(When::Always, When::Present);
@@ -95,15 +95,16 @@ impl Resources {
 
     fn find_in_xml(&self, definitions: &Definitions<'_, '_>, class: &Class<'_>, found: &mut Found) {
         let names = &definitions.program.names;
-        let mut pin = |item, hold| found.add(item, hold, When::Always, Why::Resource);
+        let mut pin = |item, flags| found.add(item, flags, When::Always, Why::Resource);
         let (name, has) =
             (java_name(names.descriptor(class.ty)), |it: &str| self.words.contains(it));
         // `.Main` and `Main` are short for a class in the manifest's package.
         let is_relative =
             |at: usize| has(&name[..at]) && (has(&name[at..]) || has(&name[at + 1..]));
         if has(&name) || name.match_indices('.').any(|(at, _)| is_relative(at)) {
-            pin(Item::Class(class.ty), Hold::USED_CLASS);
-            constructors(definitions, class).for_each(|it| pin(Item::Method(it.id), Hold::USED));
+            pin(Item::Class(class.ty), KeepFlags::USED_CLASS);
+            constructors(definitions, class)
+                .for_each(|it| pin(Item::Method(it.id), KeepFlags::USED));
         }
         // What `android:onClick` may name.
         for method in class.methods.iter().filter(|it| it.access.contains(Access::PUBLIC)) {
@@ -113,7 +114,7 @@ impl Resources {
                     names.descriptor(parameter)
                 && has(&text(names.string(name)))
             {
-                pin(Item::Method(method.id), Hold::USED);
+                pin(Item::Method(method.id), KeepFlags::USED);
             }
         }
     }
@@ -126,16 +127,17 @@ impl Resources {
     ) {
         let names = &definitions.program.names;
         let has = |name: &[u8]| self.native_words.contains(&*text(name));
-        let mut pin = |item, hold| found.add(item, hold, When::Always, Why::NativeLibrary);
+        let mut pin = |item, flags| found.add(item, flags, When::Always, Why::NativeLibrary);
         let descriptor = names.descriptor(class.ty);
         let is_named = descriptor.contains(&b'/') && has(&descriptor[1..descriptor.len() - 1]);
         if is_named {
-            pin(Item::Class(class.ty), Hold::USED_CLASS);
-            constructors(definitions, class).for_each(|it| pin(Item::Method(it.id), Hold::USED));
+            pin(Item::Class(class.ty), KeepFlags::USED_CLASS);
+            constructors(definitions, class)
+                .for_each(|it| pin(Item::Method(it.id), KeepFlags::USED));
         }
         // A native method gets its own class without naming it.
         if is_named || class.methods.iter().any(|it| it.access.contains(Access::NATIVE)) {
-            for owner in definitions.family(class.ty) {
+            for owner in definitions.with_supertypes(class.ty) {
                 let fields =
                     owner.fields.iter().map(|it| (Item::Field(it.id), names.field(it.id).name));
                 let methods = owner.methods.iter();
@@ -143,7 +145,7 @@ impl Resources {
                 // Names of one letter are too many among a library's bytes to collect.
                 let is_used = |name: &[u8]| name.len() == 1 || has(name);
                 let named = fields.chain(methods).filter(|it| is_used(names.string(it.1)));
-                named.for_each(|(item, _)| pin(item, Hold::USED));
+                named.for_each(|(item, _)| pin(item, KeepFlags::USED));
             }
         }
     }

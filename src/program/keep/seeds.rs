@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::source::{Source, SourceMember, undesugared};
 use crate::mapping::text;
 use crate::program::pins::Found;
-use crate::program::{Hold, Item, Pin, When, Why, members};
+use crate::program::{Item, KeepFlags, Pin, When, Why, members};
 use crate::rules::{Seed, SeedMember, Seeds};
 
 /// The seeds that the input has, in the file's order.
@@ -48,7 +48,7 @@ fn is_named(member: &SourceMember, seed: &SeedMember) -> bool {
 /// Takes the matches of the rules. Those that are certain stay, since a rule may be for Dexhone
 /// alone. One that is in doubt serves only to name the rule behind a seed that has no other.
 pub(super) fn pin(source: &Source<'_, '_, '_>, seeded: &[Item], mut matches: Found) -> Found {
-    let makes_seed = |pin: &Pin| pin.hold.intersects(Hold::EXISTENCE | Hold::SHAPE);
+    let makes_seed = |pin: &Pin| pin.flags.intersects(KeepFlags::EXISTENCE | KeepFlags::SHAPE);
     let mut unexplained: FxHashSet<Item> = seeded.iter().copied().collect();
     for (item, pin) in &matches.0 {
         if !pin.why.is_doubtful() && makes_seed(pin) {
@@ -61,10 +61,10 @@ pub(super) fn pin(source: &Source<'_, '_, '_>, seeded: &[Item], mut matches: Fou
     for &item in seeded {
         let class = Item::Class(item.class(&source.definitions.program.names));
         if item == class {
-            matches.add(class, Hold::USED_CLASS, When::Always, Why::Seed);
+            matches.add(class, KeepFlags::USED_CLASS, When::Always, Why::Seed);
         } else {
-            matches.add(item, Hold::USED, When::Always, Why::Seed);
-            matches.add(class, Hold::EXISTENCE, When::Always, Why::HolderOfSeed);
+            matches.add(item, KeepFlags::USED, When::Always, Why::Seed);
+            matches.add(class, KeepFlags::EXISTENCE, When::Always, Why::HolderOfSeed);
         }
     }
     matches

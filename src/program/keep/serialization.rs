@@ -5,7 +5,7 @@ use super::source::Source;
 use crate::dex::{Access, Class, MethodId, StringId, TypeId};
 use crate::program::pins::Found;
 use crate::program::unseen::Unseen;
-use crate::program::{Definitions, Hold, Item, When, Why};
+use crate::program::{Definitions, Item, KeepFlags, When, Why};
 
 const TRANSIENT: Access = Access::from_bits_retain(0x80);
 const HOOKS: [&[u8]; 5] =
@@ -54,20 +54,25 @@ pub(super) fn find(source: &Source<'_, '_, '_>, class: &Class<'_>, found: &mut F
     let names = &definitions.program.names;
     for method in &class.methods {
         if names.string(definitions.selector(method.id).0) == b"$deserializeLambda$" {
-            found.add(Item::Method(method.id), Hold::USED, When::Serializing, Why::Serialization);
+            found.add(
+                Item::Method(method.id),
+                KeepFlags::USED,
+                When::Serializing,
+                Why::Serialization,
+            );
         }
     }
     if !is_serializable(definitions, class) {
         return;
     }
-    let mut pin = |item, hold, why| found.add(item, hold, When::Serializing, why);
+    let mut pin = |item, flags, why| found.add(item, flags, When::Serializing, why);
     let ancestors = definitions.ancestors(class.ty);
     let is_below =
         |descriptor: &[u8]| ancestors.iter().any(|&it| names.descriptor(it) == descriptor);
     // A name that Kotlin made up is in no stream that another build wrote.
     let is_stable = !ancestors.iter().any(|&ty| GENERATED.contains(&source.name(ty)));
-    let form = if is_stable { Hold::FORM } else { Hold::empty() };
-    pin(Item::Class(class.ty), form | Hold::INSTANCES, Why::Serialization);
+    let form = if is_stable { KeepFlags::FORM } else { KeepFlags::empty() };
+    pin(Item::Class(class.ty), form | KeepFlags::INSTANCES, Why::Serialization);
     if class.access.contains(Access::ENUM) {
         return;
     }
@@ -77,14 +82,14 @@ pub(super) fn find(source: &Source<'_, '_, '_>, class: &Class<'_>, found: &mut F
         let name = names.string(names.field(field.id).name);
         has_version |= name == b"serialVersionUID";
         if matches!(name, b"serialVersionUID" | b"serialPersistentFields") {
-            pin(Item::Field(field.id), Hold::USED, Why::Serialization);
+            pin(Item::Field(field.id), KeepFlags::USED, Why::Serialization);
         } else if !field.access.intersects(Access::STATIC | TRANSIENT) {
-            pin(Item::Field(field.id), form | Hold::EXISTENCE, Why::Serialization);
+            pin(Item::Field(field.id), form | KeepFlags::EXISTENCE, Why::Serialization);
         }
     }
     for method in definitions.chain(class.ty).flat_map(|it| &it.methods) {
         if HOOKS.contains(&names.string(definitions.selector(method.id).0)) {
-            pin(Item::Method(method.id), Hold::USED, Why::Serialization);
+            pin(Item::Method(method.id), KeepFlags::USED, Why::Serialization);
         }
     }
     // Reading an object runs the constructor of its first class that is not serializable.
@@ -94,15 +99,15 @@ pub(super) fn find(source: &Source<'_, '_, '_>, class: &Class<'_>, found: &mut F
     for constructor in
         plain.into_iter().chain(own).filter_map(|it| default_constructor(definitions, it))
     {
-        pin(constructor, Hold::USED, Why::Serialization);
+        pin(constructor, KeepFlags::USED, Why::Serialization);
     }
 
     if is_stable && !has_version {
-        pin(Item::Class(class.ty), Hold::FORM, Why::DefaultSerialVersion);
+        pin(Item::Class(class.ty), KeepFlags::FORM, Why::DefaultSerialVersion);
         hashed_members(definitions, class)
-            .for_each(|it| pin(it, Hold::USED, Why::DefaultSerialVersion));
+            .for_each(|it| pin(it, KeepFlags::USED, Why::DefaultSerialVersion));
         for interface in class.interfaces.iter().filter_map(|&ty| definitions.class(ty)) {
-            pin(Item::Class(interface.ty), Hold::FORM, Why::DefaultSerialVersion);
+            pin(Item::Class(interface.ty), KeepFlags::FORM, Why::DefaultSerialVersion);
         }
     }
 }

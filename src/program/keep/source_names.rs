@@ -6,17 +6,17 @@ use rustc_hash::FxHashSet;
 use super::declarations::{constructors, pin_instantiated};
 use super::source::Source;
 use crate::program::pins::Found;
-use crate::program::{Hold, Item, When, Why, World};
+use crate::program::{Item, KeepFlags, When, Why, World};
 
 /// `knows_constructors` says that R8's seeds tell which ones it kept. Their names cannot.
 pub(super) fn find(source: &Source<'_, '_, '_>, world: &World, knows_constructors: bool) -> Found {
     let definitions = source.definitions;
     let (mut found, mut named) = (Found::default(), FxHashSet::default());
     // A rule or a resource that keeps the item is the better reason to give.
-    let is_kept = |item, hold| {
+    let is_kept = |item, flags| {
         let mut pins = world.pins_of(item).iter();
         pins.any(|pin| {
-            pin.when == When::Always && pin.hold.contains(hold) && !pin.why.is_doubtful()
+            pin.when == When::Always && pin.flags.contains(flags) && !pin.why.is_doubtful()
         })
     };
     for class in &source.classes {
@@ -25,27 +25,27 @@ pub(super) fn find(source: &Source<'_, '_, '_>, world: &World, knows_constructor
         let Some(class) = definitions.class(class.ty).filter(|_| !class.is_renamed) else {
             continue;
         };
-        if !is_kept(Item::Class(class.ty), Hold::USED_CLASS) {
+        if !is_kept(Item::Class(class.ty), KeepFlags::USED_CLASS) {
             pin_instantiated(definitions, class, (When::Always, Why::SourceName), &mut found);
         }
         let all = constructors(definitions, class).filter(|_| !knows_constructors);
-        for item in all.map(|it| Item::Method(it.id)).filter(|&it| !is_kept(it, Hold::USED)) {
-            found.add(item, Hold::USED, When::Always, Why::SourceName);
+        for item in all.map(|it| Item::Method(it.id)).filter(|&it| !is_kept(it, KeepFlags::USED)) {
+            found.add(item, KeepFlags::USED, When::Always, Why::SourceName);
         }
     }
 
     // Methods that override one another share a name, so one reason serves them all.
     let needs_name = |&item: &Item| {
         let mut pins = world.pins_of(item).iter();
-        pins.any(|pin| pin.hold.contains(Hold::NAME) && !pin.why.is_doubtful())
+        pins.any(|pin| pin.flags.contains(KeepFlags::NAME) && !pin.why.is_doubtful())
     };
     let fields = definitions.classes.iter().flat_map(|class| &class.fields);
     let families = definitions.families().into_iter();
     let families = families.map(|family| family.iter().map(|it| Item::Method(it.id)).collect());
     for family in families.chain(fields.map(|it| vec![Item::Field(it.id)])) {
         if family.iter().any(|it| named.contains(it)) && !family.iter().any(needs_name) {
-            for item in family.into_iter().filter(|&it| !is_kept(it, Hold::USED)) {
-                found.add(item, Hold::USED, When::Always, Why::SourceName);
+            for item in family.into_iter().filter(|&it| !is_kept(it, KeepFlags::USED)) {
+                found.add(item, KeepFlags::USED, When::Always, Why::SourceName);
             }
         }
     }

@@ -8,7 +8,7 @@ use crate::program::{Item, When, Why};
 fn pinned(program: &Program<'_>, wanted: impl Fn(Why) -> bool) -> String {
     let world = program.world().unwrap();
     let has_pin = |&item: &Item| {
-        world.pins_of(item).iter().any(|pin| wanted(pin.why) && pin.hold != Hold::INSTANCES)
+        world.pins_of(item).iter().any(|pin| wanted(pin.why) && pin.flags != KeepFlags::INSTANCES)
     };
     program.items().filter(has_pin).map(|it| program.short_name(it)).collect::<Vec<_>>().join(" ")
 }
@@ -83,20 +83,20 @@ fn modifiers_and_global_options_decide_what_is_held() {
     let held = |rules: &str| {
         let mut program = shop(rules);
         let item = program.item("LBase;->getId()I");
-        program.held(item)
+        program.keep_flags(item)
     };
-    for (modifier, hold) in [
-        ("allowshrinking", Hold::USED - Hold::EXISTENCE),
-        ("allowobfuscation", Hold::USED - Hold::NAME),
-        ("allowoptimization", Hold::USED - Hold::SHAPE),
-        ("allowaccessmodification", Hold::USED - Hold::ACCESS),
-        ("includecode", Hold::USED | Hold::CODE),
+    for (modifier, flags) in [
+        ("allowshrinking", KeepFlags::USED - KeepFlags::EXISTENCE),
+        ("allowobfuscation", KeepFlags::USED - KeepFlags::NAME),
+        ("allowoptimization", KeepFlags::USED - KeepFlags::SHAPE),
+        ("allowaccessmodification", KeepFlags::USED - KeepFlags::ACCESS),
+        ("includecode", KeepFlags::USED | KeepFlags::CODE),
     ] {
-        assert_eq!(held(&format!("-keep,{modifier} class Base {{ *; }}")), hold);
+        assert_eq!(held(&format!("-keep,{modifier} class Base {{ *; }}")), flags);
     }
-    assert_eq!(held(""), Hold::empty());
-    assert_eq!(held("-dontobfuscate"), Hold::NAME);
-    assert!(held("-dontshrink").contains(Hold::EXISTENCE));
+    assert_eq!(held(""), KeepFlags::empty());
+    assert_eq!(held("-dontobfuscate"), KeepFlags::NAME);
+    assert!(held("-dontshrink").contains(KeepFlags::EXISTENCE));
 }
 
 #[test]
@@ -339,7 +339,10 @@ fn seeds_pin_what_they_name_and_nothing_is_matched_by_assumption() {
     assert_eq!(doubtful(&program), "a.<init> a.c");
     assert_eq!(because(&program, Why::KeptSignature), "b");
     let [add, clear] = ["La;->b(Lb;)V", "La;->d()V"].map(|it| program.item(it));
-    assert_eq!((program.held(add), program.held(clear)), (Hold::USED, Hold::empty()));
+    assert_eq!(
+        (program.keep_flags(add), program.keep_flags(clear)),
+        (KeepFlags::USED, KeepFlags::empty())
+    );
 }
 
 #[test]
@@ -374,7 +377,7 @@ fn after_r8_a_rule_matches_what_was_widened_and_keeps_what_it_left() {
     let rule = "-keepclassmembernames class Bridge { protected void on*(); }";
     let mut program = Program::with_code(classes, &[]).minified(rule, None, "");
     let Item::Method(method) = program.item("LBridge;->onMessage()V") else { panic!() };
-    assert_eq!(program.held(Item::Method(method)), Hold::USED);
+    assert_eq!(program.keep_flags(Item::Method(method)), KeepFlags::USED);
     assert!(program.stays_a_call(method));
 }
 

@@ -9,7 +9,7 @@ use super::checks::argument_types;
 use super::renaming::Targets;
 use super::{Changes, Refusal, Signature};
 use crate::dex::{Access, Action, Code, Dispatch, Insn, Method, MethodId, Operand, Reg};
-use crate::program::{Definitions, Hold, Item};
+use crate::program::{Definitions, Item, KeepFlags};
 
 /// The new code of each method that needs any. It still has the old names.
 pub fn rewrite<'a>(
@@ -68,7 +68,7 @@ impl<'a> Calls<'_, '_, 'a> {
         let (program, names) = (self.definitions.program, &self.definitions.program.names);
         // A dropped argument may be the very reason why ART rejects the class.
         if program.is_rejected(names.method(caller).class)
-            || program.held(Item::Method(caller)).contains(Hold::CODE)
+            || program.keep_flags(Item::Method(caller)).contains(KeepFlags::CODE)
         {
             return None;
         }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Changes, Refusal};
 use crate::dex::{Access, FieldId, Method, MethodId, Names, TypeId};
-use crate::program::{Definitions, Hold, Item, Program, members};
+use crate::program::{Definitions, Item, KeepFlags, Program, members};
 
 pub fn removals(program: &Program<'_>, changes: &Changes<'_>) -> Vec<Refusal> {
     let classes = program.files.iter().flat_map(|file| &file.classes);
@@ -13,7 +13,7 @@ pub fn removals(program: &Program<'_>, changes: &Changes<'_>) -> Vec<Refusal> {
         members(class).filter(move |_| stays).chain([Item::Class(class.ty)])
     });
     let removed = items.filter(|item| changes.removed.contains(item));
-    removed.filter_map(|item| unheld(program, item, Hold::EXISTENCE).err()).collect()
+    removed.filter_map(|item| unheld(program, item, KeepFlags::EXISTENCE).err()).collect()
 }
 
 pub fn renames(definitions: &Definitions<'_, '_>, changes: &Changes<'_>) -> Vec<Refusal> {
@@ -38,9 +38,9 @@ impl Checker<'_, '_, '_> {
         let (old, new) = (program.names.field(from), program.names.field(to));
         self.definitions.field(from).ok_or(Refusal::Undefined(item))?;
         self.has_home(item, new.class)?;
-        let mut changed = Hold::empty();
-        changed.set(Hold::NAME, old.name != new.name);
-        changed.set(Hold::SHAPE, (old.class, old.ty) != (new.class, new.ty));
+        let mut changed = KeepFlags::empty();
+        changed.set(KeepFlags::NAME, old.name != new.name);
+        changed.set(KeepFlags::SHAPE, (old.class, old.ty) != (new.class, new.ty));
         unheld(program, item, changed)?;
         if program.names.storage(old.ty) != program.names.storage(new.ty) {
             return Err(Refusal::Mismatch(item));
@@ -55,10 +55,10 @@ impl Checker<'_, '_, '_> {
         self.has_home(item, new.class)?;
         let is_reshaped = (old.class, old.proto) != (new.class, new.proto)
             || self.changes.signatures.contains_key(&from);
-        let mut changed = Hold::empty();
-        changed.set(Hold::NAME, old.name != new.name);
-        changed.set(Hold::SHAPE, is_reshaped);
-        changed.set(Hold::ACCESS, self.changes.new_access(method) != method.access);
+        let mut changed = KeepFlags::empty();
+        changed.set(KeepFlags::NAME, old.name != new.name);
+        changed.set(KeepFlags::SHAPE, is_reshaped);
+        changed.set(KeepFlags::ACCESS, self.changes.new_access(method) != method.access);
         unheld(program, item, changed)?;
         if !self.keeps_kinds(method, to) {
             return Err(Refusal::Mismatch(item));
@@ -93,8 +93,8 @@ impl Checker<'_, '_, '_> {
     }
 }
 
-fn unheld(program: &Program<'_>, item: Item, hold: Hold) -> Result<(), Refusal> {
-    if program.held(item).intersects(hold) { Err(Refusal::Pinned(item)) } else { Ok(()) }
+fn unheld(program: &Program<'_>, item: Item, flags: KeepFlags) -> Result<(), Refusal> {
+    if program.keep_flags(item).intersects(flags) { Err(Refusal::Pinned(item)) } else { Ok(()) }
 }
 
 /// The types of a method's arguments, with its receiver.

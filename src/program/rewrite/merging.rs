@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Changes, Refusal};
 use crate::dex::{Access, Class, Field, Method, Names, Renumbering, TypeId};
-use crate::program::{Definitions, Hold, Item, Program, Why, members};
+use crate::program::{Definitions, Item, KeepFlags, Program, Why, members};
 
 pub fn check(
     definitions: &Definitions<'_, '_>,
@@ -25,9 +25,9 @@ pub fn check(
             continue;
         };
         let is_opened = target.is_some_and(|it| has_to_open(program, class, it));
-        if program.held(item).intersects(!Hold::NAME)
+        if program.keep_flags(item).intersects(!KeepFlags::NAME)
             || members(class).any(|it| !program.moves_with_class(it))
-            || (is_opened && program.held(Item::Class(into)).contains(Hold::ACCESS))
+            || (is_opened && program.keep_flags(Item::Class(into)).contains(KeepFlags::ACCESS))
         {
             refusals.push(Refusal::Pinned(item));
         }
@@ -46,7 +46,7 @@ pub fn check(
         let is_old = |&item: &Item| members(class).any(|it| it == item);
         refusals.extend(added.clone().filter(is_old).map(Refusal::Collision));
         for item in members(class).filter(|&item| !changes.removes(names, item)).chain(added) {
-            if is_retyped(&item) && program.held(item).contains(Hold::SHAPE) {
+            if is_retyped(&item) && program.keep_flags(item).contains(KeepFlags::SHAPE) {
                 refusals.push(Refusal::Pinned(item));
             }
             let (name, ty, proto) = match item {
@@ -77,7 +77,7 @@ impl Program<'_> {
             let mut pins = world.pins_of(member).iter();
             pins.all(|pin| {
                 matches!(pin.why, Why::Override | Why::KeptOverride)
-                    || !pin.hold.contains(Hold::SHAPE)
+                    || !pin.flags.contains(KeepFlags::SHAPE)
             })
         })
     }

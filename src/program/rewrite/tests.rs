@@ -1,6 +1,6 @@
 use super::*;
 use crate::dex::{self, EncodedValue, MethodHandle, Operand, WriteOptions};
-use crate::program::Hold;
+use crate::program::KeepFlags;
 
 const CLASSES: &str = "class LMain; { static main()V, static kept()V }
     class LA; { f:I, g:I, public m()V, public n()V, public only(JI)V, static s([LA;)V }
@@ -250,7 +250,7 @@ fn a_checkpoint_undoes_a_rewrite() {
     program.restore(checkpoint);
     assert_main(&program, call);
     let class = program.item("LA;");
-    assert!(!program.is_restructured() && program.held(class).contains(Hold::EXISTENCE));
+    assert!(!program.is_restructured() && program.keep_flags(class).contains(KeepFlags::EXISTENCE));
 }
 
 fn merge(program: &mut Program<'_>, from: &str, into: &str) -> Result<(), Refusal> {

@@ -13,10 +13,10 @@ use super::{first_few, section};
 use crate::dex::{Access, Class, Code, Method, MethodId, TypeId};
 use crate::emit::mappings::Sources;
 use crate::mapping::Mapping;
-use crate::pipeline::observer::{GENERATOR, Journal, Turn, Witness, describe};
+use crate::pipeline::observer::{GENERATOR, Journal, PassObserver, Turn, describe};
 use crate::pipeline::selection;
 use crate::program::{Item, Program};
-use crate::transform::{Decline, Failure, Tally};
+use crate::transform::{Decline, Failure, PassStats};
 
 pub struct History<'h> {
     mapping: Option<&'h Mapping<'h>>,
@@ -76,7 +76,7 @@ impl<'h> History<'h> {
     pub fn tell(self, program: &Program<'_>) -> String {
         let width = selection::passes().map(|(name, _)| name.len()).max().unwrap_or(0);
         let tell = |Subject { introduction, first, now, events }| {
-            let events = events.into_inner().expect("a panic in a witness ends the run");
+            let events = events.into_inner().expect("a panic in an observer ends the run");
             let mut lines: Vec<_> =
                 events.iter().map(|(pass, what)| format!("{pass:width$}  {what}")).collect();
             if lines.is_empty() {
@@ -127,7 +127,7 @@ impl<'h> History<'h> {
     }
 }
 
-impl Witness for History<'_> {
+impl PassObserver for History<'_> {
     fn follows(&self, program: &Program<'_>, method: MethodId) -> bool {
         self.subject(program, Item::Method(method)).is_some()
     }
@@ -140,9 +140,9 @@ impl Witness for History<'_> {
         journal: Journal,
     ) {
         let Some(subject) = self.subject(program, Item::Method(method)) else { return };
-        for Turn { step, tally, bytes_saved } in journal.turns {
-            if tally.changes > 0 {
-                let changes = counted(tally.changes, "change");
+        for Turn { step, stats, bytes_saved } in journal.turns {
+            if stats.changes > 0 {
+                let changes = counted(stats.changes, "change");
                 let what = match bytes_saved {
                     0 => format!("makes {changes}"),
                     1.. => format!("makes {changes}, about {bytes_saved} bytes less"),
@@ -150,7 +150,7 @@ impl Witness for History<'_> {
                 };
                 subject.note(step.name(), what);
             }
-            subject.note_declines(step.name(), tally.declined.into_iter());
+            subject.note_declines(step.name(), stats.declined.into_iter());
         }
         let why = match outcome {
             Ok(true) => return,
@@ -164,17 +164,17 @@ impl Witness for History<'_> {
         self.compare(program, GENERATOR);
     }
 
-    fn pass(&mut self, program: &Program<'_>, name: &'static str, tally: &Tally) {
+    fn pass(&mut self, program: &Program<'_>, name: &'static str, stats: &PassStats) {
         // A pass decides before it renames.
         for subject in self.subjects.values() {
             let item = subject.now.as_ref().map(|state| state.item);
-            let own = tally.refusals.iter().filter(|it| Some(it.0) == item);
+            let own = stats.refusals.iter().filter(|it| Some(it.0) == item);
             subject.note_declines(name, own.map(|it| it.1));
-            for (_, why) in tally.reverted.iter().filter(|it| Some(Item::Method(it.0)) == item) {
+            for (_, why) in stats.reverted.iter().filter(|it| Some(Item::Method(it.0)) == item) {
                 subject.note(name, format!("withdraws a change that failed the check: {why}"));
             }
         }
-        if tally.changes > 0 {
+        if stats.changes > 0 {
             self.compare(program, name);
         }
     }
@@ -182,7 +182,7 @@ impl Witness for History<'_> {
 
 impl Subject {
     fn note(&self, pass: &'static str, what: String) {
-        self.events.lock().expect("a panic in a witness ends the run").push((pass, what));
+        self.events.lock().expect("a panic in an observer ends the run").push((pass, what));
     }
 
     fn note_declines(&self, pass: &'static str, reasons: impl Iterator<Item = Decline>) {
@@ -252,17 +252,17 @@ fn removal(sources: Sources<'_>, input: Item, pass: &str) -> String {
         [Item::Method(method), Item::Class(names.method(method).class)].contains(&input)
     };
     let methods = program.files.iter().flat_map(|file| &file.classes).flat_map(|it| &it.methods);
-    let heirs = methods.filter(|method| {
+    let hosts = methods.filter(|method| {
         let mut frames = method.code.iter().flat_map(|code| code.frames().iter());
         program.input_method(method.id).is_some_and(is_its_own)
             || frames.any(|it| is_its_own(it.method))
     });
-    let name = |heir: &Method<'_>| match input {
-        Item::Class(_) => sources.class_name(names.method(heir.id).class),
-        _ => sources.name(Item::Method(heir.id)),
+    let name = |host: &Method<'_>| match input {
+        Item::Class(_) => sources.class_name(names.method(host.id).class),
+        _ => sources.name(Item::Method(host.id)),
     };
-    match first_few(heirs.map(name).collect()) {
-        heirs if !heirs.is_empty() => format!("removes it. Its code lives on in {heirs}"),
+    match first_few(hosts.map(name).collect()) {
+        hosts if !hosts.is_empty() => format!("removes it. Its code lives on in {hosts}"),
         _ if pass == "inline" => "inlines each call of it, and removes it".into(),
         _ => "removes it".into(),
     }

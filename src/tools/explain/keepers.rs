@@ -1,19 +1,19 @@
 //! Why a class or member of the input stays: its pins, and a chain of references from one.
 
 use super::section;
-use crate::analysis::reachability::{Derivation, Fact, Link};
+use crate::analysis::reachability::{Derivation, Link, Liveness};
 use crate::emit::mappings::Sources;
-use crate::program::{Definitions, Hold, Item, World, members};
+use crate::program::{Definitions, Item, KeepFlags, World, members};
 use crate::rules::{Place, Rules};
 
-const HOLDS: [(Hold, &str); 7] = [
-    (Hold::EXISTENCE, "existence"),
-    (Hold::NAME, "name"),
-    (Hold::SHAPE, "shape"),
-    (Hold::ACCESS, "access flags"),
-    (Hold::INSTANCES, "instances"),
-    (Hold::IDENTITY, "identity"),
-    (Hold::CODE, "instructions"),
+const FLAG_NAMES: [(KeepFlags, &str); 7] = [
+    (KeepFlags::EXISTENCE, "existence"),
+    (KeepFlags::NAME, "name"),
+    (KeepFlags::SHAPE, "shape"),
+    (KeepFlags::ACCESS, "access flags"),
+    (KeepFlags::INSTANCES, "instances"),
+    (KeepFlags::IDENTITY, "identity"),
+    (KeepFlags::CODE, "instructions"),
 ];
 
 pub struct Keepers<'k> {
@@ -46,15 +46,20 @@ impl<'k> Keepers<'k> {
             };
             return section("Kept by", [why]);
         };
-        let runs = if let Item::Method(id) = item { Some(Fact::Runs(id)) } else { None };
-        let mut facts = runs.into_iter().chain([Fact::Present(item)]);
+        let runs = if let Item::Method(id) = item { Some(Liveness::Runs(id)) } else { None };
+        let mut facts = runs.into_iter().chain([Liveness::Present(item)]);
         let kept = match facts.find_map(|fact| Some((fact, derivation.needs(fact)?))) {
-            _ if world.everywhere.contains(Hold::EXISTENCE) => section("Kept by", ["-dontshrink"]),
+            _ if world.everywhere.contains(KeepFlags::EXISTENCE) => {
+                section("Kept by", ["-dontshrink"])
+            }
             None => section("Kept by", ["Nothing: no chain of references leads to it from a pin."]),
             Some((fact, needs)) => {
                 // Making an instance says more than naming the class.
-                let made =
-                    if let Item::Class(ty) = item { Some(Fact::Instantiated(ty)) } else { None };
+                let made = if let Item::Class(ty) = item {
+                    Some(Liveness::Instantiated(ty))
+                } else {
+                    None
+                };
                 let fact = made.filter(|&it| derivation.needs(it).is_some()).unwrap_or(fact);
                 section("Kept by", self.chain(world, derivation.chain(fact)))
                     + &section(
@@ -68,18 +73,19 @@ impl<'k> Keepers<'k> {
 
     pub fn pins(&self, item: Item) -> String {
         let Some((world, _, derivation)) = &self.closed else { return String::new() };
-        let mut pins: Vec<(String, Hold)> = Vec::new();
-        let holds = |fact: Fact| derivation.needs(fact).is_some();
-        for pin in world.pins_of(item).iter().filter(|pin| Fact::of(pin.when).is_none_or(holds)) {
+        let mut pins: Vec<(String, KeepFlags)> = Vec::new();
+        let holds = |fact: Liveness| derivation.needs(fact).is_some();
+        for pin in world.pins_of(item).iter().filter(|pin| Liveness::of(pin.when).is_none_or(holds))
+        {
             let why = world.explain(pin.why);
             match pins.iter_mut().find(|known| known.0 == why) {
-                Some(known) => known.1 |= pin.hold,
-                None => pins.push((why, pin.hold)),
+                Some(known) => known.1 |= pin.flags,
+                None => pins.push((why, pin.flags)),
             }
         }
         pins.push(("-dontshrink or -dontobfuscate".into(), world.everywhere));
-        let lines = pins.into_iter().filter(|(_, hold)| !hold.is_empty()).map(|(why, hold)| {
-            let held = HOLDS.iter().filter(|it| hold.contains(it.0)).map(|it| it.1);
+        let lines = pins.into_iter().filter(|(_, flags)| !flags.is_empty()).map(|(why, flags)| {
+            let held = FLAG_NAMES.iter().filter(|it| flags.contains(it.0)).map(|it| it.1);
             format!("{why}: its {}", held.collect::<Vec<_>>().join(", "))
         });
         section("Pinned by", lines)
@@ -106,15 +112,15 @@ impl<'k> Keepers<'k> {
             pin = own_pin.or(pin);
             let before = last.replace(fact);
             let (verb, item) = match (fact, before) {
-                (Fact::Runs(id), Some(Fact::Instantiated(_))) => {
+                (Liveness::Runs(id), Some(Liveness::Instantiated(_))) => {
                     ("lets the library call", Item::Method(id))
                 }
-                (Fact::Runs(id), Some(Fact::Initialized(_))) => ("runs", Item::Method(id)),
-                (Fact::Runs(id), _) => ("calls", Item::Method(id)),
-                (Fact::Present(item @ Item::Field(_)), _) => ("uses", item),
-                (Fact::Present(item), _) => ("names", item),
-                (Fact::Initialized(class), _) => ("initializes", Item::Class(class)),
-                (Fact::Instantiated(class), _) => ("creates", Item::Class(class)),
+                (Liveness::Runs(id), Some(Liveness::Initialized(_))) => ("runs", Item::Method(id)),
+                (Liveness::Runs(id), _) => ("calls", Item::Method(id)),
+                (Liveness::Present(item @ Item::Field(_)), _) => ("uses", item),
+                (Liveness::Present(item), _) => ("names", item),
+                (Liveness::Initialized(class), _) => ("initializes", Item::Class(class)),
+                (Liveness::Instantiated(class), _) => ("creates", Item::Class(class)),
                 _ => continue,
             };
             let why = pin.take();
@@ -131,7 +137,7 @@ impl<'k> Keepers<'k> {
                     format!("{}, which keeps {name}", world.explain(why))
                 }
                 (Some(why), _) => format!("which keeps {name}, by {}", world.explain(why)),
-                (None, Some(Fact::Instantiated(class))) => {
+                (None, Some(Liveness::Instantiated(class))) => {
                     format!(
                         "which {verb} {name}, on an instance of {}",
                         self.sources.class_name(class)

@@ -16,7 +16,7 @@ use crate::emit::mappings;
 use crate::error::Error;
 use crate::input::load::OpenInputs;
 use crate::options::Options;
-use crate::pipeline::progress::Observer;
+use crate::pipeline::progress::ProgressHook;
 use crate::pipeline::{self, recovery, selection};
 use crate::program::Item;
 use crate::rules::Rules;
@@ -67,7 +67,7 @@ fn tell(name: &str, rules: Option<&Rules>, setup: Setup<'_>) -> Result<String, E
     drop(keepers);
 
     let mut history = History::new(mapping, &program, subjects);
-    Observer::watch(&|_| ControlFlow::Continue(()), |hook| {
+    ProgressHook::watch(&|_| ControlFlow::Continue(()), |hook| {
         Ok(pipeline::run(&mut program, &plan, hook, Some(&mut history), &mut report))
     })?;
     Ok(history.tell(&program))

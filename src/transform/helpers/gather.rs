@@ -40,7 +40,7 @@ pub fn gather(context: &Context<'_, '_>, func: &mut Function) {
     let allocates = |&inst: &Inst| matches!(func[inst].op, Op::NewInstance(_));
     let (mut orders, mut strings) = (Vec::new(), SmallVec::<[Value; 8]>::new());
     for block in func.blocks().filter(|&block| func[block].insts.iter().any(allocates)) {
-        let end = func.guarded(block).unwrap_or(func.exit(block));
+        let end = func.guarded(block).unwrap_or(func.terminator(block));
         let (mut order, mut objects) = (SmallVec::new(), Vec::<Unseen>::new());
         for &inst in &func[block].insts {
             let (op, args, result) = (func[inst].op, func.args(inst), func[inst].result);

@@ -14,7 +14,7 @@ use crate::dex::{Access, Code, Dispatch, MethodId, TypeId};
 use crate::ir::{Function, Op};
 use crate::program::Program;
 use crate::transform::schedule::{largest_first, units};
-use crate::transform::{Context, Decline, Failure, Goal, Plan, Tally, contain};
+use crate::transform::{Context, Decline, Failure, Goal, PassStats, Plan, contain};
 
 /// How often a caller is generated at most.
 const ROUNDS: usize = 3;
@@ -23,7 +23,7 @@ pub fn install(
     program: &mut Program<'_>,
     plan: &Plan,
     mut proposals: Vec<Proposal>,
-    tally: &mut Tally,
+    stats: &mut PassStats,
 ) {
     if proposals.is_empty() {
         return;
@@ -34,7 +34,7 @@ pub fn install(
     for proposal in proposals {
         match placement.place(program, proposal) {
             Ok(helper) => helpers.push(helper),
-            Err(reason) => tally.declined.push(reason),
+            Err(reason) => stats.declined.push(reason),
         }
     }
     if helpers.is_empty() {
@@ -45,16 +45,16 @@ pub fn install(
     program.declare_helpers(&classes, &declared);
 
     let context = Context::new(program, plan);
-    let mut trial = Trial::new(&context, &helpers, &classes, tally);
+    let mut trial = Trial::new(&context, &helpers, &classes, stats);
     for round in 1..=ROUNDS {
-        trial.generate_callers(tally);
-        if !trial.withdraw_losers(round == ROUNDS, tally) {
+        trial.generate_callers(stats);
+        if !trial.withdraw_losers(round == ROUNDS, stats) {
             break;
         }
     }
     let is_kept: Vec<bool> = trial.code.iter().map(Option::is_some).collect();
     let Outcome { code, calls } = trial.outcome();
-    tally.changes += calls.len();
+    stats.changes += calls.len();
     let outlines = helpers.iter().zip(is_kept).filter(|(it, is_kept)| *is_kept && it.is_outline);
     outlines.for_each(|(helper, _)| program.add_outline(helper.id));
     program.set_code(code);
@@ -94,12 +94,12 @@ impl<'t, 'p, 'a> Trial<'t, 'p, 'a> {
         context: &'t Context<'p, 'a>,
         helpers: &'t [Helper],
         classes: &[(TypeId, usize)],
-        tally: &mut Tally,
+        stats: &mut PassStats,
     ) -> Self {
         let results: Vec<_> =
             helpers.par_iter().map(|it| contain(|| generate(context, it))).collect();
         let code: Vec<_> =
-            helpers.iter().zip(results).map(|(it, result)| tally.accept(it.id, result)).collect();
+            helpers.iter().zip(results).map(|(it, result)| stats.accept(it.id, result)).collect();
         let mut sites = IndexMap::<MethodId, Vec<_>, FxBuildHasher>::default();
         for (index, helper) in helpers.iter().enumerate().filter(|it| code[it.0].is_some()) {
             for site in &helper.proposal.sites {
@@ -121,7 +121,7 @@ impl<'t, 'p, 'a> Trial<'t, 'p, 'a> {
         }
     }
 
-    fn generate_callers(&mut self, tally: &mut Tally) {
+    fn generate_callers(&mut self, stats: &mut PassStats) {
         let (context, helpers) = (self.context, self.helpers);
         let mut stale: Vec<_> = self.callers.iter_mut().filter(|it| it.is_stale).collect();
         let results = largest_first(
@@ -130,7 +130,7 @@ impl<'t, 'p, 'a> Trial<'t, 'p, 'a> {
             |caller| contain(|| caller.generate(context, helpers)),
         );
         for (caller, result) in stale.iter_mut().zip(results) {
-            caller.code = tally.accept(caller.method, result).flatten();
+            caller.code = stats.accept(caller.method, result).flatten();
             caller.is_stale = false;
         }
         // With fewer sites, such a caller would gain still less.
@@ -139,7 +139,7 @@ impl<'t, 'p, 'a> Trial<'t, 'p, 'a> {
 
     /// Returns whether a caller has to be generated again. After the last round, a helper that is
     /// still called stays, unless all of them together do not pay.
-    fn withdraw_losers(&mut self, is_last: bool, tally: &mut Tally) -> bool {
+    fn withdraw_losers(&mut self, is_last: bool, stats: &mut PassStats) -> bool {
         let (earnings, margin) = (self.earnings(), Margin::of(self.context.plan));
         let host = |index: usize| self.context.program.names.method(self.helpers[index].id).class;
         let stays = |&index: &usize| match earnings[index] {
@@ -164,7 +164,7 @@ impl<'t, 'p, 'a> Trial<'t, 'p, 'a> {
 
         for (index, code) in self.code.iter_mut().enumerate() {
             if staying.binary_search(&index).is_err() && code.take().is_some() {
-                tally.declined.push(Decline::NoGain);
+                stats.declined.push(Decline::NoGain);
             }
         }
         for caller in &mut self.callers {
@@ -212,9 +212,9 @@ fn generate<'a>(context: &Context<'_, 'a>, helper: &Helper) -> Result<Code<'a>, 
     let Proposal { recipe, reach, sites } = &helper.proposal;
     let mut func = recipe.build(&context.program.names, helper.id);
     if !reach.is_certain {
-        func.donors.extend(sites.first().map(|site| site.method));
+        func.inlined_from.extend(sites.first().map(|site| site.method));
     }
-    let mut code = context.finish(context.draft(func, helper.access | Access::STATIC))?;
+    let mut code = context.finish(context.new_method(func, helper.access | Access::STATIC))?;
     if !helper.is_outline {
         code.set_lines(None);
     }
@@ -228,16 +228,16 @@ impl<'a> Caller<'_, 'a> {
         helpers: &[Helper],
     ) -> Result<Option<(Code<'a>, Bits)>, Failure> {
         let method = context.definitions.method(self.method).ok_or(Failure::Untouchable)?;
-        let mut draft = lift(context, method)?;
-        let old = draft.old.ok_or(Failure::Untouchable)?;
-        self.redirect(&mut draft.func, helpers);
+        let mut lifted = lift(context, method)?;
+        let old = lifted.old.ok_or(Failure::Untouchable)?;
+        self.redirect(&mut lifted.func, helpers);
         // The code was clean before, so this gains very little, and takes as long as all the rest.
         if context.plan.goal == Goal::Size {
-            context.clean(&mut draft.func)?;
+            context.clean(&mut lifted.func)?;
         }
         let saved =
             |new: &Code<'_>| -size::growth(new, old, context.plan.writes_mapping) as Bits * BYTE;
-        let code = context.finish_if(draft, |new| saved(new) > 0)?;
+        let code = context.finish_if(lifted, |new| saved(new) > 0)?;
         Ok(code.map(|code| (code.clone(), saved(&code))))
     }
 

@@ -1,34 +1,34 @@
 //! Helpers: static methods that take over some straight code from many places.
 //!
-//! A pass looks at each [`Donor`], proposes a [`Recipe`] with the [`Site`]s that could call it, and
-//! leaves the rest to [`install`].
+//! A pass looks at each [`OutlineSource`], proposes a [`Recipe`] with the [`Site`]s that could call
+//! it, and leaves the rest to [`install`].
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `donor` | which methods and instructions may give way to a call |
+//! | `origin` | which methods and instructions may give way to a call |
 //! | `gather` | brings the instructions that make one object together |
 //! | `observers` | which code would notice a new frame or a new method |
 //! | `recipe` | a helper's code, and its price |
 //! | `placement` | its class, file and name |
 //! | `install` | rewriting the sites, and withdrawing what does not pay once it is encoded |
 
-mod donor;
 mod gather;
 mod install;
 mod observers;
+mod origin;
 mod placement;
 mod recipe;
 
-pub use donor::{Donor, Place, Survey};
 pub use install::install;
+pub use origin::{OutlineSource, Place, ProgramScan};
 pub use recipe::{Input, Recipe, mention};
 
 use smallvec::SmallVec;
 
-use super::{Context, Draft, Failure, Goal, Plan};
+use super::{Context, Failure, Goal, LiftedMethod, Plan};
 use crate::dex::{Method, MethodId};
 use crate::ir::{Inst, Value};
-use crate::program::Reach;
+use crate::program::AccessScope;
 
 /// An amount of dex. A site's share of an instruction may be less than a byte.
 pub type Bits = i64;
@@ -59,17 +59,17 @@ impl Margin {
 fn lift<'p, 'a>(
     context: &Context<'p, 'a>,
     method: &'p Method<'a>,
-) -> Result<Draft<'p, 'a>, Failure> {
-    let mut draft = context.lift(method)?;
-    gather::gather(context, &mut draft.func);
-    Ok(draft)
+) -> Result<LiftedMethod<'p, 'a>, Failure> {
+    let mut lifted = context.lift(method)?;
+    gather::gather(context, &mut lifted.func);
+    Ok(lifted)
 }
 
 /// A helper that might pay. Its sites are all in one module.
 pub struct Proposal {
     pub recipe: Recipe,
     /// That of all its instructions and types together.
-    pub reach: Reach,
+    pub reach: AccessScope,
     pub sites: Vec<Site>,
 }
 

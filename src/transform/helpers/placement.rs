@@ -22,7 +22,7 @@ use crate::dex::{
     Access, Dispatch, IdKind, Mention, MethodId, MethodRef, Proto, ProtoId, StringId, TypeId,
 };
 use crate::ir::Op;
-use crate::program::{Hold, Item, Program, Room, Scope};
+use crate::program::{Item, KeepFlags, Program, Room, Scope};
 use crate::transform::{Decline, Plan};
 
 /// A proposal that has a name and room in its files.
@@ -256,7 +256,7 @@ fn class_of_callee(
         && program.input_class(class).is_some()
         && program.is_interface(class) == Some(false)
         && program.is_subtype(class, TypeId::THROWABLE) == Some(false)
-        && !program.held(Item::Class(class)).contains(Hold::SHAPE)
+        && !program.keep_flags(Item::Class(class)).contains(KeepFlags::SHAPE)
         && (starts_by_initializing || program.initialization_is_unobservable(class, class, false));
     is_safe.then_some(class)
 }

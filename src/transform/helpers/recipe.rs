@@ -13,13 +13,13 @@ use crate::ir::{Function, Kind, Op, Value};
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Recipe {
     pub params: Vec<TypeId>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<RecipeInst>,
     /// The step whose result is returned, and as which type.
     pub result: Option<(usize, TypeId)>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Step {
+pub struct RecipeInst {
     pub op: Op,
     pub inputs: SmallVec<[Input; 3]>,
     /// `None` if nothing uses a result.
@@ -36,7 +36,7 @@ pub enum Input {
 impl Recipe {
     /// Appends a step, and returns its result.
     pub fn push(&mut self, op: Op, inputs: &[Input], gives: Option<Kind>) -> Input {
-        self.steps.push(Step { op, inputs: inputs.into(), gives });
+        self.steps.push(RecipeInst { op, inputs: inputs.into(), gives });
         Input::Step(self.steps.len() - 1)
     }
 
@@ -110,7 +110,7 @@ impl Recipe {
             results.push(result);
         }
         let returned = self.result.and_then(|(step, _)| results[step]);
-        func.append_exit(func.entry, Op::Return, returned.as_slice(), &[]);
+        func.append_terminator(func.entry, Op::Return, returned.as_slice(), &[]);
         func
     }
 }

@@ -137,7 +137,7 @@ fn no_merge_passes_that_art_rejects() {
             check(chosen).is_some_and(|it| it.follow_from(&assumed))
         });
         let certain = Vec::from_iter(
-            alone.into_iter().map(|it| it.is_some_and(|it| it.into_doubts().is_empty())),
+            alone.into_iter().map(|it| it.is_some_and(|it| it.into_unproven().is_empty())),
         );
         for chosen in cases {
             let name = format!("LT;->m{}(Z){returns}", methods.len());

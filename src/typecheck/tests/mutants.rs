@@ -100,8 +100,9 @@ fn mutate(program: &Program<'_>, known: &Findings, seed: u64) -> (Vec<u8>, Vec<M
         }
         let bodies: Vec<Option<Body>> = class.methods.iter().map(decode).collect();
         let insns = bodies.iter().flatten().flat_map(|body| &body.insns);
-        let donors: Vec<Insn> = insns.filter(|it| it.targets().next().is_none()).cloned().collect();
-        let mut mutator = Mutator { rng: rng.fork(), donors: &donors };
+        let inlined_from: Vec<Insn> =
+            insns.filter(|it| it.targets().next().is_none()).cloned().collect();
+        let mut mutator = Mutator { rng: rng.fork(), inlined_from: &inlined_from };
         for (method, body) in class.methods.iter_mut().zip(bodies) {
             let Some(body) = body.filter(|it| INSTRUCTIONS.contains(&it.insns.len())) else {
                 continue;

@@ -8,7 +8,7 @@ use crate::dex::{Action, Body, Catch, Condition, Insn, Opcode, Operand, Reg, Try
 pub struct Mutator<'m> {
     pub rng: Rng,
     /// Instructions of other methods, to take in or to take operands from.
-    pub donors: &'m [Insn],
+    pub inlined_from: &'m [Insn],
 }
 
 impl Mutator<'_> {
@@ -84,24 +84,26 @@ impl Mutator<'_> {
                 let edges = [0, 0, 1, 2, -1, 127, 128, -129, 32_767, 32_768, 65_536];
                 Operand::Literal(self.rng.choice(edges)?)
             }
-            _ => self.donor(|donor| {
-                donor.opcode.id_kind() == insn.opcode.id_kind()
-                    && (donor.regs.len() == insn.regs.len() || donor.ty().is_some())
+            _ => self.inlinee(|inlinee| {
+                inlinee.opcode.id_kind() == insn.opcode.id_kind()
+                    && (inlinee.regs.len() == insn.regs.len() || inlinee.ty().is_some())
             })?,
         };
         *insn = Insn::shortest(insn.action(), &insn.regs, operand)?;
         Some(())
     }
 
-    fn donor(&mut self, fits: impl Fn(&Insn) -> bool) -> Option<Operand> {
-        let donors = self.donors;
-        let mut drawn = (0..64).map_while(|_| self.rng.choice(donors));
-        Some(drawn.find(|&donor| fits(donor))?.operand.clone())
+    fn inlinee(&mut self, fits: impl Fn(&Insn) -> bool) -> Option<Operand> {
+        let inlined_from = self.inlined_from;
+        let mut drawn = (0..64).map_while(|_| self.rng.choice(inlined_from));
+        Some(drawn.find(|&inlinee| fits(inlinee))?.operand.clone())
     }
 
     /// One that the method names itself, or else any.
     fn class(&mut self, body: &Body) -> Option<TypeId> {
-        let Operand::Type(any) = self.donor(|donor| donor.ty().is_some())? else { return None };
+        let Operand::Type(any) = self.inlinee(|inlinee| inlinee.ty().is_some())? else {
+            return None;
+        };
         self.pick(body.insns.iter().filter_map(Insn::ty).chain([any, TypeId::OBJECT]))
     }
 
@@ -152,7 +154,7 @@ impl Mutator<'_> {
                 Insn::shortest(Action::MonitorEnter, &[a], none)
             }
             _ => {
-                let mut insn = self.rng.choice(self.donors)?.clone();
+                let mut insn = self.rng.choice(self.inlined_from)?.clone();
                 insn.regs.iter_mut().zip([a, b, b, a, b]).for_each(|(reg, new)| *reg = new);
                 Insn::shortest(insn.action(), &insn.regs, insn.operand)
             }

@@ -17,7 +17,7 @@
 //! is written. The verifier takes any object for an interface, so all code that names one is checked
 //! again, and the merge is withdrawn if it does not hold up as a class.
 
-mod judge;
+mod legality;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -25,8 +25,8 @@ use rustc_hash::FxHashSet;
 use crate::dex::{Access, Action, Class, MethodId, TypeId};
 use crate::program::{Changes, Item, Namer, Program, members};
 use crate::transform::restructure::{Proposal, restructure};
-use crate::transform::{Context, Plan, ProgramPass, Tally};
-use judge::Judge;
+use crate::transform::{Context, PassStats, Plan, ProgramPass};
+use legality::Legality;
 
 pub static PASS: ProgramPass = ProgramPass {
     name: "flatten-hierarchy",
@@ -44,17 +44,17 @@ struct Merge {
     overridden: Vec<MethodId>,
     /// The direct methods whose names the subtype has.
     clashing: Vec<MethodId>,
-    stakes: Vec<Item>,
+    affected: Vec<Item>,
 }
 
-fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
+fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     if program.world().is_none() {
         return;
     }
     let mut tried = FxHashSet::default();
     for _ in 0..MAX_ROUNDS {
-        let (merges, has_deferred) = find(&Context::new(program, plan), &mut tried, tally);
-        restructure(program, plan, tally, merges, |program, merges| propose(program, plan, merges));
+        let (merges, has_deferred) = find(&Context::new(program, plan), &mut tried, stats);
+        restructure(program, plan, stats, merges, |program, merges| propose(program, plan, merges));
         if !has_deferred {
             break;
         }
@@ -65,7 +65,7 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
 fn find<'p, 'a>(
     context: &Context<'p, 'a>,
     tried: &mut FxHashSet<TypeId>,
-    tally: &mut Tally,
+    stats: &mut PassStats,
 ) -> (Vec<Merge>, bool) {
     let definitions = &context.definitions;
     let mut classes = definitions.classes.clone();
@@ -80,11 +80,11 @@ fn find<'p, 'a>(
         subtypes.any(|it| !context.program.share_package(class.ty, it.ty))
     };
     let bound = match classes.iter().any(may_change_package) {
-        true => judge::bound_to_package(context),
+        true => legality::bound_to_package(context),
         false => FxHashSet::default(),
     };
-    let judge = Judge { context, mentions: &mentions, bound: &bound };
-    let verdicts: Vec<_> = classes.par_iter().map(|class| judge.merge(class)).collect();
+    let legality = Legality { context, mentions: &mentions, bound: &bound };
+    let verdicts: Vec<_> = classes.par_iter().map(|class| legality.merge(class)).collect();
 
     let (mut merges, mut busy, mut has_deferred) = (Vec::new(), FxHashSet::default(), false);
     for (class, verdict) in classes.into_iter().zip(verdicts) {
@@ -96,10 +96,12 @@ fn find<'p, 'a>(
             Ok(mut merge) => {
                 busy.extend(class.superclass.iter().chain(&class.interfaces));
                 busy.extend(definitions.subtypes(class.ty).iter().map(|it| it.ty));
-                merge.stakes.extend(mentions.remove(&class.ty).into_iter().flat_map(|it| it.items));
+                merge
+                    .affected
+                    .extend(mentions.remove(&class.ty).into_iter().flat_map(|it| it.items));
                 merges.push(merge);
             }
-            Err(reason) => tally.decline(Item::Class(class.ty), reason),
+            Err(reason) => stats.decline(Item::Class(class.ty), reason),
         }
         tried.insert(class.ty);
     }
@@ -124,7 +126,7 @@ fn propose<'a>(program: &mut Program<'a>, plan: &Plan, merges: &[Merge]) -> Prop
     Proposal {
         changes,
         bodies: Vec::new(),
-        stakes: merges.iter().map(|it| it.stakes.clone()).collect(),
+        affected: merges.iter().map(|it| it.affected.clone()).collect(),
     }
 }
 

@@ -18,7 +18,7 @@ pub struct Layout {
     pub constructors: FxHashMap<MethodId, MethodId>,
     /// By the field of a group and a constructor of a superclass, the new one that calls that.
     pub forwarders: IndexMap<(FieldId, MethodId), MethodId, FxBuildHasher>,
-    pub shared: Vec<Shared>,
+    pub shared: Vec<MergedMethods>,
     /// Class initializers that become one: the first.
     pub initializers: Vec<Vec<MethodId>>,
 }
@@ -31,7 +31,7 @@ pub struct Tag {
 }
 
 /// Methods that become one: the first. Each comes with the number of its class, and those rise.
-pub struct Shared {
+pub struct MergedMethods {
     pub field: FieldId,
     pub branches: Vec<(i32, MethodId)>,
 }
@@ -122,22 +122,22 @@ fn test_number(
     func[test].result = Some(passed);
     let (head, next) = if func.guarded(block) == Some(test) {
         let middle = func.split_edge(block, func[block].succs[0]);
-        (middle, func.exit(middle))
+        (middle, func.terminator(middle))
     } else {
         let place = func[block].insts.iter().position(|&it| it == test).expect("it is the block's");
         (block, func[block].insts[place + 1])
     };
     let rest = func.split_block(head, next);
     let [compare, matched] = [(); 2].map(|()| func.add_block(func[head].rank));
-    func.replace_exit(head, Op::If(Condition::Eq), &[passed, no], &[rest, compare]);
+    func.replace_terminator(head, Op::If(Condition::Eq), &[passed, no], &[rest, compare]);
     for (op, from, to) in
         [(Op::CheckCast(class), object, cast), (Op::InstanceGet(tag.field), cast, number)]
     {
         let inst = func.append(compare, op, &[from], Some(to));
         func[inst].position = position;
     }
-    func.append_exit(compare, Op::If(Condition::Ne), &[number, wanted], &[rest, matched]);
-    func.append_exit(matched, Op::Goto, &[], &[rest]);
+    func.append_terminator(compare, Op::If(Condition::Ne), &[number, wanted], &[rest, matched]);
+    func.append_terminator(matched, Op::Goto, &[], &[rest]);
     func[rest]
         .phis
         .push(Phi { result, inputs: smallvec![(head, no), (compare, no), (matched, yes)] });
@@ -168,9 +168,11 @@ fn chain(
 ) -> Result<Function, Failure> {
     for part in parts {
         let returns: Vec<_> =
-            func.blocks().filter(|&it| func[func.exit(it)].op == Op::Return).collect();
+            func.blocks().filter(|&it| func[func.terminator(it)].op == Op::Return).collect();
         let entry = take_in(context, &mut func, part)?;
-        returns.into_iter().for_each(|block| func.replace_exit(block, Op::Goto, &[], &[entry]));
+        returns
+            .into_iter()
+            .for_each(|block| func.replace_terminator(block, Op::Goto, &[], &[entry]));
     }
     Ok(func)
 }
@@ -178,7 +180,7 @@ fn chain(
 /// One function that runs the part for the number of its receiver.
 fn dispatch(
     context: &Context<'_, '_>,
-    shared: &Shared,
+    shared: &MergedMethods,
     mut func: Function,
     parts: Vec<Function>,
 ) -> Result<Function, Failure> {
@@ -197,10 +199,10 @@ fn dispatch(
     };
     func[access].position = position;
     if succs.len() == 1 {
-        func.append_exit(func.entry, Op::Goto, &[], &succs);
+        func.append_terminator(func.entry, Op::Goto, &[], &succs);
     } else {
         let keys = func.keys.push(shared.branches[1..].iter().map(|it| it.0).collect());
-        func.append_exit(func.entry, Op::Switch(keys), &[number], &succs);
+        func.append_terminator(func.entry, Op::Switch(keys), &[number], &succs);
     }
     Ok(func)
 }
@@ -214,7 +216,7 @@ fn forwarder(names: &Names<'_>, id: MethodId, field: FieldId, inherited: MethodI
     let entry = func.entry;
     func.append(entry, Op::InstancePut(field), &[*number, params[0]], None);
     func.append(entry, Op::Invoke(Dispatch::Direct, inherited), passed, None);
-    func.append_exit(entry, Op::Return, &[], &[]);
+    func.append_terminator(entry, Op::Return, &[], &[]);
     func.params = params;
     func
 }

@@ -8,9 +8,9 @@ use crate::dex::{
     TypeId,
 };
 use crate::ir::{Block, Cfg, Function, Op, RefType, Value, infer_classes};
-use crate::program::{Hold, Item, Selector, members};
+use crate::program::{Item, KeepFlags, Selector, members};
 use crate::transform::mentions::Mentions;
-use crate::transform::{Context, Decline, Tally, contain};
+use crate::transform::{Context, Decline, PassStats, contain};
 
 /// With more, a method that is merged may push the arguments of all others out of the low registers.
 const MAX_REGISTERS: u16 = 14;
@@ -33,7 +33,7 @@ pub struct Candidate {
     pub allocators: Vec<MethodId>,
     pub testers: Vec<MethodId>,
     pub code_units: usize,
-    pub stakes: Vec<Item>,
+    pub affected: Vec<Item>,
 }
 
 /// What classes must have in common.
@@ -49,7 +49,7 @@ pub struct Kind {
     package: Vec<u8>,
 }
 
-pub fn find<'p, 'a>(context: &Context<'p, 'a>, tally: &mut Tally) -> Vec<Candidate> {
+pub fn find<'p, 'a>(context: &Context<'p, 'a>, stats: &mut PassStats) -> Vec<Candidate> {
     let (program, definitions) = (context.program, &context.definitions);
     let is_leaf = |class: &&&Class<'_>| {
         program.is_concrete(class.ty) && definitions.subtypes(class.ty).is_empty()
@@ -57,7 +57,7 @@ pub fn find<'p, 'a>(context: &Context<'p, 'a>, tally: &mut Tally) -> Vec<Candida
     let leaves = definitions.classes.par_iter().filter(is_leaf);
     let verdicts: Vec<_> = leaves.map(|&it| (it, by_declaration(context, it))).collect();
     let admit = |(class, verdict): (&'p Class<'a>, _)| {
-        tally.admit(Item::Class(class.ty), verdict).map(|()| class)
+        stats.admit(Item::Class(class.ty), verdict).map(|()| class)
     };
     let classes: Vec<_> = verdicts.into_iter().filter_map(admit).collect();
 
@@ -67,7 +67,7 @@ pub fn find<'p, 'a>(context: &Context<'p, 'a>, tally: &mut Tally) -> Vec<Candida
     let verdicts: Vec<_> =
         classes.map(|it| (Item::Class(it.ty), describe(context, it, &mentions[&it.ty]))).collect();
     let mut candidates: Vec<_> =
-        verdicts.into_iter().filter_map(|(item, it)| tally.admit(item, it)).collect();
+        verdicts.into_iter().filter_map(|(item, it)| stats.admit(item, it)).collect();
 
     // Each method is lifted once, however many classes it uses.
     let mut users = FxHashMap::<MethodId, Vec<usize>>::default();
@@ -89,13 +89,13 @@ pub fn find<'p, 'a>(context: &Context<'p, 'a>, tally: &mut Tally) -> Vec<Candida
     let findings = methods.flat_map_iter(|(method, places)| {
         let func = contain(|| Ok(context.lift(method)?.func)).or(Err(Decline::OddCode));
         let uses = func.as_ref().map(|func| Uses::new(context, func)).map_err(|&reason| reason);
-        let judge = |&place: &usize| {
+        let legality = |&place: &usize| {
             (
                 place,
-                uses.as_ref().map_err(|&it| it).and_then(|it| it.judge(candidates[place].class)),
+                uses.as_ref().map_err(|&it| it).and_then(|it| it.legality(candidates[place].class)),
             )
         };
-        places.iter().map(judge).collect::<Vec<_>>()
+        places.iter().map(legality).collect::<Vec<_>>()
     });
     let mut reasons = FxHashMap::default();
     for (place, finding) in findings.collect::<Vec<_>>() {
@@ -106,7 +106,7 @@ pub fn find<'p, 'a>(context: &Context<'p, 'a>, tally: &mut Tally) -> Vec<Candida
         }
     }
     candidates.retain(|it| {
-        reasons.get(&it.class).map(|&why| tally.decline(Item::Class(it.class), why)).is_none()
+        reasons.get(&it.class).map(|&why| stats.decline(Item::Class(it.class), why)).is_none()
     });
     candidates
 }
@@ -118,7 +118,7 @@ fn by_declaration(context: &Context<'_, '_>, class: &Class<'_>) -> Result<(), De
     if program.is_reflected(Item::Class(class.ty)) {
         return Err(Decline::Reflection);
     }
-    if !program.held(Item::Class(class.ty)).is_empty()
+    if !program.keep_flags(Item::Class(class.ty)).is_empty()
         || !members(class).all(|it| program.moves_with_class(it))
     {
         return Err(Decline::Pinned);
@@ -142,7 +142,7 @@ fn by_declaration(context: &Context<'_, '_>, class: &Class<'_>) -> Result<(), De
     let has_statics = class.fields.iter().any(|it| it.access.contains(Access::STATIC));
     // The initializer of a superclass may finish that of one sibling, and then fail for the other.
     let has_initializer =
-        definitions.family(class.ty).any(|it| definitions.has_own_initializer(it));
+        definitions.with_supertypes(class.ty).any(|it| definitions.has_own_initializer(it));
     if (has_statics || has_initializer)
         && !program.initialization_is_unobservable(class.ty, class.ty, false)
     {
@@ -177,7 +177,7 @@ fn describe<'p, 'a>(
     for method in &class.methods {
         let selector = definitions.selector(method.id);
         let is_override = !definitions.stands_alone(method)
-            || program.held(Item::Method(method.id)).contains(Hold::NAME);
+            || program.keep_flags(Item::Method(method.id)).contains(KeepFlags::NAME);
         if selector.0 == StringId::INIT {
             constructors.push((method.id, selector));
         } else if selector.0 == StringId::CLINIT {
@@ -227,7 +227,7 @@ fn describe<'p, 'a>(
             .filter_map(|it| it.code.as_ref())
             .map(|it| it.units())
             .sum(),
-        stakes: members(class)
+        affected: members(class)
             .chain([Item::Class(class.ty)])
             .chain(mentions.items.iter().copied())
             .collect(),
@@ -240,7 +240,7 @@ fn can_be_a_branch(context: &Context<'_, '_>, method: &Method<'_>) -> Result<(),
     let code = method
         .code
         .as_ref()
-        .filter(|_| !program.held(Item::Method(method.id)).contains(Hold::CODE));
+        .filter(|_| !program.keep_flags(Item::Method(method.id)).contains(KeepFlags::CODE));
     let (code, body) = code.and_then(|it| Some((it, it.decode().ok()?))).ok_or(Decline::OddCode)?;
     if body.registers > MAX_REGISTERS {
         return Err(Decline::NoGain);
@@ -268,7 +268,7 @@ fn ignores_package<'a>(context: &Context<'_, 'a>, class: &Class<'a>) -> bool {
         above.access.contains(Access::PUBLIC)
             && inherited.all(|it| it.access.intersects(VISIBILITY))
     };
-    definitions.family(class.ty).all(is_open)
+    definitions.with_supertypes(class.ty).all(is_open)
         && class.fields.iter().all(|it| is_plain(it.access))
         && class
             .methods
@@ -293,9 +293,9 @@ impl<'u, 'p, 'a> Uses<'u, 'p, 'a> {
         let dominators = cfg.dominators();
         let mut passed = FxHashMap::<(Value, TypeId), Vec<Block>>::default();
         for block in func.blocks() {
-            let exit = func.exit(block);
+            let terminator = func.terminator(block);
             if let (Op::If(condition @ (Condition::Eq | Condition::Ne)), &[flag, zero]) =
-                (func[exit].op, func.args(exit))
+                (func[terminator].op, func.args(terminator))
                 && let Some((test, Op::InstanceOf(ty))) =
                     definitions[flag].map(|it| (it, func[it].op))
                 && let success = func[block].succs[usize::from(condition == Condition::Eq)]
@@ -334,7 +334,7 @@ impl<'u, 'p, 'a> Uses<'u, 'p, 'a> {
     }
 
     /// The constructors of other classes that the function calls on new instances of the class.
-    fn judge(&self, class: TypeId) -> Result<Vec<MethodId>, Decline> {
+    fn legality(&self, class: TypeId) -> Result<Vec<MethodId>, Decline> {
         let (program, func) = (self.context.program, self.func);
         let host = program.names.method(func.method).class;
         if self.doubtful_casts.contains(&class) {

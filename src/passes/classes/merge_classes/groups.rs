@@ -9,7 +9,7 @@ use crate::analysis::size::{
 };
 use crate::dex::{Access, MethodId, TypeId};
 use crate::program::{Item, Selector};
-use crate::transform::{Decline, Tally};
+use crate::transform::{Decline, PassStats};
 
 /// A call dispatches among no more, and all their numbers fit a byte.
 const MAX_CLASSES: usize = 32;
@@ -42,7 +42,7 @@ pub struct Group {
     gain: isize,
 }
 
-pub fn form(candidates: Vec<Candidate>, tally: &mut Tally) -> Vec<Group> {
+pub fn form(candidates: Vec<Candidate>, stats: &mut PassStats) -> Vec<Group> {
     let mut by_kind = IndexMap::<_, Vec<Group>, FxBuildHasher>::default();
     for candidate in candidates {
         let groups = by_kind.entry(candidate.kind.clone()).or_default();
@@ -65,7 +65,7 @@ pub fn form(candidates: Vec<Candidate>, tally: &mut Tally) -> Vec<Group> {
     let (groups, losses): (Vec<_>, Vec<_>) =
         by_kind.into_values().flatten().partition(|it| it.gain > 0);
     for candidate in losses.iter().flat_map(|it| &it.classes) {
-        tally.decline(Item::Class(candidate.class), Decline::NoGain);
+        stats.decline(Item::Class(candidate.class), Decline::NoGain);
     }
     groups
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::bodies::{self, Layout, Shared, Tag};
+use super::bodies::{self, Layout, MergedMethods, Tag};
 use super::groups::Group;
 use crate::dex::{Access, FieldId, FieldRef, MethodId, MethodRef, Names, Proto, ProtoId, TypeId};
 use crate::program::{Changes, Item, Namer, Program, Signature};
@@ -29,21 +29,21 @@ pub fn propose<'a>(program: &mut Program<'a>, plan: &Plan, groups: &[Group]) -> 
         changes: Changes::default(),
         layout: Layout::default(),
     };
-    let stakes = groups.iter().map(|group| planner.group(group)).collect();
+    let affected = groups.iter().map(|group| planner.group(group)).collect();
     let Planner { changes, layout, .. } = planner;
     for shared in &layout.shared {
         let keeper = shared.branches[0].1;
-        shared.branches[1..].iter().for_each(|&(_, donor)| program.share_flags(donor, keeper));
+        shared.branches[1..].iter().for_each(|&(_, inlinee)| program.share_flags(inlinee, keeper));
     }
     for chain in &layout.initializers {
-        chain[1..].iter().for_each(|&donor| program.share_flags(donor, chain[0]));
+        chain[1..].iter().for_each(|&inlinee| program.share_flags(inlinee, chain[0]));
     }
     let classes = groups.iter().flat_map(|group| &group.classes);
     let users = classes.flat_map(|it| it.allocators.iter().chain(&it.testers)).copied();
     Proposal {
         changes,
         bodies: bodies::write(&Context::new(program, plan), &layout, users),
-        stakes,
+        affected,
     }
 }
 
@@ -57,10 +57,11 @@ struct Planner<'p, 'a> {
 }
 
 impl Planner<'_, '_> {
-    /// Returns what the group has a stake in.
+    /// Returns what the group affects.
     fn group(&mut self, group: &Group) -> Vec<Item> {
         let home = group.classes[0].class;
-        let mut stakes: Vec<_> = group.classes.iter().flat_map(|it| &it.stakes).copied().collect();
+        let mut affected: Vec<_> =
+            group.classes.iter().flat_map(|it| &it.affected).copied().collect();
         group.classes[1..].iter().for_each(|it| self.changes.merge_class(it.class, home));
         self.fields(group);
         self.statics(group);
@@ -68,7 +69,7 @@ impl Planner<'_, '_> {
         let field = self.namer.field(&mut self.program.names, home, int);
         // The fence at the end of a constructor then publishes the number with the object.
         self.changes.add_field(field, Access::PUBLIC | Access::FINAL);
-        stakes.push(Item::Field(field));
+        affected.push(Item::Field(field));
         for (number, class) in (0..).zip(&group.classes) {
             self.layout.tags.insert(class.class, Tag { field, number });
         }
@@ -79,12 +80,12 @@ impl Planner<'_, '_> {
             let forwarder = with_number(&mut self.program.names, inherited, home, b"B");
             if self.layout.forwarders.insert((field, inherited), forwarder).is_none() {
                 self.changes.add_method(forwarder, CONSTRUCTOR | Access::SYNTHETIC);
-                stakes.push(Item::Method(forwarder));
+                affected.push(Item::Method(forwarder));
             }
         }
         for place in 0..group.classes[0].overrides.len() {
             let branches = (0..).zip(group.classes.iter().map(|it| it.overrides[place]));
-            self.share(Shared { field, branches: branches.collect() });
+            self.share(MergedMethods { field, branches: branches.collect() });
         }
         for &method in group.classes[1..].iter().flat_map(|it| &it.other_methods) {
             let old = self.program.names.method(method);
@@ -97,7 +98,7 @@ impl Planner<'_, '_> {
                 self.changes.change_method(method, new, None);
             }
         }
-        stakes
+        affected
     }
 
     /// Each field takes the first slot of its type and flags that its class has not taken yet.
@@ -157,11 +158,11 @@ impl Planner<'_, '_> {
                 Some(Signature { access: CONSTRUCTOR, arguments, code: None }),
             );
             self.layout.constructors.extend(branches.iter().map(|it| (it.1, keeper)));
-            self.share(Shared { field, branches });
+            self.share(MergedMethods { field, branches });
         }
     }
 
-    fn share(&mut self, shared: Shared) {
+    fn share(&mut self, shared: MergedMethods) {
         shared.branches[1..].iter().for_each(|it| self.changes.remove(Item::Method(it.1)));
         self.layout.shared.push(shared);
     }

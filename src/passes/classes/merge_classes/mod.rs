@@ -26,7 +26,7 @@ mod merge;
 
 use crate::program::Program;
 use crate::transform::restructure::restructure;
-use crate::transform::{Context, Plan, ProgramPass, Tally};
+use crate::transform::{Context, PassStats, Plan, ProgramPass};
 
 pub static PASS: ProgramPass = ProgramPass {
     name: "merge-classes",
@@ -34,16 +34,16 @@ pub static PASS: ProgramPass = ProgramPass {
     run,
 };
 
-fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
+fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     if program.world().is_none() || !plan.writes_mapping {
         return;
     }
-    let candidates = candidates::find(&Context::new(program, plan), tally);
-    let groups = groups::form(candidates, tally);
-    let done = restructure(program, plan, tally, groups, |program, groups| {
+    let candidates = candidates::find(&Context::new(program, plan), stats);
+    let groups = groups::form(candidates, stats);
+    let done = restructure(program, plan, stats, groups, |program, groups| {
         merge::propose(program, plan, groups)
     });
     // Each group has counted once, for the first class that it took in.
-    tally.changes +=
+    stats.changes +=
         done.map_or(0, |(groups, _)| groups.iter().map(|it| it.classes.len() - 2).sum());
 }

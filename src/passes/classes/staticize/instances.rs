@@ -12,9 +12,9 @@ use crate::dex::{
     Reference, StringId, TypeId,
 };
 use crate::ir::{Function, Op, Value};
-use crate::program::{Changes, Hold, Item, Namer, Program, Signature};
+use crate::program::{Changes, Item, KeepFlags, Namer, Program, Signature};
 use crate::transform::restructure::{Proposal, restructure};
-use crate::transform::{Context, Decline, Plan, Tally};
+use crate::transform::{Context, Decline, PassStats, Plan};
 
 /// A `new-instance` and the call of its constructor.
 const ALLOCATION_BYTES: usize = 10;
@@ -40,18 +40,18 @@ enum Fate {
     MovesInto(TypeId),
 }
 
-pub fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
+pub fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     let context = Context::new(program, plan);
     let (found, losses): (Vec<_>, Vec<_>) =
-        uses::find(&context, tally).into_iter().partition(|it| pays(&context, it));
-    losses.iter().for_each(|it| tally.decline(Item::Class(it.class), Decline::NoGain));
+        uses::find(&context, stats).into_iter().partition(|it| pays(&context, it));
+    losses.iter().for_each(|it| stats.decline(Item::Class(it.class), Decline::NoGain));
     let classes: FxHashSet<_> = found.iter().map(|it| it.class).collect();
     let candidate = |found: Stateless| Candidate { fate: fate(&context, &found, &classes), found };
     let candidates = found.into_par_iter().map(candidate).collect();
     drop(context);
 
     let Some((done, new)) =
-        restructure(program, plan, tally, candidates, |program, all| propose(program, plan, all))
+        restructure(program, plan, stats, candidates, |program, all| propose(program, plan, all))
     else {
         return;
     };
@@ -87,7 +87,9 @@ fn pays(context: &Context<'_, '_>, found: &Stateless) -> bool {
 fn fate(context: &Context<'_, '_>, found: &Stateless, candidates: &FxHashSet<TypeId>) -> Fate {
     let (program, definitions) = (context.program, &context.definitions);
     let class = definitions.class(found.class).expect("a candidate is the program's");
-    if !class.fields.is_empty() || program.held(Item::Class(class.ty)).contains(Hold::EXISTENCE) {
+    if !class.fields.is_empty()
+        || program.keep_flags(Item::Class(class.ty)).contains(KeepFlags::EXISTENCE)
+    {
         return Fate::Stays;
     }
     if class.methods.len() == found.constructors.len() {
@@ -127,7 +129,7 @@ fn can_move<'a>(
     };
     let mut methods = class.methods.iter().filter(|it| !found.constructors.contains(&it.id));
     // Reflection on a kept host would find the newcomers.
-    !program.held(Item::Class(host.ty)).contains(Hold::SHAPE)
+    !program.keep_flags(Item::Class(host.ty)).contains(KeepFlags::SHAPE)
         && !host.access.contains(Access::INTERFACE)
         && context.definitions.module(class.ty) == context.definitions.module(host.ty)
         && found.allocators.iter().all(is_initializer)
@@ -152,7 +154,7 @@ fn propose<'a>(program: &mut Program<'a>, plan: &Plan, candidates: &[Candidate])
         let is_empty = |func: &Function| func[func[func.entry].insts[0]].op == Op::Return;
         if program.names.method(*id).name == StringId::CLINIT
             && func.as_ref().is_ok_and(is_empty)
-            && !program.held(Item::Method(*id)).contains(Hold::EXISTENCE)
+            && !program.keep_flags(Item::Method(*id)).contains(KeepFlags::EXISTENCE)
         {
             changes.remove(Item::Method(*id));
         }
@@ -182,13 +184,13 @@ fn propose<'a>(program: &mut Program<'a>, plan: &Plan, candidates: &[Candidate])
         let may_rename = plan.writes_mapping
             && wanted != program.names.method(id)
             && wanted.name != StringId::INIT
-            && !program.held(Item::Method(id)).contains(Hold::NAME);
+            && !program.keep_flags(Item::Method(id)).contains(KeepFlags::NAME);
         let names = &mut program.names;
         let to = if may_rename { namer.method(names, wanted) } else { names.intern_method(wanted) };
         changes.change_method(id, to, Some(signature));
     }
 
-    let mut stakes = Vec::new();
+    let mut affected = Vec::new();
     for Candidate { found, fate } in candidates {
         found.constructors.iter().for_each(|&it| changes.remove(Item::Method(it)));
         if *fate != Fate::Stays {
@@ -202,9 +204,9 @@ fn propose<'a>(program: &mut Program<'a>, plan: &Plan, candidates: &[Candidate])
         }
         let fields = found.fields.iter().map(|&it| Item::Field(it));
         let methods = found.users.iter().chain(&found.constructors).map(|&it| Item::Method(it));
-        stakes.push(fields.chain(methods).chain([Item::Class(found.class)]).collect());
+        affected.push(fields.chain(methods).chain([Item::Class(found.class)]).collect());
     }
-    Proposal { changes, bodies, stakes }
+    Proposal { changes, bodies, affected }
 }
 
 /// The method without any receiver, parameter or result of these classes.
@@ -253,7 +255,7 @@ fn delete_instances(program: &Program<'_>, func: &mut Function, classes: &FxHash
                 }
                 Op::If(condition) => {
                     let taken = func[block].succs[usize::from(condition == Condition::Eq)];
-                    func.replace_exit(block, Op::Goto, &[], &[taken]);
+                    func.replace_terminator(block, Op::Goto, &[], &[taken]);
                     continue;
                 }
                 Op::Invoke(_, method)

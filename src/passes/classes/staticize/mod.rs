@@ -27,8 +27,8 @@ mod triggers;
 mod uses;
 
 use crate::dex::{Access, Method};
-use crate::program::{Hold, Item, Program};
-use crate::transform::{Plan, ProgramPass, Tally};
+use crate::program::{Item, KeepFlags, Program};
+use crate::transform::{PassStats, Plan, ProgramPass};
 
 pub static PASS: ProgramPass = ProgramPass {
     name: "staticize",
@@ -36,16 +36,16 @@ pub static PASS: ProgramPass = ProgramPass {
     run,
 };
 
-fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
+fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     if program.world().is_some() {
-        instances::run(program, plan, tally);
-        receivers::run(program, plan, tally);
+        instances::run(program, plan, stats);
+        receivers::run(program, plan, stats);
     }
 }
 
 /// Whether unseen code may call the method, or depend on how it is declared.
 fn is_pinned(program: &Program<'_>, method: &Method<'_>) -> bool {
-    program.held(Item::Method(method.id)).intersects(!Hold::NAME)
+    program.keep_flags(Item::Method(method.id)).intersects(!KeepFlags::NAME)
 }
 
 fn as_static(access: Access) -> Access {

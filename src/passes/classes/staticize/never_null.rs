@@ -13,7 +13,7 @@ use crate::dex::{
     StringId, TypeId,
 };
 use crate::ir::{Function, Op};
-use crate::program::{Hold, Item};
+use crate::program::{Item, KeepFlags};
 use crate::transform::{Context, contain};
 
 /// With more methods to look at, any field may be read.
@@ -59,7 +59,7 @@ fn in_class<'p, 'a>(context: &Context<'p, 'a>, class: &'p Class<'a>) -> FxHashSe
         stores.get(id) == Some(&1)
             && access.intersects(Access::FINAL | Access::PRIVATE)
             && access & (Access::STATIC | Access::VOLATILE) == Access::STATIC
-            && !program.held(Item::Field(*id)).contains(Hold::SHAPE)
+            && !program.keep_flags(Item::Field(*id)).contains(KeepFlags::SHAPE)
     };
     set_before_read(context, class, &initializer.func).into_iter().filter(is_set_once).collect()
 }
@@ -153,7 +153,7 @@ impl<'p, 'a> Search<'_, 'p, 'a> {
         if self.initialized.contains(&ty) {
             return;
         }
-        for class in context.definitions.family(ty) {
+        for class in context.definitions.with_supertypes(ty) {
             if self.initialized.insert(class.ty) {
                 class
                     .initializer(&context.program.names)

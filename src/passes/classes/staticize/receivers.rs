@@ -14,7 +14,7 @@ use crate::dex::{
 use crate::ir::{Function, Inst, Op, Value};
 use crate::program::{Changes, Item, Program, Signature};
 use crate::transform::restructure::{Proposal, restructure};
-use crate::transform::{Context, Decline, Plan, Tally, contain};
+use crate::transform::{Context, Decline, PassStats, Plan, contain};
 
 const NULL_CHECK_BYTES: isize = 6;
 const READ_BYTES: isize = 4;
@@ -32,14 +32,14 @@ struct Candidate {
 
 type Candidates = IndexMap<MethodId, Candidate, FxBuildHasher>;
 
-pub fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
+pub fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     let context = Context::new(program, plan);
-    let mut candidates = find(&context, tally);
+    let mut candidates = find(&context, stats);
     drop_dependents(&mut candidates);
-    judge_calls(&context, &mut candidates, tally);
+    judge_calls(&context, &mut candidates, stats);
     drop_dependents(&mut candidates);
     drop(context);
-    restructure(program, plan, tally, candidates.into_values().collect(), |program, list| {
+    restructure(program, plan, stats, candidates.into_values().collect(), |program, list| {
         let mut candidates = list.drain(..).map(|it: Candidate| (it.method, it)).collect();
         drop_dependents(&mut candidates);
         list.extend(candidates.values().cloned());
@@ -47,7 +47,7 @@ pub fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
     });
 }
 
-fn find<'p, 'a>(context: &Context<'p, 'a>, tally: &mut Tally) -> Candidates {
+fn find<'p, 'a>(context: &Context<'p, 'a>, stats: &mut PassStats) -> Candidates {
     let verdict = |method: &'p Method<'a>| {
         if !may_ignore_receiver(context, method) {
             return None;
@@ -65,7 +65,7 @@ fn find<'p, 'a>(context: &Context<'p, 'a>, tally: &mut Tally) -> Candidates {
     let classes = classes.filter(|class| !class.access.contains(Access::INTERFACE));
     let methods = classes.flat_map_iter(|class| &class.methods);
     let verdicts: Vec<_> = methods.filter_map(|it| Some((it.id, verdict(it)?))).collect();
-    let found = verdicts.into_iter().filter_map(|(id, it)| tally.admit(Item::Method(id), it));
+    let found = verdicts.into_iter().filter_map(|(id, it)| stats.admit(Item::Method(id), it));
     found.map(|it| (it.method, it)).collect()
 }
 
@@ -130,7 +130,7 @@ fn drop_dependents(candidates: &mut Candidates) {
 /// What one call of a candidate would gain, and the method that has to become static with it.
 type Site = Result<(isize, Option<MethodId>), Decline>;
 
-fn judge_calls(context: &Context<'_, '_>, candidates: &mut Candidates, tally: &mut Tally) {
+fn judge_calls(context: &Context<'_, '_>, candidates: &mut Candidates, stats: &mut PassStats) {
     let (definitions, never_null) = (&context.definitions, NeverNull::new(context));
     let selectors: FxHashSet<_> = candidates.keys().map(|&id| definitions.selector(id)).collect();
     let users = context.search(|reference, note| {
@@ -178,7 +178,7 @@ fn judge_calls(context: &Context<'_, '_>, candidates: &mut Candidates, tally: &m
     candidates.retain(|method, candidate| {
         let reason =
             reasons.get(method).copied().or((candidate.gain < 0).then_some(Decline::NoGain));
-        reason.map(|why| tally.decline(Item::Method(*method), why)).is_none()
+        reason.map(|why| stats.decline(Item::Method(*method), why)).is_none()
     });
 }
 
@@ -275,9 +275,9 @@ fn propose<'a>(program: &Program<'a>, plan: &Plan, candidates: &Candidates) -> P
         let signature = Signature { access: as_static(method.access), arguments, code: None };
         changes.change_method(method.id, method.id, Some(signature));
     }
-    let stakes =
+    let affected =
         candidates.values().map(|it| it.users.iter().map(|&id| Item::Method(id)).collect());
-    Proposal { changes, bodies, stakes: stakes.collect() }
+    Proposal { changes, bodies, affected: affected.collect() }
 }
 
 fn drop_receivers<'p, 'a>(

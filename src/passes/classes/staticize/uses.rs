@@ -15,9 +15,9 @@ use crate::dex::{
     StringId, TypeId,
 };
 use crate::ir::{Cfg, Function, Inst, Op, RefType, Value, infer_classes};
-use crate::program::{Hold, Item, Program};
+use crate::program::{Item, KeepFlags, Program};
 use crate::transform::mentions::named_types;
-use crate::transform::{Context, Decline, Tally, contain};
+use crate::transform::{Context, Decline, PassStats, contain};
 
 /// A class that can do without instances.
 pub struct Stateless {
@@ -34,12 +34,12 @@ pub struct Stateless {
 
 type Verdicts = IndexMap<TypeId, Result<Stateless, Decline>, FxBuildHasher>;
 
-pub fn find(context: &Context<'_, '_>, tally: &mut Tally) -> Vec<Stateless> {
+pub fn find(context: &Context<'_, '_>, stats: &mut PassStats) -> Vec<Stateless> {
     let never_null = NeverNull::new(context);
     let mut verdicts = by_shape(context);
     judge_declarations(context, &mut verdicts);
     judge_code(context, &never_null, &mut verdicts);
-    verdicts.into_iter().filter_map(|(class, it)| tally.admit(Item::Class(class), it)).collect()
+    verdicts.into_iter().filter_map(|(class, it)| stats.admit(Item::Class(class), it)).collect()
 }
 
 /// The classes that look like singletons: a static field has one, or it has no field at all.
@@ -83,7 +83,7 @@ fn shape<'p, 'a>(context: &Context<'p, 'a>, class: &'p Class<'a>) -> Result<Stat
     }
     let constructors =
         class.methods.iter().filter(|it| definitions.selector(it.id).0 == StringId::INIT);
-    if program.held(Item::Class(class.ty)).intersects(Hold::SHAPE | Hold::INSTANCES)
+    if program.keep_flags(Item::Class(class.ty)).intersects(KeepFlags::SHAPE | KeepFlags::INSTANCES)
         || constructors.clone().any(|it| is_pinned(program, it))
     {
         return Err(Decline::Pinned);
@@ -107,11 +107,11 @@ fn shape<'p, 'a>(context: &Context<'p, 'a>, class: &'p Class<'a>) -> Result<Stat
 /// Whether all that a constructor does is call that of `Object`, or one with fewer parameters.
 fn is_trivial<'p, 'a>(context: &Context<'p, 'a>, constructor: &'p Method<'a>) -> bool {
     let (program, names) = (context.program, &context.program.names);
-    let Ok(draft) = contain(|| context.lift(constructor)) else { return false };
-    let (func, class) = (&draft.func, names.method(constructor.id).class);
-    let [call, exit] = func[func.entry].insts[..] else { return false };
+    let Ok(lifted) = contain(|| context.lift(constructor)) else { return false };
+    let (func, class) = (&lifted.func, names.method(constructor.id).class);
+    let [call, terminator] = func[func.entry].insts[..] else { return false };
     let Op::Invoke(dispatch, callee) = func[call].op else { return false };
-    func[exit].op == Op::Return
+    func[terminator].op == Op::Return
         && func[call].op.is_constructor_call(names)
         && program.always_links(class, Action::Invoke(dispatch), &Operand::Method(callee))
         && (names.method(callee).class == TypeId::OBJECT
@@ -123,12 +123,12 @@ fn judge_declarations(context: &Context<'_, '_>, verdicts: &mut Verdicts) {
     let classes = || context.definitions.classes.iter();
     for field in classes().flat_map(|class| &class.fields) {
         let ty = names.field(field.id).ty;
-        judge(verdicts, program.element(ty), |found| {
+        legality(verdicts, program.element(ty), |found| {
             let is_plain = field.access & (Access::STATIC | Access::VOLATILE) == Access::STATIC;
             if ty != found.class || !is_plain {
                 return Err(Decline::UsedAsValue);
             }
-            if program.held(Item::Field(field.id)).intersects(!Hold::NAME) {
+            if program.keep_flags(Item::Field(field.id)).intersects(!KeepFlags::NAME) {
                 return Err(Decline::Pinned);
             }
             found.fields.push(field.id);
@@ -141,7 +141,7 @@ fn judge_declarations(context: &Context<'_, '_>, verdicts: &mut Verdicts) {
             (names.proto(named.proto), !method.access.contains(Access::STATIC));
         let types = proto.params.iter().copied().chain([proto.returns]);
         for ty in types.chain(has_receiver.then_some(named.class)) {
-            judge(verdicts, program.element(ty), |found| {
+            legality(verdicts, program.element(ty), |found| {
                 if ty != found.class {
                     return Err(Decline::UsedAsValue);
                 }
@@ -179,12 +179,12 @@ fn judge_code<'p, 'a>(context: &Context<'p, 'a>, never_null: &NeverNull, verdict
         let objections = contain(|| {
             let func = context.lift(method)?.func;
             let instances = Instances::new(&program.names, &func, is_candidate);
-            Ok(Judge { context, never_null, func: &func, instances }.objections(classes))
+            Ok(Legality { context, never_null, func: &func, instances }.objections(classes))
         });
         objections.unwrap_or_else(|_| classes.iter().map(|&ty| (ty, Decline::OddCode)).collect())
     });
     for (ty, reason) in objections.collect::<Vec<Vec<_>>>().concat() {
-        judge(verdicts, ty, |_| Err(reason));
+        legality(verdicts, ty, |_| Err(reason));
     }
     for (method, classes) in users {
         for ty in classes {
@@ -198,7 +198,7 @@ fn judge_code<'p, 'a>(context: &Context<'p, 'a>, never_null: &NeverNull, verdict
 }
 
 /// Runs `test` on the class if that is still a candidate.
-fn judge(
+fn legality(
     verdicts: &mut Verdicts,
     ty: TypeId,
     test: impl FnOnce(&mut Stateless) -> Result<(), Decline>,
@@ -239,14 +239,14 @@ pub fn is_null_check(program: &Program<'_>, method: MethodId) -> bool {
     requires_non_null || method == program.get_class()
 }
 
-struct Judge<'j, 'p, 'a> {
+struct Legality<'j, 'p, 'a> {
     context: &'j Context<'p, 'a>,
     never_null: &'j NeverNull<'j, 'p, 'a>,
     func: &'j Function,
     instances: Instances,
 }
 
-impl Judge<'_, '_, '_> {
+impl Legality<'_, '_, '_> {
     /// Why each of the classes, which the function names, has to keep its instances.
     fn objections(&self, classes: &[TypeId]) -> Vec<(TypeId, Decline)> {
         let (func, use_counts) = (self.func, self.func.use_counts());

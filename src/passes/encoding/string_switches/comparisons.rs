@@ -35,13 +35,13 @@ impl<'m, 'a> Matcher<'m, 'a> {
 
     pub fn comparison(&self, block: Block) -> Option<Comparison> {
         let func = self.func;
-        let (&[.., call, exit], &[first, second]) =
+        let (&[.., call, terminator], &[first, second]) =
             (&func[block].insts[..], &func[block].succs[..])
         else {
             return None;
         };
-        let &[result, zero] = func.args(exit) else { return None };
-        let (case, otherwise) = match (func[exit].op, func.bits(zero)?) {
+        let &[result, zero] = func.args(terminator) else { return None };
+        let (case, otherwise) = match (func[terminator].op, func.bits(zero)?) {
             (Op::If(Condition::Ne), 0) if first != second => (first, second),
             (Op::If(Condition::Eq), 0) if first != second => (second, first),
             _ => return None,
@@ -49,7 +49,7 @@ impl<'m, 'a> Matcher<'m, 'a> {
         let &[subject, operand] = self.call(result, EQUALS)? else { return None };
         let Op::ConstString(literal) = func[self.definitions[operand]?].op else { return None };
         let is_part =
-            |&inst: &Inst| inst == exit || inst == call || func[inst].result == Some(operand);
+            |&inst: &Inst| inst == terminator || inst == call || func[inst].result == Some(operand);
         let is_alone = func[block].phis.is_empty() && func[block].insts.iter().all(is_part);
         let comparison = Comparison { block, call, subject, literal, case, otherwise, is_alone };
         (func[call].result == Some(result)).then_some(comparison)

@@ -20,7 +20,7 @@ use crate::dex::{BinaryOp, Code, Condition, Dispatch, MethodId, Names, Number, T
 use crate::ir::{Block, Cfg, Function, Kind, Op, Value};
 use crate::passes::encoding::yields::{Sink, Yield};
 use crate::program::Program;
-use crate::transform::{Context, Goal, Plan, ProgramPass, Tally};
+use crate::transform::{Context, Goal, PassStats, Plan, ProgramPass};
 
 pub static PASS: ProgramPass = ProgramPass { name: NAME, summary: SUMMARY, run };
 
@@ -49,7 +49,7 @@ struct Numbering {
     includes_default: bool,
 }
 
-fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
+fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     if plan.goal != Goal::Size {
         return;
     }
@@ -63,7 +63,7 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
     };
     let names = &program.names;
     let changes = Context::new(program, plan).shrink(
-        tally,
+        stats,
         |code| compares_often(names, code),
         |func, _| {
             let chains = chains(&Matcher::new(names, func, Cfg::of(func)));
@@ -154,7 +154,7 @@ fn search(func: &mut Function, library: &Library, Chain { comparisons, numbering
         let loads = std::mem::take(&mut func[edge].insts).into_iter();
         let loads: Vec<_> = loads.take_while(|&inst| inst != comparison.call).collect();
         func[head].insts.extend(loads);
-        func.append_exit(edge, Op::Goto, &[], &[comparison.case]);
+        func.append_terminator(edge, Op::Goto, &[], &[comparison.case]);
     }
 
     let add = |func: &mut Function, op, args: &[Value], kind| {
@@ -175,7 +175,7 @@ fn search(func: &mut Function, library: &Library, Chain { comparisons, numbering
         None => {
             let keys = func.keys.push((0..edges.len() as i32).collect());
             edges.insert(0, default);
-            func.append_exit(head, Op::Switch(keys), &[index], &edges);
+            func.append_terminator(head, Op::Switch(keys), &[index], &edges);
         }
     }
 }
@@ -190,8 +190,10 @@ fn yield_number(
     let (found, number) = (func.add_block(func[head].rank), func.add_value(Kind::Int));
     let [zero, first] = [0, numbering.first].map(|bits| func.constant(Kind::Int, bits.into()));
     match numbering.includes_default {
-        true => func.append_exit(head, Op::Goto, &[], &[found]),
-        false => func.append_exit(head, Op::If(Condition::Lt), &[index, zero], &[default, found]),
+        true => func.append_terminator(head, Op::Goto, &[], &[found]),
+        false => {
+            func.append_terminator(head, Op::If(Condition::Lt), &[index, zero], &[default, found])
+        }
     }
     func.append(found, Op::Binary(BinaryOp::Add, Number::Int), &[index, first], Some(number));
     numbering.sink.feed(func, found, &[number]);

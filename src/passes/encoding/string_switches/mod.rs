@@ -23,7 +23,7 @@ pub use lookup::PASS as LOOKUP;
 use crate::analysis::java_lang::signature;
 use crate::ir::{Block, Function, Inst, Op};
 use crate::passes::scalar::simplify_branches::straighten;
-use crate::transform::{Context, Decline, Goal, Pass, Tally};
+use crate::transform::{Context, Decline, Goal, Pass, PassStats};
 use comparisons::{Comparison, Matcher};
 
 const NAME: &str = "string-switches";
@@ -37,7 +37,7 @@ const MAX_COMPARISONS: usize = 4;
 
 const HASH_CODE: &[&str] = &["virtual", "String", "hashCode", "int"];
 
-fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+fn run(context: &Context, func: &mut Function, stats: &mut PassStats) {
     let names = &context.program.names;
     let is_switch = |func: &Function, inst: Inst| matches!(func[inst].op, Op::Switch(_));
     let hashes =
@@ -49,16 +49,17 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
         return;
     }
     // javac's code goes on to a second switch, on the number of the case.
-    let cfg = straighten(func, tally);
-    let switches: Vec<Block> = func.blocks().filter(|&it| is_switch(func, func.exit(it))).collect();
+    let cfg = straighten(func, stats);
+    let switches: Vec<Block> =
+        func.blocks().filter(|&it| is_switch(func, func.terminator(it))).collect();
     let matcher = Matcher::new(names, func, cfg);
     let mut chains: Vec<(Block, Vec<Comparison>)> = Vec::new();
     let most =
         if context.plan.goal == Goal::Size { MAX_COMPARISONS_FOR_SIZE } else { MAX_COMPARISONS };
     for switch in switches {
         match cases(&matcher, switch) {
-            Some(_) if context.is_hot(func.method) => tally.declined.push(Decline::Hot),
-            Some(tests) if tests.len() > most => tally.declined.push(Decline::TooManyCases),
+            Some(_) if context.is_hot(func.method) => stats.declined.push(Decline::Hot),
+            Some(tests) if tests.len() > most => stats.declined.push(Decline::TooManyCases),
             Some(tests) => chains.push((switch, tests)),
             None => {}
         }
@@ -69,17 +70,17 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
             func.retarget(pair[0].block, pair[0].otherwise, pair[1].block);
             func.forget_pred(pair[0].otherwise, pair[0].block);
         }
-        func.replace_exit(switch, Op::Goto, &[], &[tests[0].block]);
-        tally.changes += 1;
+        func.replace_terminator(switch, Op::Goto, &[], &[tests[0].block]);
+        stats.changes += 1;
     }
     func.remove_unreachable();
 }
 
 /// The comparisons that the switch chooses among, if it does nothing else.
 fn cases(matcher: &Matcher<'_, '_>, switch: Block) -> Option<Vec<Comparison>> {
-    let (func, exit) = (matcher.func, matcher.func.exit(switch));
-    let Op::Switch(keys) = func[exit].op else { return None };
-    let string = matcher.call(func.args(exit)[0], HASH_CODE)?[0];
+    let (func, terminator) = (matcher.func, matcher.func.terminator(switch));
+    let Op::Switch(keys) = func[terminator].op else { return None };
+    let string = matcher.call(func.args(terminator)[0], HASH_CODE)?[0];
     let default = matcher.past_jump((switch, func[switch].succs[0]));
     let is_default = |edge| {
         let (pred, block) = matcher.past_jump(edge);

@@ -29,7 +29,7 @@ pub use whole::PASS as WHOLE_METHODS;
 use crate::analysis::size;
 use crate::dex::Method;
 use crate::ir::{Block, Function, Inst, Op};
-use crate::transform::{Context, Pass, Tally};
+use crate::transform::{Context, Pass, PassStats};
 
 const NAME: &str = "inline";
 const SUMMARY: &str = "replaces calls by their callees' code, where that is smaller";
@@ -42,7 +42,7 @@ const MAX_SHORT_UNITS: usize = 8;
 /// Each attempt takes time in proportion to the caller.
 const MAX_WORK: usize = 1 << 22;
 
-fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+fn run(context: &Context, func: &mut Function, stats: &mut PassStats) {
     if context.program.may_never_load(context.program.names.method(func.method).class) {
         return;
     }
@@ -60,10 +60,10 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
         match inliner.callee(func, block, call, target) {
             Ok(callee) if callee.units() <= size::inst_units(func, call) => {
                 inliner.splice(func, block, call, callee);
-                tally.changes += 1;
+                stats.changes += 1;
             }
             Ok(_) => {}
-            Err(reason) => tally.declined.push(reason),
+            Err(reason) => stats.declined.push(reason),
         }
     }
 }

@@ -23,8 +23,8 @@ impl Inliner<'_, '_, '_> {
         let stand_ins = self.add_prologue(&mut body, func[call].position, prologue, receiver_cast);
         self.has_monitors |= body.has_monitors();
         self.forget_values();
-        if !func.donors.contains(&body.method) {
-            func.donors.push(body.method);
+        if !func.inlined_from.contains(&body.method) {
+            func.inlined_from.push(body.method);
         }
 
         let is_guarded = func.guarded(block) == Some(call);
@@ -36,7 +36,7 @@ impl Inliner<'_, '_, '_> {
                 |landing: Block| func[landing].phis.iter().map(|it| it.input(block)).collect();
             handlers = func[block].handlers.iter().map(|&it| (it, inputs(it))).collect();
             let next = func[block].succs[0];
-            func.replace_exit(block, Op::Goto, &[], &[next]);
+            func.replace_terminator(block, Op::Goto, &[], &[next]);
         }
         let rest = func.split_block(block, func[block].insts[index + 1]);
         make_room_in_layout(func, block, rest, &body);
@@ -45,7 +45,7 @@ impl Inliner<'_, '_, '_> {
         let mut copier = Copier::new(func, &body, &args, func[block].rank + 1);
         let returns = copier.copy(func, &body, Some(rest), &handlers);
         func[block].insts.truncate(index);
-        func.append_exit(block, Op::Goto, &[], &[copier.blocks[body.entry]]);
+        func.append_terminator(block, Op::Goto, &[], &[copier.blocks[body.entry]]);
         match (func[call].result, &returns[..]) {
             (None, _) | (_, []) => {}
             (Some(result), &[(_, only)]) => {
@@ -195,7 +195,7 @@ impl Copier {
                 let op = match (body[inst].op, rest) {
                     (Op::Return, Some(rest)) => {
                         returns.extend(args.first().map(|&value| (new, value)));
-                        func.append_exit(new, Op::Goto, &[], &[rest]);
+                        func.append_terminator(new, Op::Goto, &[], &[rest]);
                         continue;
                     }
                     (Op::Switch(keys), _) => Op::Switch(func.keys.push(body.keys[keys].clone())),

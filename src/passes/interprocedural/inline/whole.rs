@@ -16,9 +16,11 @@ use crate::analysis::calls::CallGraph;
 use crate::analysis::size;
 use crate::dex::{Code, Method, MethodId, StringId};
 use crate::ir::{Block, Function, Inst, Op};
-use crate::program::{Changes, Hold, Item, Program};
+use crate::program::{Changes, Item, KeepFlags, Program};
 use crate::transform::schedule::{largest_first, units};
-use crate::transform::{Context, Decline, Draft, Failure, Plan, ProgramPass, Tally, contain};
+use crate::transform::{
+    Context, Decline, Failure, LiftedMethod, PassStats, Plan, ProgramPass, contain,
+};
 
 pub static PASS: ProgramPass = ProgramPass { name: NAME, summary: SUMMARY, run };
 
@@ -32,7 +34,7 @@ const MAX_CALLS_IN_CALLER: usize = 256;
 
 type MethodSet = IndexSet<MethodId, FxBuildHasher>;
 
-fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
+fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     if program.world().is_none() {
         return;
     }
@@ -40,16 +42,21 @@ fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
     for round in 1..=MAX_ROUNDS {
         let context = Context::new(program, plan);
         let graph = CallGraph::new(&context.definitions, |method| !gone.contains(&method));
-        let chosen = candidates(&context, &graph, &declined, round == MAX_ROUNDS, tally);
+        let chosen = candidates(&context, &graph, &declined, round == MAX_ROUNDS, stats);
         if chosen.is_empty() {
             break;
         }
         declined.extend(&chosen);
-        let mut round =
-            Round { context: &context, graph: &graph, chosen, drafts: FxHashMap::default(), tally };
+        let mut round = Round {
+            context: &context,
+            graph: &graph,
+            chosen,
+            all_lifted: FxHashMap::default(),
+            stats,
+        };
         round.drop_illegal();
         let attempts = round.settle();
-        tally.changes += attempts.values().flat_map(|it| it.callees.values()).sum::<usize>();
+        stats.changes += attempts.values().flat_map(|it| it.callees.values()).sum::<usize>();
         gone.extend(attempts.values().flat_map(|it| it.callees.keys()));
         let mut changes = Vec::new();
         for (caller, Attempt { code, callees, .. }) in attempts {
@@ -69,7 +76,7 @@ fn candidates(
     graph: &CallGraph,
     declined: &FxHashSet<MethodId>,
     is_last_round: bool,
-    tally: &mut Tally,
+    stats: &mut PassStats,
 ) -> MethodSet {
     let judge = |method: &Method<'_>| {
         let (code, sites) = (method.code.as_ref()?, graph.callers(method.id).len());
@@ -85,7 +92,7 @@ fn candidates(
     let (all, refusals): (Vec<_>, Vec<_>) =
         context.methods().into_par_iter().filter_map(judge).collect();
     // They were never tried, so they do not count as declined.
-    tally.refusals.extend(refusals);
+    stats.refusals.extend(refusals);
     let others = |&callee: &MethodId| graph.callers(callee).iter().filter(move |&&it| it != callee);
     let waiting: FxHashSet<MethodId> = all.iter().flat_map(others).copied().collect();
     let is_candidate: FxHashSet<MethodId> = all.iter().copied().collect();
@@ -107,8 +114,8 @@ fn estimated_gain(context: &Context, callee: &Code<'_>, sites: usize) -> usize {
 
 /// Why more than the calls that name the method need it.
 fn need_of(context: &Context, method: &Method<'_>) -> Option<Decline> {
-    let held = context.program.held(Item::Method(method.id));
-    if held.intersects(Hold::EXISTENCE | Hold::SHAPE | Hold::CODE) {
+    let kept = context.program.keep_flags(Item::Method(method.id));
+    if kept.intersects(KeepFlags::EXISTENCE | KeepFlags::SHAPE | KeepFlags::CODE) {
         return Some(Decline::Pinned);
     }
     if !context.definitions.stands_alone(method) {
@@ -124,8 +131,8 @@ struct Round<'r, 'p, 'a> {
     graph: &'r CallGraph,
     chosen: MethodSet,
     /// The callers that could be lifted.
-    drafts: FxHashMap<MethodId, Draft<'p, 'a>>,
-    tally: &'r mut Tally,
+    all_lifted: FxHashMap<MethodId, LiftedMethod<'p, 'a>>,
+    stats: &'r mut PassStats,
 }
 
 /// A caller with all its chosen callees inlined.
@@ -173,7 +180,7 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
 
     fn decline(&mut self, callee: MethodId, reason: Decline) {
         if self.chosen.swap_remove(&callee) {
-            self.tally.decline(Item::Method(callee), reason);
+            self.stats.decline(Item::Method(callee), reason);
         }
     }
 
@@ -190,20 +197,20 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
                 return all(Decline::NoGain);
             }
             let checked = contain(|| {
-                let draft = self.context.lift(caller)?;
-                let (func, mut inliner) = (&draft.func, Inliner::new(self.context, &draft.func));
+                let lifted = self.context.lift(caller)?;
+                let (func, mut inliner) = (&lifted.func, Inliner::new(self.context, &lifted.func));
                 let refusals = calls(func).into_iter().filter_map(|(block, call)| {
                     let callee = self.chosen_callee(func, call)?;
                     Some((callee, self.prepare(&mut inliner, func, (block, call), callee).err()?))
                 });
                 let refusals: Vec<_> = refusals.collect();
-                Ok((Some(draft), refusals))
+                Ok((Some(lifted), refusals))
             });
             checked.unwrap_or_else(|_| all(Decline::OddCode))
         };
         let results = largest_first(self.callers_of(&self.chosen), |it| units(it), examine);
-        for (draft, refusals) in results {
-            self.drafts.extend(draft.map(|it| (it.func.method, it)));
+        for (lifted, refusals) in results {
+            self.all_lifted.extend(lifted.map(|it| (it.func.method, it)));
             refusals.into_iter().for_each(|(callee, reason)| self.decline(callee, reason));
         }
     }
@@ -242,7 +249,7 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
                         callees.for_each(|callee| self.decline(callee, Decline::TooLarge));
                     }
                     Err(Setback::Failed(failure)) => {
-                        self.tally.accept::<()>(caller.id, Err(failure));
+                        self.stats.accept::<()>(caller.id, Err(failure));
                         for callee in
                             self.suspects(caller.id, self.sites(caller).into_keys(), tries)
                         {
@@ -307,8 +314,8 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
             return Ok(None);
         };
         let generated = contain(|| {
-            let mut draft = self.drafts.get(&caller.id).ok_or(Failure::Untouchable)?.clone();
-            let func = &mut draft.func;
+            let mut lifted = self.all_lifted.get(&caller.id).ok_or(Failure::Untouchable)?.clone();
+            let func = &mut lifted.func;
             let mut inliner = Inliner::new(context, func);
             for (block, call) in calls(func) {
                 let callee = self.chosen_callee(func, call);
@@ -321,7 +328,7 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
                 };
             }
             context.clean(func)?;
-            context.finish(draft).map(Ok)
+            context.finish(lifted).map(Ok)
         });
         let code = generated.map_err(Setback::Failed)??;
         if size::slows_compiler(code.units(), old.units(), context.is_hot(caller.id)) {

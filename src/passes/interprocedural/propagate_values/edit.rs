@@ -1,7 +1,7 @@
 //! Applies what the flow of values has shown to one function.
 
 use crate::analysis::effects::{Effects, EffectsModel};
-use crate::analysis::flow::{Fact, Outcome, Reach};
+use crate::analysis::flow::{BlockFlow, FlowFact, Outcome};
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Substitution};
 use crate::program::Program;
 use crate::transform::Context;
@@ -18,8 +18,10 @@ pub fn prune(program: &Program<'_>, func: &mut Function, outcome: &Outcome) -> b
     }
     for block in blocks {
         has_changed |= match outcome.reach(block) {
-            Reach { stop: Some(stop), .. } => may_cut && cut(program, func, block, *stop, outcome),
-            reach => narrow_exit(func, block, reach, outcome),
+            BlockFlow { stop: Some(stop), .. } => {
+                may_cut && cut(program, func, block, *stop, outcome)
+            }
+            reach => narrow_terminator(func, block, reach, outcome),
         };
     }
     func.remove_unreachable();
@@ -28,7 +30,7 @@ pub fn prune(program: &Program<'_>, func: &mut Function, outcome: &Outcome) -> b
 
 /// Removes what only tests an object that is never null. Returns whether there was any.
 pub fn drop_null_checks(context: &Context, func: &mut Function, outcome: &Outcome) -> bool {
-    let (program, guards) = (context.program, context.guards());
+    let (program, null_checks) = (context.program, context.null_checks());
     let (cfg, use_counts) = (Cfg::of(func), func.use_counts());
     let effects = EffectsModel::new(program, func, &cfg);
     let is_needless = |&inst: &Inst| {
@@ -36,15 +38,15 @@ pub fn drop_null_checks(context: &Context, func: &mut Function, outcome: &Outcom
         let is_object = |index| {
             matches!(
                 outcome.fact(func, func.args(inst)[index]),
-                Fact::Reference { may_be_null: false, .. }
+                FlowFact::Reference { may_be_null: false, .. }
             )
         };
         func[inst].result.is_none_or(|result| use_counts[result] == 0)
-            && guards.proves_object(op).is_some_and(is_object)
+            && null_checks.proves_object(op).is_some_and(is_object)
             && match op {
                 Op::InstanceGet(_) => (effects.of(inst) - Effects::THROWS).is_removable(),
                 Op::Invoke(_, callee) => {
-                    callee == program.get_class() || guards.is_silent_call(func, inst)
+                    callee == program.get_class() || null_checks.is_silent_call(func, inst)
                 }
                 _ => false,
             }
@@ -72,12 +74,13 @@ fn cut(
     outcome: &Outcome,
 ) -> bool {
     let op = func[stop].op;
-    if op.is_exit() || matches!(op, Op::Catch(_)) {
+    if op.is_terminator() || matches!(op, Op::Catch(_)) {
         return false;
     }
     let host = program.names.method(func.method).class;
-    let uses_null =
-        op.dereferences().is_some_and(|it| outcome.fact(func, func.args(stop)[it]) == Fact::NULL);
+    let uses_null = op
+        .dereferences()
+        .is_some_and(|it| outcome.fact(func, func.args(stop)[it]) == FlowFact::NULL);
     let (is_guarded, null) = (func.guarded(block) == Some(stop), func.constant(Kind::Ref, 0));
     let throw = func.add_inst(Op::Throw, &[null], None);
     func[throw].position = func[stop].position;
@@ -86,7 +89,7 @@ fn cut(
     if uses_null && func.always_links(program, host, op) {
         // `throw null` makes the same exception at the same place.
         if !is_guarded {
-            func.replace_exit(block, Op::Goto, &[], &[]);
+            func.replace_terminator(block, Op::Goto, &[], &[]);
         }
         std::mem::take(&mut func[block].succs)
             .into_iter()
@@ -103,23 +106,30 @@ fn cut(
     if func[func[next].insts[0]].op == Op::Throw {
         return false;
     }
-    func.replace_exit(next, Op::Goto, &[], &[]);
+    func.replace_terminator(next, Op::Goto, &[], &[]);
     func[next].insts.clear();
     func[next].insts.push(throw);
     true
 }
 
-fn narrow_exit(func: &mut Function, block: Block, reach: &Reach, outcome: &Outcome) -> bool {
-    let (exit, succs) = (func.exit(block), func[block].succs.clone());
+fn narrow_terminator(
+    func: &mut Function,
+    block: Block,
+    reach: &BlockFlow,
+    outcome: &Outcome,
+) -> bool {
+    let (terminator, succs) = (func.terminator(block), func[block].succs.clone());
     let taken: Vec<Block> = succs.iter().copied().filter(|it| reach.edges.contains(it)).collect();
-    if func[exit].op == Op::Goto || taken.is_empty() {
+    if func[terminator].op == Op::Goto || taken.is_empty() {
         return false;
     }
     if taken.iter().all(|&it| it == taken[0]) {
-        func.replace_exit(block, Op::Goto, &[], &taken[..1]);
+        func.replace_terminator(block, Op::Goto, &[], &taken[..1]);
         return true;
     }
-    let (Op::Switch(keys), &[subject]) = (func[exit].op, func.args(exit)) else { return false };
+    let (Op::Switch(keys), &[subject]) = (func[terminator].op, func.args(terminator)) else {
+        return false;
+    };
     let Some(numbers) = outcome.fact(func, subject).numbers() else { return false };
     let case = |key: i32| func.keys[keys].binary_search(&key).map_or(succs[0], |it| succs[it + 1]);
     let mut cases: Vec<(i32, Block)> = numbers.map(|it| (it as i32, case(it as i32))).collect();
@@ -131,7 +141,7 @@ fn narrow_exit(func: &mut Function, block: Block, reach: &Reach, outcome: &Outco
     }
     let keys = func.keys.push(cases.iter().map(|case| case.0).collect());
     let succs: Vec<Block> = [default].into_iter().chain(cases.iter().map(|case| case.1)).collect();
-    func.replace_exit(block, Op::Switch(keys), &[subject], &succs);
+    func.replace_terminator(block, Op::Switch(keys), &[subject], &succs);
     true
 }
 

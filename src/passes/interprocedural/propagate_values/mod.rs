@@ -25,9 +25,11 @@ use crate::analysis::calls::CallGraph;
 use crate::analysis::flow::{self, Body, Outcome};
 use crate::analysis::size;
 use crate::dex::{Access, Code, Method, MethodId, StringId};
-use crate::program::{Changes, Definitions, Hold, Item, Program};
+use crate::program::{Changes, Definitions, Item, KeepFlags, Program};
 use crate::transform::schedule::{largest_first, units};
-use crate::transform::{Context, Decline, Draft, Failure, Plan, ProgramPass, Tally, contain};
+use crate::transform::{
+    Context, Decline, Failure, LiftedMethod, PassStats, Plan, ProgramPass, contain,
+};
 
 pub static PASS: ProgramPass = ProgramPass {
     name: "propagate-values",
@@ -35,53 +37,57 @@ pub static PASS: ProgramPass = ProgramPass {
     run,
 };
 
-fn run<'a>(program: &mut Program<'a>, plan: &Plan, tally: &mut Tally) {
-    let Some(world) = program.world().filter(|it| !it.everywhere.contains(Hold::EXISTENCE)) else {
+fn run<'a>(program: &mut Program<'a>, plan: &Plan, stats: &mut PassStats) {
+    let Some(world) = program.world().filter(|it| !it.everywhere.contains(KeepFlags::EXISTENCE))
+    else {
         return;
     };
     let context = Context::new(program, plan);
     let lift = |method| contain(|| context.lift(method)).ok();
-    let drafts = largest_first(context.methods(), |it| units(it), lift);
-    let drafts: Vec<Draft> = drafts.into_iter().flatten().collect();
-    let all =
-        largest_first(&drafts, |it| it.func.size(), |it| Body::new(context.guards(), &it.func));
+    let all_lifted = largest_first(context.methods(), |it| units(it), lift);
+    let all_lifted: Vec<LiftedMethod> = all_lifted.into_iter().flatten().collect();
+    let all = largest_first(
+        &all_lifted,
+        |it| it.func.size(),
+        |it| Body::new(context.null_checks(), &it.func),
+    );
     let mut bodies = SecondaryMap::new();
     all.iter().for_each(|body| bodies[body.func.method] = Some(body));
-    let Some(flow) = flow::solve(context.guards(), world, &bodies) else {
-        return tally.declined.push(Decline::TooLarge);
+    let Some(flow) = flow::solve(context.null_checks(), world, &bodies) else {
+        return stats.declined.push(Decline::TooLarge);
     };
 
-    let methods = drafts.iter().map(|draft| draft.func.method);
+    let methods = all_lifted.iter().map(|lifted| lifted.func.method);
     let idle: FxHashSet<MethodId> = methods.filter(|&it| !flow.running.contains(it)).collect();
-    let rewrite = |draft: Draft<'_, 'a>| {
-        let method = draft.func.method;
+    let rewrite = |lifted: LiftedMethod<'_, 'a>| {
+        let method = lifted.func.method;
         let outcome = flow.outcomes[method].as_ref()?;
-        Some((method, contain(|| regenerate(&context, draft, outcome))))
+        Some((method, contain(|| regenerate(&context, lifted, outcome))))
     };
-    let results = largest_first(drafts, |it| it.func.size(), rewrite);
-    let accept = |(method, result)| Some((method, tally.accept(method, result)??));
+    let results = largest_first(all_lifted, |it| it.func.size(), rewrite);
+    let accept = |(method, result)| Some((method, stats.accept(method, result)??));
     let changes: Vec<_> = results.into_iter().flatten().filter_map(accept).collect();
-    tally.changes += changes.len();
+    stats.changes += changes.len();
     program.set_code(changes);
-    tally.changes += remove_idle(program, &idle);
+    stats.changes += remove_idle(program, &idle);
 }
 
 fn regenerate<'p, 'a>(
     context: &Context<'p, 'a>,
-    mut draft: Draft<'p, 'a>,
+    mut lifted: LiftedMethod<'p, 'a>,
     outcome: &Outcome,
 ) -> Result<Option<Code<'a>>, Failure> {
-    let old = draft.old.ok_or(Failure::Untouchable)?;
-    let has_pruned = edit::prune(context.program, &mut draft.func, outcome)
-        | edit::drop_null_checks(context, &mut draft.func, outcome);
-    let pruned = has_pruned.then(|| draft.clone());
-    let with_constants = edit::use_constants(&mut draft.func, outcome).then_some(draft);
+    let old = lifted.old.ok_or(Failure::Untouchable)?;
+    let has_pruned = edit::prune(context.program, &mut lifted.func, outcome)
+        | edit::drop_null_checks(context, &mut lifted.func, outcome);
+    let pruned = has_pruned.then(|| lifted.clone());
+    let with_constants = edit::use_constants(&mut lifted.func, outcome).then_some(lifted);
     // A constant takes a load, which may cost more than it saves.
-    for mut draft in with_constants.into_iter().chain(pruned) {
-        edit::drop_null_checks(context, &mut draft.func, outcome);
-        context.clean(&mut draft.func)?;
+    for mut lifted in with_constants.into_iter().chain(pruned) {
+        edit::drop_null_checks(context, &mut lifted.func, outcome);
+        context.clean(&mut lifted.func)?;
         let fits = |new: &Code<'_>| size::growth(new, old, context.plan.writes_mapping) <= 0;
-        if let Some(code) = context.finish_if(draft, fits)? {
+        if let Some(code) = context.finish_if(lifted, fits)? {
             return Ok(Some(code));
         }
     }
@@ -94,7 +100,7 @@ fn remove_idle(program: &mut Program<'_>, idle: &FxHashSet<MethodId>) -> usize {
     let may_go = |method: &Method<'_>| {
         idle.contains(&method.id)
             && program.names.method(method.id).name != StringId::CLINIT
-            && !program.held(Item::Method(method.id)).contains(Hold::EXISTENCE)
+            && !program.keep_flags(Item::Method(method.id)).contains(KeepFlags::EXISTENCE)
     };
     let methods = definitions.classes.iter().flat_map(|class| &class.methods);
     let going: FxHashSet<MethodId> = methods.filter(|it| may_go(it)).map(|it| it.id).collect();

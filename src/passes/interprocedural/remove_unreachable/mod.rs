@@ -22,8 +22,8 @@ use rayon::prelude::*;
 
 use crate::analysis::reachability::{Reached, trace};
 use crate::dex::{Access, Action, Annotations, Body, Class, Code, Insn, Method, Names, Operand};
-use crate::program::{Changes, Definitions, Hold, Item, Program, World, members};
-use crate::transform::{Plan, ProgramPass, Tally};
+use crate::program::{Changes, Definitions, Item, KeepFlags, Program, World, members};
+use crate::transform::{PassStats, Plan, ProgramPass};
 
 pub static PASS: ProgramPass = ProgramPass {
     name: "remove-unreachable",
@@ -34,8 +34,9 @@ pub static PASS: ProgramPass = ProgramPass {
 /// `synchronized` in both its forms, and `strictfp`, none of which an abstract method may be.
 const FLAGS_OF_CODE: Access = Access::from_bits_retain(0x2_0820);
 
-fn run(program: &mut Program<'_>, _: &Plan, tally: &mut Tally) {
-    let Some(world) = program.world().filter(|it| !it.everywhere.contains(Hold::EXISTENCE)) else {
+fn run(program: &mut Program<'_>, _: &Plan, stats: &mut PassStats) {
+    let Some(world) = program.world().filter(|it| !it.everywhere.contains(KeepFlags::EXISTENCE))
+    else {
         return;
     };
     let reached = trace(&Definitions::new(program), world, None);
@@ -44,7 +45,7 @@ fn run(program: &mut Program<'_>, _: &Plan, tally: &mut Tally) {
         let stays = reached.is_present(Item::Class(class.ty));
         for item in members(class).chain([Item::Class(class.ty)]) {
             if !reached.is_present(item) {
-                tally.changes += 1;
+                stats.changes += 1;
                 if stays || item == Item::Class(class.ty) {
                     changes.remove(item);
                 }
@@ -62,11 +63,11 @@ fn run(program: &mut Program<'_>, _: &Plan, tally: &mut Tally) {
     program.rewrite(changes).expect("the trace starts from every pin that holds");
     if trimmed > 0 {
         program.note_removal();
-        if tally.changes == 0 {
+        if stats.changes == 0 {
             program.refresh();
         }
     }
-    tally.changes += trimmed;
+    stats.changes += trimmed;
 }
 
 /// Drops the code that never runs and the annotations that go. Returns how many of both.
@@ -78,9 +79,9 @@ fn trim(program: &Program<'_>, reached: &Reached, class: &mut Class<'_>) -> usiz
         && !(class.access.contains(Access::INTERFACE) && has_initializer);
     let mut count = 0;
     for method in &mut class.methods {
-        let (item, held) = (Item::Method(method.id), program.held(Item::Method(method.id)));
+        let (item, kept) = (Item::Method(method.id), program.keep_flags(Item::Method(method.id)));
         if reached.is_present(item) && !reached.runs(method.id) {
-            let may_be_abstract = may_be_abstract && !held.contains(Hold::ACCESS);
+            let may_be_abstract = may_be_abstract && !kept.contains(KeepFlags::ACCESS);
             count += usize::from(empty(names, method, may_be_abstract));
         }
     }
@@ -95,7 +96,7 @@ pub fn empty(names: &Names<'_>, method: &mut Method<'_>, may_be_abstract: bool) 
         method.code = None;
         return true;
     }
-    // Two units are too few to hold both a reference and an exit.
+    // Two units are too few to hold both a reference and a terminator.
     if code.units() <= 2 {
         return false;
     }

@@ -11,8 +11,8 @@ fn program(classes: &str, main: &str, bodies: &[&str]) -> Program<'static> {
 
 /// What is left besides `Main`. A method that has lost its code is in brackets.
 fn left(program: &mut Program<'_>) -> String {
-    run(program, &crate::testing::full_plan(21), &mut Tally::default());
-    let mut again = Tally::default();
+    run(program, &crate::testing::full_plan(21), &mut PassStats::default());
+    let mut again = PassStats::default();
     run(program, &crate::testing::full_plan(21), &mut again);
     assert_eq!(again.changes, 0, "one run leaves nothing for another");
     let definitions = Definitions::new(program);

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::fates::Fates;
-use super::ledger::Ledger;
+use super::log::SpeculationLog;
 use super::paths::LiveValues;
 use super::rewrite::Rewrite;
 use super::sites::{Shape, Site};
@@ -29,7 +29,7 @@ pub struct Analysis<'f, 'p, 'a> {
     pub cfg: &'f Cfg,
     pub model: &'f EffectsModel<'f, 'a>,
     pub fit: Fit<'f, 'a>,
-    pub ledger: &'f Ledger,
+    pub log: &'f SpeculationLog,
     pub sites: Vec<Site>,
     pub live: LiveValues,
     pub is_common: SecondaryMap<Block, bool>,
@@ -84,14 +84,14 @@ impl Analysis<'_, '_, '_> {
     /// `None` if loops nest too deeply for the flow to settle.
     pub fn solve(&self) -> Option<Outcome> {
         let site_at = self.sites.iter().enumerate().map(|(index, it)| (it.inst, index)).collect();
-        let mut exits: SecondaryMap<Block, Option<Exit>> = self.func.block_map(None);
+        let mut terminators: SecondaryMap<Block, Option<Exit>> = self.func.block_map(None);
         let mut earlier: Vec<Obstacle> = Vec::new();
         for _ in 0..MAX_SWEEPS {
             let (rewrite, fates) = (Rewrite::default(), Fates::new(self.sites.len()));
             let outcome = Outcome { rewrite, fates, obstacles: Vec::new() };
             let (constants, classes) = Default::default();
             let mut flow = Flow { analysis: self, outcome, constants, classes, site_at: &site_at };
-            let is_stable = flow.sweep(&mut exits);
+            let is_stable = flow.sweep(&mut terminators);
             // What makes an object real inside a loop finds it real in the next sweep.
             let mut outcome = flow.outcome;
             earlier.retain(|it| !matches!(it.kind, ObstacleKind::Merge(..)));
@@ -106,25 +106,26 @@ impl Analysis<'_, '_, '_> {
 
 impl Flow<'_, '_, '_, '_> {
     /// Returns whether the back edges bring what they did before.
-    fn sweep(&mut self, exits: &mut SecondaryMap<Block, Option<Exit>>) -> bool {
+    fn sweep(&mut self, terminators: &mut SecondaryMap<Block, Option<Exit>>) -> bool {
         let Analysis { func, cfg, .. } = *self.analysis;
         let mut is_stable = true;
         for &block in cfg.order() {
-            let arrives = |exit: &&Exit| match func.is_landing(block) {
-                true => exit.may_throw,
-                false => exit.only.is_none_or(|only| only == block),
+            let arrives = |terminator: &&Exit| match func.is_landing(block) {
+                true => terminator.may_throw,
+                false => terminator.only.is_none_or(|only| only == block),
             };
-            let edge =
-                |&pred: &Block| Some((pred, exits[pred].as_ref().filter(arrives)?.state.clone()));
+            let edge = |&pred: &Block| {
+                Some((pred, terminators[pred].as_ref().filter(arrives)?.state.clone()))
+            };
             let edges: Vec<(Block, State)> = cfg.preds(block).iter().filter_map(edge).collect();
             let is_reached = block == func.entry || !edges.is_empty();
-            let exit = is_reached.then(|| {
+            let terminator = is_reached.then(|| {
                 let state = self.merge(block, edges);
                 self.visit(block, state)
             });
             let goes_back = func[block].edges().any(|succ| cfg.index(succ) <= cfg.index(block));
-            is_stable &= !goes_back || exits[block] == exit;
-            exits[block] = exit;
+            is_stable &= !goes_back || terminators[block] == terminator;
+            terminators[block] = terminator;
         }
         is_stable
     }
@@ -149,7 +150,7 @@ impl Flow<'_, '_, '_, '_> {
                 self.pass_fence(&state, inst);
             }
         }
-        if func[func.exit(block)].op == Op::Return && self.analysis.is_common[block] {
+        if func[func.terminator(block)].op == Op::Return && self.analysis.is_common[block] {
             state.objects.iter().for_each(|it| self.outcome.fates.of(it.site).is_spared = true);
         }
         let rewrite = &mut self.outcome.rewrite;

@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::flow::Flow;
-use super::rewrite::{Operand, Step};
+use super::rewrite::{NewInst, Operand};
 use super::sites::Site;
 use super::state::{Content, Name, Object, State};
 use crate::analysis::effects::{Effects, Region};
@@ -62,14 +62,15 @@ impl Flow<'_, '_, '_, '_> {
     }
 
     /// The index of the successor that a branch takes, if that is known.
-    pub fn decide(&self, state: &State, exit: Inst) -> Option<usize> {
+    pub fn decide(&self, state: &State, terminator: Inst) -> Option<usize> {
         let func = self.analysis.func;
-        let (Op::If(condition), &[left, right]) = (func[exit].op, func.args(exit)) else {
-            return func.taken_successor(exit, |value| self.bits(value));
+        let (Op::If(condition), &[left, right]) = (func[terminator].op, func.args(terminator))
+        else {
+            return func.taken_successor(terminator, |value| self.bits(value));
         };
         let [a, b] = [left, right].map(|value| state.name_of(value));
         if a.is_none() && b.is_none() {
-            return func.taken_successor(exit, |value| self.bits(value));
+            return func.taken_successor(terminator, |value| self.bits(value));
         }
         // Boxes of equal values may be one object, which the library keeps.
         let may_be_box = |value| match state.name_of(value) {
@@ -85,11 +86,11 @@ impl Flow<'_, '_, '_, '_> {
         let analysis = self.analysis;
         let (func, program) = (analysis.func, analysis.context.program);
         let (op, args) = (func[inst].op, func.args(inst));
-        let guards = analysis.context.guards();
-        let name = state.name_of(*args.get(guards.proves_object(op).unwrap_or(0))?)?;
+        let null_checks = analysis.context.null_checks();
+        let name = state.name_of(*args.get(null_checks.proves_object(op).unwrap_or(0))?)?;
         let number = state.object(name).site;
         let site = &analysis.sites[number];
-        if analysis.ledger.guess(inst).is_some_and(|shape| shape != site.shape()) {
+        if analysis.log.guess(inst).is_some_and(|shape| shape != site.shape()) {
             return None;
         }
         match (op, Intrinsic::of(&program.names, op)) {
@@ -129,8 +130,12 @@ impl Flow<'_, '_, '_, '_> {
             }
             (_, Some(Intrinsic::GetClass)) => {
                 let (op, position) = (Op::ConstClass(site.class), func[inst].position);
-                let step =
-                    |it| Step { op, args: smallvec![], result: Some(Operand::Value(it)), position };
+                let step = |it| NewInst {
+                    op,
+                    args: smallvec![],
+                    result: Some(Operand::Value(it)),
+                    position,
+                };
                 self.emit(inst, func[inst].result.map(step));
             }
             (Op::Invoke(_, method), Some(Intrinsic::Unbox)) if site.is_box => {
@@ -138,7 +143,7 @@ impl Flow<'_, '_, '_, '_> {
                 (returns == site.slots[0].ty).then(|| self.load(state, inst, name, 0))??;
             }
             _ if op.is_constructor_call(&program.names) => self.construct(state, inst, name)?,
-            _ if guards.is_silent_call(func, inst) => {}
+            _ if null_checks.is_silent_call(func, inst) => {}
             _ => return None,
         }
         Some(())
@@ -171,7 +176,7 @@ impl Flow<'_, '_, '_, '_> {
                 Source::Constant(bits) => self.prepare_constant(site, slot, bits),
             }
         };
-        let stores = analysis.model.conduct(call).callee?.stores?;
+        let stores = analysis.model.inst_effects(call).callee?.stores?;
         let stores = stores.iter().map(prepare).collect::<Option<Vec<Store>>>()?;
         self.store(state, call, name, &stores);
         state.object_mut(name).maker = Some(func[call].op);
@@ -182,13 +187,13 @@ impl Flow<'_, '_, '_, '_> {
     fn slot(&self, site: &Site, inst: Inst) -> Option<usize> {
         let analysis = self.analysis;
         let field = match analysis.func[inst].op {
-            Op::InstanceGet(id) | Op::InstancePut(id) if analysis.ledger.donor(inst).is_some() => {
+            Op::InstanceGet(id) | Op::InstancePut(id) if analysis.log.inlinee(inst).is_some() => {
                 analysis.context.program.resolve_field(id)?.id
             }
             Op::InstanceGet(_) | Op::InstancePut(_) => {
-                let conduct = analysis.model.conduct(inst);
-                let Some(Region::Field(field)) = conduct.region else { return None };
-                (!conduct.effects.contains(Effects::THROWS)).then_some(field)?
+                let inst_effects = analysis.model.inst_effects(inst);
+                let Some(Region::Field(field)) = inst_effects.region else { return None };
+                (!inst_effects.effects.contains(Effects::THROWS)).then_some(field)?
             }
             _ => {
                 let index = usize::try_from(self.bits(*analysis.func.args(inst).last()?)?).ok();
@@ -217,7 +222,7 @@ impl Flow<'_, '_, '_, '_> {
             Content::Constant(bits) => self.give_constant(inst, bits),
             Content::Varying => {
                 let variable = Operand::Slot(name, slot, self.kind(site, slot));
-                self.emit(inst, [Step::copy(Operand::Value(result), variable)]);
+                self.emit(inst, [NewInst::copy(Operand::Value(result), variable)]);
             }
         }
         Some(())
@@ -258,11 +263,11 @@ impl Flow<'_, '_, '_, '_> {
     fn store(&mut self, state: &mut State, inst: Inst, name: Name, stores: &[Store]) {
         let object = state.object_mut(name);
         let site = &self.analysis.sites[object.site];
-        let mut steps = SmallVec::<[Step; 2]>::new();
+        let mut steps = SmallVec::<[NewInst; 2]>::new();
         for &(slot, content, source) in stores {
             object.contents[slot] = content;
             if content.name().is_none() {
-                steps.push(Step::copy(Operand::Slot(name, slot, self.kind(site, slot)), source));
+                steps.push(NewInst::copy(Operand::Slot(name, slot, self.kind(site, slot)), source));
             }
         }
         self.emit(inst, steps);
@@ -277,11 +282,11 @@ impl Flow<'_, '_, '_, '_> {
         if let Some(result) = func[inst].result {
             self.constants.insert(result, bits);
             let constant = Operand::Constant(func.kind(result), bits);
-            self.emit(inst, [Step::copy(Operand::Value(result), constant)]);
+            self.emit(inst, [NewInst::copy(Operand::Value(result), constant)]);
         }
     }
 
-    fn emit(&mut self, inst: Inst, steps: impl IntoIterator<Item = Step>) {
+    fn emit(&mut self, inst: Inst, steps: impl IntoIterator<Item = NewInst>) {
         self.outcome.rewrite.ahead.entry(inst).or_default().extend(steps);
     }
 

@@ -7,7 +7,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::flow::Flow;
-use super::rewrite::{Operand, Step};
+use super::rewrite::{NewInst, Operand};
 use super::state::{Content, Name, Object, State};
 use crate::analysis::summaries::Source;
 use crate::dex::{Access, Action, Operand as Named, Storage, TypeId};
@@ -29,7 +29,7 @@ impl Flow<'_, '_, '_, '_> {
         state: &mut State,
         root: Name,
         place: Option<(Block, Inst)>,
-    ) -> Vec<Step> {
+    ) -> Vec<NewInst> {
         let order = state.closure(root);
         let (mut steps, mut closing) = (Vec::new(), Vec::new());
         let is_exposed = !self.is_outside_error_handlers(place);
@@ -55,14 +55,14 @@ impl Flow<'_, '_, '_, '_> {
         steps.append(&mut closing);
 
         for (value, name) in state.aliases.extract_if(.., |alias| order.contains(&alias.1)) {
-            steps.push(Step::copy(Operand::Value(value), Operand::Real(name)));
+            steps.push(NewInst::copy(Operand::Value(value), Operand::Real(name)));
         }
         for holder in &mut state.objects {
             for (slot, content) in holder.contents.iter_mut().enumerate() {
                 if let Some(name) = content.name().filter(|it| order.contains(it)) {
                     *content = Content::Varying;
                     let variable = Operand::Slot(holder.name, slot, Kind::Ref);
-                    steps.push(Step::copy(variable, Operand::Real(name)));
+                    steps.push(NewInst::copy(variable, Operand::Real(name)));
                 }
             }
         }
@@ -74,8 +74,8 @@ impl Flow<'_, '_, '_, '_> {
         &self,
         object: &Object,
         is_ready: &dyn Fn(usize) -> bool,
-        steps: &mut Vec<Step>,
-    ) -> Option<Vec<(usize, Step)>> {
+        steps: &mut Vec<NewInst>,
+    ) -> Option<Vec<(usize, NewInst)>> {
         let site = &self.analysis.sites[object.site];
         let (real, position) = (Operand::Real(object.name), self.analysis.func[site.inst].position);
         let slots = 0..site.slots.len();
@@ -93,11 +93,11 @@ impl Flow<'_, '_, '_, '_> {
         };
         if op.is_constructor_call(&self.analysis.context.program.names) {
             let new = Op::NewInstance(site.class);
-            steps.push(Step { op: new, args: smallvec![], result: Some(real), position });
+            steps.push(NewInst { op: new, args: smallvec![], result: Some(real), position });
             args.insert(0, real);
-            steps.push(Step { op, args, result: None, position });
+            steps.push(NewInst { op, args, result: None, position });
         } else {
-            steps.push(Step { op, args, result: Some(real), position });
+            steps.push(NewInst { op, args, result: Some(real), position });
         }
         let store = |slot: usize| {
             let mut args = smallvec![self.content(object, slot), real];
@@ -105,7 +105,7 @@ impl Flow<'_, '_, '_, '_> {
             if let Op::ArrayPut(_) = op {
                 args.push(Operand::Constant(Kind::Int, slot as i64));
             }
-            Some((slot, Step { op, args, result: None, position }))
+            Some((slot, NewInst { op, args, result: None, position }))
         };
         pending.into_iter().map(store).collect()
     }

@@ -27,7 +27,7 @@
 mod fates;
 mod flow;
 mod fold;
-mod ledger;
+mod log;
 mod materialize;
 mod merge;
 mod paths;
@@ -39,7 +39,7 @@ mod trial;
 
 use crate::dex::{Method, StringId};
 use crate::ir::Function;
-use crate::transform::{Context, Pass, Tally};
+use crate::transform::{Context, Pass, PassStats};
 
 pub static PASS: Pass = Pass {
     name: "escape-analysis",
@@ -65,16 +65,16 @@ impl Limits {
     }
 }
 
-fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+fn run(context: &Context, func: &mut Function, stats: &mut PassStats) {
     let runs_once = context.program.names.method(func.method).name == StringId::CLINIT;
     let limits = Limits { is_hot: context.is_hot(func.method) && !runs_once };
     for _ in 0..MAX_ROUNDS {
         let verdict = trial::run(context, func, limits);
-        tally.declined = verdict.declined;
+        stats.declined = verdict.declined;
         let Some((new, sites)) = verdict.improved else { break };
         *func = new;
-        tally.changes += sites.len();
-        tally.allocations.extend(sites);
+        stats.changes += sites.len();
+        stats.allocations.extend(sites);
         // Whoever runs this pass verifies the function next, and reports what cleaning has found.
         if context.clean(func).is_err() {
             break;

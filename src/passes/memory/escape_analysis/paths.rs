@@ -63,7 +63,7 @@ pub fn common_blocks(func: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> {
         }
     }
     let mut is_common = func.block_map(false);
-    work.extend(func.blocks().filter(|&block| func[func.exit(block)].op == Op::Return));
+    work.extend(func.blocks().filter(|&block| func[func.terminator(block)].op == Op::Return));
     while let Some(block) = work.pop() {
         if is_reached[block] && !std::mem::replace(&mut is_common[block], true) {
             work.extend(cfg.preds(block));

@@ -14,11 +14,11 @@ use crate::ir::{Block, Function, Inst, Kind, Op, Phi, Position, Value, fold_copi
 #[derive(Default)]
 pub struct Rewrite {
     /// What goes ahead of an instruction.
-    pub ahead: FxHashMap<Inst, Vec<Step>>,
+    pub ahead: FxHashMap<Inst, Vec<NewInst>>,
     pub removed: FxHashSet<Inst>,
     /// The allocations of which only the initialization of the class is left.
     pub initializers: Vec<(Inst, FieldId)>,
-    pub on_edges: IndexMap<(Block, Block), Vec<Step>, FxBuildHasher>,
+    pub on_edges: IndexMap<(Block, Block), Vec<NewInst>, FxBuildHasher>,
     pub new_phis: Vec<SlotPhi>,
     pub removed_phis: FxHashSet<Value>,
     /// The branches that are decided, with the successor that each takes.
@@ -26,7 +26,7 @@ pub struct Rewrite {
 }
 
 /// An instruction to add. None can fail but for want of memory or stack.
-pub struct Step {
+pub struct NewInst {
     pub op: Op,
     pub args: SmallVec<[Operand; 3]>,
     pub result: Option<Operand>,
@@ -49,10 +49,10 @@ pub enum Operand {
     Real(Name),
 }
 
-impl Step {
-    pub fn copy(to: Operand, from: Operand) -> Step {
+impl NewInst {
+    pub fn copy(to: Operand, from: Operand) -> NewInst {
         let args = SmallVec::from_slice(&[from]);
-        Step { op: Op::Copy, args, result: Some(to), position: Position::default() }
+        NewInst { op: Op::Copy, args, result: Some(to), position: Position::default() }
     }
 }
 
@@ -75,13 +75,13 @@ impl Rewrite {
             }
         }
         for (block, succ) in self.jumps {
-            func.replace_exit(block, Op::Goto, &[], &[succ]);
+            func.replace_terminator(block, Op::Goto, &[], &[succ]);
         }
         for ((pred, succ), steps) in self.on_edges {
             let edge = func.split_edge(pred, succ);
-            let exit = func[edge].insts.pop();
+            let terminator = func[edge].insts.pop();
             variables.append(func, edge, steps);
-            func[edge].insts.extend(exit);
+            func[edge].insts.extend(terminator);
         }
         func.remove_insts(self.removed.into_iter().collect());
         let cfg = func.remove_unreachable();
@@ -104,7 +104,7 @@ impl Variables {
         *self.0.entry(operand).or_insert_with(|| func.add_value(kind))
     }
 
-    fn append(&mut self, func: &mut Function, block: Block, steps: Vec<Step>) {
+    fn append(&mut self, func: &mut Function, block: Block, steps: Vec<NewInst>) {
         for step in steps {
             let args: Vec<Value> = step.args.iter().map(|&arg| self.get(func, arg)).collect();
             let result = step.result.map(|result| self.get(func, result));

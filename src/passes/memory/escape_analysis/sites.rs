@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::Limits;
-use super::ledger::Ledger;
+use super::log::SpeculationLog;
 use crate::analysis::effects::{Effects, EffectsModel};
 use crate::analysis::escape::{Exposure, exposure};
 use crate::analysis::intrinsics::Intrinsic;
@@ -56,7 +56,7 @@ pub struct Candidates {
 pub fn find(
     context: &Context,
     model: &EffectsModel<'_, '_>,
-    ledger: &Ledger,
+    log: &SpeculationLog,
     limits: Limits,
 ) -> Candidates {
     let (func, names) = (model.func(), &context.program.names);
@@ -70,7 +70,7 @@ pub fn find(
             }
             Op::NewArray(_) | Op::FilledNewArray(_) => model.array_length(result).is_some(),
             op if matches!(Intrinsic::of(names, op), Some(Intrinsic::Box(_))) => true,
-            _ => limits.is_hot && model.conduct(inst).callee.is_some_and(|it| it.is_factory),
+            _ => limits.is_hot && model.inst_effects(inst).callee.is_some_and(|it| it.is_factory),
         };
         if is_origin {
             origins.push((block, inst, result));
@@ -86,7 +86,7 @@ pub fn find(
             let origin = model.origin(value);
             // Only in a hot method does it help that other paths may spare the object.
             if homes[origin].is_some_and(|home| home == block || !limits.is_hot)
-                && needs_object(context, model, ledger, limits, inst, operand)
+                && needs_object(context, model, log, limits, inst, operand)
             {
                 homes[origin] = None;
             }
@@ -107,7 +107,7 @@ pub fn find(
 fn needs_object(
     context: &Context,
     model: &EffectsModel<'_, '_>,
-    ledger: &Ledger,
+    log: &SpeculationLog,
     limits: Limits,
     inst: Inst,
     operand: usize,
@@ -120,14 +120,14 @@ fn needs_object(
         Op::Invoke(dispatch, method) => {
             let (definitions, names) = (&context.definitions, &context.program.names);
             let is_trivial = op.is_constructor_call(names)
-                && model.conduct(inst).callee.is_some_and(|it| it.stores.is_some());
+                && model.inst_effects(inst).callee.is_some_and(|it| it.stores.is_some());
             if is_trivial
                 || Intrinsic::of(names, op).is_some()
-                || context.guards().is_silent_call(func, inst)
+                || context.null_checks().is_silent_call(func, inst)
             {
                 return false;
             }
-            let home = ledger.donor(inst).unwrap_or(names.method(func.method).class);
+            let home = log.inlinee(inst).unwrap_or(names.method(func.method).class);
             let exact = model.exact_class(args[0]);
             // A receiver that comes from a call, a load or a phi may yet turn out to be virtual.
             let may_be_found = limits.is_hot
@@ -137,7 +137,7 @@ fn needs_object(
             let target = definitions.only_target(home, dispatch, method, exact);
             target.map_or(!may_be_found, |target| !limits.admits(target))
         }
-        _ => exposure(model, inst, &model.conduct(inst), operand) != Exposure::Inspects,
+        _ => exposure(model, inst, &model.inst_effects(inst), operand) != Exposure::Inspects,
     }
 }
 

@@ -72,12 +72,12 @@ pub fn enumerate_index(func: &mut Function, block: Block, access: Inst, shape: S
         let case = func.add_block(func[block].rank);
         args[index_at] = func.constant(Kind::Int, constant);
         copies.push((append_like(func, case, access, &args), access));
-        func.append_exit(case, Op::Goto, &[], &[rest]);
+        func.append_terminator(case, Op::Goto, &[], &[rest]);
         share_inputs(func, case, last);
         succs.push(case);
     }
     let keys = func.keys.push((0..length as i32).collect());
-    func.replace_exit(block, Op::Switch(keys), &[index], &succs);
+    func.replace_terminator(block, Op::Switch(keys), &[index], &succs);
 
     let (length, decoy) = (func.constant(Kind::Int, length as i64), func.add_value(Kind::Ref));
     let allocation = func.add_inst(Op::NewArray(class), &[length], Some(decoy));

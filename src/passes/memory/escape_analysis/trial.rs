@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::flow::{Analysis, Obstacle, ObstacleKind, Outcome};
-use super::ledger::{Change, Entry, Key, Ledger};
+use super::log::{Change, Entry, Key, SpeculationLog};
 use super::materialize::may_catch_errors;
 use super::sites::{self, Shape};
 use super::{Limits, paths, split};
@@ -51,7 +51,7 @@ pub fn run(context: &Context, func: &Function, limits: Limits) -> Verdict {
             context,
             limits,
             func: Cow::Borrowed(func),
-            ledger: Ledger::default(),
+            log: SpeculationLog::default(),
             banned: &mut banned,
             declined: &mut declined,
             work: &mut work,
@@ -61,14 +61,14 @@ pub fn run(context: &Context, func: &Function, limits: Limits) -> Verdict {
         while may_change && trial.remove_obstacles(&survey, func.size()) {
             survey = trial.survey(&[]);
         }
-        let Survey { sites, classes, outcome, declined: reasons, .. } = trial.settle(survey);
-        let Trial { func: new, ledger, .. } = trial;
-        let mut failed: Vec<Key> = ledger.unpaid(&sites).collect();
+        let Candidates { sites, classes, outcome, declined: reasons, .. } = trial.settle(survey);
+        let Trial { func: new, log, .. } = trial;
+        let mut failed: Vec<Key> = log.useless(&sites).collect();
         let mut improved = None;
         if let Some(outcome) = outcome.filter(|_| failed.is_empty()) {
             let mut new = new.into_owned();
             outcome.rewrite.apply(&mut new);
-            for (key, reason) in ledger.debts(context, &new) {
+            for (key, reason) in log.illegal(context, &new) {
                 failed.push(key);
                 declined.push(reason);
             }
@@ -80,7 +80,7 @@ pub fn run(context: &Context, func: &Function, limits: Limits) -> Verdict {
         };
         if !failed.is_empty() {
             banned.extend(failed);
-        } else if !ledger.changes.is_empty() && improved.as_ref().is_some_and(is_too_large) {
+        } else if !log.changes.is_empty() && improved.as_ref().is_some_and(is_too_large) {
             declined.push(Decline::NoGain);
             may_change = false;
         } else {
@@ -95,7 +95,7 @@ struct Trial<'t, 'p, 'a> {
     context: &'t Context<'p, 'a>,
     limits: Limits,
     func: Cow<'t, Function>,
-    ledger: Ledger,
+    log: SpeculationLog,
     banned: &'t mut FxHashSet<Key>,
     declined: &'t mut Vec<Decline>,
     work: &'t mut usize,
@@ -103,7 +103,7 @@ struct Trial<'t, 'p, 'a> {
 }
 
 #[derive(Default)]
-struct Survey {
+struct Candidates {
     /// The allocations that start virtual objects.
     sites: Vec<Inst>,
     /// The class of each.
@@ -116,15 +116,15 @@ struct Survey {
 
 impl Trial<'_, '_, '_> {
     /// Analyzes the function as it is now, with the `pinned` allocations left as they are.
-    fn survey(&mut self, pinned: &[Inst]) -> Survey {
+    fn survey(&mut self, pinned: &[Inst]) -> Candidates {
         let (context, func) = (self.context, &*self.func);
         *self.work += func.size();
         let cfg = Cfg::of(func);
         let model = context.effects(func, &cfg);
         let sites::Candidates { mut sites, factories, declined } =
-            sites::find(context, &model, &self.ledger, self.limits);
+            sites::find(context, &model, &self.log, self.limits);
         sites.retain(|site| !pinned.contains(&site.inst));
-        let mut survey = Survey { factories, declined, ..Survey::default() };
+        let mut survey = Candidates { factories, declined, ..Candidates::default() };
         if sites.is_empty() {
             return survey;
         }
@@ -137,7 +137,7 @@ impl Trial<'_, '_, '_> {
                 cfg: &cfg,
                 model: &model,
                 fit: Fit::new(context.program, &model),
-                ledger: &self.ledger,
+                log: &self.log,
                 sites,
                 live,
                 is_common: paths::common_blocks(func, &cfg),
@@ -153,7 +153,7 @@ impl Trial<'_, '_, '_> {
     }
 
     /// Pins allocations until all that are left are better off virtual.
-    fn settle(&mut self, mut survey: Survey) -> Survey {
+    fn settle(&mut self, mut survey: Candidates) -> Candidates {
         let (mut pinned, mut declined) = (Vec::new(), Vec::new());
         let limit = *self.work + MAX_WORK;
         while let Some(outcome) = &survey.outcome {
@@ -174,9 +174,9 @@ impl Trial<'_, '_, '_> {
     }
 
     /// Returns whether the function has changed. `size` is what it had before the trial.
-    fn remove_obstacles(&mut self, survey: &Survey, size: usize) -> bool {
+    fn remove_obstacles(&mut self, survey: &Candidates, size: usize) -> bool {
         let obstacles = survey.outcome.iter().flat_map(|outcome| &outcome.obstacles);
-        let changes = self.ledger.changes.len();
+        let changes = self.log.changes.len();
         let has_room =
             |trial: &Self| *trial.work < MAX_WORK && trial.func.size() < size + MAX_ADDED;
         for Obstacle { kind, sites } in obstacles.clone() {
@@ -191,7 +191,7 @@ impl Trial<'_, '_, '_> {
                 self.inline(call, None, &[], true);
             }
         }
-        if self.ledger.changes.len() > changes {
+        if self.log.changes.len() > changes {
             return true;
         }
         // Inlining may have made these needless. Each leaves the survey stale.
@@ -220,10 +220,10 @@ impl Trial<'_, '_, '_> {
         let mut inliner = Inliner::new(context, &self.func);
         inliner.is_trial = true;
         let host = context.program.names.method(self.func.method).class;
-        let home = self.ledger.donor(call).unwrap_or(host);
+        let home = self.log.inlinee(call).unwrap_or(host);
         let target = inliner.target_from(home, &self.func, call, guess.map(|shape| shape.0))?;
         let key = self.key(call, Some(target.id))?;
-        if !self.limits.admits(target) || self.ledger.history(call).count() >= MAX_INLINING_DEPTH {
+        if !self.limits.admits(target) || self.log.history(call).count() >= MAX_INLINING_DEPTH {
             return None;
         }
 
@@ -251,23 +251,23 @@ impl Trial<'_, '_, '_> {
         let first_new = func.size();
         let stand_ins = inliner.splice(func, block, call, callee);
 
-        let outer = self.ledger.entries[call];
+        let outer = self.log.entries[call];
         let entry = self.record(call, key, sites, is_factory);
-        let donor = Some(context.program.names.method(target.id).class).filter(|&it| it != host);
+        let inlinee = Some(context.program.names.method(target.id).class).filter(|&it| it != host);
         for inst in (first_new..self.func.size()).map(Inst::new) {
             let is_frameless = match stand_ins.contains(&inst) {
                 true => outer.is_frameless,
                 false => !context.plan.writes_mapping,
             };
-            self.ledger.entries[inst] = Entry { donor, is_frameless, ..entry };
+            self.log.entries[inst] = Entry { inlinee, is_frameless, ..entry };
         }
-        cast.inspect(|&cast| self.ledger.entries[cast] = Entry { guess, ..entry });
+        cast.inspect(|&cast| self.log.entries[cast] = Entry { guess, ..entry });
         Some(())
     }
 
     fn duplicate(&mut self, block: Block, preds: &[Block], sites: &[Inst]) -> Option<()> {
-        let (exit, length) = (self.func.exit(block), self.func[block].insts.len());
-        let key = self.key(exit, None)?;
+        let (terminator, length) = (self.func.terminator(block), self.func[block].insts.len());
+        let key = self.key(terminator, None)?;
         let (names, cfg) = (&self.context.program.names, Cfg::of(&self.func));
         if sites.iter().any(|&site| self.duplicated[site] + length > MAX_DUPLICATED)
             || !split::can_duplicate(names, &self.func, &cfg, block)
@@ -275,10 +275,10 @@ impl Trial<'_, '_, '_> {
             return None;
         }
         sites.iter().for_each(|&site| self.duplicated[site] += length);
-        self.record(exit, key, sites, false);
+        self.record(terminator, key, sites, false);
         for (copy, model) in split::duplicate(self.func.to_mut(), block, preds) {
-            let root = Some(self.ledger.root(model));
-            self.ledger.entries[copy] = Entry { root, ..self.ledger.entries[model] };
+            let root = Some(self.log.root(model));
+            self.log.entries[copy] = Entry { root, ..self.log.entries[model] };
         }
         Some(())
     }
@@ -295,21 +295,21 @@ impl Trial<'_, '_, '_> {
         }
         let entry = Entry { guess: Some(shape), ..self.record(access, key, sites, false) };
         for (copy, _) in split::enumerate_index(self.func.to_mut(), block, access, shape) {
-            self.ledger.entries[copy] = entry;
+            self.log.entries[copy] = entry;
         }
         Some(())
     }
 
     /// `None` if the change has failed before.
     fn key(&self, inst: Inst, callee: Option<MethodId>) -> Option<Key> {
-        Some((self.ledger.root(inst), callee)).filter(|key| !self.banned.contains(key))
+        Some((self.log.root(inst), callee)).filter(|key| !self.banned.contains(key))
     }
 
     /// Notes a change at an instruction, and returns the entry for what that brings in.
     fn record(&mut self, inst: Inst, key: Key, sites: &[Inst], is_factory: bool) -> Entry {
-        let (parent, sites) = (self.ledger.entries[inst].change, SmallVec::from_slice(sites));
-        self.ledger.changes.push(Change { key, parent, sites, is_factory });
-        Entry { change: Some(self.ledger.changes.len() - 1), root: Some(key.0), ..Entry::default() }
+        let (parent, sites) = (self.log.entries[inst].change, SmallVec::from_slice(sites));
+        self.log.changes.push(Change { key, parent, sites, is_factory });
+        Entry { change: Some(self.log.changes.len() - 1), root: Some(key.0), ..Entry::default() }
     }
 
     fn block_of(&self, inst: Inst) -> Option<Block> {

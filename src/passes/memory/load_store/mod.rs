@@ -30,7 +30,7 @@ mod stores;
 mod survey;
 
 use crate::ir::{Cfg, Function};
-use crate::transform::{Context, Pass, Tally};
+use crate::transform::{Context, Pass, PassStats};
 use memory::Memory;
 
 pub static PASS: Pass = Pass {
@@ -42,7 +42,7 @@ pub static PASS: Pass = Pass {
 /// Each round can show that two more objects are one, as in `this.a.b.c`.
 const MAX_ROUNDS: usize = 4;
 
-fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+fn run(context: &Context, func: &mut Function, stats: &mut PassStats) {
     let mut cfg = Cfg::of(func);
     if !survey::is_promising(context, func, &cfg) {
         return;
@@ -53,7 +53,7 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
             *cfg = Cfg::of(func);
             *memory = Memory::new(context, func, cfg);
         }
-        tally.changes += changes;
+        stats.changes += changes;
         changes > 0
     };
     for _ in 0..MAX_ROUNDS {
@@ -62,9 +62,9 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
         }
     }
     after(stores::remove_repeated(func, &cfg, &memory), func, &mut cfg, &mut memory);
-    tally.changes += stores::remove_unread(func, &cfg, &memory, &mut tally.declined);
-    tally.declined.extend(loads::refusals(&memory));
-    if tally.changes > 0 {
+    stats.changes += stores::remove_unread(func, &cfg, &memory, &mut stats.declined);
+    stats.declined.extend(loads::refusals(&memory));
+    if stats.changes > 0 {
         // Whoever runs this pass verifies the function next, and reports what folding has found.
         let _ = context.fold(func);
     }

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::effects::{Conduct, Effects, EffectsModel, Region};
+use crate::analysis::effects::{Effects, EffectsModel, InstEffects, Region};
 use crate::dex::{Names, Storage, TypeId};
 use crate::ir::{Block, Dominators, Inst, Op, Value};
 
@@ -27,22 +27,22 @@ impl<'p> Proofs<'p> {
         Proofs { dominators, from: FxHashMap::default() }
     }
 
-    /// Leaves in `conduct.effects` all that the instruction can still do here, null checks included.
+    /// Leaves in `inst_effects` all that the instruction can still do here, null checks included.
     pub fn refine(
         &mut self,
         names: &Names<'_>,
         model: &EffectsModel<'_, '_>,
         (block, inst): (Block, Inst),
-        conduct: &mut Conduct,
+        inst_effects: &mut InstEffects,
     ) {
         let func = model.func();
         let (op, args) = (func[inst].op, func.args(inst));
         let not_null = |value| Proof::NotNull(model.origin(value));
         let is_object = |&it: &Value| model.is_never_null(it) || self.holds(not_null(it), block);
-        if !conduct.dereferenced.iter().all(is_object) {
-            conduct.effects |= Effects::THROWS;
+        if !inst_effects.dereferenced.iter().all(is_object) {
+            inst_effects.effects |= Effects::THROWS;
         }
-        let (proof, settles) = match (op, conduct.region, args) {
+        let (proof, settles) = match (op, inst_effects.region, args) {
             (_, Some(Region::Elements(_)), &[.., array, index]) => {
                 let checks_class = op == Op::ArrayPut(Storage::Object);
                 let settles = if checks_class { Effects::empty() } else { Effects::THROWS };
@@ -57,7 +57,7 @@ impl<'p> Proofs<'p> {
             _ => return,
         };
         if self.holds(proof, block) {
-            conduct.effects -= settles;
+            inst_effects.effects -= settles;
         } else {
             let is_guarded = func.guarded(block) == Some(inst);
             self.from.insert(proof, if is_guarded { func[block].succs[0] } else { block });

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::memory::{Access, Content, Deposit, Event, Memory, Set};
 use super::proofs::Proofs;
-use crate::analysis::effects::{Conduct, Effects, EffectsModel, Region};
+use crate::analysis::effects::{Effects, EffectsModel, InstEffects, Region};
 use crate::analysis::escape::{Escapes, Objects};
 use crate::analysis::fit::{Declared, Fit};
 use crate::analysis::summaries::Source;
@@ -64,7 +64,7 @@ impl Memory {
             model = context.effects(func, cfg);
             escapes = Escapes::new(func, cfg, &model);
         }
-        let mut survey = Survey {
+        let mut survey = AccessScan {
             context,
             func,
             model: &model,
@@ -88,9 +88,9 @@ impl Memory {
             memory.merged[block] = survey.within(survey.escapes.merged_at(block));
             for &inst in &func[block].insts {
                 if func[inst].op.can_throw() || func[inst].op == Op::Return {
-                    let mut conduct = model.conduct(inst);
-                    proofs.refine(&context.program.names, &model, (block, inst), &mut conduct);
-                    memory.events[block].push(survey.event(inst, &conduct));
+                    let mut inst_effects = model.inst_effects(inst);
+                    proofs.refine(&context.program.names, &model, (block, inst), &mut inst_effects);
+                    memory.events[block].push(survey.event(inst, &inst_effects));
                 }
             }
         }
@@ -106,7 +106,7 @@ struct Followed {
     object: Objects,
 }
 
-struct Survey<'s, 'p, 'a> {
+struct AccessScan<'s, 'p, 'a> {
     context: &'s Context<'p, 'a>,
     func: &'s Function,
     model: &'s EffectsModel<'s, 'a>,
@@ -115,13 +115,13 @@ struct Survey<'s, 'p, 'a> {
     locations: Vec<Followed>,
 }
 
-impl Survey<'_, '_, '_> {
+impl AccessScan<'_, '_, '_> {
     /// Follows the locations that are named twice or are in a new object, as many as fit a [`Set`].
     fn choose_locations(&mut self, cfg: &Cfg) {
         let mut accesses = IndexMap::<Location, SmallVec<[Inst; 2]>, FxBuildHasher>::default();
         for &inst in cfg.order().iter().flat_map(|&block| &self.func[block].insts) {
             if is_load(self.func[inst].op) || is_store(self.func[inst].op) {
-                let location = self.location(inst, &self.model.conduct(inst));
+                let location = self.location(inst, &self.model.inst_effects(inst));
                 location.inspect(|&it| accesses.entry(it).or_default().push(inst));
             }
         }
@@ -136,7 +136,7 @@ impl Survey<'_, '_, '_> {
         }
     }
 
-    fn location(&self, inst: Inst, conduct: &Conduct) -> Option<Location> {
+    fn location(&self, inst: Inst, inst_effects: &InstEffects) -> Option<Location> {
         let (op, args) = (self.func[inst].op, self.func.args(inst));
         let (value, address) = match args {
             [value, address @ ..] if is_store(op) => (*value, address),
@@ -146,7 +146,7 @@ impl Survey<'_, '_, '_> {
         let (variable, offset) = address.get(1).map_or((None, 0), |&index| self.split(index));
         let object = address.first().map(|&object| self.model.origin(object));
         Some(Location {
-            region: conduct.region?,
+            region: inst_effects.region?,
             kind: self.func.kind(value),
             object,
             variable,
@@ -187,9 +187,9 @@ impl Survey<'_, '_, '_> {
         }
     }
 
-    fn event(&self, inst: Inst, conduct: &Conduct) -> Event {
+    fn event(&self, inst: Inst, inst_effects: &InstEffects) -> Event {
         let (op, sight) = (self.func[inst].op, self.escapes.at(inst));
-        let named = self.location(inst, conduct);
+        let named = self.location(inst, inst_effects);
         let followed = named.and_then(|named| self.find(named));
         let aliases = named.map(|it| self.select(|other| self.may_alias(it, other, sight.private)));
         let exposed = self.within(sight.exposed);
@@ -197,8 +197,8 @@ impl Survey<'_, '_, '_> {
         let mut event = Event {
             inst,
             access: None,
-            effects: conduct.effects,
-            clobbers: match (conduct.written(), aliases) {
+            effects: inst_effects.effects,
+            clobbers: match (inst_effects.written(), aliases) {
                 (None, _) => reachable,
                 (Some([]), _) => 0,
                 (Some(_), Some(aliases)) => aliases,
@@ -215,11 +215,12 @@ impl Survey<'_, '_, '_> {
             event.exposes |= self.within(sight.private);
         }
         // Any call is taken to read all: one to a constructor may end in a fence.
-        let is_quiet = (conduct.effects - Effects::READS - Effects::WRITES - Effects::ALLOCATES)
-            .is_empty()
-            && !matches!(op, Op::Return | Op::Invoke(..));
+        let is_quiet =
+            (inst_effects.effects - Effects::READS - Effects::WRITES - Effects::ALLOCATES)
+                .is_empty()
+                && !matches!(op, Op::Return | Op::Invoke(..));
         if is_quiet {
-            let is_read = conduct.effects.contains(Effects::READS);
+            let is_read = inst_effects.effects.contains(Effects::READS);
             event.reads = if is_read { aliases.unwrap_or(Set::MAX) } else { 0 };
         }
         match (followed, self.func[inst].result) {
@@ -234,7 +235,7 @@ impl Survey<'_, '_, '_> {
                     Some(Access::Store { location, content: deposit.content, is_private });
                 event.leaves.push(deposit);
             }
-            (None, _) => event.leaves = self.initial_contents(inst, conduct),
+            (None, _) => event.leaves = self.initial_contents(inst, inst_effects),
         }
         if is_load(op) {
             let object = self.func.args(inst).first().map(|&it| self.model.origin(it));
@@ -245,9 +246,9 @@ impl Survey<'_, '_, '_> {
     }
 
     /// What an allocation or a trivial constructor puts into its object.
-    fn initial_contents(&self, inst: Inst, conduct: &Conduct) -> SmallVec<[Deposit; 1]> {
+    fn initial_contents(&self, inst: Inst, inst_effects: &InstEffects) -> SmallVec<[Deposit; 1]> {
         let args = self.func.args(inst);
-        let stores = conduct.callee.as_ref().and_then(|callee| callee.stores.as_deref());
+        let stores = inst_effects.callee.as_ref().and_then(|callee| callee.stores.as_deref());
         let object = match (stores, self.func[inst].result) {
             (Some(_), _) => self.model.origin(args[0]),
             (None, Some(result)) if self.escapes.object(result) != 0 => result,

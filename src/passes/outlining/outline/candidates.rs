@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::FEWEST_SITES;
-use super::segments::{Segment, Source, Step};
+use super::segments::{Segment, SegmentInst, Source};
 use super::sequence::{Sequence, Shape, Start};
 use crate::dex::{Names, TypeId};
 use crate::ir::Op;
@@ -41,7 +41,7 @@ enum Link {
 
 impl Token {
     /// `offset` is the number of the sequence's steps before this one.
-    fn new(step: &Step, offset: usize) -> Token {
+    fn new(step: &SegmentInst, offset: usize) -> Token {
         let link = |source| match source {
             Source::Earlier { back, operand } if back as usize <= offset => {
                 Link::Earlier(back, operand)
@@ -144,7 +144,7 @@ fn variants(
         sequences.push(Sequence { starts, length, result });
     }
     let priced = |sequence: Sequence| {
-        Some(Candidate { profit: sequence.draft(names, margin, segments)?.profit, sequence })
+        Some(Candidate { profit: sequence.lifted(names, margin, segments)?.profit, sequence })
     };
     sequences.into_iter().filter_map(priced).collect()
 }

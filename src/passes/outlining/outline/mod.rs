@@ -28,8 +28,8 @@ use std::collections::BinaryHeap;
 
 use crate::dex::Names;
 use crate::program::Program;
-use crate::transform::helpers::{self, Margin, Proposal, Survey};
-use crate::transform::{Context, Decline, Plan, ProgramPass, Tally};
+use crate::transform::helpers::{self, Margin, ProgramScan, Proposal};
+use crate::transform::{Context, Decline, PassStats, Plan, ProgramPass};
 use candidates::Candidate;
 use pairs::Pairs;
 use segments::{Primitives, Segment};
@@ -43,20 +43,24 @@ pub static PASS: ProgramPass = ProgramPass {
 /// Fewer places seldom pay, and looking at them would take most of the time.
 const FEWEST_SITES: usize = 3;
 
-fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
+fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     let primitives = Primitives::new(&mut program.names);
-    let proposals = propose(&Context::new(program, plan), &primitives, tally);
-    helpers::install(program, plan, proposals, tally);
+    let proposals = propose(&Context::new(program, plan), &primitives, stats);
+    helpers::install(program, plan, proposals, stats);
 }
 
-fn propose(context: &Context<'_, '_>, primitives: &Primitives, tally: &mut Tally) -> Vec<Proposal> {
-    let mut survey = Survey::new(context, tally);
-    let pairs = Pairs::keep_promising(&mut survey);
-    let segments = survey
-        .examine(tally, |donor, declined| segments::find(donor, &pairs, primitives, declined));
+fn propose(
+    context: &Context<'_, '_>,
+    primitives: &Primitives,
+    stats: &mut PassStats,
+) -> Vec<Proposal> {
+    let mut scan = ProgramScan::new(context, stats);
+    let pairs = Pairs::keep_promising(&mut scan);
+    let segments = scan
+        .examine(stats, |origin, declined| segments::find(origin, &pairs, primitives, declined));
     let (names, margin) = (&context.program.names, Margin::of(context.plan));
     let candidates = candidates::find(names, margin, &segments);
-    choose(names, margin, &segments, candidates, tally)
+    choose(names, margin, &segments, candidates, stats)
 }
 
 /// Takes the best candidate first. Another is priced again only when it comes to the top, since
@@ -66,7 +70,7 @@ fn choose(
     margin: Margin,
     segments: &[Segment],
     mut candidates: Vec<Candidate>,
-    tally: &mut Tally,
+    stats: &mut PassStats,
 ) -> Vec<Proposal> {
     let mut is_taken: Vec<Vec<bool>> =
         segments.iter().map(|it| vec![false; it.steps.len()]).collect();
@@ -76,21 +80,21 @@ fn choose(
         let sequence = &mut candidates[index].sequence;
         let length = sequence.length;
         sequence.starts.retain(|it| !is_taken[it.segment()][it.steps(length)].contains(&true));
-        let Some(draft) = sequence.draft(names, margin, segments) else {
+        let Some(lifted) = sequence.lifted(names, margin, segments) else {
             // One that has lost its places to a better one has been served.
-            tally
+            stats
                 .declined
                 .extend((sequence.starts.len() >= FEWEST_SITES).then_some(Decline::NoGain));
             continue;
         };
-        if draft.profit < profit {
-            queue.push((draft.profit, Reverse(index)));
+        if lifted.profit < profit {
+            queue.push((lifted.profit, Reverse(index)));
             continue;
         }
-        for (start, _) in &draft.sites {
+        for (start, _) in &lifted.sites {
             is_taken[start.segment()][start.steps(length)].fill(true);
         }
-        proposals.push(sequence.propose(segments, draft));
+        proposals.push(sequence.propose(segments, lifted));
     }
     proposals
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::FEWEST_SITES;
 use crate::dex::{Action, Mention, Method, Reference};
 use crate::transform::Goal;
-use crate::transform::helpers::Survey;
+use crate::transform::helpers::ProgramScan;
 use crate::transform::schedule::units;
 
 /// About how many places a sequence of one pair needs, and of two and more, to pay with a margin.
@@ -26,13 +26,12 @@ type Pair = u64;
 
 impl Pairs {
     /// Counts the pairs, and drops the methods whose pairs are too rare.
-    pub fn keep_promising(survey: &mut Survey<'_, '_, '_>) -> Pairs {
-        let mut all: Vec<Pair> =
-            survey.methods.par_iter().flat_map_iter(|it| pairs_of(it)).collect();
+    pub fn keep_promising(scan: &mut ProgramScan<'_, '_, '_>) -> Pairs {
+        let mut all: Vec<Pair> = scan.methods.par_iter().flat_map_iter(|it| pairs_of(it)).collect();
         all.par_sort_unstable();
         let frequent = all.chunk_by(Pair::eq).filter(|equal| equal.len() >= FEWEST_SITES);
         let pairs = Pairs(frequent.map(|equal| (equal[0], equal.len())).collect());
-        let bar = match survey.context.plan.goal {
+        let bar = match scan.context.plan.goal {
             Goal::Size => Bar::Lowest,
             _ if all.len() > LARGE_PROGRAM => Bar::Raised,
             _ => Bar::Usual,
@@ -42,7 +41,7 @@ impl Pairs {
             let counts: SmallVec<[usize; 32]> = pairs_of(method).map(count).collect();
             bar.is_cleared(&counts, units(method))
         };
-        survey.methods = survey.methods.par_iter().copied().filter(is_promising).collect();
+        scan.methods = scan.methods.par_iter().copied().filter(is_promising).collect();
         pairs
     }
 

@@ -8,31 +8,31 @@ use crate::analysis::effects::EffectsModel;
 use crate::analysis::size;
 use crate::dex::{Mention, MethodId, Names, Number, Storage, StringId, TypeId};
 use crate::ir::{Inst, Kind, Op, RefType, Value};
-use crate::program::Reach;
+use crate::program::AccessScope;
 use crate::transform::Decline;
-use crate::transform::helpers::{Bits, Donor, Place, UNIT, mention};
+use crate::transform::helpers::{Bits, OutlineSource, Place, UNIT, mention};
 
 pub struct Segment {
     pub method: MethodId,
     pub module: u16,
-    pub steps: Vec<Step>,
+    pub steps: Vec<SegmentInst>,
 }
 
 /// An instruction other than the load of a [`Literal`].
-pub struct Step {
+pub struct SegmentInst {
     pub inst: Inst,
     pub op: Op,
     pub operands: Box<[Operand]>,
     pub result: Option<(Value, Kind)>,
     /// The type as which a helper could return the result.
-    pub returns: Option<(TypeId, Reach)>,
+    pub returns: Option<(TypeId, AccessScope)>,
     /// The last step that uses the result, or `usize::MAX` if something outside the segment does.
     pub last_use: usize,
     pub line: u32,
     /// Whether a stack trace can show the instruction.
     pub is_traceable: bool,
     /// That of the instruction and of its operands' types.
-    pub reach: Reach,
+    pub reach: AccessScope,
     pub bits: Bits,
 }
 
@@ -82,15 +82,15 @@ impl Primitives {
 }
 
 pub fn find(
-    donor: &Donor<'_, '_, '_>,
+    origin: &OutlineSource<'_, '_, '_>,
     pairs: &Pairs,
     primitives: &Primitives,
     declined: &mut Vec<Decline>,
 ) -> Vec<Segment> {
-    let reader = Reader::new(donor, primitives);
+    let reader = Reader::new(origin, primitives);
     let mut cutter =
-        Cutter { donor, pairs, uses: &reader.uses, open: Open::default(), done: Vec::new() };
-    for stretch in donor.stretches(declined) {
+        Cutter { origin, pairs, uses: &reader.uses, open: Open::default(), done: Vec::new() };
+    for stretch in origin.stretches(declined) {
         for place in stretch {
             if reader.literal_of(place.1).is_some() {
                 cutter.meet_handlers(place);
@@ -111,7 +111,7 @@ pub fn find(
 
 /// Describes single instructions.
 struct Reader<'r, 'p, 'a> {
-    donor: &'r Donor<'r, 'p, 'a>,
+    origin: &'r OutlineSource<'r, 'p, 'a>,
     primitives: &'r Primitives,
     effects: EffectsModel<'r, 'a>,
     definitions: SecondaryMap<Value, Option<Inst>>,
@@ -124,34 +124,34 @@ struct Reader<'r, 'p, 'a> {
 }
 
 impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
-    fn new(donor: &'r Donor<'r, 'p, 'a>, primitives: &'r Primitives) -> Self {
-        let func = donor.func;
+    fn new(origin: &'r OutlineSource<'r, 'p, 'a>, primitives: &'r Primitives) -> Self {
+        let func = origin.func;
         Reader {
-            donor,
+            origin,
             primitives,
-            effects: EffectsModel::new(donor.context.program, func, donor.cfg),
+            effects: EffectsModel::new(origin.context.program, func, origin.cfg),
             definitions: func.definitions(),
             uses: func.use_counts(),
-            number_loads: donor.number_loads(),
-            constructions: donor.constructions(),
-            early_uses: early_uses(donor),
+            number_loads: origin.number_loads(),
+            constructions: origin.constructions(),
+            early_uses: early_uses(origin),
             has_monitors: func.insts().any(|inst| func[inst].op == Op::MonitorEnter),
         }
     }
 
-    fn step(&self, inst: Inst) -> Result<Step, Decline> {
-        let (donor, func) = (self.donor, self.donor.func);
+    fn step(&self, inst: Inst) -> Result<SegmentInst, Decline> {
+        let (origin, func) = (self.origin, self.origin.func);
         if !self.suits_verifier(inst) {
             return Err(Decline::Immovable);
         }
-        let (mut reach, mut operands) = (donor.reach(inst)?, Vec::new());
+        let (mut reach, mut operands) = (origin.reach(inst)?, Vec::new());
         for (index, &value) in func.args(inst).iter().enumerate() {
             let ty = self.operand_type(inst, index).ok_or(Decline::Unproven)?;
-            reach = reach.meet(donor.type_reach(ty)?);
+            reach = reach.meet(origin.type_reach(ty)?);
             operands.push(Operand { value, ty, source: self.source(inst, index) });
         }
-        let returns = self.result_type(inst).and_then(|ty| Some((ty, donor.type_reach(ty).ok()?)));
-        Ok(Step {
+        let returns = self.result_type(inst).and_then(|ty| Some((ty, origin.type_reach(ty).ok()?)));
+        Ok(SegmentInst {
             inst,
             op: func[inst].op,
             operands: operands.into(),
@@ -167,7 +167,7 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
 
     /// Whether the verifier keeps what it knows if a call takes the instruction's place.
     fn suits_verifier(&self, inst: Inst) -> bool {
-        let (donor, func) = (self.donor, self.donor.func);
+        let (origin, func) = (self.origin, self.origin.func);
         match func[inst].op {
             _ if self.early_uses.contains(&inst) => false,
             // The test tells the verifier of a type, and the cast keeps a register's locks.
@@ -176,7 +176,7 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
             Op::NewInstance(_) => {
                 func[inst].result.is_some_and(|it| self.constructions.contains_key(&it))
             }
-            op if op.is_constructor_call(&donor.context.program.names) => {
+            op if op.is_constructor_call(&origin.context.program.names) => {
                 self.constructions.get(&func.args(inst)[0]) == Some(&inst)
             }
             _ => true,
@@ -185,7 +185,8 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
 
     /// The widest type that the instruction takes, if every device agrees that the operand has it.
     fn operand_type(&self, inst: Inst, index: usize) -> Option<TypeId> {
-        let (donor, func, names) = (self.donor, self.donor.func, &self.donor.context.program.names);
+        let (origin, func, names) =
+            (self.origin, self.origin.func, &self.origin.context.program.names);
         let value = func.args(inst)[index];
         if func.kind(value) != Kind::Ref {
             return Some(self.primitives.of(func.kind(value)));
@@ -210,15 +211,15 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
             _ if matches!(func[inst].op, Op::FilledNewArray(_)) => {
                 (declared == RefType::Class(wanted) || wanted == TypeId::OBJECT).then_some(wanted)
             }
-            _ if donor.takes_any_object(wanted) => Some(TypeId::OBJECT),
-            RefType::Class(class) => donor.is_assignable(class, wanted).then_some(wanted),
+            _ if origin.takes_any_object(wanted) => Some(TypeId::OBJECT),
+            RefType::Class(class) => origin.is_assignable(class, wanted).then_some(wanted),
             RefType::Null => func.bits(value).map(|_| wanted),
             RefType::Mixed => None,
         }
     }
 
     fn result_type(&self, inst: Inst) -> Option<TypeId> {
-        let (func, names) = (self.donor.func, &self.donor.context.program.names);
+        let (func, names) = (self.origin.func, &self.origin.context.program.names);
         let class_of = |value| match self.effects.class_of(value) {
             RefType::Class(class) => Some(class),
             RefType::Null | RefType::Mixed => None,
@@ -235,7 +236,7 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
     }
 
     fn source(&self, inst: Inst, index: usize) -> Source {
-        let func = self.donor.func;
+        let func = self.origin.func;
         let value = func.args(inst)[index];
         if let Some(bits) = func.bits(value) {
             let is_folded =
@@ -258,9 +259,9 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
 
     /// What the instruction loads, if any class could load that at any time.
     fn literal_of(&self, inst: Inst) -> Option<Literal> {
-        match self.donor.func[inst].op {
+        match self.origin.func[inst].op {
             Op::ConstString(string) => Some(Literal::String(string)),
-            Op::ConstClass(class) if self.donor.reach(inst) == Ok(Reach::ANYWHERE) => {
+            Op::ConstClass(class) if self.origin.reach(inst) == Ok(AccessScope::ANYWHERE) => {
                 Some(Literal::Class(class))
             }
             _ => None,
@@ -268,20 +269,20 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
     }
 }
 
-fn early_uses(donor: &Donor<'_, '_, '_>) -> FxHashSet<Inst> {
-    let (func, mut uses) = (donor.func, FxHashSet::default());
-    let Some(receiver) = func.receiver().filter(|_| donor.name() == StringId::INIT) else {
+fn early_uses(origin: &OutlineSource<'_, '_, '_>) -> FxHashSet<Inst> {
+    let (func, mut uses) = (origin.func, FxHashSet::default());
+    let Some(receiver) = func.receiver().filter(|_| origin.name() == StringId::INIT) else {
         return uses;
     };
     // A dominator comes before its subtree, which the walk leaves for good.
     let mut constructed_from = None;
-    for &block in donor.cfg.dominators().preorder() {
+    for &block in origin.cfg.dominators().preorder() {
         for &inst in func[block].insts.iter().filter(|&&it| func.args(it).contains(&receiver)) {
-            if !constructed_from.is_some_and(|it| donor.cfg.dominators().dominates(it, block)) {
+            if !constructed_from.is_some_and(|it| origin.cfg.dominators().dominates(it, block)) {
                 uses.insert(inst);
                 let op = func[inst].op;
-                if op.is_constructor_call(&donor.context.program.names) {
-                    constructed_from = Some(donor.completion((block, inst)));
+                if op.is_constructor_call(&origin.context.program.names) {
+                    constructed_from = Some(origin.completion((block, inst)));
                 }
             }
         }
@@ -291,7 +292,7 @@ fn early_uses(donor: &Donor<'_, '_, '_>) -> FxHashSet<Inst> {
 
 /// Collects steps for as long as one call could stand for them.
 struct Cutter<'c, 'p, 'a> {
-    donor: &'c Donor<'c, 'p, 'a>,
+    origin: &'c OutlineSource<'c, 'p, 'a>,
     pairs: &'c Pairs,
     uses: &'c SecondaryMap<Value, u32>,
     open: Open,
@@ -301,7 +302,7 @@ struct Cutter<'c, 'p, 'a> {
 /// The segment at hand.
 #[derive(Default)]
 struct Open {
-    steps: Vec<Step>,
+    steps: Vec<SegmentInst>,
     /// An instruction of it that can throw.
     thrower: Option<Place>,
     line: Option<u32>,
@@ -309,13 +310,13 @@ struct Open {
 }
 
 impl Cutter<'_, '_, '_> {
-    fn push(&mut self, place: Place, step: Step) {
+    fn push(&mut self, place: Place, step: SegmentInst) {
         let mention = mention(step.op).filter(|_| !matches!(step.op, Op::ConstClass(_)));
         let is_rare =
             self.open.mention.zip(mention).is_some_and(|it| !self.pairs.is_frequent(it.0, it.1));
         let line = step.is_traceable.then_some(step.line);
         let changes_line = self.open.line.zip(line).is_some_and(|(old, new)| old != new);
-        if is_rare || (changes_line && !self.donor.may_join_lines()) {
+        if is_rare || (changes_line && !self.origin.may_join_lines()) {
             self.cut();
         }
         if step.op.can_throw() {
@@ -329,8 +330,8 @@ impl Cutter<'_, '_, '_> {
     /// A handler may use what was computed before the first instruction that it covers.
     fn meet_handlers(&mut self, place: Place) {
         let is_alike = match self.open.thrower {
-            Some(other) => self.donor.share_handlers(other, place),
-            None => self.donor.func.guarded(place.0) != Some(place.1),
+            Some(other) => self.origin.share_handlers(other, place),
+            None => self.origin.func.guarded(place.0) != Some(place.1),
         };
         if !is_alike {
             self.cut();
@@ -344,15 +345,15 @@ impl Cutter<'_, '_, '_> {
             self.link(&mut steps);
             steps.shrink_to_fit();
             self.done.push(Segment {
-                method: self.donor.method(),
-                module: self.donor.module(),
+                method: self.origin.method(),
+                module: self.origin.module(),
                 steps,
             });
         }
     }
 
     /// Ties each operand to the last appearance of its value, and each result to its last use.
-    fn link(&self, steps: &mut [Step]) {
+    fn link(&self, steps: &mut [SegmentInst]) {
         let mut appearances = FxHashMap::<Value, (usize, Option<u8>)>::default();
         // The number of uses, and the last.
         let mut uses = FxHashMap::<Value, (u32, usize)>::default();

@@ -5,11 +5,11 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::FEWEST_SITES;
-use super::segments::{Literal, Operand, Segment, Source, Step};
+use super::segments::{Literal, Operand, Segment, SegmentInst, Source};
 use crate::analysis::size;
 use crate::dex::{Dispatch, Names, StringId, TypeId};
 use crate::ir::{Kind, Op};
-use crate::program::Reach;
+use crate::program::AccessScope;
 use crate::transform::helpers::{
     Bits, Input, MAX_FREE_WORDS, Margin, Proposal, Recipe, Site, UNIT,
 };
@@ -41,7 +41,7 @@ pub struct Shape {
 }
 
 /// A helper for a sequence that pays.
-pub struct Draft {
+pub struct LiftedMethod {
     pub profit: Bits,
     /// Those that do not overlap and that gain, with what each saves.
     pub sites: Vec<(Start, Bits)>,
@@ -66,11 +66,11 @@ impl Start {
         self.step as usize..self.step as usize + length
     }
 
-    pub fn step(self, segments: &[Segment], offset: usize) -> Option<&Step> {
+    pub fn step(self, segments: &[Segment], offset: usize) -> Option<&SegmentInst> {
         segments[self.segment()].steps.get(self.step as usize + offset)
     }
 
-    fn slice(self, segments: &[Segment], length: usize) -> &[Step] {
+    fn slice(self, segments: &[Segment], length: usize) -> &[SegmentInst] {
         &segments[self.segment()].steps[self.steps(length)]
     }
 
@@ -122,7 +122,7 @@ impl Shape {
     }
 
     /// Whether something can throw, and each new object is both allocated and constructed here.
-    fn is_whole(&self, names: &Names<'_>, steps: &[Step]) -> bool {
+    fn is_whole(&self, names: &Names<'_>, steps: &[SegmentInst]) -> bool {
         let mut unconstructed = 0;
         for (step, inputs) in steps.iter().zip(&self.inputs) {
             match step.op {
@@ -140,7 +140,7 @@ impl Shape {
     }
 
     /// The type that suits all uses of a hole: the one that is not `Object`.
-    fn hole_type(&self, steps: &[Step], hole: usize) -> Option<TypeId> {
+    fn hole_type(&self, steps: &[SegmentInst], hole: usize) -> Option<TypeId> {
         let operands =
             steps.iter().flat_map(|step| &step.operands).zip(self.inputs.iter().flatten());
         let uses = operands.filter(|it| *it.1 == Input::Param(hole));
@@ -159,7 +159,12 @@ fn literal(operand: &Operand) -> Option<Literal> {
 
 impl Sequence {
     /// `None` if no helper can serve these places, or none pays.
-    pub fn draft(&self, names: &Names<'_>, margin: Margin, segments: &[Segment]) -> Option<Draft> {
+    pub fn lifted(
+        &self,
+        names: &Names<'_>,
+        margin: Margin,
+        segments: &[Segment],
+    ) -> Option<LiftedMethod> {
         let starts = Some(self.disjoint_starts()).filter(|it| it.len() >= FEWEST_SITES)?;
         let steps = starts[0].slice(segments, self.length);
         let shape =
@@ -190,11 +195,12 @@ impl Sequence {
             return None;
         }
         let recipe = Recipe { params, ..Recipe::default() };
-        let mut draft = Draft { profit: 0, sites, recipe, shape, passed, origins: Vec::new() };
-        self.write_recipe(segments, &bound, &mut draft)?;
-        let cost = draft.recipe.estimate(names);
-        draft.profit = saved - cost;
-        margin.pays(saved, cost).then_some(draft)
+        let mut lifted =
+            LiftedMethod { profit: 0, sites, recipe, shape, passed, origins: Vec::new() };
+        self.write_recipe(segments, &bound, &mut lifted)?;
+        let cost = lifted.recipe.estimate(names);
+        lifted.profit = saved - cost;
+        margin.pays(saved, cost).then_some(lifted)
     }
 
     fn disjoint_starts(&self) -> Vec<Start> {
@@ -224,7 +230,7 @@ impl Sequence {
     }
 
     /// The step whose result a place uses afterwards.
-    fn result_at<'s>(&self, segments: &'s [Segment], start: Start) -> Option<&'s Step> {
+    fn result_at<'s>(&self, segments: &'s [Segment], start: Start) -> Option<&'s SegmentInst> {
         start.step(segments, self.result?).filter(|it| it.last_use >= start.steps(self.length).end)
     }
 
@@ -232,9 +238,9 @@ impl Sequence {
         &self,
         segments: &[Segment],
         bound: &[Option<Literal>],
-        draft: &mut Draft,
+        lifted: &mut LiftedMethod,
     ) -> Option<()> {
-        let Draft { sites, recipe, shape, passed, origins, .. } = draft;
+        let LiftedMethod { sites, recipe, shape, passed, origins, .. } = lifted;
         let returned = sites.iter().find_map(|site| self.result_at(segments, site.0));
         let mut results = Vec::with_capacity(self.length);
         for (index, step) in sites.first()?.0.slice(segments, self.length).iter().enumerate() {
@@ -269,24 +275,29 @@ impl Sequence {
         Some(())
     }
 
-    pub fn propose(&self, segments: &[Segment], draft: Draft) -> Proposal {
-        let steps = draft.sites[0].0.slice(segments, self.length);
+    pub fn propose(&self, segments: &[Segment], lifted: LiftedMethod) -> Proposal {
+        let steps = lifted.sites[0].0.slice(segments, self.length);
         let returned =
-            draft.sites.iter().find_map(|site| self.result_at(segments, site.0)?.returns);
+            lifted.sites.iter().find_map(|site| self.result_at(segments, site.0)?.returns);
         let reaches = steps.iter().map(|step| step.reach).chain(returned.map(|it| it.1));
         Proposal {
-            reach: reaches.fold(Reach::ANYWHERE, Reach::meet),
-            sites: draft.sites.iter().map(|&site| self.site(segments, &draft, site)).collect(),
-            recipe: draft.recipe,
+            reach: reaches.fold(AccessScope::ANYWHERE, AccessScope::meet),
+            sites: lifted.sites.iter().map(|&site| self.site(segments, &lifted, site)).collect(),
+            recipe: lifted.recipe,
         }
     }
 
-    fn site(&self, segments: &[Segment], draft: &Draft, (start, saving): (Start, Bits)) -> Site {
+    fn site(
+        &self,
+        segments: &[Segment],
+        lifted: &LiftedMethod,
+        (start, saving): (Start, Bits),
+    ) -> Site {
         let steps = start.slice(segments, self.length);
-        let operand = |hole: usize| start.operand(segments, draft.shape.holes[hole]);
+        let operand = |hole: usize| start.operand(segments, lifted.shape.holes[hole]);
         let last =
             steps.iter().rfind(|step| step.op.can_throw()).expect("a whole sequence can throw");
-        let loads = (0..draft.shape.holes.len()).filter_map(|hole| match operand(hole).source {
+        let loads = (0..lifted.shape.holes.len()).filter_map(|hole| match operand(hole).source {
             Source::Literal { load, .. } => load,
             _ => None,
         });
@@ -297,11 +308,11 @@ impl Sequence {
         Site {
             method: segments[start.segment()].method,
             call: last.inst,
-            args: draft.passed.iter().map(|&hole| operand(hole).value).collect(),
+            args: lifted.passed.iter().map(|&hole| operand(hole).value).collect(),
             result: self.result_at(segments, start).and_then(|step| step.result).map(|it| it.0),
             replaced: steps.iter().map(|step| step.inst).filter(|&it| it != last.inst).collect(),
             spare: loads.collect(),
-            lines: draft.origins.iter().map(line).collect(),
+            lines: lifted.origins.iter().map(line).collect(),
             saving,
         }
     }

@@ -11,8 +11,8 @@ use crate::dex::{
     Access, Action, Dispatch, FieldId, Method, MethodId, Names, Reference, StringId, TypeId,
 };
 use crate::ir::{Block, Inst, Kind, Op, RefType, Value};
-use crate::program::{Item, Reach};
-use crate::transform::helpers::{Bits, Donor, MAX_FREE_WORDS, Place, UNIT};
+use crate::program::{AccessScope, Item};
+use crate::transform::helpers::{Bits, MAX_FREE_WORDS, OutlineSource, Place, UNIT};
 use crate::transform::{Context, Decline};
 
 /// How many instructions before a call are searched for its loads.
@@ -43,7 +43,7 @@ pub struct Call {
     pub inst: Inst,
     pub line: u32,
     pub callee: Callee,
-    pub reach: Reach,
+    pub reach: AccessScope,
     /// With the receiver, unless that is the new object.
     pub args: Vec<Argument>,
     /// The call's result if it is used, or the new object.
@@ -64,7 +64,7 @@ pub struct Allocation {
 pub struct Argument {
     pub value: Value,
     pub ty: TypeId,
-    pub constant: Option<(Constant, Reach)>,
+    pub constant: Option<(Constant, AccessScope)>,
     /// The instruction that loads the constant, if it can go wherever it is.
     pub idle_load: Option<Inst>,
     /// The instruction that loads the constant, if it is in the prelude, and its line.
@@ -97,16 +97,16 @@ impl Constants {
         Constants { written: context.methods().into_par_iter().flat_map_iter(written).collect() }
     }
 
-    /// Whether a second read in the donor gives what the first did. If the class is still being
-    /// initialized, then by a frame below the donor's, which does not go on meanwhile.
-    fn includes(&self, donor: &Donor<'_, '_, '_>, field: FieldId) -> bool {
-        let (program, names) = (donor.context.program, &donor.context.program.names);
+    /// Whether a second read in the origin gives what the first did. If the class is still being
+    /// initialized, then by a frame below the origin's, which does not go on meanwhile.
+    fn includes(&self, origin: &OutlineSource<'_, '_, '_>, field: FieldId) -> bool {
+        let (program, names) = (origin.context.program, &origin.context.program.names);
         let named = names.field(field);
         if names.descriptor(named.class) == b"Ljava/lang/Boolean;" {
             return matches!(names.string(named.name), b"TRUE" | b"FALSE");
         }
         program.resolve_field(field).is_some_and(|member| {
-            let is_initializing = donor.class == member.owner && donor.name() == StringId::CLINIT;
+            let is_initializing = origin.class == member.owner && origin.name() == StringId::CLINIT;
             // The runtime writes some final fields of its library, such as `System.out`.
             let is_written = match member.in_library {
                 true => !member.access.contains(Access::ENUM),
@@ -142,16 +142,16 @@ pub fn is_boxing(names: &Names<'_>, method: MethodId) -> bool {
 
 /// The calls that pass a constant, and that a helper could make.
 pub fn find(
-    donor: &Donor<'_, '_, '_>,
+    origin: &OutlineSource<'_, '_, '_>,
     constants: &Constants,
     declined: &mut Vec<Decline>,
 ) -> Vec<Call> {
-    let finder = Finder::new(donor, constants);
+    let finder = Finder::new(origin, constants);
     let mut calls = Vec::new();
-    for stretch in donor.stretches(declined) {
+    for stretch in origin.stretches(declined) {
         for (index, &place) in stretch.iter().enumerate() {
-            let Op::Invoke(dispatch, method) = donor.func[place.1].op else { continue };
-            let mut args = donor.func.args(place.1).iter();
+            let Op::Invoke(dispatch, method) = origin.func[place.1].op else { continue };
+            let mut args = origin.func.args(place.1).iter();
             if finder.boxed(place.1).is_none() && args.any(|&arg| finder.constant(arg).is_some()) {
                 let before = &stretch[index.saturating_sub(MAX_PRELUDE)..index];
                 match finder.call(place, dispatch, method, before) {
@@ -165,7 +165,7 @@ pub fn find(
 }
 
 struct Finder<'f, 'p, 'a> {
-    donor: &'f Donor<'f, 'p, 'a>,
+    origin: &'f OutlineSource<'f, 'p, 'a>,
     constants: &'f Constants,
     effects: EffectsModel<'f, 'a>,
     definitions: SecondaryMap<Value, Option<Inst>>,
@@ -187,18 +187,18 @@ enum Touched {
 }
 
 impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
-    fn new(donor: &'f Donor<'f, 'p, 'a>, constants: &'f Constants) -> Self {
-        let func = donor.func;
+    fn new(origin: &'f OutlineSource<'f, 'p, 'a>, constants: &'f Constants) -> Self {
+        let func = origin.func;
         Finder {
-            donor,
+            origin,
             constants,
-            effects: EffectsModel::new(donor.context.program, func, donor.cfg),
+            effects: EffectsModel::new(origin.context.program, func, origin.cfg),
             definitions: func.definitions(),
             uses: func.use_counts(),
-            number_loads: donor.number_loads(),
-            move_bits: donor.move_bits(),
-            constructions: donor.constructions(),
-            repeats: repeats(donor),
+            number_loads: origin.number_loads(),
+            move_bits: origin.move_bits(),
+            constructions: origin.constructions(),
+            repeats: repeats(origin),
         }
     }
 
@@ -209,23 +209,23 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
         method: MethodId,
         before: &[Place],
     ) -> Result<Call, Decline> {
-        let (donor, func, inst) = (self.donor, self.donor.func, place.1);
-        let names = &donor.context.program.names;
+        let (origin, func, inst) = (self.origin, self.origin.func, place.1);
+        let names = &origin.context.program.names;
         let named = names.method(method);
         let proto = names.proto(named.proto);
         let mut call = Call {
-            caller: donor.method(),
+            caller: origin.method(),
             inst,
             line: func[inst].position.line,
-            callee: Callee { dispatch, method, makes: None, module: donor.module() },
-            reach: donor.reach(inst)?,
+            callee: Callee { dispatch, method, makes: None, module: origin.module() },
+            reach: origin.reach(inst)?,
             args: Vec::new(),
             result: func[inst].result.filter(|&result| self.uses[result] > 0),
             prelude: SmallVec::new(),
             allocation: None,
         };
         for &ty in proto.params.iter().chain([&proto.returns]) {
-            call.reach = call.reach.meet(donor.type_reach(ty)?);
+            call.reach = call.reach.meet(origin.type_reach(ty)?);
         }
         let mut values = func.args(inst);
         let words: u16 = values.iter().map(|&it| func.kind(it).width().words()).sum();
@@ -248,29 +248,33 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
     /// A receiver becomes an argument, of which the verifier asks a little more.
     fn check_receiver(&self, receiver: Value, class: TypeId) -> Result<(), Decline> {
         let is_accepted = match self.effects.class_of(receiver) {
-            RefType::Class(declared) => self.donor.is_assignable(declared, class),
-            RefType::Mixed => self.donor.takes_any_object(class),
+            RefType::Class(declared) => self.origin.is_assignable(declared, class),
+            RefType::Mixed => self.origin.takes_any_object(class),
             RefType::Null => false,
         };
         if is_accepted { Ok(()) } else { Err(Decline::Unproven) }
     }
 
     fn allocate(&self, call: &mut Call, object: Value) -> Result<(), Decline> {
-        let (donor, program) = (self.donor, self.donor.context.program);
+        let (origin, program) = (self.origin, self.origin.context.program);
         let is_plain = self.constructions.get(&object) == Some(&call.inst);
         let inst = self.definitions[object].filter(|_| is_plain).ok_or(Decline::Immovable)?;
-        let Op::NewInstance(class) = donor.func[inst].op else {
+        let Op::NewInstance(class) = origin.func[inst].op else {
             return Err(Decline::Immovable);
         };
         if !program.is_always_subtype(class, program.names.method(call.callee.method).class) {
             return Err(Decline::Unproven);
         }
         let may_be_finalized =
-            !program.always_loads(class) || donor.context.definitions.has_finalizer(class);
+            !program.always_loads(class) || origin.context.definitions.has_finalizer(class);
         let is_silent = self.repeats.contains(&inst)
-            || program.initialization_is_unobservable(class, donor.class, !donor.func.has_receiver);
-        call.reach = call.reach.meet(donor.reach(inst)?);
-        let line = donor.func[inst].position.line;
+            || program.initialization_is_unobservable(
+                class,
+                origin.class,
+                !origin.func.has_receiver,
+            );
+        call.reach = call.reach.meet(origin.reach(inst)?);
+        let line = origin.func[inst].position.line;
         call.allocation =
             Some(Allocation { inst, line, has_effect: may_be_finalized || !is_silent });
         (call.callee.makes, call.result) = (Some(class), Some(object));
@@ -278,14 +282,15 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
     }
 
     fn argument(&self, value: Value, ty: TypeId, is_range: bool) -> Argument {
-        let (donor, func) = (self.donor, self.donor.func);
-        let fits = |constant: &(Constant, Reach)| match (constant.0, self.effects.class_of(value)) {
-            (Constant::Number(..), _) => true,
-            (_, RefType::Class(class)) if func.kind(value) == Kind::Ref => {
-                donor.is_assignable(class, ty)
-            }
-            _ => func.kind(value) != Kind::Ref,
-        };
+        let (origin, func) = (self.origin, self.origin.func);
+        let fits =
+            |constant: &(Constant, AccessScope)| match (constant.0, self.effects.class_of(value)) {
+                (Constant::Number(..), _) => true,
+                (_, RefType::Class(class)) if func.kind(value) == Kind::Ref => {
+                    origin.is_assignable(class, ty)
+                }
+                _ => func.kind(value) != Kind::Ref,
+            };
         let constant = self.constant(value).filter(fits);
         let load = self.definitions[value].filter(|_| constant.is_some());
         let idle_load = load.filter(|&load| self.is_idle(load));
@@ -303,10 +308,10 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
     /// Walks back from the call for as long as all that has an effect is one of its own loads, in
     /// the order in which a helper makes them.
     fn find_prelude(&self, call: &mut Call, at: Place, before: &[Place]) -> Result<(), Decline> {
-        let func = self.donor.func;
+        let func = self.origin.func;
         let is_level = |place: Place| {
-            (self.donor.may_join_lines() || func[place.1].position == func[at.1].position)
-                && self.donor.share_handlers(place, at)
+            (self.origin.may_join_lines() || func[place.1].position == func[at.1].position)
+                && self.origin.share_handlers(place, at)
         };
         for &place @ (_, inst) in before.iter().rev() {
             if let Some(allocation) = call.allocation.as_ref().filter(|it| it.inst == inst) {
@@ -340,30 +345,30 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
         }
     }
 
-    fn constant(&self, value: Value) -> Option<(Constant, Reach)> {
-        let (donor, kind) = (self.donor, self.donor.func.kind(value));
-        if let Some(bits) = donor.func.bits(value) {
-            return Some((Constant::Number(kind, bits), Reach::ANYWHERE));
+    fn constant(&self, value: Value) -> Option<(Constant, AccessScope)> {
+        let (origin, kind) = (self.origin, self.origin.func.kind(value));
+        if let Some(bits) = origin.func.bits(value) {
+            return Some((Constant::Number(kind, bits), AccessScope::ANYWHERE));
         }
         let inst = self.definitions[value]?;
-        let constant = match donor.func[inst].op {
+        let constant = match origin.func[inst].op {
             op @ (Op::ConstString(_) | Op::ConstClass(_)) => Constant::Load(op, kind),
-            op @ Op::StaticGet(field) if self.constants.includes(donor, field) => {
+            op @ Op::StaticGet(field) if self.constants.includes(origin, field) => {
                 Constant::Load(op, kind)
             }
             _ => self.boxed(inst)?,
         };
-        Some((constant, donor.reach(inst).ok()?))
+        Some((constant, origin.reach(inst).ok()?))
     }
 
     fn boxed(&self, inst: Inst) -> Option<Constant> {
-        let func = self.donor.func;
+        let func = self.origin.func;
         let (Op::Invoke(Dispatch::Static, method), &[number]) = (func[inst].op, func.args(inst))
         else {
             return None;
         };
         let (bits, cached) =
-            (func.bits(number)?, cached_boxes(&self.donor.context.program.names, method)?);
+            (func.bits(number)?, cached_boxes(&self.origin.context.program.names, method)?);
         cached.contains(&bits).then_some(Constant::Boxed(method, func.kind(number), bits))
     }
 
@@ -374,7 +379,7 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
     }
 
     fn share_of_load(&self, load: Inst) -> Bits {
-        let func = self.donor.func;
+        let func = self.origin.func;
         let number =
             |&arg: &Value| Some(size::constant_units(func.bits(arg)?, func.kind(arg).width(), 0));
         let units =
@@ -384,8 +389,8 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
     }
 }
 
-fn repeats(donor: &Donor<'_, '_, '_>) -> FxHashSet<Inst> {
-    let (program, func) = (donor.context.program, donor.func);
+fn repeats(origin: &OutlineSource<'_, '_, '_>) -> FxHashSet<Inst> {
+    let (program, func) = (origin.context.program, origin.func);
     let touched = |op: Op| {
         let (named, owner) = match op {
             Op::NewInstance(class) => (class, Some(class)),
@@ -403,13 +408,13 @@ fn repeats(donor: &Donor<'_, '_, '_>) -> FxHashSet<Inst> {
     };
     // A walk that has left the subtree of a block never returns, so its entry can be overwritten.
     let (mut known, mut repeats) = (FxHashMap::<Touched, Block>::default(), FxHashSet::default());
-    for &block in donor.cfg.dominators().preorder() {
+    for &block in origin.cfg.dominators().preorder() {
         for &inst in &func[block].insts {
             let Some(touched) = touched(func[inst].op) else { continue };
-            if known.get(&touched).is_some_and(|&it| donor.cfg.dominators().dominates(it, block)) {
+            if known.get(&touched).is_some_and(|&it| origin.cfg.dominators().dominates(it, block)) {
                 repeats.insert(inst);
             } else {
-                known.insert(touched, donor.completion((block, inst)));
+                known.insert(touched, origin.completion((block, inst)));
             }
         }
     }

@@ -45,13 +45,13 @@ struct Chooser<'c, 'a> {
     /// The summaries that have bound each argument.
     holders: Vec<Vec<usize>>,
     /// At first one for each call. They form a union-find forest.
-    summaries: Vec<Summary>,
+    summaries: Vec<CallGroup>,
     roots: FxHashMap<Bound, usize>,
     queue: BTreeSet<(Bits, usize)>,
 }
 
 #[derive(Default)]
-struct Summary {
+struct CallGroup {
     bound: Bound,
     totals: Totals,
     merged_into: Option<usize>,
@@ -118,7 +118,7 @@ impl<'c, 'a> Chooser<'c, 'a> {
             for &argument in &bound {
                 chooser.weights[argument] += totals.at(chooser.arguments[argument].0);
             }
-            chooser.summaries.push(Summary { bound, totals, ..Summary::default() });
+            chooser.summaries.push(CallGroup { bound, totals, ..CallGroup::default() });
             if chooser.merge(index) == index {
                 chooser.passed[index].iter().for_each(|&it| chooser.holders[it].push(index));
             }
@@ -153,8 +153,8 @@ impl<'c, 'a> Chooser<'c, 'a> {
     fn merge(&mut self, index: usize) -> usize {
         let root = *self.roots.entry(self.summaries[index].bound.clone()).or_insert(index);
         if root != index {
-            let merged = Summary { merged_into: Some(root), ..Summary::default() };
-            let Summary { totals, .. } = std::mem::replace(&mut self.summaries[index], merged);
+            let merged = CallGroup { merged_into: Some(root), ..CallGroup::default() };
+            let CallGroup { totals, .. } = std::mem::replace(&mut self.summaries[index], merged);
             self.summaries[root].totals.add(&totals);
         }
         root
@@ -167,7 +167,7 @@ impl<'c, 'a> Chooser<'c, 'a> {
     }
 
     fn rank(&mut self, index: usize) {
-        let Summary { bound, totals, .. } = &self.summaries[index];
+        let CallGroup { bound, totals, .. } = &self.summaries[index];
         if !bound.is_empty() && !self.margin.pays(self.saving(bound, totals), self.cost(index)) {
             self.enqueue(index);
         } else if let Some(rank) = self.summaries[index].rank.take() {
@@ -263,7 +263,7 @@ impl<'c, 'a> Chooser<'c, 'a> {
     }
 
     fn cost(&self, summary: usize) -> Bits {
-        let Summary { bound, totals, .. } = &self.summaries[summary];
+        let CallGroup { bound, totals, .. } = &self.summaries[summary];
         self.recipe(bound, totals.uses_result).estimate(self.names)
     }
 

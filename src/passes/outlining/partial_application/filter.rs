@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::calls::is_boxing;
 use crate::dex::{Action, Method, Names, Operand};
 use crate::transform::Goal;
-use crate::transform::helpers::Survey;
+use crate::transform::helpers::ProgramScan;
 use crate::transform::schedule::units;
 
 /// A call is promising if its constants are passed so often in all, each at its place.
@@ -17,24 +17,24 @@ const FEWEST_REPEATS: usize = 8;
 /// are two thirds of the code that has any.
 const MOST_UNITS_PER_CONSTANT: usize = 20;
 
-pub fn keep_promising(survey: &mut Survey<'_, '_, '_>) {
-    let names = &survey.context.program.names;
-    let calls: Vec<_> = survey.methods.par_iter().map(|it| constant_arguments(names, it)).collect();
+pub fn keep_promising(scan: &mut ProgramScan<'_, '_, '_>) {
+    let names = &scan.context.program.names;
+    let calls: Vec<_> = scan.methods.par_iter().map(|it| constant_arguments(names, it)).collect();
     let mut counts = FxHashMap::<u64, usize>::default();
     for &(_, argument) in calls.iter().flatten() {
         *counts.entry(argument).or_default() += 1;
     }
     let repeats = |call: &[(usize, u64)]| call.iter().map(|it| counts[&it.1] - 1).sum::<usize>();
-    let takes_every_byte = survey.context.plan.goal == Goal::Size;
+    let takes_every_byte = scan.context.plan.goal == Goal::Size;
     let is_promising = |(arguments, method): (&Vec<(usize, u64)>, &&Method<'_>)| {
         let calls = arguments.chunk_by(|a, b| a.0 == b.0);
         let constants: usize =
             calls.filter(|it| repeats(it) >= FEWEST_REPEATS).map(<[_]>::len).sum();
         constants > 0 && (takes_every_byte || units(method) <= constants * MOST_UNITS_PER_CONSTANT)
     };
-    let are_promising = calls.par_iter().zip(&survey.methods).map(is_promising);
+    let are_promising = calls.par_iter().zip(&scan.methods).map(is_promising);
     let mut are_promising = are_promising.collect::<Vec<_>>().into_iter();
-    survey.methods.retain(|_| are_promising.next() == Some(true));
+    scan.methods.retain(|_| are_promising.next() == Some(true));
 }
 
 /// For each argument that looks constant: its call, and a hash of callee, place and constant.

@@ -28,8 +28,8 @@ use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
 use crate::program::Program;
-use crate::transform::helpers::{self, Margin, Proposal, Survey};
-use crate::transform::{Context, Decline, Plan, ProgramPass, Tally};
+use crate::transform::helpers::{self, Margin, ProgramScan, Proposal};
+use crate::transform::{Context, Decline, PassStats, Plan, ProgramPass};
 use calls::Constants;
 
 pub static PASS: ProgramPass = ProgramPass {
@@ -38,23 +38,23 @@ pub static PASS: ProgramPass = ProgramPass {
     run,
 };
 
-fn run(program: &mut Program<'_>, plan: &Plan, tally: &mut Tally) {
-    let proposals = propose(&Context::new(program, plan), tally);
-    helpers::install(program, plan, proposals, tally);
+fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
+    let proposals = propose(&Context::new(program, plan), stats);
+    helpers::install(program, plan, proposals, stats);
 }
 
-fn propose(context: &Context<'_, '_>, tally: &mut Tally) -> Vec<Proposal> {
+fn propose(context: &Context<'_, '_>, stats: &mut PassStats) -> Vec<Proposal> {
     let (names, margin) = (&context.program.names, Margin::of(context.plan));
-    let mut survey = Survey::new(context, tally);
-    filter::keep_promising(&mut survey);
+    let mut scan = ProgramScan::new(context, stats);
+    filter::keep_promising(&mut scan);
     let constants = Constants::new(context);
     let mut by_callee = IndexMap::<_, Vec<_>, FxBuildHasher>::default();
-    for call in survey.examine(tally, |donor, declined| calls::find(donor, &constants, declined)) {
+    for call in scan.examine(stats, |origin, declined| calls::find(origin, &constants, declined)) {
         by_callee.entry(call.callee).or_default().push(call);
     }
     let groups: Vec<_> = by_callee.into_values().collect();
     let chosen: Vec<_> =
         groups.par_iter().map(|calls| choice::choose(names, margin, calls)).collect();
-    tally.declined.extend(chosen.iter().filter(|it| it.is_empty()).map(|_| Decline::NoGain));
+    stats.declined.extend(chosen.iter().filter(|it| it.is_empty()).map(|_| Decline::NoGain));
     chosen.into_iter().flatten().collect()
 }

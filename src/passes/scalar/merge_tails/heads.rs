@@ -10,12 +10,12 @@ use smallvec::SmallVec;
 
 use super::lines::Lines;
 use crate::ir::{Block, Cfg, Function, Inst, Substitution, Value};
-use crate::transform::{Context, Decline, Tally};
+use crate::transform::{Context, Decline, PassStats};
 
 /// The most successors whose heads are compared, each with each.
 const MAX_SUCCESSORS: usize = 32;
 
-pub fn merge_heads(context: &Context, func: &mut Function, cfg: &Cfg, tally: &mut Tally) {
+pub fn merge_heads(context: &Context, func: &mut Function, cfg: &Cfg, stats: &mut PassStats) {
     let mut same = Substitution::default();
     let branches = cfg.order().iter().filter_map(|&it| Some((it, own_successors(func, cfg, it)?)));
     let mut branches: Vec<_> = branches.collect();
@@ -30,7 +30,7 @@ pub fn merge_heads(context: &Context, func: &mut Function, cfg: &Cfg, tally: &mu
         while let Some(heads) = equal_heads(func, &succs, &mut same) {
             let pairs = || heads.iter().flat_map(|&a| heads.iter().map(move |&b| (a, b)));
             if !pairs().all(|(a, b)| lines.can_merge(func, a, b)) {
-                tally.declined.push(Decline::DifferentLines);
+                stats.declined.push(Decline::DifferentLines);
                 break;
             }
             for &other in &heads[1..] {
@@ -40,8 +40,8 @@ pub fn merge_heads(context: &Context, func: &mut Function, cfg: &Cfg, tally: &mu
                 }
             }
             succs.iter().for_each(|&succ| _ = func[succ].insts.remove(0));
-            func.insert_before(branch, func.exit(branch), heads[0]);
-            tally.changes += 1;
+            func.insert_before(branch, func.terminator(branch), heads[0]);
+            stats.changes += 1;
         }
     }
     same.apply(func);
@@ -73,7 +73,7 @@ fn equal_heads(
     let first = form(func[blocks[0]].insts[0]);
     let head = |&block: &Block| {
         let inst = func[block].insts[0];
-        let can_move = !first.0.is_exit() && func.guarded(block) != Some(inst);
+        let can_move = !first.0.is_terminator() && func.guarded(block) != Some(inst);
         (can_move && form(inst) == first).then_some(inst)
     };
     blocks.iter().map(head).collect()

@@ -26,9 +26,9 @@ impl Lines {
                     op.dereferences().map(|it| func.args(inst)[it]).into_iter().collect(),
                 ));
             }
-            let conduct = effects.conduct(inst);
-            let may_show = conduct.effects.intersects(Effects::THROWS | Effects::INITIALIZES);
-            (!may_show).then_some((inst, conduct.dereferenced))
+            let inst_effects = effects.inst_effects(inst);
+            let may_show = inst_effects.effects.intersects(Effects::THROWS | Effects::INITIALIZES);
+            (!may_show).then_some((inst, inst_effects.dereferenced))
         });
         let mut quiet: Vec<(Inst, SmallVec<[Value; 2]>)> = quiet.collect();
         quiet.iter_mut().for_each(|(_, objects)| objects.retain(|it| !effects.is_never_null(*it)));
@@ -36,7 +36,7 @@ impl Lines {
         let open: FxHashSet<(Inst, Value)> = open.collect();
         if !open.is_empty() {
             let is_asked = |inst, index| open.contains(&(inst, func.args(inst)[index]));
-            let facts = Facts::on_paths(context.guards(), func, cfg, is_asked);
+            let facts = Facts::on_paths(context.null_checks(), func, cfg, is_asked);
             quiet.retain(|(inst, objects)| facts.are_never_null(*inst, objects));
         }
         Lines { silent: quiet.into_iter().map(|(inst, _)| inst).collect() }

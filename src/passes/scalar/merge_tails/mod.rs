@@ -35,7 +35,7 @@ use self::lines::Lines;
 use crate::analysis::size::inst_units;
 use crate::dex::Names;
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Phi, RefType, Value, infer_classes};
-use crate::transform::{Context, Decline, Pass, Tally};
+use crate::transform::{Context, Decline, Pass, PassStats};
 
 pub static PASS: Pass = Pass {
     name: "merge-tails",
@@ -49,9 +49,10 @@ const MAX_ROUNDS: usize = 4;
 /// How many earlier tails each one is compared with.
 const MAX_PARTNERS: usize = 8;
 
-/// The instructions that lead to an exit with no way in between, the last first. A `goto` is left out.
+/// The instructions that lead to a terminator with no way in between, the last first. A `goto` is
+/// left out.
 struct Tail {
-    /// The block with the exit.
+    /// The block with the terminator.
     end: Block,
     insts: SmallVec<[(Block, Inst); 4]>,
 }
@@ -67,14 +68,14 @@ enum Slot {
 /// The slots of the first tail whose values differ from the second's, each with both values.
 type Differences = Vec<(Slot, Value, Value)>;
 
-fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+fn run(context: &Context, func: &mut Function, stats: &mut PassStats) {
     let program = context.program;
     if func[func.entry].succs.is_empty() {
         return;
     }
     let mut cfg = Cfg::of(func);
-    heads::merge_heads(context, func, &cfg, tally);
-    let declined_heads = tally.declined.len();
+    heads::merge_heads(context, func, &cfg, stats);
+    let declined_heads = stats.declined.len();
     for _ in 0..MAX_ROUNDS {
         let groups = similar_tails(func, &cfg);
         if groups.is_empty() {
@@ -84,10 +85,10 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
         let insts = groups.iter().flat_map(|group| on_different_lines(func, group));
         let lines = Lines::new(context, func, &cfg, insts.collect());
         let mut merger = Merger { names: &program.names, func, lines, use_counts, classes };
-        let before = tally.changes;
-        tally.declined.truncate(declined_heads);
-        groups.into_iter().for_each(|group| merger.merge_group(group, tally));
-        if tally.changes == before {
+        let before = stats.changes;
+        stats.declined.truncate(declined_heads);
+        groups.into_iter().for_each(|group| merger.merge_group(group, stats));
+        if stats.changes == before {
             return;
         }
         cfg = func.remove_unreachable();
@@ -101,7 +102,8 @@ fn similar_tails(func: &Function, cfg: &Cfg) -> Vec<SmallVec<[Tail; 2]>> {
     for &end in cfg.order() {
         let succs = &func[end].succs[..];
         // Nothing says that two throws which leave the method hold the same locks.
-        if has_locks && func[func.exit(end)].op == Op::Throw && func[end].handlers.is_empty() {
+        if has_locks && func[func.terminator(end)].op == Op::Throw && func[end].handlers.is_empty()
+        {
             continue;
         }
         if succs.len() > 2 || succs.iter().any(|&succ| cfg.preds(succ).len() < 2) {
@@ -110,7 +112,7 @@ fn similar_tails(func: &Function, cfg: &Cfg) -> Vec<SmallVec<[Tail; 2]>> {
         // A lone return or throw is no longer than the jump that would replace it.
         let mut ops = trail(func, cfg, end).map(|(_, inst)| func[inst].op);
         if let Some(last) = ops.nth(usize::from(succs.is_empty())) {
-            groups.entry((func[func.exit(end)].op, succs, last)).or_default().push(end);
+            groups.entry((func[func.terminator(end)].op, succs, last)).or_default().push(end);
         }
     }
     let tail = |end| Tail { end, insts: trail(func, cfg, end).take(MAX_LENGTH).collect() };
@@ -123,7 +125,7 @@ fn similar_tails(func: &Function, cfg: &Cfg) -> Vec<SmallVec<[Tail; 2]>> {
 
 /// The instructions that another tail could share but for their lines.
 fn on_different_lines(func: &Function, group: &[Tail]) -> Vec<Inst> {
-    // Each with a hash of the operations from there to the exit.
+    // Each with a hash of the operations from there to the terminator.
     let hashed = || {
         group.iter().flat_map(|tail| {
             tail.insts.iter().scan(0, |hash, &(_, inst)| {
@@ -160,7 +162,7 @@ struct Merger<'m, 'a> {
 }
 
 impl Merger<'_, '_> {
-    fn merge_group(&mut self, group: SmallVec<[Tail; 2]>, tally: &mut Tally) {
+    fn merge_group(&mut self, group: SmallVec<[Tail; 2]>, stats: &mut PassStats) {
         let mut kept: Vec<Tail> = Vec::new();
         for tail in group {
             let partners = (0..kept.len()).rev().take(MAX_PARTNERS);
@@ -170,10 +172,10 @@ impl Merger<'_, '_> {
             match plans.max_by_key(|plan| plan.map(|plan| plan.0).ok()) {
                 Some(Ok(((_, length), index))) => {
                     self.merge(&mut kept[index], &tail, length);
-                    tally.changes += 1;
+                    stats.changes += 1;
                 }
                 refusal => {
-                    tally.declined.extend(refusal.and_then(Result::err));
+                    stats.declined.extend(refusal.and_then(Result::err));
                     kept.push(tail);
                 }
             }
@@ -300,7 +302,7 @@ impl Merger<'_, '_> {
         };
         let moves =
             differences.iter().map(|&(slot, a, b)| operand_cost(slot, a) + operand_cost(slot, b));
-        moves.sum::<u32>() + u32::from(func[func.exit(tail.end)].op != Op::Goto)
+        moves.sum::<u32>() + u32::from(func[func.terminator(tail.end)].op != Op::Goto)
     }
 
     /// Sends the second tail's predecessor into the first tail, which then ends its `Tail`.

@@ -31,14 +31,14 @@ use super::constant_propagation::Folding;
 use super::simplify_branches::thread_jumps;
 use crate::analysis::effects::EffectsModel;
 use crate::analysis::facts::{Fact, Facts, Range};
-use crate::analysis::guards::Guards;
 use crate::analysis::java_lang::{self, Traits};
 use crate::analysis::needs::Needs;
+use crate::analysis::null_checks::NullCheckMethods;
 use crate::analysis::relations::Relations;
 use crate::dex::TypeId;
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, RefType, Substitution, Value};
 use crate::program::Program;
-use crate::transform::{Context, Decline, Pass, Tally};
+use crate::transform::{Context, Decline, Pass, PassStats};
 
 pub static PASS: Pass = Pass {
     name: "redundant-checks",
@@ -46,14 +46,14 @@ pub static PASS: Pass = Pass {
     run,
 };
 
-fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+fn run(context: &Context, func: &mut Function, stats: &mut PassStats) {
     let program = context.program;
     let use_counts = func.use_counts();
     let is_unused = |inst: Inst| func[inst].result.is_none_or(|result| use_counts[result] == 0);
     let cfg = Cfg::of(func);
     let insts = cfg.order().iter().flat_map(|&block| &func[block].insts);
     let checks: Vec<(Inst, Check)> = insts
-        .filter_map(|&it| Some((it, Check::of(context.guards(), func, it, is_unused(it))?)))
+        .filter_map(|&it| Some((it, Check::of(context.null_checks(), func, it, is_unused(it))?)))
         .collect();
     let is_test =
         |&inst: &Inst| matches!(func[inst].op, Op::If(_) | Op::Switch(_) | Op::InstanceOf(_));
@@ -67,8 +67,8 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
     let mut is_check = EntitySet::new();
     is_check.extend(checks.iter().map(|check| check.0));
     let is_asked = |inst, _| is_test(&inst) || is_check.contains(inst);
-    let facts = Facts::on_paths(context.guards(), func, &cfg, is_asked);
-    let (removed, operands) = passed_checks(program, func, &cfg, &facts, &checks, tally);
+    let facts = Facts::on_paths(context.null_checks(), func, &cfg, is_asked);
+    let (removed, operands) = passed_checks(program, func, &cfg, &facts, &checks, stats);
     let Branches { jumps, shortcuts, switches } = Branches::decide(func, &cfg, &facts);
     // A phi would only trade its moves for a load, and null has no type that the verifier could use.
     let results = func.insts().filter_map(|inst| func[inst].result);
@@ -77,7 +77,7 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
 
     operands.apply(func);
     switches.iter().for_each(|&(block, range)| drop_cases(func, block, range));
-    tally.changes += removed.len() + switches.len() + Folding { constants, jumps }.apply(func);
+    stats.changes += removed.len() + switches.len() + Folding { constants, jumps }.apply(func);
     if !switches.is_empty() {
         func.remove_unreachable();
     }
@@ -87,10 +87,10 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
         let outcome = |func: &Function, pred, block: Block| {
             shortcuts.get(&(pred, block)).copied().filter(|it| func[block].succs.contains(it))
         };
-        tally.changes += thread_jumps(func, &cfg, outcome).0;
+        stats.changes += thread_jumps(func, &cfg, outcome).0;
     }
     if checks.iter().any(|check| check.1 == Check::Unused) {
-        repeated::remove(program, func, tally);
+        repeated::remove(program, func, stats);
     }
 }
 
@@ -99,7 +99,8 @@ fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
 enum Check {
     Cast(TypeId),
     RequireNonNull,
-    /// A call of one of the program's [guards](crate::analysis::guards), which tests this operand.
+    /// A call of one of the program's [null checks](crate::analysis::null_checks), which tests this
+    /// operand.
     Guard(usize),
     /// For a string, it is a null check.
     ToString,
@@ -108,13 +109,20 @@ enum Check {
 }
 
 impl Check {
-    fn of(guards: Guards, func: &Function, inst: Inst, is_unused: bool) -> Option<Check> {
-        let (names, op) = (&guards.definitions.program.names, func[inst].op);
+    fn of(
+        null_checks: NullCheckMethods,
+        func: &Function,
+        inst: Inst,
+        is_unused: bool,
+    ) -> Option<Check> {
+        let (names, op) = (&null_checks.definitions.program.names, func[inst].op);
         match op {
             Op::CheckCast(ty) => Some(Check::Cast(ty)),
             Op::InstanceGet(_) | Op::ArrayLength => is_unused.then_some(Check::Unused),
             Op::Binary(..) => (is_unused && op.can_throw()).then_some(Check::Unused),
-            _ if guards.is_silent_call(func, inst) => guards.proves_object(op).map(Check::Guard),
+            _ if null_checks.is_silent_call(func, inst) => {
+                null_checks.proves_object(op).map(Check::Guard)
+            }
             _ if java_lang::requires_non_null(names, op) => Some(Check::RequireNonNull),
             _ if is_unused && java_lang::traits(names, op).contains(Traits::PURE) => {
                 Some(Check::Unused)
@@ -131,7 +139,7 @@ fn passed_checks(
     cfg: &Cfg,
     facts: &Facts,
     checks: &[(Inst, Check)],
-    tally: &mut Tally,
+    stats: &mut PassStats,
 ) -> (Vec<Inst>, Substitution) {
     let effects = EffectsModel::new(program, func, cfg);
     let host = program.names.method(func.method).class;
@@ -145,8 +153,9 @@ fn passed_checks(
             (_, Op::Binary(..)) => facts.operand(inst, 1).range().is_some_and(|it| !it.contains(0)),
             (_, op @ Op::Invoke(..)) => op.dereferences().is_none() || first().is_never_null(),
             _ => {
-                let conduct = effects.conduct(inst);
-                conduct.effects.is_removable() && facts.are_never_null(inst, &conduct.dereferenced)
+                let inst_effects = effects.inst_effects(inst);
+                inst_effects.effects.is_removable()
+                    && facts.are_never_null(inst, &inst_effects.dereferenced)
             }
         }
     };
@@ -163,7 +172,7 @@ fn passed_checks(
                 _ => RefType::Mixed,
             };
             if !needs.uses(result).iter().all(|&found| needs.accepts(found, declared)) {
-                tally.declined.push(Decline::VerifierNeedsType);
+                stats.declined.push(Decline::VerifierNeedsType);
                 continue;
             }
             operands.insert(result, operand);
@@ -201,8 +210,9 @@ impl Branches {
                 found.jumps.push((block, succ));
                 continue;
             }
-            let exit = func.exit(block);
-            if let (Op::Switch(keys), Fact::Number(range)) = (func[exit].op, facts.operand(exit, 0))
+            let terminator = func.terminator(block);
+            if let (Op::Switch(keys), Fact::Number(range)) =
+                (func[terminator].op, facts.operand(terminator, 0))
                 && func.keys[keys].iter().any(|&key| !range.contains(key.into()))
             {
                 found.switches.push((block, range));
@@ -227,12 +237,12 @@ impl Branches {
 }
 
 fn drop_cases(func: &mut Function, block: Block, range: Range) {
-    let exit = func.exit(block);
-    let Op::Switch(keys) = func[exit].op else { return };
+    let terminator = func.terminator(block);
+    let Op::Switch(keys) = func[terminator].op else { return };
     let cases = func.keys[keys].iter().copied().zip(func[block].succs[1..].iter().copied());
     let (keys, mut succs): (Vec<i32>, Vec<Block>) =
         cases.filter(|case| range.contains(case.0.into())).unzip();
     succs.insert(0, func[block].succs[0]);
-    let (op, subject) = (Op::Switch(func.keys.push(keys)), func.args(exit)[0]);
-    func.replace_exit(block, op, &[subject], &succs);
+    let (op, subject) = (Op::Switch(func.keys.push(keys)), func.args(terminator)[0]);
+    func.replace_terminator(block, op, &[subject], &succs);
 }

@@ -15,12 +15,12 @@ use crate::analysis::effects::EffectsModel;
 use crate::analysis::java_lang::{self, Traits};
 use crate::ir::{Block, Cfg, Function, Inst, Op};
 use crate::program::Program;
-use crate::transform::{Decline, Tally};
+use crate::transform::{Decline, PassStats};
 
 /// The most instructions without effect that may stand between a check and its repetition.
 const MAX_DISTANCE: usize = 12;
 
-pub fn remove(program: &Program, func: &mut Function, tally: &mut Tally) {
+pub fn remove(program: &Program, func: &mut Function, stats: &mut PassStats) {
     let cfg = Cfg::of(func);
     let finder =
         Finder { program, func, cfg: &cfg, effects: EffectsModel::new(program, func, &cfg) };
@@ -32,7 +32,7 @@ pub fn remove(program: &Program, func: &mut Function, tally: &mut Tally) {
             if is_unused && finder.only_checks_for_null(check) {
                 match finder.repetition(block, index) {
                     Some(Ok(next)) => repeated.push((check, next)),
-                    Some(Err(reason)) => tally.declined.push(reason),
+                    Some(Err(reason)) => stats.declined.push(reason),
                     None => {}
                 }
             }
@@ -48,7 +48,7 @@ pub fn remove(program: &Program, func: &mut Function, tally: &mut Tally) {
             removed.push(check);
         }
     }
-    tally.changes += removed.len();
+    stats.changes += removed.len();
     func.remove_insts(removed);
 }
 
@@ -86,7 +86,9 @@ impl Finder<'_, '_> {
             } else if matches!(op, Op::CheckCast(_)) && names.contains(&args[0]) && self.links(next)
             {
                 names.extend(func[next].result);
-            } else if op != Op::Goto && (op.is_exit() || !self.effects.of(next).is_removable()) {
+            } else if op != Op::Goto
+                && (op.is_terminator() || !self.effects.of(next).is_removable())
+            {
                 return None;
             }
         }

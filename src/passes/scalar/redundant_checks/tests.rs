@@ -44,10 +44,10 @@ fn random_functions_keep_their_behaviour() {
         context.run(&crate::passes::scalar::constant_propagation::PASS, &mut before).unwrap();
 
         let mut func = before.clone();
-        let tally = context.run(&PASS, &mut func).unwrap();
+        let stats = context.run(&PASS, &mut func).unwrap();
         assert_eq!(verify(&program.names, &func), Ok(()), "seed {seed}");
         assert_same_behaviour(&program, &before, &func, &format!("seed {seed}"));
-        changed += usize::from(tally.changes > 0);
+        changed += usize::from(stats.changes > 0);
     }
     assert!(changed > 300, "{changed}");
 }

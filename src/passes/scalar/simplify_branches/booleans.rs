@@ -62,9 +62,9 @@ impl Simplifier<'_, '_> {
             1 if self.is_boolean(operand) => condition.negated(),
             _ => return None,
         };
-        let (exit, zero) = (self.func.exit(block), self.func.constant(Kind::Int, 0));
-        self.func[exit].op = Op::If(condition);
-        self.func.args_mut(exit).copy_from_slice(&[operand, zero]);
+        let (terminator, zero) = (self.func.terminator(block), self.func.constant(Kind::Int, 0));
+        self.func[terminator].op = Op::If(condition);
+        self.func.args_mut(terminator).copy_from_slice(&[operand, zero]);
         Some(())
     }
 
@@ -75,7 +75,7 @@ impl Simplifier<'_, '_> {
             succs.reverse();
         }
         // The edges for false and for true, past an empty block.
-        let edges = succs.map(|succ| match self.lone_exit(succ) {
+        let edges = succs.map(|succ| match self.lone_terminator(succ) {
             Some(Op::Goto) if self.func[succ].phis.is_empty() => (succ, self.func[succ].succs[0]),
             _ => (block, succ),
         });
@@ -98,10 +98,10 @@ impl Simplifier<'_, '_> {
         let negation = if negates { self.negate(block, tested) } else { tested };
         let value = |choice| if let Choice::Same(value) = choice { value } else { negation };
         if !is_join {
-            self.func.replace_exit(block, Op::Return, &[value(choices[0])], &[]);
+            self.func.replace_terminator(block, Op::Return, &[value(choices[0])], &[]);
             return Some(());
         }
-        self.func.replace_exit(block, Op::Goto, &[], &[join]);
+        self.func.replace_terminator(block, Op::Goto, &[], &[join]);
         self.func.forget_pred(join, block);
         for (phi, choice) in self.func[join].phis.iter_mut().zip(choices) {
             phi.inputs.push((block, value(choice)));
@@ -111,8 +111,8 @@ impl Simplifier<'_, '_> {
 
     /// The block's test of an int for being, or not being, a constant.
     fn equality(&self, block: Block) -> Option<(Condition, Value, i64)> {
-        let exit = self.func.exit(block);
-        match (self.func[exit].op, self.func.args(exit)) {
+        let terminator = self.func.terminator(block);
+        match (self.func[terminator].op, self.func.args(terminator)) {
             (Op::If(condition), &[left, right]) if self.func.kind(left) == Kind::Int => {
                 Some((condition, left, self.func.bits(right)?)).filter(|_| condition.is_equality())
             }
@@ -120,14 +120,14 @@ impl Simplifier<'_, '_> {
         }
     }
 
-    fn lone_exit(&self, block: Block) -> Option<Op> {
-        (self.func[block].insts.len() == 1).then(|| self.func[self.func.exit(block)].op)
+    fn lone_terminator(&self, block: Block) -> Option<Op> {
+        (self.func[block].insts.len() == 1).then(|| self.func[self.func.terminator(block)].op)
     }
 
     /// What is returned at once on an edge.
     fn returned(&self, (pred, block): (Block, Block)) -> Option<Value> {
-        self.lone_exit(block).filter(|&op| op == Op::Return)?;
-        let &value = self.func.args(self.func.exit(block)).first()?;
+        self.lone_terminator(block).filter(|&op| op == Op::Return)?;
+        let &value = self.func.args(self.func.terminator(block)).first()?;
         let phi = self.func[block].phis.iter().find(|phi| phi.result == value);
         Some(phi.map_or(value, |phi| phi.input(pred)))
     }
@@ -147,7 +147,7 @@ impl Simplifier<'_, '_> {
         let (one, result) = (self.func.constant(Kind::Int, 1), self.func.add_value(Kind::Int));
         let op = Op::Binary(BinaryOp::Xor, Number::Int);
         let xor = self.func.add_inst(op, &[value, one], Some(result));
-        self.func.insert_before(block, self.func.exit(block), xor);
+        self.func.insert_before(block, self.func.terminator(block), xor);
         self.definitions[result] = Some(xor);
         result
     }

@@ -21,7 +21,7 @@ mod booleans;
 use smallvec::SmallVec;
 
 use crate::ir::{Block, Cfg, Function, Op, Substitution, Value, fold_copies, update_ssa};
-use crate::transform::{Context, Decline, Pass, Tally};
+use crate::transform::{Context, Decline, Pass, PassStats};
 
 pub static PASS: Pass = Pass {
     name: "simplify-branches",
@@ -32,23 +32,23 @@ pub static PASS: Pass = Pass {
 /// Each kind of change can uncover another, but seldom more than twice.
 const MAX_ROUNDS: usize = 6;
 
-fn run(context: &Context, func: &mut Function, tally: &mut Tally) {
+fn run(context: &Context, func: &mut Function, stats: &mut PassStats) {
     if func[func.entry].succs.is_empty() {
         return;
     }
     // Threading comes first: it needs the constants that a boolean would stand in for.
-    let cfg = straighten(func, tally);
+    let cfg = straighten(func, stats);
     let replaced = booleans::simplify(&context.program.names, func, &cfg);
     if replaced > 0 {
-        tally.changes += replaced;
-        tally.declined.clear();
+        stats.changes += replaced;
+        stats.declined.clear();
         func.remove_unreachable();
-        straighten(func, tally);
+        straighten(func, stats);
     }
 }
 
 /// Applies every rule but the one for booleans. Returns the new graph.
-pub fn straighten(func: &mut Function, tally: &mut Tally) -> Cfg {
+pub fn straighten(func: &mut Function, stats: &mut PassStats) -> Cfg {
     let mut cfg = Cfg::of(func);
     let mut loop_headers = 0;
     for _ in 0..MAX_ROUNDS {
@@ -62,13 +62,13 @@ pub fn straighten(func: &mut Function, tally: &mut Tally) -> Cfg {
         }
         let threaded;
         (threaded, loop_headers) = thread_jumps(func, &cfg, outcome);
-        tally.changes += skipped + joined + threaded;
+        stats.changes += skipped + joined + threaded;
         if threaded == 0 {
             break;
         }
         cfg = Cfg::of(func);
     }
-    tally.declined.extend(std::iter::repeat_n(Decline::LoopHeader, loop_headers));
+    stats.declined.extend(std::iter::repeat_n(Decline::LoopHeader, loop_headers));
     cfg
 }
 
@@ -87,10 +87,10 @@ fn skip_empty_blocks(func: &mut Function, cfg: &Cfg) -> usize {
             }
         }
         if let [first, rest @ ..] = &func[block].succs[..]
-            && func[func.exit(block)].op != Op::Goto
+            && func[func.terminator(block)].op != Op::Goto
             && rest.iter().all(|succ| succ == first)
         {
-            func.replace_exit(block, Op::Goto, &[], &[*first]);
+            func.replace_terminator(block, Op::Goto, &[], &[*first]);
             changes += 1;
         }
     }
@@ -116,7 +116,7 @@ fn join_blocks(func: &mut Function, cfg: &Cfg) -> usize {
     let mut inputs = Substitution::default();
     for &block in cfg.order() {
         while let (&[succ], []) = (&func[block].succs[..], &func[block].handlers[..])
-            && func[func.exit(block)].op == Op::Goto
+            && func[func.terminator(block)].op == Op::Goto
             && cfg.preds(succ).len() == 1
         {
             func[succ].phis.drain(..).for_each(|phi| inputs.insert(phi.result, phi.inputs[0].1));
@@ -172,7 +172,7 @@ fn outcome(func: &Function, pred: Block, block: Block) -> Option<Block> {
         let phi = func[block].phis.iter().find(|phi| phi.result == value);
         func.bits(phi.map_or(value, |phi| phi.input(pred)))
     };
-    Some(func[block].succs[func.taken_successor(func.exit(block), known)?])
+    Some(func[block].succs[func.taken_successor(func.terminator(block), known)?])
 }
 
 fn thread(func: &mut Function, pred: Block, block: Block, target: Block) {
@@ -182,7 +182,7 @@ fn thread(func: &mut Function, pred: Block, block: Block, target: Block) {
     for (result, input) in copies {
         func.append(edge, Op::Copy, &[input], Some(result));
     }
-    func.append_exit(edge, Op::Goto, &[], &[target]);
+    func.append_terminator(edge, Op::Goto, &[], &[target]);
     for phi in &mut func[target].phis {
         phi.inputs.push((edge, phi.input(block)));
     }

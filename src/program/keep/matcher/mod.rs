@@ -13,7 +13,7 @@ use self::fit::{Fit, Trust};
 use super::source::{Minifier, Source, SourceClass, SourceMember};
 use crate::dex::{Access, TypeId};
 use crate::program::pins::Found;
-use crate::program::{Hold, Item, When, Why};
+use crate::program::{Item, KeepFlags, When, Why};
 use crate::rules::{Captures, ClassSpec, Keep, Modifiers, Pattern, Target};
 
 /// Past either limit, the back-references of an `-if` match anything.
@@ -133,23 +133,23 @@ impl<'s> Matcher<'s> {
     }
 
     fn pin_class(&mut self, class: &SourceClass, when: When, fit: Fit) {
-        let (hold, why) = (self.hold(), self.why(fit));
-        let is_root = hold.contains(Hold::EXISTENCE);
-        let instances = if is_root { Hold::INSTANCES } else { Hold::empty() };
-        self.found.add(Item::Class(class.ty), hold | instances, when, why);
+        let (flags, why) = (self.flags(), self.why(fit));
+        let is_root = flags.contains(KeepFlags::EXISTENCE);
+        let instances = if is_root { KeepFlags::INSTANCES } else { KeepFlags::empty() };
+        self.found.add(Item::Class(class.ty), flags | instances, when, why);
         // ProGuard keeps this constructor with the class, and so rules rely on it.
         let is_default = |it: &&SourceMember| it.name == "<init>" && it.parameters.is_empty();
         if let Some(constructor) = class.members.iter().find(is_default).filter(|_| is_root) {
-            self.found.add(constructor.item, hold, when, why);
+            self.found.add(constructor.item, flags, when, why);
         }
     }
 
     fn pin_member(&mut self, class: &SourceClass, member: &SourceMember, when: When, fit: Fit) {
-        let (mut hold, why, program) =
-            (self.hold(), self.why(fit), self.source.definitions.program);
+        let (mut flags, why, program) =
+            (self.flags(), self.why(fit), self.source.definitions.program);
         // A library may fill in such members of an object that it allocates without a constructor.
-        if hold.contains(Hold::EXISTENCE) && !member.access.contains(Access::STATIC) {
-            self.found.add(Item::Class(class.ty), Hold::INSTANCES, when, why);
+        if flags.contains(KeepFlags::EXISTENCE) && !member.access.contains(Access::STATIC) {
+            self.found.add(Item::Class(class.ty), KeepFlags::INSTANCES, when, why);
         }
         if self.rule.modifiers.contains(Modifiers::INCLUDEDESCRIPTORCLASSES) {
             let types = member.item.signature(&program.names);
@@ -158,20 +158,20 @@ impl<'s> Matcher<'s> {
                 self.pin_class(class, When::Present(member.item), fit);
             }
         }
-        hold.set(Hold::CODE, self.rule.modifiers.contains(Modifiers::INCLUDECODE));
-        self.found.add(member.item, hold, when, why);
+        flags.set(KeepFlags::CODE, self.rule.modifiers.contains(Modifiers::INCLUDECODE));
+        self.found.add(member.item, flags, when, why);
     }
 
-    fn hold(&self) -> Hold {
+    fn flags(&self) -> KeepFlags {
         let allows = |modifier| self.rule.modifiers.contains(modifier);
-        let mut hold = Hold::empty();
+        let mut flags = KeepFlags::empty();
         // What R8 was not to optimize, and has left, may be in use by its name.
         let has_survived = self.source.minifier.is_some() && !allows(Modifiers::ALLOWOPTIMIZATION);
-        hold.set(Hold::EXISTENCE, !allows(Modifiers::ALLOWSHRINKING) || has_survived);
-        hold.set(Hold::NAME, !allows(Modifiers::ALLOWOBFUSCATION));
-        hold.set(Hold::SHAPE, !allows(Modifiers::ALLOWOPTIMIZATION));
-        hold.set(Hold::ACCESS, !allows(Modifiers::ALLOWACCESSMODIFICATION));
-        hold
+        flags.set(KeepFlags::EXISTENCE, !allows(Modifiers::ALLOWSHRINKING) || has_survived);
+        flags.set(KeepFlags::NAME, !allows(Modifiers::ALLOWOBFUSCATION));
+        flags.set(KeepFlags::SHAPE, !allows(Modifiers::ALLOWOPTIMIZATION));
+        flags.set(KeepFlags::ACCESS, !allows(Modifiers::ALLOWACCESSMODIFICATION));
+        flags
     }
 
     fn why(&self, fit: Fit) -> Why {

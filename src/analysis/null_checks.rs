@@ -1,37 +1,38 @@
 //! Methods that are null checks, such as Kotlin's `checkNotNullParameter`, found by their shape.
 //!
-//! A *guard* is static and tests one parameter first of all. For an object it just returns, and for
-//! null it never does. So a call is needless for an object, and proves one once it has returned.
+//! Such a method is static and tests one parameter first of all. For an object it just returns, and
+//! for null it never does. So a call is needless for an object, and proves one once it has
+//! returned.
 
 use super::lift;
 use crate::dex::{Access, Condition, Dispatch, Method, MethodId};
 use crate::ir::{Block, Function, Inst, Kind, Op};
 use crate::program::{Definitions, Memo};
 
-/// A guard may build its message in line, or call a method that calls the one that throws.
+/// A null check may build its message in line, or call a method that calls the one that throws.
 const MAX_UNITS: usize = 160;
 const MAX_DEPTH: usize = 2;
 
 /// The tested parameter of each method that has been asked about.
-pub type GuardCache = Memo<MethodId, Option<u8>>;
+pub type NullCheckCache = Memo<MethodId, Option<u8>>;
 
 #[derive(Clone, Copy)]
-pub struct Guards<'g, 'a> {
+pub struct NullCheckMethods<'g, 'a> {
     pub definitions: &'g Definitions<'g, 'a>,
-    pub cache: &'g GuardCache,
+    pub cache: &'g NullCheckCache,
 }
 
-impl Guards<'_, '_> {
+impl NullCheckMethods<'_, '_> {
     /// The index of the operand that is not null once the operation has completed.
     pub fn proves_object(self, op: Op) -> Option<usize> {
         op.dereferences().or_else(|| self.tested(op))
     }
 
-    /// Whether the instruction calls a guard, and does nothing at all if the guard passes.
+    /// Whether the instruction calls a null check, and does nothing at all if the check passes.
     pub fn is_silent_call(self, func: &Function, inst: Inst) -> bool {
         let (program, op) = (self.definitions.program, func[inst].op);
-        let Op::Invoke(_, guard) = op else { return false };
-        let (host, owner) = [func.method, guard].map(|it| program.names.method(it).class).into();
+        let Op::Invoke(_, callee) = op else { return false };
+        let (host, owner) = [func.method, callee].map(|it| program.names.method(it).class).into();
         self.tested(op).is_some()
             && program.initialization_is_unobservable(owner, host, !func.has_receiver)
             && func.always_links(program, host, op)
@@ -92,7 +93,7 @@ impl Guards<'_, '_> {
             }
             pending.extend(&func[block].handlers);
             if func[block].insts.iter().all(may_complete) {
-                if func[func.exit(block)].op == Op::Return {
+                if func[func.terminator(block)].op == Op::Return {
                     return true;
                 }
                 pending.extend(&func[block].succs);

@@ -12,50 +12,54 @@ use crate::codegen::select::Selected;
 use crate::dex::{BYTE, LOW, Reg};
 use crate::ir::Value;
 
-pub struct Homes<'c, 'p, 'a> {
+pub struct Assignment<'c, 'p, 'a> {
     pub code: &'c Selected<'p, 'a>,
     pub webs: &'c Webs,
     pub frame: Frame,
     pub locals: Reg,
-    homes: SecondaryMap<WebId, Option<Reg>>,
+    assignment: SecondaryMap<WebId, Option<Reg>>,
     /// Webs that a window counts on to stay where they are.
     pinned: SecondaryMap<WebId, bool>,
-    /// The webs with a low home that could be sent higher, for each low register.
-    tenants: [Vec<WebId>; LOW as usize + 1],
+    /// The webs with a low register that could be sent higher, for each low register.
+    occupants: [Vec<WebId>; LOW as usize + 1],
 }
 
-impl<'c, 'p, 'a> Homes<'c, 'p, 'a> {
+impl<'c, 'p, 'a> Assignment<'c, 'p, 'a> {
     /// Starts with each parameter where it arrives. `None` if no such frame can be laid out.
     pub fn new(code: &'c Selected<'p, 'a>, webs: &'c Webs, locals: Reg, ins: Reg) -> Option<Self> {
         if locals <= BYTE && locals + ins > BYTE + 1 {
             return None;
         }
-        let mut homes = Homes {
+        let mut assignment = Assignment {
             code,
             webs,
             frame: Frame::new(locals + ins, points(code)),
             locals,
-            homes: webs.map(None),
+            assignment: webs.map(None),
             pinned: webs.map(false),
-            tenants: Default::default(),
+            occupants: Default::default(),
         };
         for (id, web) in webs.iter() {
             let Some(offset) = web.param_offset else { continue };
-            homes.assign(id, locals + offset);
+            assignment.assign(id, locals + offset);
             if web.is_reserved {
-                homes.frame.take(std::iter::once(0..points(code) as Point), locals + offset, 1);
+                assignment.frame.take(
+                    std::iter::once(0..points(code) as Point),
+                    locals + offset,
+                    1,
+                );
             }
         }
-        Some(homes)
+        Some(assignment)
     }
 
-    /// `None` for a constant, and for a web that has no home yet.
+    /// `None` for a constant, and for a web that has no register yet.
     pub fn of(&self, value: Value) -> Option<Reg> {
-        self.homes[self.webs.of(value)?]
+        self.assignment[self.webs.of(value)?]
     }
 
     pub fn of_web(&self, web: WebId) -> Option<Reg> {
-        self.homes[web]
+        self.assignment[web]
     }
 
     pub fn pin(&mut self, web: WebId, reg: Reg) {
@@ -63,9 +67,9 @@ impl<'c, 'p, 'a> Homes<'c, 'p, 'a> {
         self.pinned[web] = true;
     }
 
-    /// Finds a home for every web that has none, and a low one for the parameters that need it.
+    /// Finds a register for every web that has none, and a low one for the parameters that need it.
     pub fn settle(&mut self, by_density: bool) -> Option<()> {
-        let is_open = |id: WebId| match self.homes[id] {
+        let is_open = |id: WebId| match self.assignment[id] {
             None => true,
             Some(reg) if !self.can_live_in(id, reg) => !self.pinned[id],
             Some(reg) => reg > LOW && !self.pinned[id] && self.webs[id].weight > move_units(0, reg),
@@ -89,7 +93,7 @@ impl<'c, 'p, 'a> Homes<'c, 'p, 'a> {
             let taken = self.frame.taken(web.ranges());
             let low = || taken.first_free(0..=LOW + 1 - web.words, web.words);
             let high = || taken.first_free(LOW..=Reg::MAX, web.words);
-            let reg = match self.homes[id] {
+            let reg = match self.assignment[id] {
                 // A parameter that finds no low register stays where it arrives.
                 Some(arrival) if self.can_live_in(id, arrival) => low().unwrap_or(arrival),
                 Some(_) => low().or_else(high)?,
@@ -102,14 +106,14 @@ impl<'c, 'p, 'a> Homes<'c, 'p, 'a> {
             if reg <= LOW && self.frame.size() > LOW + 1 {
                 (reg..=LOW)
                     .take(web.words.into())
-                    .for_each(|it| self.tenants[usize::from(it)].push(id));
+                    .for_each(|it| self.occupants[usize::from(it)].push(id));
             }
         }
         Some(())
     }
 
     /// Frees a low register up to `limit` over a short region, by sending the cheapest webs there
-    /// to high homes.
+    /// to high registers.
     pub fn evict(&mut self, region: &Region, words: Reg, limit: Reg) -> Option<Reg> {
         let points = || region.iter().flat_map(|range| range.clone());
         let mut best: Option<(u64, Reg, Vec<WebId>)> = None;
@@ -120,8 +124,8 @@ impl<'c, 'p, 'a> Homes<'c, 'p, 'a> {
                 if self.frame.taken(std::iter::once(point..point + 1)).is_free(reg, 1) {
                     continue;
                 }
-                let mut tenants = self.tenants[usize::from(reg)].iter();
-                match tenants.find(|&&id| self.webs[id].holds_at(point).is_some()) {
+                let mut occupants = self.occupants[usize::from(reg)].iter();
+                match occupants.find(|&&id| self.webs[id].holds_at(point).is_some()) {
                     Some(id) if victims.contains(id) => {}
                     Some(&id) => victims.push(id),
                     None => continue 'candidates,
@@ -142,8 +146,8 @@ impl<'c, 'p, 'a> Homes<'c, 'p, 'a> {
 
     fn send_high(&mut self, id: WebId) -> Option<()> {
         let web = &self.webs[id];
-        self.frame.release(web.ranges(), self.homes[id]?, web.words);
-        self.tenants.iter_mut().for_each(|tenants| tenants.retain(|&it| it != id));
+        self.frame.release(web.ranges(), self.assignment[id]?, web.words);
+        self.occupants.iter_mut().for_each(|occupants| occupants.retain(|&it| it != id));
         // A parameter's own register was kept for it.
         let arrival = web.param_offset.map(|offset| self.locals + offset);
         let arrival = arrival.filter(|&reg| self.can_live_in(id, reg));
@@ -158,7 +162,7 @@ impl<'c, 'p, 'a> Homes<'c, 'p, 'a> {
     }
 
     fn assign(&mut self, id: WebId, reg: Reg) {
-        self.homes[id] = Some(reg);
+        self.assignment[id] = Some(reg);
         self.frame.take(self.webs[id].ranges(), reg, self.webs[id].words);
     }
 }

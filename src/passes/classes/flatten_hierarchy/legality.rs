@@ -5,14 +5,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Merge, is_interface, is_marker};
 use crate::dex::{Access, Action, Class, Dispatch, Method, Reference, StringId, TypeId};
 use crate::ir::{Cfg, Op, RefType, infer_classes, source_classes};
-use crate::program::{Hold, Item, Why, members};
+use crate::program::{Item, KeepFlags, Why, members};
 use crate::transform::mentions::Mentions;
 use crate::transform::{Context, Decline, contain};
 
 /// With more classes below it, a subtype may get a method from anywhere.
 const MAX_DESCENDANTS: usize = 256;
 
-pub struct Judge<'j, 'p, 'a> {
+pub struct Legality<'j, 'p, 'a> {
     pub context: &'j Context<'p, 'a>,
     pub mentions: &'j FxHashMap<TypeId, Mentions>,
     /// From [`bound_to_package`].
@@ -50,14 +50,14 @@ pub fn bound_to_package(context: &Context<'_, '_>) -> FxHashSet<TypeId> {
     neighbours.collect()
 }
 
-impl<'p, 'a> Judge<'_, 'p, 'a> {
+impl<'p, 'a> Legality<'_, 'p, 'a> {
     pub(super) fn merge(&self, class: &'p Class<'a>) -> Result<Merge, Decline> {
         let (program, definitions) = (self.context.program, &self.context.definitions);
         let (subtypes, mentions) = (definitions.subtypes(class.ty), &self.mentions[&class.ty]);
         if program.is_reflected(Item::Class(class.ty)) {
             return Err(Decline::Reflection);
         }
-        if program.held(Item::Class(class.ty)).intersects(!Hold::NAME)
+        if program.keep_flags(Item::Class(class.ty)).intersects(!KeepFlags::NAME)
             || !members(class).all(|it| program.moves_with_class(it))
         {
             return Err(Decline::Pinned);
@@ -79,7 +79,7 @@ impl<'p, 'a> Judge<'_, 'p, 'a> {
             into: TypeId::OBJECT,
             overridden: Vec::new(),
             clashing: Vec::new(),
-            stakes: members(class).chain([Item::Class(class.ty)]).collect(),
+            affected: members(class).chain([Item::Class(class.ty)]).collect(),
         };
         let is_tested = mentions.has(Action::CheckCast) || mentions.has(Action::InstanceOf);
         // Whoever implements it has to see the types above it.
@@ -132,7 +132,7 @@ impl<'p, 'a> Judge<'_, 'p, 'a> {
         }
         let is_abstract = |it: &Method<'_>| it.access.contains(Access::ABSTRACT);
         let has_content = !class.fields.is_empty() || !class.methods.iter().all(is_abstract);
-        if has_content && program.held(Item::Class(into.ty)).contains(Hold::SHAPE) {
+        if has_content && program.keep_flags(Item::Class(into.ty)).contains(KeepFlags::SHAPE) {
             return Err(Decline::Pinned);
         }
         if definitions.module(class.ty) != definitions.module(into.ty) {
@@ -158,7 +158,8 @@ impl<'p, 'a> Judge<'_, 'p, 'a> {
         let is_local = |it: &Method<'_>| {
             definitions.is_virtual(it) && !it.access.intersects(Access::PUBLIC | Access::PROTECTED)
         };
-        if !is_near && definitions.family(into.ty).flat_map(|it| &it.methods).any(is_local) {
+        if !is_near && definitions.with_supertypes(into.ty).flat_map(|it| &it.methods).any(is_local)
+        {
             return Err(Decline::Inaccessible);
         }
         // A subclass is verified with its superclass, so what that assumes of a device is nothing new.
@@ -215,8 +216,8 @@ impl<'p, 'a> Judge<'_, 'p, 'a> {
         };
         let testers = self.mentions[&interface].by(Action::InstanceOf);
         testers.filter_map(|id| context.definitions.method(id)).all(|method| {
-            let Ok(draft) = contain(|| context.lift(method)) else { return false };
-            let func = &draft.func;
+            let Ok(lifted) = contain(|| context.lift(method)) else { return false };
+            let func = &lifted.func;
             let classes = infer_classes(&program.names, func, &Cfg::of(func));
             let tests = func.insts().filter(|&inst| func[inst].op == Op::InstanceOf(interface));
             tests
@@ -264,7 +265,7 @@ impl<'p, 'a> Judge<'_, 'p, 'a> {
         if method.code.is_some() && !self.context.plan.writes_mapping {
             return Err(Decline::LosesFrame);
         }
-        if program.held(Item::Class(into.ty)).contains(Hold::SHAPE) {
+        if program.keep_flags(Item::Class(into.ty)).contains(KeepFlags::SHAPE) {
             return Err(Decline::Pinned);
         }
         Ok(())

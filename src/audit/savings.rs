@@ -20,7 +20,7 @@ const DEBUG_INFO: &str = "debug-info";
 const WRITER: &str = "writer";
 const REST: &str = "rest";
 
-pub struct Ledger {
+pub struct Savings {
     /// By file, since one that is no smaller goes back to its input and has then saved nothing.
     accounts: Vec<Account>,
     homes: SecondaryMap<TypeId, usize>,
@@ -37,22 +37,22 @@ struct Account {
     rows: FxHashMap<&'static str, i64>,
 }
 
-impl Ledger {
-    pub fn new(plan: &Plan, files: &[FileWeight]) -> Ledger {
+impl Savings {
+    pub fn new(plan: &Plan, files: &[FileWeight]) -> Savings {
         let account = |it: &FileWeight| Account {
             opening: it.weight,
             current: it.weight,
             ..Account::default()
         };
-        let mut ledger = Ledger {
+        let mut savings = Savings {
             accounts: files.iter().map(account).collect(),
             homes: SecondaryMap::new(),
             writes_mapping: plan.writes_mapping,
             generating: Duration::ZERO,
             last_entry: Instant::now(),
         };
-        ledger.settle(files, [WRITER; 3]);
-        ledger
+        savings.settle(files, [WRITER; 3]);
+        savings
     }
 
     /// Returns the file of the class, one of whose methods has been through these turns.

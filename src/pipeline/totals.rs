@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::report::{PassReport, millis};
-use crate::transform::{Decline, Plan, Tally};
+use crate::transform::{Decline, PassStats, Plan};
 
 /// One row for each place in the plan.
-pub struct Stats(Vec<Row>);
+pub struct Totals(Vec<Row>);
 
 #[derive(Clone, Default)]
 struct Row {
@@ -16,22 +16,22 @@ struct Row {
     declined: BTreeMap<Decline, u64>,
 }
 
-impl Stats {
-    pub fn new(plan: &Plan) -> Stats {
-        Stats(vec![Row::default(); plan.steps.len()])
+impl Totals {
+    pub fn new(plan: &Plan) -> Totals {
+        Totals(vec![Row::default(); plan.steps.len()])
     }
 
-    pub fn record(&mut self, place: usize, tally: &Tally) {
+    pub fn record(&mut self, place: usize, stats: &PassStats) {
         let row = &mut self.0[place];
-        row.changes += tally.changes as u64;
-        tally.declined.iter().for_each(|&reason| *row.declined.entry(reason).or_default() += 1);
+        row.changes += stats.changes as u64;
+        stats.declined.iter().for_each(|&reason| *row.declined.entry(reason).or_default() += 1);
     }
 
     pub fn add_time(&mut self, place: usize, time: Duration) {
         self.0[place].time += time;
     }
 
-    pub fn merge(&mut self, other: Stats) {
+    pub fn merge(&mut self, other: Totals) {
         for (row, Row { changes, time, declined }) in self.0.iter_mut().zip(other.0) {
             row.changes += changes;
             row.time += time;
@@ -41,10 +41,10 @@ impl Stats {
 }
 
 /// One report for each pass, however often it runs.
-pub fn summarize(plan: &Plan, stats: &Stats) -> Vec<PassReport> {
+pub fn summarize(plan: &Plan, totals: &Totals) -> Vec<PassReport> {
     let summary = |name: &str| {
         let places = || (0..plan.steps.len()).filter(|&place| plan.steps[place].name() == name);
-        let rows = || places().map(|place| &stats.0[place]);
+        let rows = || places().map(|place| &totals.0[place]);
         // What an earlier run declined, the last one has looked at again.
         let declined = rows().next_back()?.declined.iter();
         Some(PassReport {

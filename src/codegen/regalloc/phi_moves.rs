@@ -24,7 +24,7 @@ use crate::ir::{Op, Value};
 const MAX_EFFORT: usize = 5_000_000;
 
 /// A load of `source` into the register of `web`.
-pub struct Seed {
+pub struct PhiMove {
     pub source: Value,
     pub web: WebId,
     /// The step ahead of which it is made.
@@ -41,7 +41,7 @@ struct Edge {
     need: Point,
 }
 
-pub fn plant(code: &Selected, regions: &mut Regions, webs: &mut Webs) -> Vec<Seed> {
+pub fn place(code: &Selected, regions: &mut Regions, webs: &mut Webs) -> Vec<PhiMove> {
     let edge = |result, source, need| {
         let web = webs.of(result).filter(|&web| webs.of(source) != Some(web))?;
         Some(Edge { web, source, need })
@@ -62,7 +62,7 @@ pub fn plant(code: &Selected, regions: &mut Regions, webs: &mut Webs) -> Vec<See
     let in_place = code.steps.iter().enumerate().filter(|(_, step)| step.shape == Shape::InPlace);
     let operands =
         in_place.filter_map(|(index, step)| edge(step.def?, step.uses[0], during(index)));
-    let mut seeds: Vec<Seed> = operands.map(Seed::on_edge).collect();
+    let mut phi_moves: Vec<PhiMove> = operands.map(PhiMove::on_edge).collect();
 
     let budget = regions.effort + MAX_EFFORT;
     let mut groups: Vec<&[Edge]> =
@@ -71,20 +71,20 @@ pub fn plant(code: &Selected, regions: &mut Regions, webs: &mut Webs) -> Vec<See
     groups.sort_by_key(|group| group.len());
     while let Some(group) = groups.pop() {
         match (hoist(code, regions, webs, group, budget), group) {
-            (Some(seed), _) => seeds.push(seed),
-            (None, &[edge]) => seeds.push(Seed::on_edge(edge)),
+            (Some(phi_move), _) => phi_moves.push(phi_move),
+            (None, &[edge]) => phi_moves.push(PhiMove::on_edge(edge)),
             (None, _) => groups.extend(group.chunks(group.len().div_ceil(2))),
         }
     }
-    seeds.iter().for_each(|seed| webs.weigh_load(code, seed.web, seed.source));
-    seeds
+    phi_moves.iter().for_each(|phi_move| webs.weigh_load(code, phi_move.web, phi_move.source));
+    phi_moves
 }
 
-impl Seed {
-    fn on_edge(Edge { web, source, need }: Edge) -> Seed {
+impl PhiMove {
+    fn on_edge(Edge { web, source, need }: Edge) -> PhiMove {
         let step = step_of(need);
         let (needs, region) = (SmallVec::from_slice(&[need]), straight(during(step), need));
-        Seed { source, web, step, needs, region }
+        PhiMove { source, web, step, needs, region }
     }
 }
 
@@ -95,7 +95,7 @@ fn hoist(
     webs: &mut Webs,
     group: &[Edge],
     budget: usize,
-) -> Option<Seed> {
+) -> Option<PhiMove> {
     let Edge { web, source, need } = group[0];
     if regions.effort > budget || webs.of(source).is_some_and(|it| webs[it].must_stay_put) {
         return None;
@@ -124,7 +124,7 @@ fn hoist(
         return None;
     }
     spans.into_iter().for_each(|span| webs.web_mut(web).paint(span));
-    Some(Seed { source, web, step, needs, region })
+    Some(PhiMove { source, web, step, needs, region })
 }
 
 /// If the step is alone in a block that a branch leads to, the place for a load above that branch.

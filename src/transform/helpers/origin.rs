@@ -10,15 +10,15 @@ use crate::dex::{
     Action, BYTE, Dispatch, LOW, Method, MethodId, Number, Operand, StringId, TypeId, Width,
 };
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Value};
-use crate::program::{Item, Reach, Scope};
+use crate::program::{AccessScope, Item, Scope};
 use crate::transform::schedule::{largest_first, units};
-use crate::transform::{Context, Decline, Failure, Goal, Tally, contain};
+use crate::transform::{Context, Decline, Failure, Goal, PassStats, contain};
 
 /// An instruction and its block.
 pub type Place = (Block, Inst);
 
 /// A look at the whole program, which stays as it is meanwhile.
-pub struct Survey<'c, 'p, 'a> {
+pub struct ProgramScan<'c, 'p, 'a> {
     pub context: &'c Context<'p, 'a>,
     observers: Observers,
     /// Each method that may give code, in the program's order.
@@ -26,7 +26,7 @@ pub struct Survey<'c, 'p, 'a> {
 }
 
 /// A method, lifted to be looked at.
-pub struct Donor<'d, 'p, 'a> {
+pub struct OutlineSource<'d, 'p, 'a> {
     pub context: &'d Context<'p, 'a>,
     pub func: &'d Function,
     pub cfg: &'d Cfg,
@@ -35,8 +35,8 @@ pub struct Donor<'d, 'p, 'a> {
     relies_on_hierarchy: bool,
 }
 
-impl<'c, 'p, 'a> Survey<'c, 'p, 'a> {
-    pub fn new(context: &'c Context<'p, 'a>, tally: &mut Tally) -> Self {
+impl<'c, 'p, 'a> ProgramScan<'c, 'p, 'a> {
+    pub fn new(context: &'c Context<'p, 'a>, stats: &mut PassStats) -> Self {
         let (program, observers) = (context.program, Observers::find(&context.definitions));
         let mut methods = Vec::new();
         let may_give = |ty| program.is_own_class(ty) && !program.may_never_load(ty);
@@ -46,63 +46,63 @@ impl<'c, 'p, 'a> Survey<'c, 'p, 'a> {
             let of_input = class.methods.iter().filter(|it| program.input_method(it.id).is_some());
             for method in of_input.filter(|it| it.code.is_some()) {
                 if context.is_hot(method.id) {
-                    tally.decline(Item::Method(method.id), Decline::Hot);
+                    stats.decline(Item::Method(method.id), Decline::Hot);
                 } else if is_hidden || observers.watches(&program.names, method.id) {
-                    tally.decline(Item::Method(method.id), Decline::FrameObserved);
+                    stats.decline(Item::Method(method.id), Decline::FrameObserved);
                 } else {
                     methods.push(method);
                 }
             }
         }
-        Survey { context, observers, methods }
+        ProgramScan { context, observers, methods }
     }
 
     /// What `look` finds in each of the methods, in their order.
     pub fn examine<T: Send>(
         &self,
-        tally: &mut Tally,
-        look: impl Fn(&Donor<'_, 'p, 'a>, &mut Vec<Decline>) -> Vec<T> + Sync,
+        stats: &mut PassStats,
+        look: impl Fn(&OutlineSource<'_, 'p, 'a>, &mut Vec<Decline>) -> Vec<T> + Sync,
     ) -> Vec<T> {
         let (context, observers) = (self.context, &self.observers);
         let examine = |&method: &&'p Method<'a>| {
             contain(|| {
-                let draft = lift(context, method)?;
-                let (func, cfg) = (&draft.func, &Cfg::of(&draft.func));
+                let lifted = lift(context, method)?;
+                let (func, cfg) = (&lifted.func, &Cfg::of(&lifted.func));
                 let has_room = |inst: Inst| func.frames.has_room_beside(func[inst].position.line);
                 if !func.insts().all(has_room) {
                     return Err(Failure::Untouchable);
                 }
-                let donor = Donor {
+                let origin = OutlineSource {
                     context,
                     func,
                     cfg,
                     class: context.program.names.method(method.id).class,
                     observers,
-                    relies_on_hierarchy: draft.relies_on_hierarchy(),
+                    relies_on_hierarchy: lifted.relies_on_hierarchy(),
                 };
                 let mut declined = Vec::new();
-                Ok((look(&donor, &mut declined), declined))
+                Ok((look(&origin, &mut declined), declined))
             })
         };
         let results = largest_first(&self.methods, |method| units(method), examine);
         let mut all = Vec::new();
         for (method, result) in self.methods.iter().zip(results) {
-            if let Some((found, declined)) = tally.accept(method.id, result) {
+            if let Some((found, declined)) = stats.accept(method.id, result) {
                 all.extend(found);
-                declined.into_iter().for_each(|why| tally.decline(Item::Method(method.id), why));
+                declined.into_iter().for_each(|why| stats.decline(Item::Method(method.id), why));
             }
         }
         all
     }
 }
 
-impl Donor<'_, '_, '_> {
-    /// The longest stretches of instructions that run one after the other, without exits and catches.
-    /// Loops are left out, unless the goal is size.
+impl OutlineSource<'_, '_, '_> {
+    /// The longest stretches of instructions that run one after the other, without terminators and
+    /// catches. Loops are left out, unless the goal is size.
     pub fn stretches(&self, declined: &mut Vec<Decline>) -> Vec<Vec<Place>> {
         let (func, cfg) = (self.func, self.cfg);
         let next = |block: Block| match func[block].succs[..] {
-            [next] if cfg.preds(next).len() == 1 && func[func.exit(block)].op == Op::Goto => {
+            [next] if cfg.preds(next).len() == 1 && func[func.terminator(block)].op == Op::Goto => {
                 Some(next).filter(|&next| func[next].phis.is_empty())
             }
             _ => None,
@@ -117,7 +117,7 @@ impl Donor<'_, '_, '_> {
             let mut stretch = Vec::new();
             for block in std::iter::successors(Some(first), |&block| next(block)) {
                 is_taken[block] = true;
-                let is_structure = |op: Op| op.is_exit() || matches!(op, Op::Catch(_));
+                let is_structure = |op: Op| op.is_terminator() || matches!(op, Op::Catch(_));
                 let insts = func[block].insts.iter().filter(|&&inst| !is_structure(func[inst].op));
                 stretch.extend(insts.map(|&inst| (block, inst)));
             }
@@ -130,7 +130,7 @@ impl Donor<'_, '_, '_> {
     }
 
     /// Where a helper may live that holds the instruction.
-    pub fn reach(&self, inst: Inst) -> Result<Reach, Decline> {
+    pub fn reach(&self, inst: Inst) -> Result<AccessScope, Decline> {
         let (Context { program, definitions, .. }, func) = (self.context, self.func);
         let op = func[inst].op;
         let may_meet_null = op.can_throw()
@@ -154,11 +154,11 @@ impl Donor<'_, '_, '_> {
     }
 
     /// Where a helper may live that takes or returns the type.
-    pub fn type_reach(&self, ty: TypeId) -> Result<Reach, Decline> {
+    pub fn type_reach(&self, ty: TypeId) -> Result<AccessScope, Decline> {
         self.allowed(self.context.program.type_reach(self.class, ty))
     }
 
-    fn allowed(&self, reach: Option<Reach>) -> Result<Reach, Decline> {
+    fn allowed(&self, reach: Option<AccessScope>) -> Result<AccessScope, Decline> {
         let (program, reach) = (self.context.program, reach.ok_or(Decline::Immovable)?);
         // Old verifiers skip the code behind an instruction that cannot link. Without that
         // instruction they would go on, and might reject what they find.

@@ -10,7 +10,7 @@ use crate::ir::{Cfg, Function, Inst, Op};
 use crate::transform::{Context, Decline};
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct SpeculationLog {
     pub entries: SecondaryMap<Inst, Entry>,
     pub changes: Vec<Change>,
 }
@@ -23,7 +23,7 @@ pub struct Entry {
     /// The instruction from before the trial in whose place it stands.
     pub root: Option<Inst>,
     /// The class whose code it was, if that is another.
-    pub donor: Option<TypeId>,
+    pub inlinee: Option<TypeId>,
     /// Whether a stack trace through it would lack its method's frame.
     pub is_frameless: bool,
     /// The change is right only if the instruction's object is virtual, and has this shape.
@@ -34,19 +34,19 @@ pub struct Change {
     pub key: Key,
     /// The change that has brought in the code which this one changes.
     pub parent: Option<usize>,
-    /// It pays if one of these allocations goes.
+    /// It is useful if one of these allocations goes.
     pub sites: SmallVec<[Inst; 2]>,
-    /// Whether it also pays if an allocation goes that it has brought in.
+    /// Whether it is also useful if an allocation goes that it has brought in.
     pub is_factory: bool,
 }
 
 /// What a change is known by in the next trial: its root, and the callee if it has one.
 pub type Key = (Inst, Option<MethodId>);
 
-impl Ledger {
+impl SpeculationLog {
     /// The other class that the instruction has come from. The inliner has checked it against that.
-    pub fn donor(&self, inst: Inst) -> Option<TypeId> {
-        self.entries[inst].donor
+    pub fn inlinee(&self, inst: Inst) -> Option<TypeId> {
+        self.entries[inst].inlinee
     }
 
     pub fn guess(&self, inst: Inst) -> Option<Shape> {
@@ -63,22 +63,22 @@ impl Ledger {
     }
 
     /// The changes that have not helped any of these allocations to go.
-    pub fn unpaid(&self, gone: &[Inst]) -> impl Iterator<Item = Key> {
+    pub fn useless(&self, gone: &[Inst]) -> impl Iterator<Item = Key> {
         let brought: FxHashSet<usize> = gone.iter().flat_map(|&it| self.history(it)).collect();
-        let has_paid = move |index: usize, change: &Change| {
+        let has_helped = move |index: usize, change: &Change| {
             change.sites.iter().any(|site| gone.contains(site))
                 || (change.is_factory && brought.contains(&index))
         };
-        let unpaid = self.changes.iter().enumerate().filter(move |it| !has_paid(it.0, it.1));
-        unpaid.map(|(_, change)| change.key)
+        let useless = self.changes.iter().enumerate().filter(move |it| !has_helped(it.0, it.1));
+        useless.map(|(_, change)| change.key)
     }
 
     /// The changes that have left code in the rewritten function which may not stand there.
-    pub fn debts(&self, context: &Context, func: &Function) -> Vec<(Key, Decline)> {
+    pub fn illegal(&self, context: &Context, func: &Function) -> Vec<(Key, Decline)> {
         let (program, names) = (context.program, &context.program.names);
         let (host, cfg) = (names.method(func.method).class, Cfg::of(func));
         let model = context.effects(func, &cfg);
-        let mut debts = Vec::new();
+        let mut illegal = Vec::new();
         for inst in func.insts().filter(|&inst| self.entries[inst].change.is_some()) {
             let (entry, op) = (self.entries[inst], func[inst].op);
             let writes_final = matches!(op, Op::InstancePut(field) if program
@@ -88,7 +88,7 @@ impl Ledger {
                 Decline::Escapes
             } else if writes_final {
                 Decline::FinalFields
-            } else if entry.donor.is_some() && !func.always_links(program, host, op) {
+            } else if entry.inlinee.is_some() && !func.always_links(program, host, op) {
                 Decline::Inaccessible
             } else if entry.is_frameless && model.of(inst).can_show_in_trace() {
                 Decline::LosesFrame
@@ -97,8 +97,9 @@ impl Ledger {
             };
             // Without this change its call would be left, and lose the frames of the changes before.
             let blamed = if reason == Decline::LosesFrame { usize::MAX } else { 1 };
-            debts.extend(self.history(inst).take(blamed).map(|it| (self.changes[it].key, reason)));
+            illegal
+                .extend(self.history(inst).take(blamed).map(|it| (self.changes[it].key, reason)));
         }
-        debts
+        illegal
     }
 }
