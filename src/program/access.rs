@@ -32,7 +32,7 @@ impl Program<'_> {
     /// The class or member of the program that code in `from` is sure to be refused. In another
     /// class the same code might not throw.
     pub fn denied(&self, from: TypeId, reference: Reference) -> Option<Item> {
-        let is_stranger = |owner| self.is_own_class(from) && !self.share_package(from, owner);
+        let is_stranger = |owner| self.is_own_class(from) && !self.may_share_package(from, owner);
         let class = |named| {
             let ty = self.element(named);
             let class = self.classes.get(ty).filter(|it| it.origin == Origin::Program)?;
@@ -151,8 +151,15 @@ impl Program<'_> {
                     || (access.contains(Access::PROTECTED) && is_subclass())))
     }
 
-    /// A package at run time is a name and a class loader, and the library has another loader.
+    /// A package at run time is a name and a class loader. The library has another loader, and so
+    /// has each feature of an app with isolated splits.
     pub fn share_package(&self, a: TypeId, b: TypeId) -> bool {
+        let module = |ty| self.classes.get(ty).map(|class| class.module);
+        self.may_share_package(a, b) && module(a) == module(b)
+    }
+
+    /// Whether they do if all modules have one loader.
+    pub fn may_share_package(&self, a: TypeId, b: TypeId) -> bool {
         self.is_own_class(a) && self.is_own_class(b) && same_package(&self.names, a, b)
     }
 }

@@ -81,6 +81,10 @@ impl<'a> Program<'a> {
         self.budget = Budget { limits, inputs, crossings: FxHashSet::default() };
         let crossings = self.forbidden_references().into_iter();
         self.budget.crossings = crossings.map(|(file, ty)| (self.module(file), ty)).collect();
+        self.findings.optional = self.budget.crossings.iter().map(|&(_, ty)| ty).collect();
+        if self.modules.iter().any(|&module| module != 0) {
+            self.refresh();
+        }
     }
 
     /// Each file that has come to name a class of another feature module, with that class. Sorted.

@@ -10,7 +10,6 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::access::same_package;
 use super::summary::{ClassSummary, Origin, resolves_value};
 use super::targets::CachedTargets;
 use super::{Item, Memo, Program};
@@ -203,9 +202,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
         let names = &self.program.names;
         let is_near = |it: &Method<'_>| {
             let [own, first] = [it, found[0]].map(|it| names.method(it.id).class);
-            self.program.is_own_class(own)
-                && self.program.is_own_class(first)
-                && same_package(names, own, first)
+            self.program.share_package(own, first)
         };
         if found.iter().all(|it| is_visible(it)) || found.iter().all(|it| is_near(it)) {
             found.truncate(1);

@@ -17,6 +17,8 @@ const MAX_DEPTH: u32 = 2048;
 pub struct Findings {
     /// Those that ART's verifier may reject.
     pub rejected: FxHashSet<TypeId>,
+    /// Those of a feature that another module names. That code may run without the feature.
+    pub optional: FxHashSet<TypeId>,
     /// Those whose own `<clinit>` is quiet.
     pub quiet: FxHashSet<TypeId>,
 }
@@ -29,7 +31,7 @@ pub fn link(
     reject_duplicates(names, files)?;
     let mut classes = library.classes;
     add_core(names, &mut classes);
-    relink(names, files, &Findings::default(), &mut classes);
+    relink(names, files, &[], &Findings::default(), &mut classes);
     Ok(classes)
 }
 
@@ -37,18 +39,27 @@ pub fn link(
 pub fn relink(
     names: &Names<'_>,
     files: &[DexFile<'_>],
+    modules: &[u16],
     findings: &Findings,
     classes: &mut ClassTable,
 ) {
     classes.drop_program();
     add_program(names, files, classes);
+    for (file, &module) in files.iter().zip(modules).filter(|(_, module)| **module != 0) {
+        for class in &file.classes {
+            if let Some(class) = classes.get_mut(class.ty).filter(|it| it.origin == Origin::Program)
+            {
+                class.module = module;
+            }
+        }
+    }
     let defined = files.iter().flat_map(|file| &file.classes);
     for class in defined.filter(|it| findings.quiet.contains(&it.ty) && !resolves_value(it)) {
         if let Some(class) = classes.get_mut(class.ty) {
             class.initializer = class.initializer.min(Initializer::Pure);
         }
     }
-    for &ty in &findings.rejected {
+    for &ty in findings.rejected.iter().chain(&findings.optional) {
         if let Some(class) = classes.get_mut(ty) {
             class.initializer = Initializer::SideEffecting;
         }
@@ -56,7 +67,7 @@ pub fn relink(
     let order = order_from_the_top(classes);
     let links: Vec<bool> = order.par_iter().map(|&ty| links(names, classes, ty)).collect();
     for (ty, links) in order.into_iter().zip(links) {
-        inherit(classes, ty, links);
+        inherit(classes, ty, links && !findings.optional.contains(&ty));
     }
 }
 
@@ -146,7 +157,9 @@ fn links(names: &Names<'_>, classes: &ClassTable, ty: TypeId) -> bool {
     let visible = |above: TypeId| {
         let is_visible = |it: &&ClassSummary| {
             it.access.contains(Access::PUBLIC)
-                || (it.origin == Origin::Program && same_package(names, ty, above))
+                || (it.origin == Origin::Program
+                    && it.module == class.module
+                    && same_package(names, ty, above))
         };
         classes.get(above).filter(is_visible)
     };

@@ -112,7 +112,7 @@ impl<'a> Program<'a> {
 
     /// Links again, after classes have changed or moved between files.
     pub fn refresh(&mut self) {
-        link::relink(&self.names, &self.files, &self.findings, &mut self.classes);
+        link::relink(&self.names, &self.files, &self.modules, &self.findings, &mut self.classes);
         self.resolutions = Resolutions::new(&self.names);
     }
 
@@ -165,6 +165,7 @@ impl<'a> Program<'a> {
         self.modules.get(file).copied().unwrap_or(0)
     }
 
+    /// Queries know of it after the next [`Program::refresh`].
     pub fn set_module(&mut self, file: usize, module: u16) {
         self.modules.resize(self.modules.len().max(file + 1), 0);
         self.modules[file] = module;

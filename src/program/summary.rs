@@ -78,6 +78,8 @@ pub struct ClassSummary {
     pub ty: TypeId,
     pub access: Access,
     pub origin: Origin,
+    /// That of the file which defines it.
+    pub module: u16,
     pub superclass: Option<TypeId>,
     pub interfaces: Box<[TypeId]>,
     /// For a core class, the direct supertypes that it has on every device.
@@ -108,6 +110,7 @@ impl ClassSummary {
             ty: class.ty,
             access: class.access,
             origin,
+            module: 0,
             superclass: class.superclass,
             interfaces: class.interfaces.as_slice().into(),
             lasting_supertypes: Box::default(),

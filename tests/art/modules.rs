@@ -1,15 +1,17 @@
 //! An app that R8 has split into a base and two features, and an instrumented test of it.
 
-use crate::compile::{javac, step, text};
+use crate::compile::{dex_library, javac, step, text};
 use crate::program::{Source, entries};
 use crate::{Result, tools};
 use libtest_mimic::Trial;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
 const FEATURES: [(&str, &str); 2] = [("maps", "Maps"), ("scan", "Scan")];
 /// R8 leaves the methods of the last rule as they are, and nothing may show Dexhone why.
-const APP_RULES: &str = "-keep class Main { void main(...); }
+const APP_RULES: &str = "-keep class Main { void main(...); void run(...); }
     -keep class Maps,Scan { <init>(); }
     -keep class Ballast { *** run(int); }
     -keep,allowobfuscation class Prices,Prices$Tax { int rounded(int); int taxed(...); int on(int); }";
@@ -18,16 +20,29 @@ pub fn all() -> Vec<Trial> {
     vec![Trial::test("modules::features", features), Trial::test("modules::tests", tests)]
 }
 
-/// A feature need not be installed, so each choice of them has to run.
+/// A feature need not be installed, so each choice of them has to run: with one class loader for
+/// all modules, and with one for each.
 fn features() -> Result {
     let app = App::build()?;
     let output = app.optimize("features", &[])?;
+    let launcher = dex_library(&javac(&sources("launcher"), &[])?)?;
     for installed in [&FEATURES[..0], &FEATURES[..1], &FEATURES[1..], &FEATURES] {
-        let (modules, mut arguments): (Vec<_>, Vec<_>) = installed.iter().copied().unzip();
-        arguments.insert(0, "Main");
-        let [before, after] = [&app.dex, &output].map(|it| run(it, &modules, None, &arguments));
-        if before? != after.clone()? || after?.lines().count() != arguments.len() {
-            return Err(format!("{} differs with {modules:?}", output.display()).into());
+        let printed = |app: &Path| -> Result<_> {
+            let (modules, classes): (Vec<_>, Vec<_>) = installed.iter().copied().unzip();
+            let mut isolated = on_art(&launcher)?;
+            isolated.arg("Isolated").arg(dex(app, "base"));
+            for (module, class) in installed {
+                isolated.arg(dex(app, module)).arg(class);
+            }
+            let together = run(app, &modules, None, &[&["Main"], &classes[..]].concat())?;
+            Ok([together, tools::run(&mut isolated)?])
+        };
+        let (before, after) = (printed(&app.dex)?, printed(&output)?);
+        let has_maps = installed.contains(&FEATURES[0]);
+        if before != after || before[0].contains("true\n") != has_maps {
+            return Err(
+                format!("{} prints {after:?}, and R8's {before:?}", output.display()).into()
+            );
         }
     }
     for module in ["base", "maps", "scan"] {
@@ -49,7 +64,7 @@ fn tests() -> Result {
         let covered: String = mapping.lines().map(|line| format!("# {line}\n")).collect();
         let path = against.join("mapping.txt");
         let rules = format!(
-            "{covered}-applymapping '{}'\n-dontshrink -dontoptimize\n-keep class PricesTest {{ *; }}",
+            "{covered}-applymapping '{}'\n-dontshrink -dontoptimize -dontwarn Tiles\n-keep class PricesTest {{ *; }}",
             path.display()
         );
         let arguments = ["--classpath", &text(&app.base), "--output", "{}", &text(&classes)];
@@ -84,13 +99,19 @@ struct App {
 impl App {
     fn build() -> Result<App> {
         let ballast = Source::read(&tools::in_repository("tests/art/java/Ballast.java"));
-        let base = javac(&[sources("base"), vec![ballast]].concat(), &[])?;
+        // The base names a class of `maps`, and so is compiled against it.
+        let tiles = javac(
+            &[Source::read(&tools::in_repository("tests/art/modules/maps/Tiles.java"))],
+            &[],
+        )?;
+        let base = javac(&[sources("base"), vec![ballast]].concat(), &[tiles])?;
         let mut arguments = vec![text(&base), "--output".into(), "{}/base.zip".into()];
         for (module, _) in FEATURES {
             let classes = javac(&sources(module), std::slice::from_ref(&base))?;
             arguments.extend(["--feature".into(), text(classes), format!("{{}}/{module}.zip")]);
         }
-        arguments.extend(["--pg-map-output".into(), "{}/mapping.txt".into()]);
+        arguments
+            .extend(["--isolated-splits", "--pg-map-output", "{}/mapping.txt"].map(String::from));
         let dex = r8(&Vec::from_iter(arguments.iter().map(String::as_str)), APP_RULES)?;
         Ok(App { base, dex })
     }
@@ -132,7 +153,11 @@ fn dex(folder: &Path, module: &str) -> PathBuf {
 fn run(app: &Path, features: &[&str], test: Option<&Path>, arguments: &[&str]) -> Result<String> {
     let modules = ["base"].iter().chain(features).map(|module| dex(app, module));
     let class_path = env::join_paths(modules.chain(test.map(PathBuf::from)))?;
-    tools::run(
-        tools::command(tools::art("bin/dalvikvm")?).arg("-cp").arg(class_path).args(arguments),
-    )
+    tools::run(on_art(class_path)?.args(arguments))
+}
+
+fn on_art(class_path: impl AsRef<OsStr>) -> Result<Command> {
+    let mut command = tools::command(tools::art("bin/dalvikvm")?);
+    command.arg("-cp").arg(class_path);
+    Ok(command)
 }

@@ -45,7 +45,7 @@ pub fn bound_to_package(context: &Context<'_, '_>) -> FxHashSet<TypeId> {
     });
     let neighbours = uses.into_iter().flat_map(|(user, owners)| {
         let host = names.method(user.id).class;
-        owners.into_iter().filter(move |&owner| context.program.share_package(host, owner))
+        owners.into_iter().filter(move |&owner| context.program.may_share_package(host, owner))
     });
     neighbours.collect()
 }

@@ -1,0 +1,3 @@
+public class Tiles {
+    public static void touch() {}
+}
