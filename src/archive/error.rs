@@ -43,6 +43,8 @@ pub(super) enum Problem {
     NoDexInBundle,
     #[error("has no classes.dex at its root. Pass an archive that D8 or R8 has compiled")]
     NoDexInArchive,
+    #[error("is a set of APKs. Pass those that `bundletool extract-apks` takes out of it")]
+    ApkSet,
     #[error("holds no .dex file. Pass the directory that D8 or R8 wrote to")]
     NoDexInDirectory,
     #[error(

@@ -120,6 +120,7 @@ impl Archive {
     pub fn require_dex(&self) -> Result<(), Error> {
         match (self.dex_names().is_empty(), self.is_bundle()) {
             (true, true) => Err(Problem::NoDexInBundle.at(&self.path)),
+            (true, false) if self.find("toc.pb").is_some() => Err(Problem::ApkSet.at(&self.path)),
             (true, false) => Err(Problem::NoDexInArchive.at(&self.path)),
             (false, _) => Ok(()),
         }

@@ -26,7 +26,7 @@ pub struct LooseFile {
 
 impl Tree {
     /// Takes an archive, a directory with all that is below it, or one file of code.
-    pub fn open(path: &Path) -> Result<Tree, Error> {
+    fn open(path: &Path) -> Result<Tree, Error> {
         if !path.is_dir() && !["so", "dex", "class"].iter().any(|it| has_extension(path, it)) {
             return Ok(Tree::Archive(Archive::open(path)?));
         }
@@ -49,6 +49,19 @@ impl Tree {
             }
         }
         Ok(Tree::Files(files))
+    }
+
+    /// What [`Tree::open`] gives for each path, and then each APK and jar below a directory.
+    pub fn open_all<'p>(paths: impl Iterator<Item = &'p Path>) -> Result<Vec<Tree>, Error> {
+        let trees = paths.map(Tree::open).collect::<Result<Vec<_>, _>>()?;
+        let files = trees.iter().flat_map(|tree| match tree {
+            Tree::Archive(_) => &[][..],
+            Tree::Files(files) => files,
+        });
+        let archives =
+            files.filter(|it| has_extension(&it.path, "apk") || has_extension(&it.path, "jar"));
+        let archives = archives.map(|it| Tree::open(&it.path)).collect::<Result<Vec<_>, _>>()?;
+        Ok(trees.into_iter().chain(archives).collect())
     }
 
     pub fn is_bundle(&self) -> bool {

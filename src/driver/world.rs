@@ -47,6 +47,10 @@ pub fn close(
     let seeds = seeds_path(options).map(|path| Seeds::read(&path)).transpose();
     let seeds = seeds.map_err(|error| Error::Failed(error.to_string()))?;
     let resources = resources::read(opened)?;
+    if let Some(tests) = options.tests.first().filter(|_| resources.tests.is_empty()) {
+        let tests = tests.display();
+        report.warn(format!("{tests}: has no class files or dex, so nothing stays for tests"));
+    }
     let inputs = KeepInputs { rules, seeds: seeds.as_ref(), mapping, resources: &resources };
     let doubt = match fit::doubt_of_build(program, inputs, builds, &opened.parts) {
         None => try_to_close(inputs, program)?,

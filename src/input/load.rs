@@ -38,8 +38,8 @@ impl OpenInputs {
         let archives = parts.all.iter().filter_map(Part::archive).map(Archive::path);
         let resources = archives.chain(options.resources.iter().map(PathBuf::as_path));
         Ok(OpenInputs {
-            resources: resources.map(Tree::open).collect::<Result<_, _>>()?,
-            tests: options.tests.iter().map(|it| Tree::open(it)).collect::<Result<_, _>>()?,
+            resources: Tree::open_all(resources)?,
+            tests: Tree::open_all(options.tests.iter().map(PathBuf::as_path))?,
             libraries: options.lib.iter().map(|it| Input::open(it)).collect::<Result<_, _>>()?,
             parts,
         })

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::load::{self, OpenInputs};
 use crate::archive::{self, Tree};
-use crate::dex::{self, IdKind, Names, TypeId};
+use crate::dex::{self, IdKind, Names, StringId};
 use crate::error::Error;
 use crate::program::{Instrumentation, Resources};
 
@@ -28,10 +28,13 @@ fn read_tests(tree: &Tree, tests: &mut Instrumentation) -> Result<(), Error> {
 
     let files = tree.read_all(|name| name.ends_with(".dex"))?;
     let contents: Vec<_> = files.iter().map(|file| &*file.bytes).collect();
+    if files.is_empty() {
+        return Ok(());
+    }
     let mut names = Names::default();
     dex::read(&mut names, &contents).map_err(|it| load::bad_dex(&Vec::from_iter(&files), it))?;
-    let types = (0..names.count(IdKind::Type)).map(TypeId::new);
-    types.for_each(|ty| tests.add_dex_type(names.descriptor(ty)));
+    let strings = (0..names.count(IdKind::String)).map(StringId::new);
+    strings.for_each(|string| tests.add_dex_string(names.string(string)));
     Ok(())
 }
 

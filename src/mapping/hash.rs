@@ -19,6 +19,16 @@ pub(super) fn check(text: &str) -> Result<bool, &str> {
     if matches { Ok(true) } else { Err(line) }
 }
 
+/// R8 gives merged partitions a hash of their hashes. The id then no longer starts the hash.
+pub(super) fn check_unless_merged(text: &str) -> Result<bool, &str> {
+    let header = raw_lines(text).filter_map(Line::of).map_while(Line::comment);
+    let value = |key: &str| header.clone().find_map(|line| line.strip_prefix(key));
+    match value("pg_map_id: ").zip(value(HASH_PREFIX)) {
+        Some((id, hash)) if hash.starts_with(id) => check(text),
+        _ => Ok(true),
+    }
+}
+
 /// The hash as the header has it.
 pub fn hash_text(hasher: Sha256) -> String {
     let digit = |value: u8| char::from(b"0123456789abcdef"[usize::from(value)]);

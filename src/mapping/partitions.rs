@@ -95,7 +95,7 @@ pub fn split<T: Send>(
     text: &[u8],
     entry: impl Fn(&str, &[u8]) -> T + Sync,
 ) -> Result<Vec<T>, ReadError> {
-    let mapping = Mapping::read_whole(place, text)?;
+    let mapping = Mapping::read_unchecked(place, text)?;
     let classes = mapping.classes();
     let source_files: FxHashMap<_, _> =
         classes.iter().filter_map(|class| Some((class.source, class.source_file()?))).collect();

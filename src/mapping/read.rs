@@ -44,8 +44,15 @@ impl<'a> Mapping<'a> {
         Mapping::read_checked(place, bytes, hash::check)
     }
 
-    /// For a text that is known to be whole. Where partitions were merged, its hash is of no text.
-    pub fn read_whole(place: &'a str, bytes: &'a [u8]) -> Result<Mapping<'a>, ReadError> {
+    /// For the text of all the partitions that an archive lists.
+    pub fn read_joined(place: &'a str, bytes: &'a [u8]) -> Result<Mapping<'a>, ReadError> {
+        Mapping::read_checked(place, bytes, hash::check_unless_merged)
+    }
+
+    pub(super) fn read_unchecked(
+        place: &'a str,
+        bytes: &'a [u8],
+    ) -> Result<Mapping<'a>, ReadError> {
         Mapping::read_checked(place, bytes, |_| Ok(true))
     }
 

@@ -200,3 +200,10 @@ fn metadata_that_is_cut_anywhere_is_refused() {
         assert_eq!(partitions::join(cut), Err(partitions::JoinError::Metadata));
     }
 }
+
+#[test]
+fn the_hash_of_merged_partitions_is_not_that_of_their_text() {
+    let with_id = |id: &str| R8.replace("1234567\n", &format!("{id}\n# {HASH_PREFIX}abcdef\n"));
+    assert!(Mapping::read_joined("map.prt", with_id("123").as_bytes()).unwrap().is_whole);
+    assert!(Mapping::read_joined("map.prt", with_id("abc").as_bytes()).is_err());
+}

@@ -123,10 +123,12 @@ fn a_partitioned_mapping_says_what_the_text_does() {
     let others = partitions.iter().filter(|it| it.name != partition.name);
     let others: Vec<_> = others.map(|it| (&*it.name, Stored, &*it.bytes)).collect();
     sandbox.write("lacking.prt", archive(&others));
+    sandbox.write("emptied.prt", archive(&[others, vec![(&partition.name, Stored, b"")]].concat()));
     sandbox.write("cut.prt", &sandbox.read("one.prt")[..200]);
     sandbox.write("app.zip", archive(&[("classes.dex", Stored, HELLO)]));
     for (name, part) in [
         ("lacking.prt", "without the entry Main$Rectangle"),
+        ("emptied.prt", "does not match its pg_map_hash"),
         ("cut.prt", "cut short"),
         ("app.zip", "without the entry METADATA"),
     ] {

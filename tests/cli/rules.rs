@@ -63,6 +63,21 @@ fn resources_may_lie_anywhere_below_a_directory() {
 }
 
 #[test]
+fn tests_are_found_in_a_directory_of_apks() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keep.pro", "-keep class Main { long fibonacci(int); }");
+    sandbox.write("tests/notes.txt", "");
+    let args = "hello.dex -o out --keep-rules keep.pro --tests tests";
+    let warnings = sandbox.optimize(args)["warnings"].to_string();
+    assert!(warnings.contains("tests: has no class files or dex"), "{warnings}");
+    assert!(!contains(&sandbox.read("out/classes.dex"), "Calculator"));
+
+    sandbox.write("tests/release/test.apk", make::archive(&[("classes.dex", Stored, HELLO)]));
+    assert_eq!(sandbox.optimize(args)["warnings"].to_string(), "[]");
+    assert!(contains(&sandbox.read("out/classes.dex"), "Calculator"));
+}
+
+#[test]
 fn tests_that_are_damaged_are_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("keep.pro", KEEP_MAIN);

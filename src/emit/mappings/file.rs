@@ -35,7 +35,7 @@ impl<'a> MappingFile<'a> {
     }
 
     pub fn read(&self) -> Result<Mapping<'_>, Error> {
-        let read = if self.was_partitioned { Mapping::read_whole } else { Mapping::read };
+        let read = if self.was_partitioned { Mapping::read_joined } else { Mapping::read };
         read(&self.text.place, &self.text.bytes).map_err(|error| Error::Failed(error.to_string()))
     }
 }

@@ -7,7 +7,7 @@
 use rustc_hash::FxHashSet;
 
 use super::source::Source;
-use crate::mapping::java_name;
+use crate::mapping::text;
 use crate::program::pins::Found;
 use crate::program::{Item, KeepFlags, When, Why, members};
 
@@ -35,8 +35,8 @@ impl Instrumentation {
                 _ => return None,
             };
             let (constant, after) = rest.split_at_checked(size)?;
-            if let [1, _, _, text @ ..] = constant {
-                let text = str::from_utf8(text).unwrap_or_default();
+            if let [1, _, _, bytes @ ..] = constant {
+                let text = str::from_utf8(bytes).unwrap_or_default();
                 if text.contains(';') {
                     let types = text.split([';', '<', ':']).filter_map(|it| it.split_once('L'));
                     names.extend(types.map(|it| it.1));
@@ -53,9 +53,16 @@ impl Instrumentation {
         self.source_names.extend(names.into_iter().map(|name| name.replace('/', ".")));
     }
 
-    /// Tests that are dex have been through R8's mapping already.
-    pub fn add_dex_type(&mut self, descriptor: &[u8]) {
-        self.dex_names.insert(java_name(descriptor).trim_end_matches("[]").to_owned());
+    /// A descriptor, or text for `Class.forName`. Dex has been through R8's mapping already.
+    pub fn add_dex_string(&mut self, string: &[u8]) {
+        let string = text(string);
+        let class =
+            string.trim_start_matches('[').strip_prefix('L').and_then(|it| it.strip_suffix(';'));
+        self.dex_names.insert(class.unwrap_or(&string).replace('/', "."));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.source_names.is_empty() && self.dex_names.is_empty()
     }
 
     pub(super) fn find(&self, source: &Source<'_, '_, '_>) -> Found {

@@ -259,6 +259,20 @@ fn resources_services_and_native_libraries_name_classes() {
 }
 
 #[test]
+fn a_test_keeps_each_class_that_it_names_whole_and_with_its_supertypes() {
+    let classes = "class La/Base; { id:I } class La/Cart; extends La/Base; { add()V }
+        class La/Item; class La/Tag; class La/Other;";
+    let mut resources = Resources::default();
+    resources.tests.add_dex_string(b"[[La/Cart;");
+    resources.tests.add_dex_string(b"a.Item");
+    let pool = b"\xca\xfe\xba\xbe\0\0\0\x34\0\x04\x05\0\0\0\0\0\0\0\0\x01\0\x0b(ILa/Tag;)V";
+    resources.tests.add_source_names(Instrumentation::named_by(pool).unwrap());
+    let mut program = Program::with_code(classes, &[]);
+    program.try_close("", None, None, &resources).unwrap();
+    assert_eq!(because(&program, Why::Test), "a/Base a/Base.id a/Cart a/Cart.add a/Item a/Tag");
+}
+
+#[test]
 fn only_annotations_that_stay_pin_what_they_name() {
     let close = |rules: &str| {
         let classes = "class LA; { f:I, m()V } class LTag; class LValue; class LBox; class LBox$In;
