@@ -85,12 +85,12 @@ impl<'f> Facts<'f> {
 
     /// Whether the block may run.
     pub fn reaches(&self, block: Block) -> bool {
-        self.solution.terminators[block] != Exit::Unreached
+        self.solution.exits[block] != Exit::Unreached
     }
 
     /// The only successor that an `if` or a switch can take, if there is just one.
     pub fn successor(&self, block: Block) -> Option<Block> {
-        let Exit::Only(succ) = self.solution.terminators[block] else { return None };
+        let Exit::Only(succ) = self.solution.exits[block] else { return None };
         let index = self.solved()[block].succs.iter().position(|&it| it == succ)?;
         Some(self.func[block].succs[index])
     }

@@ -30,13 +30,13 @@ pub enum Exit {
 pub struct Solution {
     /// `None` where the definition is not reached.
     pub facts: SecondaryMap<Value, Option<Fact>>,
-    pub terminators: SecondaryMap<Block, Exit>,
+    pub exits: SecondaryMap<Block, Exit>,
 }
 
 pub fn solve(program: &Program, func: &Function, cfg: &Cfg, paths: Option<&Paths>) -> Solution {
-    let (facts, terminators) = (func.value_map(None), func.block_map(Exit::Unreached));
+    let (facts, exits) = (func.value_map(None), func.block_map(Exit::Unreached));
     let queue = [Reverse(0)].into();
-    let mut solver = Solver { program, func, cfg, paths, facts, terminators, queue, readers: None };
+    let mut solver = Solver { program, func, cfg, paths, facts, exits, queue, readers: None };
     for (&param, ty) in func.params.iter().zip(func.param_types(&program.names)) {
         let fact = solver.declared(param, ty);
         let is_receiver = func.receiver() == Some(param);
@@ -48,15 +48,12 @@ pub fn solve(program: &Program, func: &Function, cfg: &Cfg, paths: Option<&Paths
             continue;
         }
         if budget == 0 {
-            return Solution {
-                facts: SecondaryMap::new(),
-                terminators: func.block_map(Exit::Anywhere),
-            };
+            return Solution { facts: SecondaryMap::new(), exits: func.block_map(Exit::Anywhere) };
         }
         budget -= 1;
         solver.visit(cfg.order()[next.0]);
     }
-    Solution { facts: solver.facts, terminators: solver.terminators }
+    Solution { facts: solver.facts, exits: solver.exits }
 }
 
 /// The index of the only successor that a branch can take, if there is just one.
@@ -84,7 +81,7 @@ struct Solver<'s, 'a> {
     cfg: &'s Cfg,
     paths: Option<&'s Paths>,
     facts: SecondaryMap<Value, Option<Fact>>,
-    terminators: SecondaryMap<Block, Exit>,
+    exits: SecondaryMap<Block, Exit>,
     /// Blocks by their place in reverse postorder, so that code without loops is visited once.
     queue: BinaryHeap<Reverse<usize>>,
     /// The blocks that read each value. Needed only once a loop has changed a fact.
@@ -96,10 +93,8 @@ impl Solver<'_, '_> {
         let func = self.func;
         let branch = self.paths.and_then(|paths| Some((paths, paths.branches[block]?)));
         for phi in &func[block].phis {
-            let can_arrive = |pred| {
-                self.terminators[pred] == Exit::Anywhere
-                    || self.terminators[pred] == Exit::Only(block)
-            };
+            let can_arrive =
+                |pred| self.exits[pred] == Exit::Anywhere || self.exits[pred] == Exit::Only(block);
             let inputs = phi.inputs.iter().filter(|input| can_arrive(input.0));
             let fact = match branch {
                 Some((paths, branch)) => self.sigma(paths, branch, block, phi.inputs[0].1),
@@ -115,16 +110,15 @@ impl Solver<'_, '_> {
             }
         }
         let decided = decide(func, block, |value| self.fact(value));
-        let old = self.terminators[block];
-        let terminator = match decided.map(|index| Exit::Only(func[block].succs[index])) {
-            Some(terminator) if old == Exit::Unreached || old == terminator => terminator,
+        let old = self.exits[block];
+        let exit = match decided.map(|index| Exit::Only(func[block].succs[index])) {
+            Some(exit) if old == Exit::Unreached || old == exit => exit,
             _ => Exit::Anywhere,
         };
-        if terminator != old {
-            self.terminators[block] = terminator;
-            let taken = func[block]
-                .edges()
-                .filter(|&it| terminator == Exit::Anywhere || terminator == Exit::Only(it));
+        if exit != old {
+            self.exits[block] = exit;
+            let taken =
+                func[block].edges().filter(|&it| exit == Exit::Anywhere || exit == Exit::Only(it));
             self.queue.extend(taken.map(|succ| Reverse(self.cfg.index(succ))));
         }
     }
@@ -144,8 +138,7 @@ impl Solver<'_, '_> {
         if new != old {
             self.facts[value] = Some(new);
             let readers = self.readers.get_or_insert_with(|| find_readers(self.func, self.paths));
-            let visited =
-                readers[value].iter().filter(|&&it| self.terminators[it] != Exit::Unreached);
+            let visited = readers[value].iter().filter(|&&it| self.exits[it] != Exit::Unreached);
             self.queue.extend(visited.map(|&block| Reverse(self.cfg.index(block))));
         }
     }

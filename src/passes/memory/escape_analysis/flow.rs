@@ -84,14 +84,14 @@ impl Analysis<'_, '_, '_> {
     /// `None` if loops nest too deeply for the flow to settle.
     pub fn solve(&self) -> Option<Outcome> {
         let site_at = self.sites.iter().enumerate().map(|(index, it)| (it.inst, index)).collect();
-        let mut terminators: SecondaryMap<Block, Option<Exit>> = self.func.block_map(None);
+        let mut exits: SecondaryMap<Block, Option<Exit>> = self.func.block_map(None);
         let mut earlier: Vec<Obstacle> = Vec::new();
         for _ in 0..MAX_SWEEPS {
             let (rewrite, fates) = (Rewrite::default(), Fates::new(self.sites.len()));
             let outcome = Outcome { rewrite, fates, obstacles: Vec::new() };
             let (constants, classes) = Default::default();
             let mut flow = Flow { analysis: self, outcome, constants, classes, site_at: &site_at };
-            let is_stable = flow.sweep(&mut terminators);
+            let is_stable = flow.sweep(&mut exits);
             // What makes an object real inside a loop finds it real in the next sweep.
             let mut outcome = flow.outcome;
             earlier.retain(|it| !matches!(it.kind, ObstacleKind::Merge(..)));
@@ -106,26 +106,25 @@ impl Analysis<'_, '_, '_> {
 
 impl Flow<'_, '_, '_, '_> {
     /// Returns whether the back edges bring what they did before.
-    fn sweep(&mut self, terminators: &mut SecondaryMap<Block, Option<Exit>>) -> bool {
+    fn sweep(&mut self, exits: &mut SecondaryMap<Block, Option<Exit>>) -> bool {
         let Analysis { func, cfg, .. } = *self.analysis;
         let mut is_stable = true;
         for &block in cfg.order() {
-            let arrives = |terminator: &&Exit| match func.is_landing(block) {
-                true => terminator.may_throw,
-                false => terminator.only.is_none_or(|only| only == block),
+            let arrives = |exit: &&Exit| match func.is_landing(block) {
+                true => exit.may_throw,
+                false => exit.only.is_none_or(|only| only == block),
             };
-            let edge = |&pred: &Block| {
-                Some((pred, terminators[pred].as_ref().filter(arrives)?.state.clone()))
-            };
+            let edge =
+                |&pred: &Block| Some((pred, exits[pred].as_ref().filter(arrives)?.state.clone()));
             let edges: Vec<(Block, State)> = cfg.preds(block).iter().filter_map(edge).collect();
             let is_reached = block == func.entry || !edges.is_empty();
-            let terminator = is_reached.then(|| {
+            let exit = is_reached.then(|| {
                 let state = self.merge(block, edges);
                 self.visit(block, state)
             });
             let goes_back = func[block].edges().any(|succ| cfg.index(succ) <= cfg.index(block));
-            is_stable &= !goes_back || terminators[block] == terminator;
-            terminators[block] = terminator;
+            is_stable &= !goes_back || exits[block] == exit;
+            exits[block] = exit;
         }
         is_stable
     }
