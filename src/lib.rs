@@ -30,6 +30,7 @@ mod mapping;
 mod options;
 mod passes;
 mod pipeline;
+mod platform;
 mod profile;
 mod program;
 mod report;

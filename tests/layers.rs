@@ -9,6 +9,7 @@ const LAYERS: &[&str] = &[
     "mapping",
     "profile",
     "rules",
+    "platform",
     "program",
     "typecheck",
     "ir",

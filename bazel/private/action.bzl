@@ -56,6 +56,7 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, seeds = None, resources 
         if value:
             args.add(value, format = flag)
     args.add_all(out.reports, format_each = "--report=%s")
+    args.add("--hermetic")
     args.add_all(libs, format_each = "--lib=%s")
     args.add_all(keep_rules, format_each = "--keep-rules=%s")
     args.add_all(resources, format_each = "--resources=%s")

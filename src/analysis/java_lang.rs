@@ -1,109 +1,25 @@
-//! What some methods of `java.lang` and `java.util` do on every device. None of them can be overridden.
+//! Calls of the methods of `java.lang` and `java.util` whose meaning passes rely on.
 
-use std::sync::LazyLock;
-
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::dex::{Dispatch, Names, Proto, TypeId};
 use crate::ir::Op;
+use crate::platform::{self, MethodFacts};
 
-bitflags::bitflags! {
-    #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-    pub struct Traits: u8 {
-        /// It throws only for a null receiver, and runs no code of the program.
-        const TOTAL = 1;
-        /// It is total, and changes nothing.
-        const PURE = 1 | 2;
-        const NEVER_NULL = 4;
-        const NOT_NEGATIVE = 8;
-    }
-}
-
-/// Each method is its dispatch, class, name, parameters and result.
-const METHODS: &[(Traits, &str)] = &[
-    (
-        Traits::PURE.union(Traits::NEVER_NULL),
-        "virtual Object getClass Class, virtual Class getName String,
-        virtual String toString String, virtual StringBuilder toString String,
-        static String valueOf int String, static String valueOf long String,
-        static String valueOf char String, static String valueOf boolean String,
-        static Integer toString int String, static Integer toHexString int String,
-        static Boolean valueOf boolean Boolean, static Byte valueOf byte Byte,
-        static Short valueOf short Short, static Character valueOf char Character,
-        static Integer valueOf int Integer, static Long valueOf long Long,
-        static Float valueOf float Float, static Double valueOf double Double",
-    ),
-    (
-        Traits::PURE.union(Traits::NOT_NEGATIVE),
-        "virtual String length int, virtual StringBuilder length int",
-    ),
-    (
-        Traits::PURE,
-        "virtual String equals Object boolean, virtual String hashCode int,
-        virtual String isEmpty boolean, virtual Enum ordinal int,
-        virtual Boolean booleanValue boolean, virtual Character charValue char,
-        virtual Integer intValue int, virtual Long longValue long,
-        virtual Float floatValue float, virtual Double doubleValue double,
-        static Math min int int int, static Math max int int int, static Math abs int int,
-        static Math min long long long, static Math max long long long",
-    ),
-    (
-        Traits::TOTAL.union(Traits::NEVER_NULL),
-        "virtual StringBuilder append String StringBuilder,
-        virtual StringBuilder append char StringBuilder,
-        virtual StringBuilder append int StringBuilder,
-        virtual StringBuilder append long StringBuilder,
-        virtual StringBuilder append boolean StringBuilder",
-    ),
-    (
-        Traits::NEVER_NULL,
-        "virtual StringBuilder append Object StringBuilder, virtual String concat String String,
-        virtual String substring int String, virtual String substring int int String,
-        virtual String trim String, virtual Class getSimpleName String,
-        virtual String toCharArray char[], virtual String replace char char String,
-        virtual String toLowerCase Locale String, virtual String toUpperCase Locale String,
-        static String format String Object[] String, static Long toString long String,
-        static Long toString long int String, static Integer toString int int String,
-        static Thread currentThread Thread, static Arrays asList Object[] List,
-        static Arrays copyOf Object[] int Object[], static Arrays copyOf int[] int int[],
-        static Arrays copyOf byte[] int byte[], static Arrays copyOf long[] int long[],
-        static Arrays copyOfRange Object[] int int Object[],
-        static Arrays copyOfRange byte[] int int byte[],
-        static Collections singleton Object Set, static Collections singletonList Object List,
-        static Collections singletonMap Object Object Map,
-        static Collections unmodifiableList List List, static Collections unmodifiableMap Map Map,
-        static Collections unmodifiableSet Set Set",
-    ),
-];
-
-struct Listed {
-    words: Vec<&'static str>,
-    traits: Traits,
-}
-
-static BY_NAME: LazyLock<FxHashMap<&[u8], Vec<Listed>>> = LazyLock::new(|| {
-    let mut all = FxHashMap::<_, Vec<_>>::default();
-    for &(traits, list) in METHODS {
-        for words in list.split(',').map(|method| Vec::from_iter(method.split_whitespace())) {
-            all.entry(words[2].as_bytes()).or_default().push(Listed { words, traits });
-        }
-    }
-    all
-});
-
-/// Empty for any operation but a call of a listed method.
-pub fn traits(names: &Names, op: Op) -> Traits {
-    let find = || {
-        let Op::Invoke(_, method) = op else { return None };
-        let method = Some(names.method(method)).filter(|it| names.is_java(it.class))?;
-        let (namesakes, words) = (BY_NAME.get(names.string(method.name))?, signature(names, op)?);
-        namesakes.iter().find(|it| it.words.iter().rev().eq(words.iter().rev())).map(|it| it.traits)
+/// What the platform's table says of a call's effects and result. Empty for any other operation.
+pub fn facts(names: &Names, op: Op) -> MethodFacts {
+    let Op::Invoke(dispatch @ (Dispatch::Static | Dispatch::Virtual), method) = op else {
+        return MethodFacts::empty();
     };
-    find().unwrap_or(Traits::empty())
+    let method = Some(names.method(method)).filter(|it| names.is_java(it.class));
+    let facts = method.map(|method| platform::facts(names, method));
+    let facts =
+        facts.filter(|it| it.contains(MethodFacts::STATIC) == (dispatch == Dispatch::Static));
+    facts.unwrap_or(MethodFacts::empty())
+        & (MethodFacts::PURE | MethodFacts::NEVER_NULL | MethodFacts::NOT_NEGATIVE)
 }
 
-/// A call of a method of those packages, in the words of the table above.
+/// A call of a method of those packages, in words: its dispatch, class, name, parameters and result.
 pub fn signature<'n>(names: &'n Names, op: Op) -> Option<SmallVec<[&'n str; 8]>> {
     let (dispatch, method) = match op {
         Op::Invoke(Dispatch::Static, method) => ("static", names.method(method)),

@@ -4,7 +4,6 @@ pub mod calls;
 pub mod effects;
 pub mod escape;
 pub mod facts;
-mod fences;
 pub mod fit;
 pub mod flow;
 pub mod fold;

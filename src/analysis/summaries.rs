@@ -13,12 +13,11 @@ use smallvec::SmallVec;
 
 use super::effects::{Effects, EffectsModel, Region};
 use super::escape::{Exposure, exposure};
-use super::fences::is_fence;
 use super::intrinsics::Intrinsic;
-use super::java_lang::{self, Traits};
-use super::lift;
+use super::{java_lang, lift};
 use crate::dex::{Dispatch, FieldId, IdKind, Method, Names, StringId, TypeId};
 use crate::ir::{Cfg, Function, Op, Value};
+use crate::platform::{self, MethodFacts};
 use crate::program::{Definitions, Program};
 
 /// How many calls deep a summary looks.
@@ -168,7 +167,7 @@ impl<'s, 'a> Summaries<'s, 'a> {
         let Op::Invoke(dispatch, callee) = op else { return false };
         let (definitions, names) = (self.definitions, &self.definitions.program.names);
         if definitions.class(names.method(callee).class).is_none() {
-            return is_fence(names, callee);
+            return platform::facts(names, names.method(callee)).contains(MethodFacts::FENCE);
         }
         let targets = definitions.targets(host, dispatch, callee);
         targets
@@ -215,7 +214,7 @@ impl Summary {
     }
 
     fn of_library(names: &Names<'_>, op: Op) -> Option<Summary> {
-        let (mut summary, traits) = (Summary::of_nothing(), java_lang::traits(names, op));
+        let (mut summary, facts) = (Summary::of_nothing(), java_lang::facts(names, op));
         summary.effects = match Intrinsic::of(names, op) {
             Some(Intrinsic::ObjectConstructor) => {
                 summary.stores = Some(Arc::default());
@@ -229,9 +228,9 @@ impl Summary {
                 summary.is_factory = true;
                 Effects::ALLOCATES
             }
-            _ if traits.contains(Traits::PURE) => Effects::READS | Effects::ALLOCATES,
+            _ if facts.contains(MethodFacts::PURE) => Effects::READS | Effects::ALLOCATES,
             // What it writes is the library's own, and in no region.
-            _ if traits.contains(Traits::TOTAL) => Effects::READS | Effects::WRITES,
+            _ if facts.contains(MethodFacts::TOTAL) => Effects::READS | Effects::WRITES,
             _ => return None,
         };
         Some(summary)

@@ -1,4 +1,4 @@
-//! Finding tools in the Android SDK.
+//! Finding tools and files in the Android SDK.
 
 use std::path::PathBuf;
 use std::{env, fs};
@@ -10,6 +10,12 @@ pub fn apksigner() -> Option<PathBuf> {
     let versions = fs::read_dir(home.join("build-tools")).ok()?.flatten();
     let tools = versions.map(|it| (rank(&it.file_name().to_string_lossy()), it.path().join(name)));
     Some(tools.filter(|(_, tool)| tool.is_file()).max()?.1)
+}
+
+/// The list of API levels that a platform of the SDK has beside its `android.jar`.
+pub fn api_versions(libraries: &[PathBuf]) -> Option<PathBuf> {
+    let jars = libraries.iter().filter(|path| path.ends_with("android.jar"));
+    jars.map(|jar| jar.with_file_name("data").join("api-versions.xml")).find(|path| path.is_file())
 }
 
 /// Orders `9.0.0` before `35.0.0-rc1`, and that before `35.0.0`.

@@ -62,13 +62,14 @@ pub fn with_setup<T>(
 
     let mut report = Report::default();
     // Measuring the inputs fills the gaps that the serial parts of reading leave.
-    let (program, estimates) = rayon::join(
-        || files.load(),
-        || inputs.par_iter().with_max_len(1).map(|file| guard::estimate(&file.bytes)).collect(),
-    );
+    let estimates =
+        || inputs.par_iter().with_max_len(1).map(|file| guard::estimate(&file.bytes)).collect();
+    let (program, (estimates, levels)) =
+        rayon::join(|| files.load(), || rayon::join(estimates, || min_api::read_levels(options)));
     let mut program = program?;
     mappings::check_fit(mapping.as_ref(), &program)?;
     report.min_api = min_api::choose(options, source, inputs, &program, &mut report)?;
+    levels?.into_iter().for_each(|levels| program.set_levels(levels, report.min_api));
     log::info!("read {} dex files, for min-api {}", inputs.len(), report.min_api);
     warn_of_gap(inputs, homes, &mut report);
     let mut plan = selection::plan(options, report.min_api);

@@ -1,9 +1,10 @@
 //! Which devices the output must run on.
 
-use crate::archive::{Archive, InputFile};
+use crate::archive::{Archive, InputFile, MappedFile};
 use crate::dex::{DexFile, Names};
 use crate::error::Error;
 use crate::options::Options;
+use crate::platform::{ApiLevels, cached_levels};
 use crate::program::Program;
 use crate::report::Report;
 
@@ -46,6 +47,17 @@ pub fn choose(
         ));
     }
     Ok(level)
+}
+
+pub fn read_levels(options: &Options) -> Result<Option<ApiLevels>, Error> {
+    let Some(path) = &options.api_versions else { return Ok(None) };
+    let levels = cached_levels(&MappedFile::open(path)?.content().bytes, options.cache.as_deref());
+    levels.map(Some).map_err(|error| {
+        Error::Failed(format!(
+            "{}: {error}. Pass the file of an Android SDK platform, or install that again",
+            path.display()
+        ))
+    })
 }
 
 /// The lowest level that a marker names, and the first file with it. The desugared library is built

@@ -2,7 +2,7 @@
 
 use super::{Function, Op};
 use crate::dex::{Action, Dispatch, FieldId, Names, Operand, Storage, TypeId};
-use crate::program::Program;
+use crate::program::{Immovable, Program};
 
 impl Function {
     /// `None` for moves, constants and terminators, which are more or less than one operation.
@@ -46,6 +46,18 @@ impl Function {
     pub fn always_links(&self, program: &Program<'_>, from: TypeId, op: Op) -> bool {
         let instruction = self.instruction(&program.names, op);
         instruction.is_none_or(|(action, operand)| program.always_links(from, action, &operand))
+    }
+
+    /// [`Program::check_move`] for an operation.
+    pub fn check_move(
+        &self,
+        program: &Program<'_>,
+        classes: (TypeId, TypeId),
+        op: Op,
+    ) -> Result<(), Immovable> {
+        let instruction = self.instruction(&program.names, op);
+        instruction
+            .map_or(Ok(()), |(action, operand)| program.check_move(classes, action, &operand))
     }
 
     /// The general form of an operation. `None` for a copy and a return, which go by their operand.

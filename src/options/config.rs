@@ -53,6 +53,8 @@ impl Options {
         let singles = [
             &mut options.output,
             &mut options.features_out,
+            &mut options.api_versions,
+            &mut options.cache,
             &mut options.seeds,
             &mut options.mapping_in,
             &mut options.mapping_out,

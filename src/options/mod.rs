@@ -41,6 +41,10 @@ pub struct Options {
     pub features_out: Option<PathBuf>,
     /// The classes that the program runs against, as class files or dex.
     pub lib: Vec<PathBuf>,
+    /// The SDK's `api-versions.xml`. With it, calls of what every device has may change their class.
+    pub api_versions: Option<PathBuf>,
+    /// A directory for files that speed up later runs. By default there is none.
+    pub cache: Option<PathBuf>,
     /// ProGuard or R8 rules. With them, Dexhone may change whatever they do not keep.
     pub keep_rules: Vec<PathBuf>,
     /// R8's `seeds.txt`. By default the one beside a `configuration.txt` among the rules.
@@ -124,6 +128,7 @@ impl Options {
         let lists = [inputs, feature, lib, keep_rules, resources, tests].into_iter().flatten();
         let singles = [
             &self.config,
+            &self.api_versions,
             &self.seeds,
             &self.mapping_in,
             &self.profile_in,

@@ -1,6 +1,6 @@
 //! A panic in a pass costs an optimization and a warning, and not the build.
 //!
-//! Work on one method changes nothing until it is done, so `passes::contain` just drops it. A
+//! Work on one method changes nothing until it is done, so `contain` just drops it. A
 //! whole-program pass may have left the program in any state. A copy before each pass would tax
 //! every run for what should never happen, so the run starts again instead, without that pass.
 

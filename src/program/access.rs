@@ -73,7 +73,9 @@ impl Program<'_> {
             && self.can_name(from, self.names.method(method).class)
             && match member {
                 Some(member) => self.can_use(from, &member, dispatch == Dispatch::Static),
-                None => self.resolutions.is_lasting.get(method, || self.is_lasting_method(method)),
+                None => {
+                    self.resolutions.is_always_there.get(method, || self.is_always_there(method))
+                }
             }
     }
 

@@ -6,6 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Program;
 use super::summary::{ClassSummary, Initializer, Origin};
 use crate::dex::{Access, TypeId};
+use crate::platform;
 
 impl Program<'_> {
     /// Whether every `sub` is a `sup`, going by the classes as given.
@@ -37,7 +38,7 @@ impl Program<'_> {
 
     /// Whether some device may have a class of this name.
     pub fn may_be_of_platform(&self, class: TypeId) -> bool {
-        super::platform::may_define(self.names.descriptor(self.element(class)))
+        platform::may_define(self.names.descriptor(self.element(class)))
     }
 
     pub fn is_interface(&self, ty: TypeId) -> Option<bool> {
@@ -90,7 +91,7 @@ impl Program<'_> {
             match self.classes.get(ty) {
                 _ if ty == sup => return true,
                 Some(class) if class.origin == Origin::Program => walk.add(class.supertypes()),
-                Some(class) => walk.add(class.lasting_supertypes.iter().copied()),
+                Some(class) => walk.add(class.core_supertypes.iter().copied()),
                 None => {}
             }
         }

@@ -10,9 +10,10 @@ use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::declare;
 use super::summary::{ClassSummary, ClassTable, Origin};
-use super::{declare, platform};
 use crate::dex::{Access, Class, IdKind, LibraryFile, Names, ReadError, TypeId};
+use crate::platform;
 
 /// ClassTable of library classes.
 #[derive(Default)]

@@ -6,8 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::access::same_package;
 use super::summary::{ClassSummary, ClassTable, Initializer, Origin, resolves_value};
-use super::{Library, ProgramError, declare, platform};
+use super::{Library, ProgramError, declare};
 use crate::dex::{Access, DexFile, Names, TypeId};
+use crate::platform;
 
 /// A class with a longer path of supertypes is unknown, which bounds the cost of every query.
 const MAX_DEPTH: u32 = 2048;
@@ -88,11 +89,11 @@ fn reject_duplicates(names: &Names<'_>, files: &[DexFile<'_>]) -> Result<(), Pro
 fn add_core(names: &mut Names<'_>, classes: &mut ClassTable) {
     for class in declare::parse(names, platform::CORE_CLASSES).program {
         let core = ClassSummary::new(names, &class, Origin::Core);
-        let lasting_supertypes = core.supertypes().collect();
+        let core_supertypes = core.supertypes().collect();
         classes.insert(ClassSummary { is_partial: class.ty != TypeId::OBJECT, ..core });
         let summary = classes.get_mut(class.ty).expect("it was just inserted");
         summary.origin = Origin::Core;
-        summary.lasting_supertypes = lasting_supertypes;
+        summary.core_supertypes = core_supertypes;
         summary.always_loads = true;
         summary.initializer = Initializer::None;
     }

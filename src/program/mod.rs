@@ -7,6 +7,7 @@
 
 mod access;
 mod additions;
+mod availability;
 mod budget;
 mod declare;
 mod definitions;
@@ -14,14 +15,12 @@ mod exclusions;
 mod families;
 mod hierarchy;
 mod keep;
-mod lasting;
 mod library;
 mod lineage;
 mod link;
 mod memo;
 mod observed;
 mod pins;
-mod platform;
 mod profile;
 mod reach;
 mod resolve;
@@ -38,6 +37,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dex::{Code, DexFile, MethodId, Names, StringId, TypeId};
+use crate::platform::ApiLevels;
 
 pub use budget::{IdLimits, InputFacts, Room};
 pub use definitions::{Definitions, Selector, members};
@@ -50,7 +50,7 @@ use lineage::Lineage;
 pub use memo::Memo;
 pub use observed::Observed;
 pub use pins::{Item, KeepFlags, Pin, When, Why, World};
-pub use reach::{AccessScope, Scope};
+pub use reach::{AccessScope, Immovable, Scope};
 pub use resolve::Member;
 use resolve::Resolutions;
 pub use rewrite::{Changes, Namer, Refusal, Signature};
@@ -66,6 +66,8 @@ pub struct Program<'a> {
     budget: budget::Budget,
     profile: profile::Profile,
     classes: ClassTable,
+    /// What the SDK says of the platform, and the oldest level to run on.
+    levels: Option<(ApiLevels, u32)>,
     resolutions: Resolutions,
     lineage: Lineage,
     findings: link::Findings,
@@ -103,6 +105,7 @@ impl<'a> Program<'a> {
             budget: Default::default(),
             profile: Default::default(),
             classes,
+            levels: None,
             lineage: Lineage::default(),
             findings: Default::default(),
             minified_names: FxHashSet::default(),

@@ -3,49 +3,21 @@
 //! [`Program::always_links`] speaks of instructions that link on every device. One that names a
 //! class or a member that some device lacks can move too, if it then fails alike in both places.
 //! That takes access that owes nothing to the class that it leaves, and a callee that does not look
-//! at its caller.
+//! at its caller. It slows down the class that holds it, unless the SDK's levels rule that out.
 
 use super::summary::Origin;
-use super::{Member, Program, platform};
+use super::{Member, Program};
 use crate::dex::{Access, Action, Dispatch, FieldId, MethodId, Operand, TypeId};
+use crate::platform::{self, MethodFacts};
 
-/// Library classes, by how they begin, whose methods may check the access of their caller, use its
-/// class loader or name it in a log.
-const SENSITIVE_CLASSES: &[&str] = &[
-    "Ldalvik/",
-    "Ljava/io/ObjectInput",
-    "Ljava/io/ObjectStream",
-    "Ljava/lang/Class",
-    "Ljava/lang/Package",
-    "Ljava/lang/Runtime;",
-    "Ljava/lang/SecurityManager",
-    "Ljava/lang/StackWalker",
-    "Ljava/lang/invoke/",
-    "Ljava/lang/reflect/",
-    "Ljava/security/AccessController",
-    "Ljava/sql/DriverManager",
-    "Ljava/util/ResourceBundle",
-    "Ljava/util/ServiceLoader",
-    "Ljava/util/logging/",
-    "Ljdk/",
-    "Llibcore/",
-    "Lsun/",
-];
-
-/// More such methods, in whatever class, and the two that `Object` grants to each class by itself.
-const SENSITIVE_METHODS: &[&str] = &[
-    "clone",
-    "dumpStack",
-    "fillInStackTrace",
-    "finalize",
-    "findClass",
-    "getAllStackTraces",
-    "getStackTrace",
-    "load",
-    "loadClass",
-    "loadLibrary",
-    "newUpdater",
-];
+/// Why an instruction has to stay out of a class.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Immovable {
+    /// That class may not use what it names, or the callee looks at its caller.
+    Access,
+    /// Some device may lack what it names, and would then be slow to verify that class.
+    ApiLevel,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct AccessScope {
@@ -77,6 +49,26 @@ impl AccessScope {
 }
 
 impl Program<'_> {
+    /// Whether an instruction of the class `from` may stand in the class `to`, at no cost to that.
+    pub fn check_move(
+        &self,
+        (from, to): (TypeId, TypeId),
+        action: Action,
+        operand: &Operand,
+    ) -> Result<(), Immovable> {
+        if self.always_links(to, action, operand) {
+            return Ok(());
+        }
+        let reach = self.reach(from, action, operand).filter(|it| self.is_within(to, it.scope));
+        match reach.map(|it| it.is_certain) {
+            None | Some(true) => Err(Immovable::Access),
+            // ART's verifier mistypes an object that is tested for an unrelated class, and whether
+            // a library class is one depends on the device.
+            _ if action != Action::InstanceOf && self.is_in_every_level(operand) => Ok(()),
+            _ => Err(Immovable::ApiLevel),
+        }
+    }
+
     /// How far an instruction of the class `from` may move. `None` if it stays in its method.
     pub fn reach(&self, from: TypeId, action: Action, operand: &Operand) -> Option<AccessScope> {
         if !self.is_own_class(from) {
@@ -187,12 +179,9 @@ impl Program<'_> {
     }
 
     fn is_caller_sensitive(&self, method: MethodId) -> bool {
-        let name = self.names.string(self.names.method(method).name);
-        let is_sensitive = |(class, _)| {
-            let descriptor = self.names.descriptor(class);
-            SENSITIVE_CLASSES.iter().any(|it| descriptor.starts_with(it.as_bytes()))
-        };
-        SENSITIVE_METHODS.iter().any(|it| it.as_bytes() == name)
-            || self.ancestors(self.names.method(method).class, true).any(is_sensitive)
+        let method = self.names.method(method);
+        let is_sensitive = |(class, _)| platform::is_caller_sensitive(self.names.descriptor(class));
+        platform::facts(&self.names, method).contains(MethodFacts::CALLER_SENSITIVE)
+            || self.ancestors(method.class, true).any(is_sensitive)
     }
 }

@@ -27,7 +27,7 @@ impl<Id: Copy> Member<Id> {
 pub(super) struct Resolutions {
     fields: Memo<FieldId, Option<Member<FieldId>>>,
     methods: Memo<MethodId, Option<Member<MethodId>>>,
-    pub is_lasting: Memo<MethodId, bool>,
+    pub is_always_there: Memo<MethodId, bool>,
 }
 
 impl Resolutions {
@@ -35,7 +35,7 @@ impl Resolutions {
         Resolutions {
             fields: Memo::new(names),
             methods: Memo::new(names),
-            is_lasting: Memo::new(names),
+            is_always_there: Memo::new(names),
         }
     }
 }

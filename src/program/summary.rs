@@ -83,7 +83,7 @@ pub struct ClassSummary {
     pub superclass: Option<TypeId>,
     pub interfaces: Box<[TypeId]>,
     /// For a core class, the direct supertypes that it has on every device.
-    pub lasting_supertypes: Box<[TypeId]>,
+    pub core_supertypes: Box<[TypeId]>,
     /// Whether interfaces and members may be missing here, as for a core class without a library.
     pub is_partial: bool,
     pub always_loads: bool,
@@ -113,7 +113,7 @@ impl ClassSummary {
             module: 0,
             superclass: class.superclass,
             interfaces: class.interfaces.as_slice().into(),
-            lasting_supertypes: Box::default(),
+            core_supertypes: Box::default(),
             is_partial: false,
             always_loads: false,
             initializer: if has_effects { Initializer::SideEffecting } else { Initializer::None },

@@ -2,8 +2,9 @@
 
 use super::definitions::is_visible;
 use super::summary::ClassSummary;
-use super::{Definitions, Selector, platform};
+use super::{Definitions, Selector};
 use crate::dex::{Access, Class, Field, FieldRef, Method, StringId, TypeId};
+use crate::platform;
 
 /// What may be above a class without showing. Each includes those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -31,14 +32,14 @@ impl<'p, 'a> Definitions<'p, 'a> {
         };
         let least = if library.iter().any(may_hide) { Unseen::Platform } else { Unseen::Nothing };
         let unseen = self.unseen(&ancestors).max(least);
-        let lasting =
+        let certain =
             library.iter().filter_map(|it| platform::overridable(names.descriptor(it.ty)));
-        let lasting: Vec<_> = lasting.flatten().map(|name| name.as_bytes()).collect();
+        let certain: Vec<_> = certain.flatten().map(|name| name.as_bytes()).collect();
         let overrides = |method: &&Method<'_>| {
             let selector = self.selector(method.id);
             let mut declared = library.iter().filter_map(|it| it.methods.find(selector));
             let may_be_hidden =
-                unseen != Unseen::Nothing || lasting.contains(&names.string(selector.0));
+                unseen != Unseen::Nothing || certain.contains(&names.string(selector.0));
             unseen == Unseen::Anything
                 || declared.any(|it| !it.access.intersects(Access::STATIC | Access::PRIVATE))
                 || (may_be_hidden && is_visible(method) && self.suits_platform(selector))

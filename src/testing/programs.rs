@@ -18,8 +18,8 @@
 //!
 //! `classes:` may come several times, and a method without a body throws. `rules:` closes the
 //! world. `goal:` is `size` and `min-api:` 30 unless given, `mapping: yes` has one written, and
-//! `profile:` is a line of a baseline profile. `run:` lists the passes, which clean up with all the
-//! local ones.
+//! `profile:` is a line of a baseline profile, `levels:` one of `api-versions.xml`. `run:` lists the
+//! passes, which clean up with all the local ones.
 //!
 //! A method with `#` in its name stands for as many as `copies:` says, in `classes:` and as a body.
 //! Copies that end up alike are shown once.
@@ -33,13 +33,15 @@ use crate::codegen;
 use crate::dex::{Access, Code};
 use crate::ir::{self, text};
 use crate::pipeline::table::PIPELINE;
+use crate::platform::ApiLevels;
 use crate::profile;
 use crate::program::Program;
 use crate::transform::{Context, Goal, Pass, PassStats, Plan, Step};
 use crate::typecheck;
 
-const SETTINGS: &[&str] =
-    &["run:", "classes:", "rules:", "goal:", "min-api:", "mapping:", "profile:", "copies:"];
+const SETTINGS: &[&str] = &[
+    "run:", "classes:", "rules:", "goal:", "min-api:", "mapping:", "profile:", "levels:", "copies:",
+];
 
 pub fn run_case(case: &str) -> String {
     run_prepared(case, |_, _| {})
@@ -51,6 +53,7 @@ pub fn run_prepared(case: &str, prepare: impl FnOnce(&mut Program<'_>, &str)) ->
         let values = case.lines().filter_map(|line| line.strip_prefix(key)).map(str::trim);
         values.collect::<Vec<_>>().join("\n")
     };
+    let min_api = setting("min-api:").parse().unwrap_or(30);
     let plan = Plan {
         goal: match &*setting("goal:") {
             "" | "size" => Goal::Size,
@@ -60,7 +63,7 @@ pub fn run_prepared(case: &str, prepare: impl FnOnce(&mut Program<'_>, &str)) ->
         },
         check: true,
         writes_mapping: setting("mapping:") == "yes",
-        ..crate::testing::full_plan(setting("min-api:").parse().unwrap_or(30))
+        ..crate::testing::full_plan(min_api)
     };
     let copies = setting("copies:").parse().unwrap_or(1);
     let classes = setting("classes:");
@@ -71,6 +74,10 @@ pub fn run_prepared(case: &str, prepare: impl FnOnce(&mut Program<'_>, &str)) ->
     program.add_profile(&profile::parse(setting("profile:").as_bytes()).unwrap());
     if !setting("rules:").is_empty() {
         program = program.closed(&setting("rules:"));
+    }
+    if !setting("levels:").is_empty() {
+        let levels = ApiLevels::parse(format!("<api>{}</api>", setting("levels:")).as_bytes());
+        program.set_levels(levels.unwrap(), min_api);
     }
     crate::evidence::gather(&mut program);
     typecheck::find_rejected_classes(&mut program);

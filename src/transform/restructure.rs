@@ -228,9 +228,11 @@ impl<'p, 'a> Context<'p, 'a> {
 
     /// Whether the method's code would verify and link in the class `to` as it does where it is.
     /// The members of its own class are taken to come along.
-    pub fn is_portable(&self, method: &Method<'a>, to: TypeId) -> bool {
+    pub fn check_portable(&self, method: &Method<'a>, to: TypeId) -> Result<(), Decline> {
         let (program, names) = (self.program, &self.program.names);
-        let (Some(code), from) = (&method.code, names.method(method.id).class) else { return true };
+        let (Some(code), from) = (&method.code, names.method(method.id).class) else {
+            return Ok(());
+        };
         // ART leaves the methods of exception classes out of a trace that they start.
         let is_exception = |ty| program.is_subtype(ty, TypeId::THROWABLE) != Some(false);
         let links = |&reference| {
@@ -241,13 +243,21 @@ impl<'p, 'a> Context<'p, 'a> {
                 Reference::Method(dispatch, id) => {
                     (names.method(id).class, Action::Invoke(dispatch), Operand::Method(id))
                 }
-                _ => return false,
+                _ => return Err(Decline::Inaccessible),
             };
-            class == from || program.always_links(to, action, &operand)
+            if class == from || program.always_links(to, action, &operand) {
+                return Ok(());
+            }
+            // A rewrite takes no assumption to another class, not even one that the SDK bears out.
+            let refusal = program.check_move((from, to), action, &operand).err();
+            Err(refusal.map_or(Decline::Unproven, Decline::from))
         };
-        is_exception(from) == is_exception(to)
-            && code.references().iter().all(links)
-            && self.unproven(method).is_ok_and(|unproven| unproven.is_empty())
+        if is_exception(from) != is_exception(to) {
+            return Err(Decline::LosesFrame);
+        }
+        code.references().iter().try_for_each(links)?;
+        let is_proven = self.unproven(method).is_ok_and(|unproven| unproven.is_empty());
+        if is_proven { Ok(()) } else { Err(Decline::Unproven) }
     }
 
     fn unproven(&self, method: &Method<'a>) -> Result<UnprovenAssumptions, Failure> {

@@ -2,7 +2,7 @@
 
 use super::Failure;
 use crate::dex::{MethodId, TypeId};
-use crate::program::Item;
+use crate::program::{Immovable, Item};
 
 /// What a pass did to one function or to the program, and what it left alone.
 #[derive(Default)]
@@ -112,8 +112,10 @@ pub enum Decline {
     OddCode,
     #[error("the new code might not verify on every device")]
     Unproven,
-    #[error("the code names something that the other class may not, or that a device may lack")]
+    #[error("the code names something that the other class may not")]
     Inaccessible,
+    #[error("the code names something that a device of min-api may lack")]
+    ApiLevel,
     #[error("a stack trace would lose a frame")]
     LosesFrame,
     #[error("the method is an outline or a helper, or calls an outline")]
@@ -148,4 +150,13 @@ pub enum Decline {
     SpecialClass,
     #[error("the object could not be made where it escapes")]
     CannotMaterialize,
+}
+
+impl From<Immovable> for Decline {
+    fn from(reason: Immovable) -> Decline {
+        match reason {
+            Immovable::Access => Decline::Inaccessible,
+            Immovable::ApiLevel => Decline::ApiLevel,
+        }
+    }
 }

@@ -83,7 +83,8 @@ impl<'p> Assumptions<'p> {
     }
 
     /// Adds those of a method whose code this one takes in. A class is verified as a whole, so only
-    /// what another method of the same class assumes is nothing new.
+    /// what another method of the same class assumes is nothing new. From another class come the
+    /// links that [`Program::check_move`] allows.
     ///
     /// A class that Dexhone made holds only helpers, and may be slow to verify. So it also takes
     /// the links that fare there as in the other class. It takes no fact, since a wrong one would
@@ -98,6 +99,12 @@ impl<'p> Assumptions<'p> {
                 let (action, operand) = link.instruction();
                 let reach = program.reach(other.class, action, &operand);
                 reach.is_some_and(|it| program.is_within(class, it.scope))
+            }));
+        } else {
+            let (program, classes) = (self.program, (other.class, self.class));
+            self.links.extend(other.links.into_iter().filter(|link| {
+                let (action, operand) = link.instruction();
+                program.check_move(classes, action, &operand).is_ok()
             }));
         }
     }

@@ -89,3 +89,21 @@ fn bad_usage_exits_with_2() {
     sandbox.refuses("hello.dex -o out --threads 0", 2, &["--threads is 0"]);
     sandbox.refuses("hello.dex -o out --threads 100000", 2, &["1024"]);
 }
+
+#[test]
+fn the_sdks_levels_are_found_beside_android_jar_and_cached_unless_the_run_is_hermetic() {
+    let sandbox = Sandbox::new();
+    sandbox.write("sdk/android.jar", archive(&[("classes.dex", Stored, &numbered(2))]));
+    sandbox.write("sdk/data/api-versions.xml", "<api>\n<class since='1'/></api>");
+    let args = "hello.dex -o out --lib sdk/android.jar";
+    sandbox.refuses(args, 1, &["api-versions.xml: at line 2: expected a name"]);
+    sandbox.optimize(&format!("{args} --hermetic"));
+
+    sandbox.write("sdk/data/api-versions.xml", "<api><class name='a/B'/></api>");
+    sandbox.optimize(&format!("{args} --hermetic --api-versions sdk/data/api-versions.xml"));
+    assert!(!sandbox.path("user-cache").exists());
+    sandbox.optimize(&format!("{args} --cache kept"));
+    assert_eq!(sandbox.list("kept").len(), 1);
+    sandbox.optimize(args);
+    assert_eq!(sandbox.path("user-cache/dexhone").exists(), cfg!(target_os = "linux"));
+}

@@ -92,7 +92,7 @@ impl Sandbox {
     pub fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_dexhone"));
         command.args(args.split(' ')).current_dir(self.0.path());
-        command.env_remove("ANDROID_HOME");
+        command.env_remove("ANDROID_HOME").env("XDG_CACHE_HOME", self.path("user-cache"));
         command
     }
 

@@ -9,10 +9,10 @@ use smallvec::SmallVec;
 
 use super::paths::Paths;
 use super::{Fact, Range, lookup};
-use crate::analysis::fold;
-use crate::analysis::java_lang::{self, Traits};
+use crate::analysis::{fold, java_lang};
 use crate::dex::{Comparison, Condition, Storage, TypeId};
 use crate::ir::{Block, Cfg, Function, Inst, Keys, Kind, Op, Value};
+use crate::platform::MethodFacts;
 use crate::program::Program;
 
 /// The solver gives up once it has visited each block this often, on average.
@@ -243,9 +243,9 @@ impl Solver<'_, '_> {
         let names = &self.program.names;
         let Some((_, proto)) = op.callee(names) else { return Fact::any(self.func.kind(result)) };
         let fact = self.declared(result, names.proto(proto).returns);
-        match java_lang::traits(names, op) {
-            traits if traits.contains(Traits::NEVER_NULL) => fact.without_null(),
-            traits if traits.contains(Traits::NOT_NEGATIVE) => Fact::Number(Range::NOT_NEGATIVE),
+        match java_lang::facts(names, op) {
+            facts if facts.contains(MethodFacts::NEVER_NULL) => fact.without_null(),
+            facts if facts.contains(MethodFacts::NOT_NEGATIVE) => Fact::Number(Range::NOT_NEGATIVE),
             _ => fact,
         }
     }

@@ -72,6 +72,15 @@ pub struct Optimize {
     common: Common,
     #[command(flatten)]
     pipeline: Pipeline,
+    /// The SDK's list of API levels [default: data/api-versions.xml beside an android.jar of --lib]
+    #[arg(long, value_name = "FILE")]
+    api_versions: Option<PathBuf>,
+    /// Keep files that speed up later runs here [default: dexhone in the user's cache directory]
+    #[arg(long, value_name = "DIRECTORY")]
+    cache: Option<PathBuf>,
+    /// Give --api-versions and --cache no default, for a build system that tracks all files
+    #[arg(long)]
+    hermetic: bool,
     /// ProGuard or R8 rules; whatever they do not keep may be removed (repeatable)
     #[arg(long, value_name = "FILE")]
     keep_rules: Vec<PathBuf>,

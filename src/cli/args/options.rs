@@ -33,6 +33,14 @@ impl Optimize {
         options.force_codegen |= self.force_codegen;
         options.check_passes |= self.check_passes;
         self.common.apply(&mut options);
+        options.api_versions = self.api_versions.or(options.api_versions.take());
+        options.cache = self.cache.or(options.cache.take());
+        if !self.hermetic {
+            options.api_versions =
+                options.api_versions.take().or_else(|| sdk::api_versions(&options.lib));
+            options.cache =
+                options.cache.take().or_else(|| Some(dirs::cache_dir()?.join("dexhone")));
+        }
         self.pipeline.apply(&mut options);
         self.signing.apply(&mut options)?;
         Ok(options)

@@ -12,9 +12,10 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::java_lang::{self, Traits};
+use crate::analysis::java_lang;
 use crate::dex::TypeId;
 use crate::ir::{Function, Inst, Op, Value};
+use crate::platform::MethodFacts;
 use crate::transform::Context;
 
 /// Bounds the work for each operand.
@@ -95,6 +96,6 @@ fn cannot_fail(context: &Context<'_, '_>, op: Op, is_literal: Option<bool>) -> b
     match java_lang::signature(names, op).unwrap_or_default()[..] {
         [_, _, "<init>", "void"] => true,
         [_, _, "<init>", "String", "void"] => is_literal == Some(true),
-        _ => java_lang::traits(names, op).contains(Traits::TOTAL),
+        _ => java_lang::facts(names, op).contains(MethodFacts::TOTAL),
     }
 }

@@ -163,10 +163,8 @@ impl<'p, 'a> Legality<'_, 'p, 'a> {
             return Err(Decline::Inaccessible);
         }
         // A subclass is verified with its superclass, so what that assumes of a device is nothing new.
-        if (!is_near || is_interface(class))
-            && !class.methods.iter().all(|it| self.context.is_portable(it, into.ty))
-        {
-            return Err(Decline::Inaccessible);
+        if !is_near || is_interface(class) {
+            class.methods.iter().try_for_each(|it| self.context.check_portable(it, into.ty))?;
         }
         if is_interface(class)
             && !is_interface(into)

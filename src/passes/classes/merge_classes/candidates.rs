@@ -168,10 +168,10 @@ fn describe<'p, 'a>(
     if mentions.names_arrays {
         return Err(Decline::TypeTest);
     }
-    if !mentions.is_accessible || !class.methods.iter().all(|it| context.is_portable(it, class.ty))
-    {
+    if !mentions.is_accessible {
         return Err(Decline::Inaccessible);
     }
+    class.methods.iter().try_for_each(|it| context.check_portable(it, class.ty))?;
     let (mut constructors, mut overrides, mut other_methods) = (Vec::new(), Vec::new(), Vec::new());
     let mut initializer = None;
     for method in &class.methods {
@@ -273,7 +273,7 @@ fn ignores_package<'a>(context: &Context<'_, 'a>, class: &Class<'a>) -> bool {
         && class
             .methods
             .iter()
-            .all(|it| is_plain(it.access) && context.is_portable(it, TypeId::OBJECT))
+            .all(|it| is_plain(it.access) && context.check_portable(it, TypeId::OBJECT).is_ok())
 }
 
 /// Judges what one function does with a class.

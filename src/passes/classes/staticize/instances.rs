@@ -125,7 +125,7 @@ fn can_move<'a>(
             && (is_near || method.access.intersects(Access::PUBLIC | Access::PRIVATE))
             && names.method(method.id).name != StringId::CLINIT
             && !is_pinned(program, method)
-            && context.is_portable(method, host.ty)
+            && context.check_portable(method, host.ty).is_ok()
     };
     let mut methods = class.methods.iter().filter(|it| !found.constructors.contains(&it.id));
     // Reflection on a kept host would find the newcomers.

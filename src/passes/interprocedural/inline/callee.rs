@@ -8,7 +8,7 @@ use crate::dex::{Access, Dispatch, Field, Method, MethodId, Reference, StringId,
 use crate::ir::{Block, Cfg, Function, Inst, Op, RefType, Value, infer_classes};
 use crate::passes::memory::escape_analysis;
 use crate::program::Item;
-use crate::transform::{Context, Decline};
+use crate::transform::{Context, Decline, LiftedMethod};
 
 /// Knows one caller, and keeps up with the calls that it splices into that.
 pub struct Inliner<'c, 'p, 'a> {
@@ -107,10 +107,11 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         if would_lose_frame && context.summaries().calls_unknown(target) {
             return Err(Decline::LosesFrame);
         }
-        let mut callee = context.lift(target).map_err(|_| Decline::OddCode)?.func;
+        let lifted = context.lift(target).map_err(|_| Decline::OddCode)?;
         if owner != self.host {
-            self.check_links(&callee)?;
+            self.check_links(&lifted)?;
         }
+        let mut callee = lifted.func;
         if program.names.method(target.id).name == StringId::INIT {
             self.prepare_constructor(&mut callee)?;
         }
@@ -183,13 +184,13 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
                 if !self.context.plan.devices.can_inline_version_checks()
                     && names.string(names.field(id).name) == b"SDK_INT" =>
             {
-                Err(Decline::Inaccessible)
+                Err(Decline::ApiLevel)
             }
             Reference::Method(_, id)
                 if !self.context.plan.devices.can_inline_unsafe_calls()
                     && names.descriptor(names.method(id).class) == b"Lsun/misc/Unsafe;" =>
             {
-                Err(Decline::Inaccessible)
+                Err(Decline::ApiLevel)
             }
             _ => Ok(()),
         })?;
@@ -197,23 +198,38 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
     }
 
     /// All that the callee names must mean the same in the caller's class, on every device.
-    fn check_links(&self, callee: &Function) -> Result<(), Decline> {
-        let (program, definitions) = (self.context.program, &self.context.definitions);
+    fn check_links(&self, lifted: &LiftedMethod<'_, '_>) -> Result<(), Decline> {
+        let (program, definitions, callee) =
+            (self.context.program, &self.context.definitions, &lifted.func);
         let owner = program.names.method(callee.method).class;
-        let links = |inst: Inst| match callee[inst].op {
+        callee.insts().try_for_each(|inst| match callee[inst].op {
             Op::Invoke(dispatch, method)
                 if self.is_trial
                     && definitions.only_target(owner, dispatch, method, None).is_some() =>
             {
-                true
+                Ok(())
             }
-            Op::Catch(class) => class.is_none_or(|class| program.can_name(self.host, class)),
-            op @ (Op::InstanceGet(field) | Op::InstancePut(field)) if self.is_trial => {
-                program.resolve_field(field).is_some() && callee.always_links(program, owner, op)
+            op @ (Op::InstanceGet(field) | Op::InstancePut(field))
+                if self.is_trial
+                    && program.resolve_field(field).is_some()
+                    && callee.always_links(program, owner, op) =>
+            {
+                Ok(())
             }
-            op => callee.always_links(program, self.host, op),
-        };
-        if callee.insts().all(links) { Ok(()) } else { Err(Decline::Inaccessible) }
+            Op::Catch(Some(class)) if !program.can_name(self.host, class) => {
+                Err(if program.always_loads(class) {
+                    Decline::Inaccessible
+                } else {
+                    Decline::ApiLevel
+                })
+            }
+            op if callee.always_links(program, self.host, op) => Ok(()),
+            op => {
+                callee.check_move(program, (owner, self.host), op)?;
+                // What the callee's class assumes of the library's hierarchy would be new to this.
+                if lifted.relies_on_hierarchy() { Err(Decline::Unproven) } else { Ok(()) }
+            }
+        })
     }
 
     /// Outside a constructor, no field may be written before the object is initialized.

@@ -88,8 +88,10 @@ impl SpeculationLog {
                 Decline::Escapes
             } else if writes_final {
                 Decline::FinalFields
-            } else if entry.inlinee.is_some() && !func.always_links(program, host, op) {
-                Decline::Inaccessible
+            } else if let Some(Err(why)) =
+                entry.inlinee.map(|it| func.check_move(program, (it, host), op))
+            {
+                why.into()
             } else if entry.is_frameless && model.of(inst).can_show_in_trace() {
                 Decline::LosesFrame
             } else {

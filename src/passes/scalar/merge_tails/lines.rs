@@ -5,8 +5,9 @@ use smallvec::SmallVec;
 
 use crate::analysis::effects::Effects;
 use crate::analysis::facts::Facts;
-use crate::analysis::java_lang::{self, Traits};
+use crate::analysis::java_lang;
 use crate::ir::{Cfg, Function, Inst, Value};
+use crate::platform::MethodFacts;
 use crate::transform::Context;
 
 /// Knows which of some instructions never throw, and run no code that could.
@@ -20,7 +21,7 @@ impl Lines {
         // Each with the operands that must not be null.
         let quiet = insts.into_iter().filter_map(|inst| {
             let op = func[inst].op;
-            if java_lang::traits(&context.program.names, op).contains(Traits::TOTAL) {
+            if java_lang::facts(&context.program.names, op).contains(MethodFacts::TOTAL) {
                 return Some((
                     inst,
                     op.dereferences().map(|it| func.args(inst)[it]).into_iter().collect(),

@@ -31,12 +31,13 @@ use super::constant_propagation::Folding;
 use super::simplify_branches::thread_jumps;
 use crate::analysis::effects::EffectsModel;
 use crate::analysis::facts::{Fact, Facts, Range};
-use crate::analysis::java_lang::{self, Traits};
+use crate::analysis::java_lang;
 use crate::analysis::needs::Needs;
 use crate::analysis::null_checks::NullCheckMethods;
 use crate::analysis::relations::Relations;
 use crate::dex::TypeId;
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, RefType, Substitution, Value};
+use crate::platform::MethodFacts;
 use crate::program::Program;
 use crate::transform::{Context, Decline, Pass, PassStats};
 
@@ -124,7 +125,7 @@ impl Check {
                 null_checks.proves_object(op).map(Check::Guard)
             }
             _ if java_lang::requires_non_null(names, op) => Some(Check::RequireNonNull),
-            _ if is_unused && java_lang::traits(names, op).contains(Traits::PURE) => {
+            _ if is_unused && java_lang::facts(names, op).contains(MethodFacts::PURE) => {
                 Some(Check::Unused)
             }
             _ => java_lang::is_to_string(names, op).then_some(Check::ToString),

@@ -12,8 +12,9 @@ use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use crate::analysis::effects::EffectsModel;
-use crate::analysis::java_lang::{self, Traits};
+use crate::analysis::java_lang;
 use crate::ir::{Block, Cfg, Function, Inst, Op};
+use crate::platform::MethodFacts;
 use crate::program::Program;
 use crate::transform::{Decline, PassStats};
 
@@ -64,7 +65,7 @@ impl Finder<'_, '_> {
     fn only_checks_for_null(&self, inst: Inst) -> bool {
         let op = self.func[inst].op;
         op.dereferences().is_some()
-            && java_lang::traits(&self.program.names, op).contains(Traits::PURE)
+            && java_lang::facts(&self.program.names, op).contains(MethodFacts::PURE)
     }
 
     /// The instruction that repeats the check at this place, if there is one.
@@ -111,13 +112,13 @@ impl Finder<'_, '_> {
         let names = &self.program.names;
         let host = names.method(self.func.method).class;
         let instruction = self.func.instruction(names, self.func[inst].op);
-        java_lang::traits(names, self.func[inst].op).contains(Traits::TOTAL)
+        java_lang::facts(names, self.func[inst].op).contains(MethodFacts::TOTAL)
             || instruction.is_some_and(|(action, it)| self.program.always_links(host, action, &it))
     }
 
     fn throws_otherwise(&self, op: Op) -> bool {
         !matches!(op, Op::InstanceGet(_) | Op::InstancePut(_) | Op::ArrayLength)
-            && !java_lang::traits(&self.program.names, op).contains(Traits::TOTAL)
+            && !java_lang::facts(&self.program.names, op).contains(MethodFacts::TOTAL)
     }
 
     /// The handlers must also see the same values.

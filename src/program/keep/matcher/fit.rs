@@ -2,9 +2,10 @@
 
 use super::Matcher;
 use crate::dex::{Access, TypeId};
+use crate::platform;
+use crate::program::Item;
 use crate::program::keep::source::{SourceClass, SourceMember};
 use crate::program::unseen::Unseen;
-use crate::program::{Item, platform};
 use crate::rules::{
     Captures, ClassSpec, Flags, MemberKind, MemberSpec, Modifiers, Pattern, Supertype,
 };
@@ -138,10 +139,10 @@ impl<'s> Matcher<'s> {
             | Access::STATIC
             | Access::FINAL
             | Access::ABSTRACT;
-        let lasting =
+        let certain =
             Flags { set: flags.set.difference(changing), unset: flags.unset.difference(changing) };
         // With `-allowaccessmodification`, R8 widens even what it keeps.
-        Fit::of(flags.matches(access), trust != Trust::Untouched && lasting.matches(access))
+        Fit::of(flags.matches(access), trust != Trust::Untouched && certain.matches(access))
     }
 
     fn annotation_fit(

@@ -1,4 +1,4 @@
-//! What is known of every Android device from API 21, with or without a library.
+//! The classes that every Android device from API 21 has, which are known without a library.
 
 /// The core classes, with the supertypes that they have always had.
 ///
