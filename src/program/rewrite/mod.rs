@@ -34,6 +34,7 @@ pub struct Changes<'a> {
     signatures: IndexMap<MethodId, Signature<'a>, FxBuildHasher>,
     withheld: FxHashSet<MethodId>,
     added: Vec<(Item, Access)>,
+    absorbed: Vec<(MethodId, MethodId)>,
 }
 
 /// A new way to call a method. It may also lose its result, if no call moves that to a register.
@@ -114,6 +115,11 @@ impl<'a> Changes<'a> {
         self.added.push((Item::Method(method), access));
     }
 
+    /// Says that the code of `from` comes to run in `into`, which so takes its flags in the profile.
+    pub fn absorb(&mut self, from: MethodId, into: MethodId) {
+        self.absorbed.push((from, into));
+    }
+
     /// Leaves the method without code, for the pass to supply once the changes are made.
     pub fn withhold_code(&mut self, method: MethodId) {
         self.withheld.insert(method);
@@ -178,7 +184,8 @@ impl<'a> Program<'a> {
         let only_removes = changes.merges.is_empty()
             && changes.fields.is_empty()
             && changes.methods.is_empty()
-            && changes.withheld.is_empty();
+            && changes.withheld.is_empty()
+            && changes.absorbed.is_empty();
         if only_removes && changes.removed.is_empty() {
             return Ok(Renumbering::default());
         }
@@ -198,6 +205,7 @@ impl<'a> Program<'a> {
             unless(refusals)?;
             let targets = renaming::Targets::new(&definitions, &changes);
             let new_code = calls::rewrite(&definitions, &changes, &targets)?;
+            changes.absorbed.iter().for_each(|&(from, into)| self.share_flags(from, into));
             merging::splice(self, &changes);
             renaming::relocate(self, &changes);
             removal::apply(self, &changes);

@@ -43,6 +43,25 @@ fn assert_main(program: &Program<'_>, expected: &str) {
 }
 
 #[test]
+fn a_method_takes_the_flags_of_one_that_it_absorbs_only_if_the_changes_are_made() {
+    for (is_pinned, name) in [(true, "f"), (false, "other")] {
+        let classes = "class LA; { static f()V, static hot()V, static keeper()V }";
+        let rules = format!("-keep class A {{ void {name}(); }}");
+        let mut program = Program::with_code(classes, &[]).closed(&rules);
+        program.add_profile(&crate::profile::parse(b"HLA;->hot()V").unwrap());
+        let [f, hot, keeper] = [0, 1, 2].map(|it| program.files[0].classes[0].methods[it].id);
+        let name = program.names.intern_string(&b"g"[..]);
+        let g =
+            program.names.intern_method(crate::dex::MethodRef { name, ..program.names.method(f) });
+        let mut changes = Changes::default();
+        changes.change_method(f, g, None);
+        changes.absorb(hot, keeper);
+        assert_eq!(program.rewrite(changes).is_err(), is_pinned);
+        assert_eq!(program.method_flags(keeper).is_empty(), is_pinned);
+    }
+}
+
+#[test]
 fn renames_reach_references_through_subclasses() {
     let mut program = closed(
         "iget v0, v0, LB;->f:I | invoke-virtual {v0}, LB;->n()V | invoke-static {v0}, LB;->s([LA;)V",

@@ -30,13 +30,13 @@ pub fn propose<'a>(program: &mut Program<'a>, plan: &Plan, groups: &[Group]) -> 
         layout: Layout::default(),
     };
     let affected = groups.iter().map(|group| planner.group(group)).collect();
-    let Planner { changes, layout, .. } = planner;
+    let Planner { mut changes, layout, .. } = planner;
     for shared in &layout.shared {
         let keeper = shared.branches[0].1;
-        shared.branches[1..].iter().for_each(|&(_, inlinee)| program.share_flags(inlinee, keeper));
+        shared.branches[1..].iter().for_each(|&(_, inlinee)| changes.absorb(inlinee, keeper));
     }
     for chain in &layout.initializers {
-        chain[1..].iter().for_each(|&inlinee| program.share_flags(inlinee, chain[0]));
+        chain[1..].iter().for_each(|&inlinee| changes.absorb(inlinee, chain[0]));
     }
     let classes = groups.iter().flat_map(|group| &group.classes);
     let users = classes.flat_map(|it| it.allocators.iter().chain(&it.testers)).copied();
