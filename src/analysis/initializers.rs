@@ -7,13 +7,14 @@
 //! It may use only those other classes that have no initializer at all. So no quiet initializer
 //! waits for another, except for that of a supertype, and passes cannot close a cycle among them.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::fold;
 use super::intrinsics::Intrinsic;
-use super::{fold, lift};
+use super::lifting::lift;
 use crate::dex::{
     Action, Class, Dispatch, FieldId, Method, MethodId, Operand, Reference, Storage, TypeId,
 };
@@ -61,7 +62,7 @@ struct Machine<'m, 'p, 'a> {
     objects: Vec<Object>,
     /// What has been stored, by object. A static field has none.
     fields: FxHashMap<(Option<usize>, FieldId), Datum>,
-    lifted: FxHashMap<MethodId, Rc<Function>>,
+    lifted: FxHashMap<MethodId, Arc<Function>>,
     fuel: usize,
 }
 
@@ -87,10 +88,10 @@ impl<'a> Machine<'_, '_, 'a> {
     fn call(&mut self, method: &Method<'a>, args: &[Datum], depth: usize) -> Option<Datum> {
         let func = match self.lifted.get(&method.id) {
             _ if depth > MAX_DEPTH || method.code.as_ref()?.units() > FUEL => return None,
-            Some(func) => Rc::clone(func),
-            None => Rc::new(lift(self.definitions.program, method)?),
+            Some(func) => Arc::clone(func),
+            None => lift(self.definitions.program, method)?,
         };
-        self.lifted.insert(method.id, Rc::clone(&func));
+        self.lifted.insert(method.id, Arc::clone(&func));
         let mut values = func.value_map(NOTHING);
         func.params.iter().zip(args).for_each(|(&param, &arg)| values[param] = arg);
         let mut block = func.entry;

@@ -4,7 +4,7 @@
 //! for null it never does. So a call is needless for an object, and proves one once it has
 //! returned.
 
-use super::lift;
+use super::lifting::lift;
 use crate::dex::{Access, Condition, Dispatch, Method, MethodId};
 use crate::ir::{Block, Function, Inst, Kind, Op};
 use crate::program::{Definitions, Memo};

@@ -1,5 +1,6 @@
 //! A method's code, encoded.
 
+use std::any::Any;
 use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
@@ -26,6 +27,8 @@ pub struct Code<'a> {
     pub(super) units: u32,
     /// Follows from `item` and `ids`.
     pub(super) references: OnceLock<Arc<[Reference]>>,
+    /// The same code as a later layer has it. It goes when the ids or the lines change.
+    pub(super) ir: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
 
 impl<'a> Code<'a> {
@@ -36,8 +39,8 @@ impl<'a> Code<'a> {
         origin: Origin,
     ) -> Self {
         let units = (CodeItem::split(&item).expect(WHOLE).insns.len() / 2) as u32;
-        let (frames, references) = Default::default();
-        Code { ids, item, debug, origin, frames, units, references }
+        let (frames, references, ir) = Default::default();
+        Code { ids, item, debug, origin, frames, units, references, ir }
     }
 
     /// The bytes of the code item, with its padding. A caught type's index takes one to three
@@ -53,6 +56,19 @@ impl<'a> Code<'a> {
 
     pub fn frames(&self) -> &Frames {
         &self.frames
+    }
+
+    pub fn ir<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
+        Arc::clone(self.ir.get()?).downcast().ok()
+    }
+
+    /// Does nothing if there is IR already.
+    pub fn attach_ir<T: Any + Send + Sync>(&self, ir: Arc<T>) {
+        self.ir.get_or_init(|| ir);
+    }
+
+    pub fn drop_ir(&mut self) {
+        self.ir.take();
     }
 
     /// Whether the code is not the input's.

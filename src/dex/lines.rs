@@ -62,6 +62,7 @@ impl Code<'_> {
 
     /// Replaces the debug item, and with it the names of parameters and locals.
     pub fn set_lines(&mut self, table: Option<LineTable>) {
+        self.drop_ir();
         self.frames = Default::default();
         self.debug = table.map(|LineTable(bytes)| DebugItem {
             bytes: Bytes::Generated(bytes),

@@ -153,10 +153,12 @@ impl Renumbering {
             self.copy::<MethodHandleId>(&code.ids, &mut new);
             self.tables.insert(key, [Arc::clone(&code.ids), Arc::new(new)]);
         }
-        code.ids = Arc::clone(&self.tables[&key][1]);
-        if code.references.get().is_some_and(|known| !known.iter().all(|&it| self.keeps(it))) {
+        let is_derived = code.references.get().is_some() || code.ir.get().is_some();
+        if is_derived && !code.references().iter().all(|&it| self.keeps(it)) {
             code.references.take();
+            code.drop_ir();
         }
+        code.ids = Arc::clone(&self.tables[&key][1]);
     }
 
     fn keeps(&self, reference: Reference) -> bool {

@@ -7,6 +7,7 @@
 
 mod cfg;
 mod classes;
+mod compact;
 mod dominators;
 mod edit;
 mod function;

@@ -46,6 +46,7 @@ pub fn run(
         run.methods(program, 0..0);
     }
 
+    log::info!("{} methods were {}", report.methods.total, program.work);
     let Run { totals, skipped, reverted, .. } = run;
     report.passes = totals::summarize(plan, &totals);
     (report.methods.skipped, report.methods.reverted) = (skipped.len(), reverted.len());

@@ -32,6 +32,10 @@ fn passes_in_any_order_keep_functions_valid_and_their_behaviour() {
                 changes[index] += 1;
             }
         }
+        let compact = func.compacted();
+        assert_eq!(verify(&program.names, &compact), Ok(()), "seed {seed}");
+        assert_eq!(compact.size(), func.insts().count());
+        assert_same_behaviour(&program, &before, &compact, &format!("seed {seed}, compacted"));
     }
     assert!(changes.iter().all(|&functions| functions >= 50), "{changes:?}");
 }

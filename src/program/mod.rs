@@ -32,6 +32,7 @@ mod testing;
 #[cfg(test)]
 mod tests;
 mod unseen;
+mod work;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -63,6 +64,7 @@ use summary::ClassTable;
 pub struct Program<'a> {
     pub names: Names<'a>,
     pub files: Vec<DexFile<'a>>,
+    pub work: work::Work,
     budget: budget::Budget,
     profile: profile::Profile,
     classes: ClassTable,
@@ -102,6 +104,7 @@ impl<'a> Program<'a> {
             world: None,
             observed: Observed::default(),
             exclusions: Default::default(),
+            work: Default::default(),
             budget: Default::default(),
             profile: Default::default(),
             classes,

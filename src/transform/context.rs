@@ -7,10 +7,12 @@
 //! A context borrows the program, so a whole-program pass goes in phases: it looks and decides in
 //! parallel, drops the context, interns names or declares members, and makes another to rewrite.
 
+use std::sync::Arc;
+
 use super::{Decline, Goal, Pass, PassStats, Plan};
 use crate::analysis::effects::EffectsModel;
+use crate::analysis::lifting::{self, CheckedIr};
 use crate::analysis::null_checks::{NullCheckCache, NullCheckMethods};
-use crate::analysis::release::releases_local;
 use crate::analysis::summaries::{Summaries, SummaryCache};
 use crate::codegen::{self, CodegenError};
 use crate::dex::{Access, Body, Code, Method, MethodId};
@@ -112,14 +114,15 @@ impl<'p, 'a> Context<'p, 'a> {
     pub fn lift(&self, method: &'p Method<'a>) -> Result<LiftedMethod<'p, 'a>, Failure> {
         let is_kept = self.program.keep_flags(Item::Method(method.id)).contains(KeepFlags::CODE);
         let code = method.code.as_ref().filter(|_| !is_kept).ok_or(Failure::Untouchable)?;
-        let (body, assumed) =
-            self.check(method.id, method.access, code).map_err(Failure::Skipped)?;
-        if releases_local(&self.program.names, &body) {
+        let checked = lifting::checked_ir(self.program, method, code).map_err(Failure::Skipped)?;
+        if checked.releases_local {
             return Err(Failure::Untouchable);
         }
-        let mut func = ir::lift(&self.program.names, method.id, method.access, &body)
-            .map_err(|error| Failure::Skipped(error.to_string()))?;
-        codegen::restore_casts(self.program, &mut func);
+        let CheckedIr { func, assumed, is_fresh, .. } = Arc::unwrap_or_clone(checked);
+        let (mut func, assumed) = (Arc::unwrap_or_clone(func), assumed.about(self.program));
+        if is_fresh {
+            codegen::restore_casts(self.program, &mut func);
+        }
         self.verify(&func, "lifting")?;
         Ok(LiftedMethod { func, access: method.access, old: Some(code), assumed })
     }
@@ -172,6 +175,7 @@ impl<'p, 'a> Context<'p, 'a> {
     ) -> Result<Option<Code<'a>>, Failure> {
         let LiftedMethod { mut func, access, old, mut assumed } = lifted;
         let (method, inlined_from) = (func.method, std::mem::take(&mut func.inlined_from));
+        let resident = lifting::stays_in_memory(self.program).then(|| func.compacted());
         let body = self.generate(func)?;
         let code = Code::assemble(&body, &self.program.names, method, old)
             .map_err(|error| Failure::Reverted(error.to_string()))?;
@@ -183,14 +187,26 @@ impl<'p, 'a> Context<'p, 'a> {
         if !traceable_lines(&encoded).eq(traceable_lines(&body)) {
             return Err(Failure::Reverted("the new code shows other lines".into()));
         }
-        for inlinee in inlined_from.into_iter().filter_map(|id| self.definitions.method(id)) {
-            let checked =
-                inlinee.code.as_ref().map(|code| self.check(inlinee.id, inlinee.access, code));
-            if let Some(Ok((_, theirs))) = checked {
-                assumed.adopt(theirs);
-            }
+        let inlinees = inlined_from.into_iter().filter_map(|id| self.definitions.method(id));
+        inlinees.filter_map(|it| self.assumptions_of(it)).for_each(|theirs| assumed.adopt(theirs));
+        if !assumptions.follow_from(&assumed) {
+            return Err(Failure::Unproven);
         }
-        if assumptions.follow_from(&assumed) { Ok(Some(code)) } else { Err(Failure::Unproven) }
+        if let Some(func) = resident {
+            let (func, assumed) = (Arc::new(func), assumptions.record());
+            let (is_fresh, releases_local) = (false, false);
+            code.attach_ir(Arc::new(CheckedIr { func, access, assumed, is_fresh, releases_local }));
+        }
+        Ok(Some(code))
+    }
+
+    fn assumptions_of(&self, method: &Method<'_>) -> Option<Assumptions<'p>> {
+        let code = method.code.as_ref()?;
+        if lifting::stays_in_memory(self.program) {
+            let checked = lifting::checked_ir(self.program, method, code).ok()?;
+            return Some(checked.assumed.clone().about(self.program));
+        }
+        Some(self.check(method.id, method.access, code).ok()?.1)
     }
 
     pub fn generate(&self, func: Function) -> Result<Body, Failure> {
@@ -198,6 +214,7 @@ impl<'p, 'a> Context<'p, 'a> {
             true => Failure::Reverted(error.to_string()),
             false => Failure::Skipped(error.to_string()),
         };
+        self.program.work.count_generation();
         codegen::generate(self.program, self.plan.devices, self.plan.favour(), func)
             .map_err(failure)
     }

@@ -20,6 +20,21 @@ pub struct Assumptions<'p> {
     links: Vec<Link>,
 }
 
+/// [`Assumptions`] that borrow no program.
+#[derive(Clone)]
+pub struct RecordedAssumptions {
+    class: TypeId,
+    facts: FxHashSet<Assumption>,
+    links: Vec<Link>,
+}
+
+impl RecordedAssumptions {
+    pub fn about<'p>(self, program: &'p Program<'p>) -> Assumptions<'p> {
+        let RecordedAssumptions { class, facts, links } = self;
+        Assumptions { program, class, facts, links }
+    }
+}
+
 /// The assumptions that some device may not bear out. They outlast a rewrite of the program.
 #[derive(Default)]
 pub struct UnprovenAssumptions {
@@ -112,6 +127,11 @@ impl<'p> Assumptions<'p> {
     /// Whether some device's classes could make its verifier reject the method.
     pub fn is_about_hierarchy(&self) -> bool {
         !self.facts.is_empty()
+    }
+
+    pub fn record(self) -> RecordedAssumptions {
+        let Assumptions { class, facts, links, .. } = self;
+        RecordedAssumptions { class, facts, links }
     }
 
     pub fn into_unproven(self) -> UnprovenAssumptions {

@@ -33,7 +33,7 @@ use rayon::prelude::*;
 use crate::dex::{Access, Body, Class, Method, MethodId};
 use crate::program::Program;
 
-pub use assumptions::{Assumptions, UnprovenAssumptions};
+pub use assumptions::{Assumptions, RecordedAssumptions, UnprovenAssumptions};
 pub use error::{Reason, TypeError};
 
 /// Checks `body` as the code of `method`, whose flags are `access`.

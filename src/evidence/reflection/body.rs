@@ -26,6 +26,7 @@ impl Body {
     pub fn lift(definitions: &Definitions<'_, '_>, method: &Method<'_>) -> Option<Body> {
         let names = &definitions.program.names;
         let code = method.code.as_ref()?.decode().ok()?;
+        definitions.program.work.count_lift();
         let func = ir::lift(names, method.id, method.access, &code).ok()?;
         let (mut users, mut phi_inputs, mut phi_users): (
             SecondaryMap<_, SmallVec<_>>,

@@ -223,7 +223,10 @@ fn rename_in(class: &mut Class<'_>, new: &mut Renumbering) {
         sets.push(&mut field.annotations);
     }
     for method in &mut class.methods {
-        method.id = new.get(method.id);
+        if new.get(method.id) != method.id {
+            method.id = new.get(method.id);
+            method.code.iter_mut().for_each(Code::drop_ir);
+        }
         method.code.iter_mut().for_each(|code| new.apply(code));
         sets.extend([&mut method.annotations].into_iter().chain(&mut method.parameter_annotations));
     }

@@ -1,0 +1,54 @@
+//! Copies a function without the blocks, instructions and values that passes have left behind.
+
+use super::{BlockData, Function, Phi, Value};
+
+impl Function {
+    /// Blocks but the entry keep their order. The tables of keys and data are copied whole.
+    pub fn compacted(&self) -> Function {
+        let mut new = Function::new(self.method, self.has_receiver);
+        (new.frames, new.keys, new.data) =
+            (self.frames.clone(), self.keys.clone(), self.data.clone());
+        new.inlined_from.clone_from(&self.inlined_from);
+        let count = self.blocks.values().map(|it| it.insts.len()).sum();
+        new.insts.reserve_exact(count);
+        new.values.reserve_exact(count + self.params.len());
+
+        let mut blocks = self.block_map(new.entry);
+        for block in self.blocks().filter(|&block| block != self.entry) {
+            blocks[block] = new.add_block(0);
+        }
+        let mut values = self.value_map(None);
+        let mut value = |new: &mut Function, old: Value| {
+            *values[old].get_or_insert_with(|| match self.bits(old) {
+                Some(bits) => new.constant(self.kind(old), bits),
+                None => new.add_value(self.kind(old)),
+            })
+        };
+        new.params = self.params.iter().map(|&param| value(&mut new, param)).collect();
+        let mut args = Vec::new();
+        for block in self.blocks() {
+            let old = &self[block];
+            let phis = old.phis.iter().map(|phi| Phi {
+                result: value(&mut new, phi.result),
+                inputs: phi.inputs.iter().map(|it| (blocks[it.0], value(&mut new, it.1))).collect(),
+            });
+            let phis = phis.collect();
+            let insts = old.insts.iter().map(|&inst| {
+                args.clear();
+                args.extend(self.args(inst).iter().map(|&arg| value(&mut new, arg)));
+                let result = self[inst].result.map(|result| value(&mut new, result));
+                let copy = new.add_inst(self[inst].op, &args, result);
+                new[copy].position = self[inst].position;
+                copy
+            });
+            new[blocks[block]] = BlockData {
+                phis,
+                insts: insts.collect(),
+                succs: old.succs.iter().map(|&it| blocks[it]).collect(),
+                handlers: old.handlers.iter().map(|&it| blocks[it]).collect(),
+                rank: old.rank,
+            };
+        }
+        new
+    }
+}
