@@ -49,6 +49,11 @@ abstract class DexhoneTask : DefaultTask() {
     @get:Classpath
     abstract val bootClasspath: ConfigurableFileCollection
 
+    /** The API levels of the SDK's platform. */
+    @get:[InputFiles PathSensitive(PathSensitivity.NONE)]
+    val apiVersions: List<File>
+        get() = bootClasspath.filter { it.name == "android.jar" }.map { it.resolveSibling("data/api-versions.xml") }
+
     /** R8's and aapt's rules. Without them, every class and member stays. */
     @get:Internal
     abstract val buildRules: ConfigurableFileCollection
@@ -138,7 +143,7 @@ abstract class DexhoneTask : DefaultTask() {
     @get:OutputFile
     abstract val htmlReport: RegularFileProperty
 
-    /** Where the native library is unpacked. */
+    /** Where the native library is unpacked, and the parsed API levels are kept. */
     @get:Internal
     abstract val libraryCache: DirectoryProperty
 
@@ -187,6 +192,8 @@ abstract class DexhoneTask : DefaultTask() {
             "features-out" to featuresOut.path.takeIf { features.isNotEmpty() },
             "output" to dexOut.path,
             "lib" to bootClasspath.map(File::getPath),
+            "api-versions" to apiVersions.firstOrNull(File::isFile)?.path,
+            "cache" to libraryCache.path,
             "keep-rules" to rules.map(File::getPath),
             "seeds" to seeds.singleOrNull(File::exists)?.path,
             "resources" to javaResources.pathsWithContent() + nativeLibraries.pathsWithContent(),

@@ -8,6 +8,7 @@ import org.junit.Assert.assertFalse
 import org.junit.Assert.assertNotEquals
 import org.junit.Assert.assertTrue
 import org.junit.Test
+import java.io.File
 
 /** What the task takes from AGP, and what it hands back. */
 class ArtifactsTest {
@@ -69,6 +70,21 @@ class ArtifactsTest {
         val options = app.configure("android.buildTypes.release.minifyEnabled = false").options()
         assertTrue(seeds.exists())
         assertFalse(options, "seeds" in options)
+    }
+
+    @Test
+    fun `the API levels beside the platform's jar are an input`() {
+        val app = App()
+        val jar = app.file("sdk/android.jar")
+        for (name in listOf("android.jar", "java-base.jar")) File("../.cache/$name").copyTo(jar.resolveSibling(name))
+        val sdk = "-PstandIn.androidJar=$jar"
+        assertFalse("api-versions" in app.options(sdk, "--no-build-cache"))
+
+        val levels = app.file("sdk/data/api-versions.xml").apply { parentFile.mkdirs() }
+        levels.writeText("<api/>")
+        assertContains(app.options(sdk), "\"api-versions\":\"$levels\"")
+        levels.writeText("<levels/>")
+        assertContains(app.fail(TASK, sdk), "api-versions.xml: at line 1: expected <api>")
     }
 
     @Test
