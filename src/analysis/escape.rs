@@ -6,7 +6,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::effects::{EffectsModel, InstEffects};
+use super::effects_model::{EffectsModel, InstEffects};
 use crate::ir::{Block, Cfg, Function, Inst, Op, Value};
 
 /// What an instruction does with an object that is one of its operands.

@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::effects::EffectsModel;
+use super::effects_model::EffectsModel;
 use crate::dex::{BinaryOp, Names, Number, Storage, TypeId, UnaryOp};
 use crate::ir::{Op, Phi, RefType, Value};
 use crate::program::Program;

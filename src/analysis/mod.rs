@@ -2,6 +2,7 @@
 
 pub mod calls;
 pub mod effects;
+pub mod effects_model;
 pub mod escape;
 pub mod facts;
 pub mod fit;
@@ -20,6 +21,7 @@ pub mod resource_ids;
 pub mod size;
 pub mod stack_readers;
 pub mod summaries;
+mod summarize;
 
 /// A data flow needs a sweep over the blocks for each level of loops. Past this many it gives up.
 pub const MAX_SWEEPS: usize = 16;

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use super::input::{
+use super::limits::{
     MAX_ARCHIVE_BYTES, MAX_FILE_BYTES, MAX_INFLATION, MAX_STREAMED_BYTES, MAX_TOTAL_BYTES,
 };
 

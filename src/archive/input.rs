@@ -1,28 +1,15 @@
 //! Finding and mapping the files that a list of paths stands for.
 
 use std::borrow::Cow;
-use std::fs::{self, File};
+use std::fs::{self};
 use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
 use rustc_hash::FxHashMap;
 
+use super::files::{InputFile, MappedFile, check_limits, file_name, map};
 use super::naming::{has_extension, is_archive_path, loose_dex_number};
 use super::{Archive, Error, Problem};
-
-/// The most that one dex file, or any other entry that has to be inflated, may hold.
-pub(super) const MAX_FILE_BYTES: u64 = 256 << 20;
-/// The most that is read from one path, counted after inflating.
-pub(super) const MAX_TOTAL_BYTES: u64 = 2048 << 20;
-/// No larger archive could be written, or installed.
-pub(super) const MAX_ARCHIVE_BYTES: u64 = 4 << 30;
-/// What is streamed takes no memory, so this bounds only the time.
-pub(super) const MAX_STREAMED_BYTES: u64 = 16 << 30;
-/// How many times their packed size the entries that are read may have, beyond [`FREE_BYTES`].
-/// Dex inflates to about 3 times, and a mapping to about 15.
-pub(super) const MAX_INFLATION: u64 = 100;
-/// So little does no harm, however well it packs.
-const FREE_BYTES: u64 = 64 << 20;
 
 /// One path of the command line, opened.
 pub enum Input {
@@ -31,34 +18,10 @@ pub enum Input {
     Files(Vec<(PathBuf, Mmap)>),
 }
 
-/// A file, or an entry of an archive.
-pub struct InputFile<'a> {
-    /// The entry's name, or the last part of the file's path.
-    pub name: String,
-    /// Where the file is, for messages: its path, or `archive!entry`.
-    pub place: String,
-    pub bytes: Cow<'a, [u8]>,
-}
-
-/// A file of any kind and size, such as a mapping.
-pub struct MappedFile {
-    path: PathBuf,
-    bytes: Mmap,
-}
-
 impl MappedFile {
-    pub fn open(path: &Path) -> Result<MappedFile, Error> {
-        Ok(MappedFile { path: path.to_owned(), bytes: map(path)? })
-    }
-
     /// The file as an archive, if it starts as one does.
     pub fn archive(&self) -> Result<Option<Archive>, Error> {
         self.bytes.starts_with(b"PK\x03\x04").then(|| Archive::open(&self.path)).transpose()
-    }
-
-    pub fn content(&self) -> InputFile<'_> {
-        let place = self.path.display().to_string();
-        InputFile { name: file_name(&self.path), place, bytes: Cow::Borrowed(&self.bytes) }
     }
 }
 
@@ -138,25 +101,6 @@ impl Input {
     }
 }
 
-/// Refuses, from their places and declared sizes alone, files that are too large to read.
-pub(super) fn check_limits(sizes: impl Iterator<Item = (String, u64)>) -> Result<(), Error> {
-    let mut total = 0;
-    for (place, size) in sizes {
-        if size > MAX_FILE_BYTES {
-            return Err(Problem::FileTooLarge(size).named(place));
-        }
-        total += size;
-        if total > MAX_TOTAL_BYTES {
-            return Err(Problem::TotalTooLarge.named(place));
-        }
-    }
-    Ok(())
-}
-
-pub(super) fn is_bomb(packed: u64, inflated: u64) -> bool {
-    inflated > FREE_BYTES + packed * MAX_INFLATION
-}
-
 /// The APKs of a directory that has no dex files. Any other path has none.
 pub fn apks_in(path: &Path) -> Result<Vec<PathBuf>, Error> {
     if path.is_dir() && files_in(path, "dex")?.is_empty() {
@@ -174,33 +118,4 @@ fn files_in(directory: &Path, extension: &str) -> Result<Vec<PathBuf>, Error> {
     paths.retain(|path| has_extension(path, extension) && !file_name(path).starts_with('.'));
     paths.sort();
     Ok(paths)
-}
-
-pub(super) fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-pub(super) fn map(path: &Path) -> Result<Mmap, Error> {
-    let unreadable = |error| Problem::Unreadable(error).at(path);
-    // Asked before opening, which on a named pipe would wait for a writer.
-    if !fs::metadata(path).map_err(unreadable)?.is_file() {
-        return Err(Problem::NotAFile.at(path));
-    }
-    let file = File::open(path).map_err(unreadable)?;
-    // SAFETY: The map is only read. As for any compiler, an input must not change during the run,
-    // and Dexhone itself never writes to one.
-    unsafe { Mmap::map(&file) }.map_err(unreadable)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn many_files_within_their_own_limit_can_pass_the_total() {
-        let sizes = |count| (0..count).map(|n| (format!("file{n}"), MAX_FILE_BYTES));
-        assert!(check_limits(sizes(8)).is_ok());
-        let message = check_limits(sizes(9)).unwrap_err().to_string();
-        assert!(message.starts_with("file8: takes the input over its limit of 2048 MiB"));
-    }
 }

@@ -15,7 +15,8 @@ use rawzip::{ZipArchive, ZipFileHeaderRecord, ZipSliceArchive};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::input::{MAX_ARCHIVE_BYTES, MAX_STREAMED_BYTES, MAX_TOTAL_BYTES, check_limits, is_bomb};
+use super::files::check_limits;
+use super::limits::{MAX_ARCHIVE_BYTES, MAX_STREAMED_BYTES, MAX_TOTAL_BYTES, is_bomb};
 use super::naming::{dex_number, is_bundle_path, split_entry_name};
 use super::writer::{DEFLATED, Header, STORED, crc32};
 use super::{Error, InputFile, Problem, Split, manifest, proto_manifest, signature};

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::input::{check_limits, file_name, map};
+use super::files::{check_limits, file_name, map};
 use super::naming::has_extension;
 use super::{Archive, Error, InputFile, Problem};
 

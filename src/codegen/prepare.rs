@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::locks::separate_locks;
 use super::switches::lower_switches;
 use super::{Devices, Favour};
-use crate::analysis::effects::EffectsModel;
+use crate::analysis::effects_model::EffectsModel;
 use crate::analysis::fit::{Declared, Fit};
 use crate::dex::{Names, Storage, TypeId, UnaryOp};
 use crate::ir::{

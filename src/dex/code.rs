@@ -7,7 +7,10 @@ use std::sync::{Arc, OnceLock};
 
 use super::code_item::{CodeItem, HandlerList};
 use super::id_table::IdTable;
-use super::{Frames, IdKind, Reference};
+use super::{
+    Action, CallSiteId, Dispatch, FieldId, Frames, IdKind, MethodHandleId, MethodId, ProtoId,
+    TypeId,
+};
 
 const WHOLE: &str = "the reader and the assembler make whole items";
 
@@ -151,4 +154,16 @@ impl Deref for Bytes<'_> {
             Bytes::Generated(bytes) => bytes,
         }
     }
+}
+
+/// An id other than a string, in an instruction or a handler.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Reference {
+    Type(Action, TypeId),
+    Caught(TypeId),
+    Field(Action, FieldId),
+    Method(Dispatch, MethodId),
+    Proto(ProtoId),
+    CallSite(CallSiteId),
+    MethodHandle(MethodHandleId),
 }

@@ -37,7 +37,7 @@ mod write;
 
 pub use action::*;
 pub use class::*;
-pub use code::Code;
+pub use code::{Code, Reference};
 pub use decode::MalformedCode;
 pub use encode::AssembleError;
 pub use extents::{declaration_bytes, section_extents};
@@ -56,7 +56,7 @@ pub use parse::{ParseError, tokens};
 #[cfg(test)]
 pub use parse_body::parse_body;
 pub use read::{LibraryFile, Problem, ReadError, read};
-pub use references::{Reference, Renumbering};
+pub use references::Renumbering;
 pub use weight::{Material, Owner, Part, weigh};
 #[cfg(test)]
 pub use write::WriteError;

@@ -7,24 +7,13 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::bytes::u16_at;
+use super::code::Reference;
 use super::debug::{DebugOp, DebugProgram, name_kinds};
 use super::id_table::{Id, IdTable};
 use super::{
     Action, CallSiteId, Code, Dispatch, FieldId, IdKind, Method, MethodHandleId, MethodId, ProtoId,
     StringId, TypeId,
 };
-
-/// An id other than a string, in an instruction or a handler.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Reference {
-    Type(Action, TypeId),
-    Caught(TypeId),
-    Field(Action, FieldId),
-    Method(Dispatch, MethodId),
-    Proto(ProtoId),
-    CallSite(CallSiteId),
-    MethodHandle(MethodHandleId),
-}
 
 impl Code<'_> {
     /// How many instructions do this.

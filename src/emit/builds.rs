@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::dex_files::OutputFile;
+use super::output_file::OutputFile;
 use crate::archive::{BuildMetadata, DexDigest, InputFile};
 use crate::report::Report;
 

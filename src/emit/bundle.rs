@@ -2,8 +2,8 @@
 
 use super::builds::Builds;
 use super::destination::Edits;
-use super::dex_files::OutputFile;
 use super::mappings;
+use super::output_file::OutputFile;
 use crate::archive::{Archive, Entry, InputFile, deflate};
 use crate::error::Error;
 use crate::report::Report;

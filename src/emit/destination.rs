@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::dex_files::OutputFile;
+use super::output_file::OutputFile;
 use super::signing::Signer;
 use crate::archive::{self, Archive, Entry, Staged, Transaction};
 use crate::error::{Error, usage};

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::destination::Target;
 use super::guard::{Accepted, Candidate};
+use super::output_file::OutputFile;
 use super::slots::{self, Slot};
 use crate::archive::{Entry, InputFile};
 use crate::dex::{self, WriteOptions};
@@ -41,14 +42,6 @@ pub struct Output<'r> {
     pub fell_back: bool,
     /// Whether any file is not the input's, or one of those is gone.
     pub has_new_dex: bool,
-}
-
-pub struct OutputFile<'r> {
-    pub slot: Slot,
-    pub bytes: Cow<'r, [u8]>,
-    /// If the file differs from the entry of its name in the input archive.
-    pub entry: Option<Entry>,
-    sizes: Bytes,
 }
 
 /// New files, and the inputs that they would replace.

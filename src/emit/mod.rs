@@ -15,6 +15,7 @@ pub mod destination;
 pub mod dex_files;
 pub mod guard;
 pub mod mappings;
+pub mod output_file;
 pub mod profiles;
 mod signing;
 mod slots;

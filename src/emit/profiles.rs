@@ -1,7 +1,7 @@
 //! The baseline profiles of a run: into the program as flags, and out again by name and by index.
 
 use super::destination::Edits;
-use super::dex_files::OutputFile;
+use super::output_file::OutputFile;
 use crate::archive::{self, Archive, Entry, InputFile, MappedFile};
 use crate::error::Error;
 use crate::options::Options;

@@ -1,4 +1,4 @@
-//! The dominator tree, by Georgiadis's Semi-NCA, and dominance frontiers.
+//! Builds the dominator tree, by Georgiadis's Semi-NCA, and dominance frontiers.
 //!
 //! Semi-NCA needs one pass even on irreducible graphs, and stays fast where a handler has
 //! thousands of predecessors along a chain.
@@ -6,22 +6,8 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
+use super::dominator_tree::{Dominators, Node};
 use super::{Block, Cfg, Function};
-
-pub struct Dominators {
-    nodes: SecondaryMap<Block, Node>,
-    preorder: SmallVec<[Block; 8]>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Node {
-    parent: Block,
-    /// The block's subtree is `preorder[first..first + size]`.
-    first: u32,
-    size: u32,
-    /// How much of that has been given out, while the tree is being numbered.
-    filled: u32,
-}
 
 impl Dominators {
     pub(super) fn new(cfg: &Cfg) -> Dominators {
@@ -46,30 +32,6 @@ impl Dominators {
             preorder[first as usize] = block;
         }
         Dominators { nodes, preorder }
-    }
-
-    /// The immediate dominator. The entry is its own.
-    pub fn parent(&self, block: Block) -> Block {
-        self.nodes[block].parent
-    }
-
-    /// Whether every path to `block` passes `dominator`. A block dominates itself.
-    pub fn dominates(&self, dominator: Block, block: Block) -> bool {
-        let Node { first, size, .. } = self.nodes[dominator];
-        (first..first + size).contains(&self.nodes[block].first)
-    }
-
-    /// The last block that dominates both.
-    pub fn common(&self, mut a: Block, b: Block) -> Block {
-        while !self.dominates(a, b) {
-            a = self.parent(a);
-        }
-        a
-    }
-
-    /// The tree's blocks, each followed by its subtree. Siblings keep the order of [`Cfg::order`].
-    pub fn preorder(&self) -> &[Block] {
-        &self.preorder
     }
 
     /// For each block, the joins where its dominance ends.

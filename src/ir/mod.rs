@@ -8,6 +8,7 @@
 mod cfg;
 mod classes;
 mod compact;
+mod dominator_tree;
 mod dominators;
 mod edit;
 mod function;
@@ -23,7 +24,7 @@ mod verify;
 
 pub use cfg::Cfg;
 pub use classes::{RefType, infer_classes, source_classes};
-pub use dominators::Dominators;
+pub use dominator_tree::Dominators;
 pub use function::*;
 pub use ids::*;
 pub use lift::lift;

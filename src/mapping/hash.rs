@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use super::read::{Line, raw_lines};
+use super::lines::{Line, raw_lines};
 
 pub const HASH_PREFIX: &str = "pg_map_hash: SHA-256 ";
 

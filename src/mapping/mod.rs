@@ -14,6 +14,7 @@
 
 mod entry;
 mod hash;
+mod lines;
 mod members;
 mod names;
 pub mod partitions;

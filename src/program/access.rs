@@ -1,10 +1,11 @@
 //! Which classes and members a class may name, without an `IllegalAccessError` or any other
 //! failure to link.
 
+use super::resolve::same_package;
 use super::summary::Origin;
 use super::{Item, Member, Program};
 use crate::dex::{
-    Access, Action, Dispatch, FieldId, MethodId, Names, Operand, Reference, StringId, TypeId,
+    Access, Action, Dispatch, FieldId, MethodId, Operand, Reference, StringId, TypeId,
 };
 
 impl Program<'_> {
@@ -168,12 +169,4 @@ impl Program<'_> {
 
 fn is_read_only(from: TypeId, field: &Member<FieldId>) -> bool {
     field.access.contains(Access::FINAL) && field.owner != from
-}
-
-pub fn same_package(names: &Names<'_>, a: TypeId, b: TypeId) -> bool {
-    let package = |ty| {
-        let descriptor = names.descriptor(ty);
-        &descriptor[..descriptor.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]
-    };
-    package(a) == package(b)
 }

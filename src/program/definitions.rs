@@ -11,7 +11,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::summary::{ClassSummary, Origin, resolves_value};
-use super::targets::CachedTargets;
 use super::{Item, Memo, Program};
 use crate::dex::{
     Access, Action, Class, Field, FieldId, FieldRef, IdKind, Method, MethodId, MethodRef, Operand,
@@ -279,3 +278,5 @@ pub fn members<'c>(class: &'c Class<'_>) -> impl Iterator<Item = Item> + 'c {
 pub(super) fn is_visible(method: &Method<'_>) -> bool {
     method.access.intersects(Access::PUBLIC | Access::PROTECTED)
 }
+
+pub(super) type CachedTargets = OnceLock<Option<Box<[MethodId]>>>;

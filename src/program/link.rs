@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::access::same_package;
+use super::resolve::same_package;
 use super::summary::{ClassSummary, ClassTable, Initializer, Origin, resolves_value};
 use super::{Library, ProgramError, declare};
 use crate::dex::{Access, DexFile, Names, TypeId};

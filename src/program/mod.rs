@@ -7,6 +7,7 @@
 
 mod access;
 mod additions;
+mod annotation_policy;
 mod availability;
 mod budget;
 mod declare;
@@ -20,9 +21,11 @@ mod lineage;
 mod link;
 mod memo;
 mod observed;
+mod origins;
 mod pins;
 mod profile;
 mod reach;
+mod resolutions;
 mod resolve;
 mod rewrite;
 mod summary;
@@ -52,8 +55,8 @@ pub use memo::Memo;
 pub use observed::Observed;
 pub use pins::{Item, KeepFlags, Pin, When, Why, World};
 pub use reach::{AccessScope, Immovable, Scope};
-pub use resolve::Member;
-use resolve::Resolutions;
+pub use resolutions::Member;
+use resolutions::Resolutions;
 pub use rewrite::{Changes, Namer, Refusal, Signature};
 use summary::ClassTable;
 

@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::Program;
-use super::keep::AnnotationPolicy;
+use super::annotation_policy::AnnotationPolicy;
 use crate::dex::{FieldId, MethodId, Names, StringId, TypeId};
 use crate::rules::Place;
 

@@ -1,44 +1,9 @@
 //! Finds the definition that a reference to a member names, in ART's order.
 
-use super::access::same_package;
-use super::summary::{ClassSummary, Declaration, Origin};
-use super::{Memo, Program, Selector};
+use super::resolutions::Member;
+use super::summary::{ClassSummary, Origin};
+use super::{Program, Selector};
 use crate::dex::{Access, FieldId, MethodId, Names, TypeId};
-
-/// A field or a method, as its class defines it.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Member<Id> {
-    pub id: Id,
-    pub owner: TypeId,
-    pub access: Access,
-    /// If so, a device may lack the member, or have it with other flags or in another class.
-    pub in_library: bool,
-}
-
-impl<Id: Copy> Member<Id> {
-    fn new<Signature>(owner: &ClassSummary, member: &Declaration<Signature, Id>) -> Member<Id> {
-        let in_library = owner.origin != Origin::Program;
-        Member { id: member.id, owner: owner.ty, access: member.access, in_library }
-    }
-}
-
-/// What references have resolved to since the program was last linked.
-#[derive(Default)]
-pub(super) struct Resolutions {
-    fields: Memo<FieldId, Option<Member<FieldId>>>,
-    methods: Memo<MethodId, Option<Member<MethodId>>>,
-    pub is_always_there: Memo<MethodId, bool>,
-}
-
-impl Resolutions {
-    pub fn new(names: &Names<'_>) -> Resolutions {
-        Resolutions {
-            fields: Memo::new(names),
-            methods: Memo::new(names),
-            is_always_there: Memo::new(names),
-        }
-    }
-}
 
 impl Program<'_> {
     /// Searches each class, then its interfaces, then its superclass. `None` if the field is
@@ -181,4 +146,12 @@ impl Program<'_> {
         let specific = found.iter().filter(|method| !is_overridden(method));
         Some(specific.min_by_key(|method| method.access.contains(Access::ABSTRACT)).copied())
     }
+}
+
+pub fn same_package(names: &Names<'_>, a: TypeId, b: TypeId) -> bool {
+    let package = |ty| {
+        let descriptor = names.descriptor(ty);
+        &descriptor[..descriptor.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]
+    };
+    package(a) == package(b)
 }

@@ -1,7 +1,5 @@
 //! Which methods a call can run.
 
-use std::sync::OnceLock;
-
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
@@ -10,8 +8,6 @@ use crate::dex::{Access, Class, Dispatch, Method, MethodId, TypeId};
 
 /// A call on a type with more classes below it has unknown targets.
 const MAX_DESCENDANTS: usize = 512;
-
-pub(super) type CachedTargets = OnceLock<Option<Box<[MethodId]>>>;
 
 impl<'p, 'a> Definitions<'p, 'a> {
     /// Every method that a call in `host` can run, if that is certain and all are the program's.

@@ -9,8 +9,9 @@
 
 use std::sync::Arc;
 
-use super::{Decline, Goal, Pass, PassStats, Plan};
-use crate::analysis::effects::EffectsModel;
+use super::failure::Failure;
+use super::{Context, Decline, Goal, Pass, PassStats, Plan};
+use crate::analysis::effects_model::EffectsModel;
 use crate::analysis::lifting::{self, CheckedIr};
 use crate::analysis::null_checks::{NullCheckCache, NullCheckMethods};
 use crate::analysis::summaries::{Summaries, SummaryCache};
@@ -20,14 +21,6 @@ use crate::ir::{self, Cfg, Function, Inst};
 use crate::profile::Flags;
 use crate::program::{Definitions, Item, KeepFlags, Program};
 use crate::typecheck::{self, Assumptions};
-
-pub struct Context<'p, 'a> {
-    pub program: &'p Program<'a>,
-    pub definitions: Definitions<'p, 'a>,
-    pub plan: &'p Plan,
-    null_check_cache: NullCheckCache,
-    summaries: SummaryCache,
-}
 
 /// A method on its way to new code.
 #[derive(Clone)]
@@ -46,22 +39,6 @@ impl LiftedMethod<'_, '_> {
     pub fn relies_on_hierarchy(&self) -> bool {
         self.assumed.is_about_hierarchy()
     }
-}
-
-/// Why a method has no new code.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Failure {
-    #[error("the method has no code that may change")]
-    Untouchable,
-    /// The old code is beyond us.
-    #[error("{0}")]
-    Skipped(String),
-    /// The new code is valid with the classes as given, but perhaps not on every device.
-    #[error("the new code assumes more of the device's classes")]
-    Unproven,
-    /// The new code failed a check, which is a fault of ours.
-    #[error("{0}")]
-    Reverted(String),
 }
 
 impl<'p, 'a> Context<'p, 'a> {
@@ -241,14 +218,4 @@ impl<'p, 'a> Context<'p, 'a> {
 
 fn traceable_lines(body: &Body) -> impl Iterator<Item = u32> {
     body.insns.iter().filter(|insn| insn.action().can_throw()).map(|insn| insn.line)
-}
-
-/// Why a method is reverted after a panic.
-pub const PANICKED: &str = "Dexhone panicked";
-
-/// Runs the work on one method, so that a panic in it costs only that method's optimization.
-pub fn contain<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
-    // The work reads a shared program, and all that it can leave half done is statistics.
-    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-    result.unwrap_or_else(|_| Err(Failure::Reverted(PANICKED.into())))
 }

@@ -10,16 +10,18 @@
 //! | `schedule` | spreading methods over the threads |
 
 mod context;
+mod failure;
+mod goal;
 pub mod helpers;
 pub mod mentions;
 mod pass;
-mod plan;
 pub mod restructure;
 pub mod schedule;
 mod shrink;
 mod stats;
 
-pub use context::{Context, Failure, LiftedMethod, PANICKED, contain};
-pub use pass::{Pass, ProgramPass, Step};
-pub use plan::{Goal, Plan};
+pub use context::LiftedMethod;
+pub use failure::{Failure, PANICKED, contain};
+pub use goal::Goal;
+pub use pass::{Context, Pass, Plan, ProgramPass, Step};
 pub use stats::{Decline, PassStats};

@@ -18,11 +18,10 @@ mod paths;
 mod range;
 mod solver;
 
-use cranelift_entity::SecondaryMap;
-
 pub use self::fact::Fact;
 use self::paths::Paths;
 pub use self::range::Range;
+use self::solver::lookup;
 use self::solver::{Exit, Solution};
 use super::null_checks::NullCheckMethods;
 use crate::ir::{Block, Cfg, Function, Inst, Value};
@@ -112,12 +111,5 @@ impl<'f> Facts<'f> {
 
     fn named(&self, name: Value) -> Fact {
         lookup(self.solved(), &self.solution.facts, name)
-    }
-}
-
-fn lookup(func: &Function, facts: &SecondaryMap<Value, Option<Fact>>, value: Value) -> Fact {
-    match func.bits(value) {
-        Some(bits) => Fact::only(func.kind(value), bits),
-        None => facts[value].unwrap_or_else(|| Fact::any(func.kind(value))),
     }
 }

@@ -8,7 +8,7 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::paths::Paths;
-use super::{Fact, Range, lookup};
+use super::{Fact, Range};
 use crate::analysis::{fold, java_lang};
 use crate::dex::{Comparison, Condition, Storage, TypeId};
 use crate::ir::{Block, Cfg, Function, Inst, Keys, Kind, Op, Value};
@@ -279,4 +279,15 @@ fn find_readers(
         }
     }
     readers
+}
+
+pub(super) fn lookup(
+    func: &Function,
+    facts: &SecondaryMap<Value, Option<Fact>>,
+    value: Value,
+) -> Fact {
+    match func.bits(value) {
+        Some(bits) => Fact::only(func.kind(value), bits),
+        None => facts[value].unwrap_or_else(|| Fact::any(func.kind(value))),
+    }
 }

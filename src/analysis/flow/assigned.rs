@@ -7,7 +7,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::solver::Bodies;
+use super::body::Bodies;
 use crate::dex::{Class, Dispatch, FieldId, MethodId, TypeId};
 use crate::ir::{Block, Function, Inst, Op, Value};
 use crate::program::Definitions;

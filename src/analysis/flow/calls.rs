@@ -3,37 +3,13 @@
 //! All the calls of one method on escaped objects meet in a *hub*, which has the cells of a method
 //! and passes them on. That keeps many sites with many targets from costing their product.
 
-use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
-
 use super::cells::Port;
 use super::fact::{FlowFact, Objects};
 use super::solver::Solver;
+use super::targets::Targets;
 use crate::dex::{Access, Dispatch, Method, MethodId, TypeId};
 use crate::ir::Kind;
 use crate::program::{Item, Selector};
-
-#[derive(Default)]
-pub struct Calls<'p, 'a> {
-    ports: SecondaryMap<MethodId, Option<Port>>,
-    /// By the reference that the calls name.
-    hubs: SecondaryMap<MethodId, Option<Port>>,
-    /// For each type, the references with a hub, and the escaped classes at or below it.
-    hubs_of: SecondaryMap<TypeId, Vec<MethodId>>,
-    receivers_of: SecondaryMap<TypeId, Vec<TypeId>>,
-    /// Each is a hub and a target that it passes on to.
-    connected: FxHashSet<(MethodId, MethodId)>,
-    dispatched: FxHashMap<(TypeId, Selector), Targets<'p, 'a>>,
-    resolved: FxHashMap<MethodId, Targets<'p, 'a>>,
-}
-
-#[derive(Clone, Default)]
-pub struct Targets<'p, 'a> {
-    pub methods: SmallVec<[&'p Method<'a>; 2]>,
-    /// Whether unseen code may run instead.
-    is_open: bool,
-}
 
 impl<'p, 'a> Solver<'_, 'p, 'a> {
     /// What the call gives back. A receiver is not null here.

@@ -26,6 +26,8 @@ mod calls;
 mod cells;
 mod fact;
 mod solver;
+mod targets;
+mod transfer;
 
 pub use body::{BlockFlow, Body, Outcome};
 pub use fact::FlowFact;

@@ -3,10 +3,10 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::assigned::Assignments;
-use super::body::{Body, Outcome};
-use super::calls::Calls;
+use super::body::{Bodies, Outcome};
 use super::cells::{Cell, Cells};
 use super::fact::{FlowFact, Objects};
+use super::targets::Calls;
 use crate::analysis::null_checks::NullCheckMethods;
 use crate::dex::{Access, Action, Dispatch, FieldId, MethodId, Reference, StringId, TypeId};
 use crate::ir::Kind;
@@ -14,9 +14,6 @@ use crate::program::{Definitions, Item, KeepFlags, Why, World};
 
 /// How often each instruction may be looked at, on average.
 const MAX_VISITS: usize = 256;
-
-/// The IR of each method. One that has code and no IR may do anything with all that it names.
-pub type Bodies<'f> = SecondaryMap<MethodId, Option<&'f Body<'f>>>;
 
 /// What holds of every run of the program.
 pub struct Flow {

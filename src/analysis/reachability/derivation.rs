@@ -11,8 +11,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::trace::{self, Liveness};
-use crate::program::{Definitions, Item, Pin, Why, World};
+use super::liveness::Liveness;
+use crate::program::Why;
 use crate::rules::Place;
 
 /// Sorted.
@@ -50,25 +50,6 @@ pub struct Link {
 }
 
 impl Derivation {
-    /// R8's output shows that it kept an item, and not why. So that counts as a reason only where
-    /// there is no other: it would go with the rule behind it.
-    pub fn new(definitions: &Definitions<'_, '_>, world: &World) -> Derivation {
-        let is_evidence = |pin: &Pin| match pin.why {
-            Why::Seed | Why::HolderOfSeed | Why::SourceName => true,
-            why => why == Why::Reflection && world.is_minified,
-        };
-        let reached = trace::trace(definitions, &world.without(|_, pin| is_evidence(pin)), None);
-        let is_reached = |item| match item {
-            Item::Method(id) => reached.runs(id),
-            _ => reached.is_present(item),
-        };
-        let world = &world.without(|item, pin| is_evidence(pin) && is_reached(item));
-        let mut derivation = Derivation::default();
-        trace::trace(definitions, world, Some(&mut derivation));
-        derivation.solve();
-        derivation
-    }
-
     /// The rules of which deleting any one would make the fact false. `None` if it is false now.
     pub fn needs(&self, fact: Liveness) -> Option<&RuleSet> {
         Some(&self.needs[self.facts.get_index_of(&fact)?])
@@ -103,7 +84,7 @@ impl Derivation {
     }
 
     /// Each fact starts with what its first inference needs, and the sets shrink from there.
-    fn solve(&mut self) {
+    pub(super) fn solve(&mut self) {
         let mut shrunk = Vec::new();
         for inferences in self.inferences.chunk_by(|a, b| a.ground == b.ground) {
             self.grounds[inferences[0].ground as usize].infer(

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Derivation;
+use super::liveness::Liveness;
 use crate::dex::{
     Access, Action, Dispatch, FieldId, Method, MethodId, ProtoId, Reference, StringId, TypeId,
 };
@@ -67,32 +68,6 @@ impl Reached {
             Liveness::Invoked(dispatch, id) => self.invoked.insert((dispatch, id)),
             Liveness::Called(ty, selector) => self.called.insert((ty, selector)),
             Liveness::Serializing => !std::mem::replace(&mut self.is_serializing, true),
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Liveness {
-    Present(Item),
-    Runs(MethodId),
-    Initialized(TypeId),
-    Instantiated(TypeId),
-    /// Code that runs has this reference, which is still to be resolved.
-    Accessed(FieldId),
-    Invoked(Dispatch, MethodId),
-    /// A virtual call on any object of the type.
-    Called(TypeId, Selector),
-    Serializing,
-}
-
-impl Liveness {
-    /// `None` for the condition that always holds.
-    pub fn of(condition: When) -> Option<Liveness> {
-        match condition {
-            When::Always => None,
-            When::Present(item) => Some(Liveness::Present(item)),
-            When::Runs(method) => Some(Liveness::Runs(method)),
-            When::Serializing => Some(Liveness::Serializing),
         }
     }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::class_data::{ClassData, Entry, List, require_class, require_own};
-use super::code::SeenCode;
 use super::error::{Fault, require};
 use super::file::{File, resolve};
+use super::seen::SeenCode;
 use super::values;
 use crate::dex::bytes::{Cursor, u16_at, u32_at};
 use crate::dex::header::{NO_INDEX, Section};

@@ -2,53 +2,15 @@
 
 use std::collections::hash_map::Entry;
 
-use rustc_hash::FxHashMap;
-
 use super::classes::ClassReader;
 use super::error::{Fault, Problem, require};
+use super::seen::SeenDebug;
 use crate::dex::bytes::{Cursor, Overrun};
 use crate::dex::code::{Bytes, DebugItem, Origin};
 use crate::dex::code_item::{CodeItem, DEBUG_OFFSET_AT, HandlerList};
 use crate::dex::debug::{DebugOp, name_kinds};
 use crate::dex::id_table::IdTable;
-use crate::dex::{Class, Code, IdKind};
-
-/// The items of one file that methods have named so far.
-#[derive(Default)]
-pub(super) struct SeenCode<'a> {
-    /// The offsets of the code item and the debug item of each method with code, in their order.
-    uses: Vec<(u32, u32)>,
-    debug_items: FxHashMap<u32, SeenDebug<'a>>,
-}
-
-#[derive(Clone, Copy)]
-struct SeenDebug<'a> {
-    bytes: &'a [u8],
-    has_locals: bool,
-    /// The steps that are not an entry at a new address. Looking up a method's lines takes at most
-    /// these and one step for each code unit, however long an item R8 made it share.
-    overhead: usize,
-}
-
-impl<'a> SeenCode<'a> {
-    pub fn mark_shared(self, classes: &mut [Class<'a>]) {
-        let items = repeated(self.uses.iter().map(|offsets| offsets.0).collect());
-        let debug_items = repeated(self.uses.iter().map(|offsets| offsets.1).collect());
-        let methods = classes.iter_mut().flat_map(|class| &mut class.methods);
-        for (code, offsets) in methods.filter_map(|it| it.code.as_mut()).zip(self.uses) {
-            code.origin.shared = items.binary_search(&offsets.0).is_ok();
-            if let Some(debug) = &mut code.debug {
-                debug.shared = debug_items.binary_search(&offsets.1).is_ok();
-            }
-        }
-    }
-}
-
-/// The offsets that occur more than once, sorted.
-fn repeated(mut offsets: Vec<u32>) -> Vec<u32> {
-    offsets.sort_unstable();
-    offsets.chunk_by(u32::eq).filter(|run| run.len() > 1).map(|run| run[0]).collect()
-}
+use crate::dex::{Code, IdKind};
 
 impl<'a> ClassReader<'_, 'a> {
     pub fn code(&mut self, from: usize, offset: u32) -> Result<Code<'a>, Fault> {

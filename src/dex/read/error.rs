@@ -2,10 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::MAX_EXPANSION;
-use super::values::MAX_NESTING;
 use crate::dex::IdKind;
 use crate::dex::bytes::Overrun;
+
+/// Bounds the recursion of all that walks a value.
+pub(super) const MAX_NESTING: usize = 64;
+
+/// How many times its own size a file may be with every shared item copied out.
+pub(super) const MAX_EXPANSION: usize = 8;
 
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
 #[error("at offset {offset:#x}: {problem}")]

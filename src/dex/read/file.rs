@@ -1,6 +1,6 @@
 //! A file's header and map, and the way to its items.
 
-use super::Budget;
+use super::budget::Budget;
 use super::error::{Fault, Problem, require};
 use crate::dex::bytes::{Cursor, u16_at, u32_at};
 use crate::dex::header::{self, Section};

@@ -8,6 +8,7 @@
 //! result.
 
 mod annotations;
+mod budget;
 mod class_data;
 mod classes;
 mod code;
@@ -15,6 +16,7 @@ mod error;
 mod file;
 mod ids;
 mod library;
+mod seen;
 mod values;
 
 use std::sync::Arc;
@@ -51,21 +53,4 @@ pub fn read<'a>(names: &mut Names<'a>, files: &[&'a [u8]]) -> Result<Vec<DexFile
 fn first_error<T>(results: Vec<Result<T, Fault>>) -> Result<Vec<T>, ReadError> {
     let results = results.into_iter().enumerate();
     results.map(|(file, result)| result.map_err(|fault| fault.in_file(file))).collect()
-}
-
-/// How many times its own size a file may be with every shared item copied out.
-const MAX_EXPANSION: usize = 8;
-
-/// The bytes that may still be read. Real files use about their own size.
-struct Budget(usize);
-
-impl Budget {
-    fn new(file_size: usize) -> Budget {
-        Budget(file_size.saturating_mul(MAX_EXPANSION).saturating_add(1 << 20))
-    }
-
-    fn spend(&mut self, offset: usize, bytes: usize) -> Result<(), Fault> {
-        self.0 = self.0.checked_sub(bytes).ok_or(Problem::Expansion.at(offset))?;
-        Ok(())
-    }
 }

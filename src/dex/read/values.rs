@@ -1,13 +1,10 @@
 //! Encoded values: the constants of annotations, static fields and call sites.
 
-use super::error::{Fault, Problem, require_distinct};
+use super::error::{Fault, MAX_NESTING, Problem, require_distinct};
 use super::file::{File, resolve};
 use crate::dex::bytes::Cursor;
 use crate::dex::id_table::{Id, IdTable};
 use crate::dex::{Annotation, EncodedAnnotation, EncodedValue, value_tag as tag};
-
-/// Bounds the recursion of all that walks a value.
-pub(super) const MAX_NESTING: usize = 64;
 
 pub(super) fn array_item(
     file: &mut File<'_>,

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::WriteError;
+use super::error::WriteError;
 use super::indexes::Indexes;
 use super::output::Output;
 use crate::dex::bytes::Put;

@@ -5,10 +5,11 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use super::classes::SortedClass;
+use super::error::WriteError;
 use super::indexes::Indexes;
 use super::output::Output;
 use super::pool::{Item, Pool};
-use super::{WriteError, WriteOptions, jumbo};
+use super::{WriteOptions, jumbo};
 use crate::dex::bytes::{set_u16, set_u32};
 use crate::dex::code_item::{DEBUG_OFFSET_AT, HEADER_BYTES, HandlerList, TryRange, write_tries};
 use crate::dex::debug::{DebugOp, DebugProgram};

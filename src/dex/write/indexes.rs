@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::WriteError;
+use super::error::WriteError;
 use super::used::Used;
 use crate::dex::header::id_limit;
 use crate::dex::id_table::{Id, PerKind};

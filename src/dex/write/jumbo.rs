@@ -1,6 +1,6 @@
 //! Widens `const-string` where the string's index has outgrown 16 bits.
 
-use super::WriteError;
+use super::error::WriteError;
 use super::indexes::Indexes;
 use crate::dex::assemble::cheapest_debug;
 use crate::dex::code::{Bytes, DebugItem};

@@ -8,6 +8,7 @@
 mod annotations;
 mod classes;
 mod code;
+mod error;
 mod id_set;
 mod ids;
 mod indexes;
@@ -18,9 +19,10 @@ mod used;
 mod values;
 
 use super::header::{NO_INDEX, Section};
-use super::{DexFile, IdKind, Layout, MalformedCode, Names};
+use super::{DexFile, Layout, Names};
 use annotations::AnnotationSections;
 use classes::SortedClass;
+pub use error::WriteError;
 pub use id_set::{IdSet, Mention};
 use indexes::Indexes;
 use output::Output;
@@ -31,20 +33,6 @@ pub struct WriteOptions {
     /// Whether equal code items may become one, which some runtimes mishandle. Those that were
     /// one in the input stay one either way.
     pub share_code: bool,
-}
-
-#[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
-pub enum WriteError {
-    #[error("the file needs {count} {kind} ids, and the format allows {limit}")]
-    TooMany { kind: IdKind, count: usize, limit: usize },
-    #[error("{0} is defined twice")]
-    Duplicate(String),
-    #[error("{method} needs const-string/jumbo, but its code cannot be moved: it has {cause}")]
-    Immovable { method: String, cause: MalformedCode },
-    #[error("the handlers or try ranges of {0} outgrow a code item")]
-    CodeTooLarge(String),
-    #[error("the file would be over 4 GiB")]
-    TooLarge,
 }
 
 /// Writes the classes, the markers, and the ids that these use.

@@ -2,7 +2,7 @@
 
 use sha1::{Digest, Sha1};
 
-use super::WriteError;
+use super::error::WriteError;
 use super::indexes::Indexes;
 use crate::dex::IdKind;
 use crate::dex::bytes::{Put, set_u32};

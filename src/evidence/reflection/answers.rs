@@ -10,7 +10,7 @@ use super::Seen;
 use super::api::{self, Api, Kind};
 use super::graph::Node;
 use super::queries::Ask;
-use super::sites::{CommonSets, Site};
+use super::site::{CommonSets, Site};
 use super::sources::{BUILT_NAME, Flow, STORED_NAME, element_name, name_element};
 use crate::dex::{Access, Annotations, Class, StringId, TypeId};
 use crate::mapping::text;

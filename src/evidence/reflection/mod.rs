@@ -42,6 +42,7 @@ mod graph;
 mod index;
 mod narrowing;
 mod queries;
+mod site;
 mod sites;
 mod sources;
 #[cfg(test)]

@@ -13,7 +13,8 @@
 //! elements would need casts that cost more than the stores, and, for devices before API 24, any but
 //! of strings.
 
-use crate::analysis::effects::{Effects, EffectsModel};
+use crate::analysis::effects::Effects;
+use crate::analysis::effects_model::EffectsModel;
 use crate::analysis::size::constant_units;
 use crate::dex::{Storage, TypeId, Width};
 use crate::ir::{Cfg, Function, Inst, Op, RefType, Value};

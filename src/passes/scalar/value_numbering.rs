@@ -19,7 +19,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::analysis::effects::EffectsModel;
+use crate::analysis::effects_model::EffectsModel;
 use crate::dex::{BinaryOp, Names, Number};
 use crate::ir::{Block, Cfg, Function, Inst, Op, RefType, Substitution, Value};
 use crate::program::Program;

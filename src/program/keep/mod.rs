@@ -23,11 +23,12 @@ mod tests;
 
 use rayon::prelude::*;
 
-pub use annotations::{AnnotationPolicy, SystemAnnotation, annotated_items};
+pub use annotations::{SystemAnnotation, annotated_items};
 pub use instrumentation::Instrumentation;
 pub use resources::Resources;
 pub use serialization::may_serialize;
 
+use super::annotation_policy::AnnotationPolicy;
 use super::definitions::MAX_ANCESTORS;
 use super::pins::Found;
 use super::{Definitions, Item, KeepFlags, Pin, Program, World};

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::first_few;
+use super::text::first_few;
 use crate::emit::mappings::Sources;
 use crate::mapping::Mapping;
 use crate::program::{Item, members};

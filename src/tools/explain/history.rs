@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::listing::listing;
-use super::{first_few, section};
+use super::text::{first_few, section};
 use crate::dex::{Access, Class, Code, Method, MethodId, TypeId};
 use crate::emit::mappings::Sources;
 use crate::mapping::Mapping;

@@ -1,6 +1,6 @@
 //! Why a class or member of the input stays: its pins, and a chain of references from one.
 
-use super::section;
+use super::text::section;
 use crate::analysis::reachability::{Derivation, Link, Liveness};
 use crate::emit::mappings::Sources;
 use crate::program::{Definitions, Item, KeepFlags, World, members};

@@ -6,6 +6,7 @@ mod find;
 mod history;
 mod keepers;
 mod listing;
+mod text;
 
 use std::io::Write;
 use std::ops::ControlFlow;
@@ -71,20 +72,4 @@ fn tell(name: &str, rules: Option<&Rules>, setup: Setup<'_>) -> Result<String, E
         Ok(pipeline::run(&mut program, &plan, hook, Some(&mut history), &mut report))
     })?;
     Ok(history.tell(&program))
-}
-
-/// A heading and its indented lines, or nothing if there are none.
-fn section<Line: AsRef<str>>(heading: &str, lines: impl IntoIterator<Item = Line>) -> String {
-    let lines: String = lines.into_iter().map(|line| format!("  {}\n", line.as_ref())).collect();
-    if lines.is_empty() { lines } else { format!("\n{heading}\n{lines}") }
-}
-
-/// Sorts the names, and says how many it leaves out.
-fn first_few(mut names: Vec<String>) -> String {
-    const SHOWN: usize = 5;
-    names.sort();
-    names.dedup();
-    let more = names.len().saturating_sub(SHOWN);
-    names.truncate(SHOWN);
-    names.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
 }

@@ -2,8 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Merge, is_interface, is_marker};
-use crate::dex::{Access, Action, Class, Dispatch, Method, Reference, StringId, TypeId};
+use crate::dex::{Access, Action, Class, Dispatch, Method, MethodId, Reference, StringId, TypeId};
 use crate::ir::{Cfg, Op, RefType, infer_classes, source_classes};
 use crate::program::{Item, KeepFlags, Why, members};
 use crate::transform::mentions::Mentions;
@@ -294,4 +293,22 @@ impl<'p, 'a> Legality<'_, 'p, 'a> {
                 })
         })
     }
+}
+
+pub(super) struct Merge {
+    pub from: TypeId,
+    pub into: TypeId,
+    /// The methods that nothing runs, since the subtype has its own.
+    pub overridden: Vec<MethodId>,
+    /// The direct methods whose names the subtype has.
+    pub clashing: Vec<MethodId>,
+    pub affected: Vec<Item>,
+}
+
+pub(super) fn is_interface(class: &Class<'_>) -> bool {
+    class.access.contains(Access::INTERFACE)
+}
+
+pub(super) fn is_marker(class: &Class<'_>) -> bool {
+    is_interface(class) && members(class).next().is_none()
 }

@@ -22,8 +22,10 @@ mod legality;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::dex::{Access, Action, Class, MethodId, TypeId};
-use crate::program::{Changes, Item, Namer, Program, members};
+use self::legality::Merge;
+use self::legality::is_marker;
+use crate::dex::{Action, Class, TypeId};
+use crate::program::{Changes, Item, Namer, Program};
 use crate::transform::restructure::{Proposal, restructure};
 use crate::transform::{Context, PassStats, Plan, ProgramPass};
 use legality::Legality;
@@ -36,16 +38,6 @@ pub static PASS: ProgramPass = ProgramPass {
 
 /// Each round halves a chain.
 const MAX_ROUNDS: usize = 4;
-
-struct Merge {
-    from: TypeId,
-    into: TypeId,
-    /// The methods that nothing runs, since the subtype has its own.
-    overridden: Vec<MethodId>,
-    /// The direct methods whose names the subtype has.
-    clashing: Vec<MethodId>,
-    affected: Vec<Item>,
-}
 
 fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     if program.world().is_none() {
@@ -128,12 +120,4 @@ fn propose<'a>(program: &mut Program<'a>, plan: &Plan, merges: &[Merge]) -> Prop
         bodies: Vec::new(),
         affected: merges.iter().map(|it| it.affected.clone()).collect(),
     }
-}
-
-fn is_interface(class: &Class<'_>) -> bool {
-    class.access.contains(Access::INTERFACE)
-}
-
-fn is_marker(class: &Class<'_>) -> bool {
-    is_interface(class) && members(class).next().is_none()
 }

@@ -2,9 +2,8 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::prologue::Prologue;
 use crate::analysis::size;
-use crate::dex::{Access, Dispatch, Field, Method, MethodId, Reference, StringId, TypeId};
+use crate::dex::{Access, Dispatch, Field, FieldId, Method, MethodId, Reference, StringId, TypeId};
 use crate::ir::{Block, Cfg, Function, Inst, Op, RefType, Value, infer_classes};
 use crate::passes::memory::escape_analysis;
 use crate::program::Item;
@@ -298,4 +297,16 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
             .input_method(callee)
             .filter(|_| self.can_keep_frames(program.names.method(callee).class))
     }
+}
+
+/// What is left of the call itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Prologue {
+    Nothing,
+    NullCheck,
+    Initialize(FieldId),
+    /// This instruction of the callee comes first, and fails just where the call would have.
+    Absorbed(Inst),
+    /// This call of the callee comes first, and has the same receiver.
+    Forwarded(Inst),
 }

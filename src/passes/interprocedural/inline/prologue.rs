@@ -1,21 +1,9 @@
 //! What has to stand in for a call: its null check, or the initialization of its callee's class.
 
-use super::callee::Inliner;
-use crate::dex::{FieldId, StringId};
+use super::callee::{Inliner, Prologue};
+use crate::dex::StringId;
 use crate::ir::{Function, Inst, Op};
 use crate::transform::Decline;
-
-/// What is left of the call itself.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Prologue {
-    Nothing,
-    NullCheck,
-    Initialize(FieldId),
-    /// This instruction of the callee comes first, and fails just where the call would have.
-    Absorbed(Inst),
-    /// This call of the callee comes first, and has the same receiver.
-    Forwarded(Inst),
-}
 
 impl Inliner<'_, '_, '_> {
     pub(super) fn prologue(

@@ -3,8 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::callee::{Callee, Inliner};
-use super::prologue::Prologue;
+use super::callee::{Callee, Inliner, Prologue};
 use crate::dex::{Dispatch, Frame, TypeId};
 use crate::ir::{Block, Function, Inst, Kind, Op, Phi, Position, Substitution, Value};
 

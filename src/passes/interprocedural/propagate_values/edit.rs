@@ -1,6 +1,7 @@
 //! Applies what the flow of values has shown to one function.
 
-use crate::analysis::effects::{Effects, EffectsModel};
+use crate::analysis::effects::Effects;
+use crate::analysis::effects_model::EffectsModel;
 use crate::analysis::flow::{BlockFlow, FlowFact, Outcome};
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Substitution};
 use crate::program::Program;

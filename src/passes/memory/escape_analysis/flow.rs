@@ -9,14 +9,14 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::fates::Fates;
-use super::log::SpeculationLog;
+use super::log::{Shape, SpeculationLog};
 use super::paths::LiveValues;
 use super::rewrite::Rewrite;
-use super::sites::{Shape, Site};
+use super::sites::Site;
 use super::state::{Name, State};
 
 use crate::analysis::MAX_SWEEPS;
-use crate::analysis::effects::EffectsModel;
+use crate::analysis::effects_model::EffectsModel;
 use crate::analysis::fit::Fit;
 use crate::dex::TypeId;
 use crate::ir::{Block, Cfg, Function, Inst, Op, Value};

@@ -4,7 +4,6 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::sites::Shape;
 use crate::dex::{Access, MethodId, TypeId};
 use crate::ir::{Cfg, Function, Inst, Op};
 use crate::transform::{Context, Decline};
@@ -105,3 +104,6 @@ impl SpeculationLog {
         illegal
     }
 }
+
+/// Objects of one shape can stand for each other.
+pub type Shape = (TypeId, usize);

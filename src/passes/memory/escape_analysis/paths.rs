@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::sites::Site;
-use crate::analysis::effects::EffectsModel;
+use crate::analysis::effects_model::EffectsModel;
 use crate::ir::{Block, Cfg, Function, Kind, Op, Value};
 
 pub type LiveValues = SecondaryMap<Block, SmallVec<[Value; 2]>>;

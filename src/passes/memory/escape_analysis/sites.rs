@@ -4,8 +4,9 @@ use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::Limits;
-use super::log::SpeculationLog;
-use crate::analysis::effects::{Effects, EffectsModel};
+use super::log::{Shape, SpeculationLog};
+use crate::analysis::effects::Effects;
+use crate::analysis::effects_model::EffectsModel;
 use crate::analysis::escape::{Exposure, exposure};
 use crate::analysis::intrinsics::Intrinsic;
 use crate::dex::{Access, Dispatch, FieldId, TypeId};
@@ -34,9 +35,6 @@ pub struct Slot {
     pub field: Option<FieldId>,
     pub ty: TypeId,
 }
-
-/// Objects of one shape can stand for each other.
-pub type Shape = (TypeId, usize);
 
 impl Site {
     pub fn shape(&self) -> Shape {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::sites::Shape;
+use super::log::Shape;
 use crate::dex::Names;
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Phi, Value, update_ssa};
 

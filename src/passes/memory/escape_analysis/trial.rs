@@ -13,10 +13,9 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::flow::{Analysis, Obstacle, ObstacleKind, Outcome};
-use super::log::{Change, Entry, Key, SpeculationLog};
+use super::log::{Change, Entry, Key, Shape, SpeculationLog};
 use super::materialize::may_catch_errors;
-use super::sites::{self, Shape};
-use super::{Limits, paths, split};
+use super::{Limits, paths, sites, split};
 use crate::analysis::fit::Fit;
 use crate::analysis::size;
 use crate::dex::{Dispatch, MethodId, TypeId};

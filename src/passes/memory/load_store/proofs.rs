@@ -3,7 +3,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::effects::{Effects, EffectsModel, InstEffects, Region};
+use crate::analysis::effects::{Effects, Region};
+use crate::analysis::effects_model::{EffectsModel, InstEffects};
 use crate::dex::{Names, Storage, TypeId};
 use crate::ir::{Block, Dominators, Inst, Op, Value};
 

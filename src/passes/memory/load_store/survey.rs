@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 
 use super::memory::{Access, Content, Deposit, Event, Memory, Set};
 use super::proofs::Proofs;
-use crate::analysis::effects::{Effects, EffectsModel, InstEffects, Region};
+use crate::analysis::effects::{Effects, Region};
+use crate::analysis::effects_model::{EffectsModel, InstEffects};
 use crate::analysis::escape::{Escapes, Objects};
 use crate::analysis::fit::{Declared, Fit};
 use crate::analysis::summaries::Source;

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::FEWEST_SITES;
+use super::pairs::FEWEST_SITES;
 use super::segments::{Segment, SegmentInst, Source};
 use super::sequence::{Sequence, Shape, Start};
 use crate::dex::{Names, TypeId};

@@ -26,6 +26,7 @@ mod sequence;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use self::pairs::FEWEST_SITES;
 use crate::dex::Names;
 use crate::program::Program;
 use crate::transform::helpers::{self, Margin, ProgramScan, Proposal};
@@ -39,9 +40,6 @@ pub static PASS: ProgramPass = ProgramPass {
     summary: "moves sequences of instructions that many places have into helpers",
     run,
 };
-
-/// Fewer places seldom pay, and looking at them would take most of the time.
-const FEWEST_SITES: usize = 3;
 
 fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     let primitives = Primitives::new(&mut program.names);

@@ -4,11 +4,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::FEWEST_SITES;
 use crate::dex::{Action, Mention, Method, Reference};
 use crate::transform::Goal;
 use crate::transform::helpers::ProgramScan;
 use crate::transform::schedule::units;
+
+/// Fewer places seldom pay, and looking at them would take most of the time.
+pub(super) const FEWEST_SITES: usize = 3;
 
 /// About how many places a sequence of one pair needs, and of two and more, to pay with a margin.
 const SITES_BY_LENGTH: &[usize] = &[8, 5, 4, FEWEST_SITES];

@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pairs::Pairs;
-use crate::analysis::effects::EffectsModel;
+use crate::analysis::effects_model::EffectsModel;
 use crate::analysis::size;
 use crate::dex::{Mention, MethodId, Names, Number, Storage, StringId, TypeId};
 use crate::ir::{Inst, Kind, Op, RefType, Value};

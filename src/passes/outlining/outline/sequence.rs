@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::FEWEST_SITES;
+use super::pairs::FEWEST_SITES;
 use super::segments::{Literal, Operand, Segment, SegmentInst, Source};
 use crate::analysis::size;
 use crate::dex::{Dispatch, Names, StringId, TypeId};

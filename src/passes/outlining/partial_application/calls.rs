@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::analysis::effects::{Effects, EffectsModel};
+use crate::analysis::effects::Effects;
+use crate::analysis::effects_model::EffectsModel;
 use crate::analysis::size;
 use crate::dex::{
     Access, Action, Dispatch, FieldId, Method, MethodId, Names, Reference, StringId, TypeId,

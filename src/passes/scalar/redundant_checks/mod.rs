@@ -29,7 +29,7 @@ use rustc_hash::FxHashMap;
 
 use super::constant_propagation::Folding;
 use super::simplify_branches::thread_jumps;
-use crate::analysis::effects::EffectsModel;
+use crate::analysis::effects_model::EffectsModel;
 use crate::analysis::facts::{Fact, Facts, Range};
 use crate::analysis::java_lang;
 use crate::analysis::needs::Needs;

@@ -11,7 +11,7 @@
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use crate::analysis::effects::EffectsModel;
+use crate::analysis::effects_model::EffectsModel;
 use crate::analysis::java_lang;
 use crate::ir::{Block, Cfg, Function, Inst, Op};
 use crate::platform::MethodFacts;

@@ -1,6 +1,7 @@
 //! Whether one class or member matches a specification: certainly, perhaps, or not.
 
 use super::Matcher;
+use super::certainty::{Fit, Trust};
 use crate::dex::{Access, TypeId};
 use crate::platform;
 use crate::program::Item;
@@ -9,34 +10,6 @@ use crate::program::unseen::Unseen;
 use crate::rules::{
     Captures, ClassSpec, Flags, MemberKind, MemberSpec, Modifiers, Pattern, Supertype,
 };
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Fit {
-    No,
-    Maybe,
-    Yes,
-}
-
-impl Fit {
-    fn of(is_match: bool, is_in_doubt: bool) -> Fit {
-        match (is_match, is_in_doubt) {
-            (true, _) => Fit::Yes,
-            (false, true) => Fit::Maybe,
-            (false, false) => Fit::No,
-        }
-    }
-}
-
-/// Whether R8 may have changed what is being matched.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Trust {
-    /// It has not run, or the caller allows for it.
-    Untouched,
-    /// This rule told it to keep the item.
-    Kept,
-    /// Nothing kept R8 from changing the item.
-    Exposed,
-}
 
 impl<'s> Matcher<'s> {
     pub(super) fn class_fit(

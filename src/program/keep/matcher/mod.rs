@@ -5,11 +5,12 @@
 //! is certain, ruled out, or in doubt. A doubtful match pins too, unless R8 has renamed something
 //! whose name the rule would have kept.
 
+mod certainty;
 mod fit;
 
 use std::iter;
 
-use self::fit::{Fit, Trust};
+use self::certainty::{Fit, Trust};
 use super::source::{Minifier, Source, SourceClass, SourceMember};
 use crate::dex::{Access, TypeId};
 use crate::program::pins::Found;
