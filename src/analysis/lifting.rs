@@ -57,7 +57,7 @@ pub fn checked_ir(
 }
 
 /// A method to be read, and not generated again. `None` if nothing may be concluded from its code.
-pub(super) fn lift(program: &Program<'_>, method: &Method<'_>) -> Option<Arc<Function>> {
+pub fn lift(program: &Program<'_>, method: &Method<'_>) -> Option<Arc<Function>> {
     if program.is_rejected(program.names.method(method.id).class)
         || program.keep_flags(Item::Method(method.id)).contains(KeepFlags::CODE)
     {

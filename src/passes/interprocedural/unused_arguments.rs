@@ -17,9 +17,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::analysis::calls::CallGraph;
-use crate::analysis::size;
+use crate::analysis::{lifting, size};
 use crate::dex::{
-    Access, Action, Code, Method, MethodId, MethodRef, Names, Operand, Proto, ProtoId, Reg, TypeId,
+    Access, Action, Code, Method, MethodId, MethodRef, Names, Proto, ProtoId, Reg, TypeId,
 };
 use crate::ir::{Function, Kind, Op};
 use crate::program::{Changes, Item, KeepFlags, Program, Signature};
@@ -77,16 +77,15 @@ fn proto_of(program: &Program<'_>, method: MethodId) -> ProtoId {
     program.names.method(method).proto
 }
 
-/// The methods that some call takes a result from.
+/// The methods whose result some caller uses. It asks the IR, which is what will be edited.
 fn read_results(context: &Context, graph: &CallGraph) -> FxHashSet<MethodId> {
     let of_method = |method: &Method<'_>| {
-        let Some(Ok(body)) = method.code.as_ref().map(|code| code.decode()) else {
+        let Some(func) = lifting::lift(context.program, method) else {
             return graph.callees(method).collect::<Vec<_>>();
         };
-        let pairs =
-            body.insns.windows(2).filter(|it| matches!(it[1].action(), Action::MoveResult(_)));
-        let callees = pairs.flat_map(|pair| match pair[0].operand {
-            Operand::Method(id) => graph.resolved(id),
+        let use_counts = func.use_counts();
+        let callees = func.insts().flat_map(|inst| match (func[inst].op, func[inst].result) {
+            (Op::Invoke(_, id), Some(result)) if use_counts[result] > 0 => graph.resolved(id),
             _ => &[],
         });
         callees.copied().collect()
@@ -238,7 +237,12 @@ fn edit<'f>(func: &mut Function, family_of: impl Fn(MethodId) -> Option<&'f Fami
                 let Some(family) = family_of(callee) else { continue };
                 let args = func.args(inst);
                 let args: Vec<_> = family.kept(args.len()).map(|it| args[it]).collect();
-                func.replace_inst(inst, op, &args, func[inst].result);
+                func.replace_inst(
+                    inst,
+                    op,
+                    &args,
+                    func[inst].result.filter(|_| !family.drops_result),
+                );
             }
             Op::Return if own.is_some_and(|it| it.drops_result) => {
                 func.replace_inst(inst, Op::Return, &[], None);
