@@ -15,7 +15,7 @@ use crate::archive::crc32;
 use crate::mapping::hash_text;
 
 /// Goes up with each change to the layout or the meaning of [`ApiLevels`].
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// The levels of Android 10 take about 3 MB.
 const MAX_BYTES: usize = 256 << 20;
 

@@ -49,7 +49,7 @@ impl ApiLevels {
             return Err(expected(root, "<api>"));
         }
         let mut classes = BTreeMap::new();
-        let first = level(root, "min", 1)?;
+        let first = level(root, root.attribute("min"), 1)?;
         for node in root.children().filter(|it| it.has_tag_name("class")) {
             let Some((name, since)) = name_and_level(node, first)? else { continue };
             let list = |tags: [&str; 2]| -> Result<Vec<_>, _> {
@@ -71,33 +71,44 @@ impl ApiLevels {
 
     /// Whether each of them finds a field such as `left`, or a method such as `run(I)V`, in the class.
     pub fn has_member(&self, min_api: u32, class: &str, member: &str) -> bool {
-        let (mut pending, mut seen) = (vec![class], FxHashSet::default());
+        let (mut pending, mut seen, mut is_found) = (vec![class], FxHashSet::default(), false);
         while let Some(name) = pending.pop() {
             let Some(class) = self.classes.get(name).filter(|it| it.since <= min_api) else {
                 continue;
             };
-            let found = class.members.binary_search_by(|it| it.0.as_str().cmp(member));
-            if found.is_ok_and(|index| class.members[index].1 <= min_api) {
-                return true;
+            if let Ok(index) = class.members.binary_search_by(|it| it.0.as_str().cmp(member)) {
+                // What a newer member overrides or hides may have other access, or another type.
+                if class.members[index].1 > min_api {
+                    return false;
+                }
+                is_found = true;
+                continue;
             }
             let above =
                 class.supertypes.iter().filter(|it| it.1 <= min_api && !member.starts_with('<'));
             pending.extend(above.map(|it| it.0.as_str()).filter(|&it| seen.insert(it)));
         }
-        false
+        is_found
     }
 }
 
-/// `None` for what has been removed.
+/// `None` for what has been removed, or comes only with an SDK extension.
 fn name_and_level(node: Node<'_, '_>, default: u32) -> Result<Option<(String, u32)>, LevelsError> {
     let name = node.attribute("name").ok_or_else(|| expected(node, "a name"))?;
-    let since = level(node, "since", default)?;
+    let mut since = level(node, node.attribute("since"), default)?;
+    if let Some(sdks) = node.attribute("sdks") {
+        // The platform itself is the SDK with the id 0.
+        let Some(own) = sdks.split(',').find_map(|it| it.strip_prefix("0:")) else {
+            return Ok(None);
+        };
+        since = since.max(level(node, Some(own), default)?);
+    }
     Ok((!node.has_attribute("removed")).then(|| (name.to_owned(), since)))
 }
 
 /// Not every device of level 36 has what came with 36.1, so that counts as 37.
-fn level(node: Node<'_, '_>, attribute: &str, default: u32) -> Result<u32, LevelsError> {
-    let Some(text) = node.attribute(attribute) else { return Ok(default) };
+fn level(node: Node<'_, '_>, text: Option<&str>, default: u32) -> Result<u32, LevelsError> {
+    let Some(text) = text else { return Ok(default) };
     let (major, minor) = text.split_once('.').unwrap_or((text, "0"));
     let major = major.parse::<u32>().map_err(|_| expected(node, "an API level"))?;
     Ok(major.saturating_add(u32::from(minor != "0")))

@@ -13,10 +13,14 @@ const XML: &str = r#"<?xml version="1.0" encoding="utf-8"?>
         <method name="gone()V" removed="33"/>
         <method name="minor()V" since="36.1"/>
         <field name="id" since="23"/>
+        <field name="hidden"/>
+        <method name="extended()V" since="33" sdks="30:3,31:3"/>
+        <method name="backported()V" since="33" sdks="30:4,0:34"/>
     </class>
     <class name="a/Text" since="21">
         <extends name="a/View"/>
         <implements name="a/Closing" since="31"/>
+        <field name="hidden" since="30"/>
     </class>
     <class name="a/Closing"><method name="close()V"/><extends name="a/Closing"/></class>
     <class name="a/Removed" since="1" removed="23"/>
@@ -36,6 +40,9 @@ fn a_member_is_there_from_the_level_of_all_that_leads_to_it() {
         ("a/View", "close()V", None),
         ("a/View", "gone()V", None),
         ("a/View", "minor()V", Some(37)),
+        ("a/View", "extended()V", None),
+        ("a/View", "backported()V", Some(34)),
+        ("a/Text", "hidden", Some(30)),
     ] {
         assert_eq!((1..50).find(|&it| levels.has_member(it, class, member)), first, "{member}");
     }

@@ -62,6 +62,8 @@ impl Program<'_> {
         let reach = self.reach(from, action, operand).filter(|it| self.is_within(to, it.scope));
         match reach.map(|it| it.is_certain) {
             None | Some(true) => Err(Immovable::Access),
+            // Where a release has the member protected, a subclass would be allowed what `from` is not.
+            _ if self.reach(to, action, operand).is_none() => Err(Immovable::Access),
             // ART's verifier mistypes an object that is tested for an unrelated class, and whether
             // a library class is one depends on the device.
             _ if action != Action::InstanceOf && self.is_in_every_level(operand) => Ok(()),
