@@ -1,7 +1,7 @@
 //! Finding and mapping the files that a list of paths stands for.
 
 use std::borrow::Cow;
-use std::fs::{self};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;

@@ -32,7 +32,9 @@ pub use error::Error;
 pub use files::{InputFile, MappedFile};
 pub use input::{Input, apks_in};
 pub use manifest::Split;
-pub use naming::{dex_name, dex_number, is_archive_path, is_bundle_path, split_entry_name};
+pub use naming::{
+    dex_name, dex_number, has_extension, is_archive_path, is_bundle_path, split_entry_name,
+};
 pub use reader::Archive;
 pub use repack::{Entry, write_archive};
 pub use resource_text::{binary_strings, protobuf_strings};

@@ -37,7 +37,7 @@ pub fn is_bundle_path(path: &Path) -> bool {
     has_extension(path, "aab")
 }
 
-pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
+pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 

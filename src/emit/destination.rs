@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::output_file::OutputFile;
 use super::signing::Signer;
-use crate::archive::{self, Archive, Entry, Staged, Transaction};
+use crate::archive::{self, Archive, Entry, Staged, Transaction, has_extension};
 use crate::error::{Error, usage};
 use crate::input::load::OpenInputs;
 use crate::input::parts::{Part, Parts};
@@ -54,7 +54,7 @@ pub fn check_options(options: &Options) -> Result<&Path, Error> {
     let output = output.ok_or_else(|| {
         Error::Usage("there is no output. Name an archive or a directory with -o".into())
     })?;
-    let is_unknown = |path: &&PathBuf| !ends_in(path, "json") && !ends_in(path, "html");
+    let is_unknown = |path: &&PathBuf| !has_extension(path, "json") && !has_extension(path, "html");
     if let Some(report) = options.report.iter().find(is_unknown) {
         return Err(usage(report, "a report's name ends in .html or .json. Choose one"));
     }
@@ -214,7 +214,7 @@ impl<'o> Destination<'o> {
     /// Puts what is staged and the reports in place, once all of them have been written.
     pub fn commit(&self, transaction: Transaction, report: &Report) -> Result<(), Error> {
         for path in &self.options.report {
-            let mut bytes = match ends_in(path, "html") {
+            let mut bytes = match has_extension(path, "html") {
                 true => page::render(self.options, report, &passes().collect()),
                 false => serde_json::to_vec_pretty(report).expect("a report has only plain values"),
             };
@@ -309,8 +309,4 @@ fn is_dex_in(directory: &Path, path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str());
     name.and_then(archive::dex_number).is_some()
         && path.parent().is_some_and(|parent| Staged::resolve(&parent.join(".")) == directory)
-}
-
-pub fn ends_in(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use crate::archive::{self, Entry, InputFile, MappedFile, Transaction};
-use crate::emit::destination::ends_in;
+use crate::archive::{self, Entry, InputFile, MappedFile, Transaction, has_extension};
 use crate::error::Error;
 use crate::mapping::{Mapping, partitions};
 use crate::options::Options;
@@ -43,7 +42,7 @@ impl<'a> MappingFile<'a> {
 /// Stages the new mapping in each form that the options ask for.
 pub fn stage(options: &Options, transaction: &Transaction, text: &[u8]) -> Result<(), Error> {
     let (partitioned, plain): (Vec<_>, Vec<_>) =
-        options.mapping_out.iter().partition(|path| ends_in(path, "prt"));
+        options.mapping_out.iter().partition(|path| has_extension(path, "prt"));
     plain.into_iter().try_for_each(|path| transaction.write(path, text))?;
     for path in partitioned.into_iter().chain(&options.partitioned_mapping_out) {
         let entries = partitions::split(&path.display().to_string(), text, |name, bytes| {
