@@ -18,7 +18,7 @@ impl CallGraph {
     /// Only the methods that `counts` are callers.
     pub fn new(definitions: &Definitions<'_, '_>, counts: impl Fn(MethodId) -> bool) -> Self {
         let references = (0..definitions.program.names.count(IdKind::Method)).into_par_iter();
-        let resolve = |index| definitions.resolve_method(MethodId::new(index));
+        let resolve = |index| definitions.possible_methods(MethodId::new(index));
         let resolved = references.map(|index| resolve(index).iter().map(|it| it.id).collect());
         let mut graph = CallGraph { resolved: resolved.collect(), callers: SecondaryMap::new() };
         let methods = definitions.classes.iter().flat_map(|class| &class.methods);

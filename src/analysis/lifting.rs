@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use super::release::releases_local;
-use crate::dex::{Access, Code, Method};
+use crate::dex::{Access, Action, Code, Method};
 use crate::ir::{self, Function};
 use crate::program::{Item, KeepFlags, Program};
 use crate::typecheck::{self, RecordedAssumptions};
@@ -18,8 +18,8 @@ pub struct CheckedIr {
     pub func: Arc<Function>,
     pub access: Access,
     pub assumed: RecordedAssumptions,
-    /// Whether it is as lifted, and so may lack casts that ART's verifier infers.
-    pub is_fresh: bool,
+    /// Whether it is as lifted, and has a type test from which ART's verifier may infer a cast.
+    pub may_lack_casts: bool,
     /// Whether the code clears a variable to free its object, which no IR can say.
     pub releases_local: bool,
 }
@@ -47,7 +47,7 @@ pub fn checked_ir(
         func: Arc::new(func.map_err(|error| error.to_string())?),
         access: method.access,
         assumed,
-        is_fresh: true,
+        may_lack_casts: body.insns.iter().any(|insn| insn.action() == Action::InstanceOf),
         releases_local: releases_local(&program.names, &body),
     });
     if stays_in_memory(program) {
@@ -84,7 +84,7 @@ mod tests {
     }
 
     fn all_ir(program: &Program<'_>) -> Vec<Arc<Function>> {
-        program.files[0].classes[0].methods.iter().map(|it| lift(program, it).unwrap()).collect()
+        program.classes[0].methods.iter().map(|it| lift(program, it).unwrap()).collect()
     }
 
     fn which_stay(before: &[Arc<Function>], program: &Program<'_>) -> Vec<bool> {

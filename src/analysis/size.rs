@@ -18,6 +18,12 @@ pub const MEMBER_ID_BYTES: usize = 8;
 /// A class's definition, and the counts of its members.
 pub const CLASS_BYTES: usize = 36;
 
+/// All that a field or a method costs but for its name and its instructions.
+pub const FIELD_BYTES: usize = MEMBER_ID_BYTES + 2;
+pub const METHOD_BYTES: usize = MEMBER_ID_BYTES + METHOD_ENTRY_BYTES + CODE_ITEM_BYTES;
+
+/// A load or a store of a field.
+pub const ACCESS_BYTES: usize = 4;
 /// A call, without the move of its result.
 pub const CALL_UNITS: u32 = 3;
 

@@ -61,8 +61,8 @@ impl Notes {
     fn left_alone(&self, sources: Sources<'_>, is_new: &[bool]) -> Vec<Reason> {
         let program = sources.program;
         let mut groups = BTreeMap::<&str, Vec<_>>::new();
-        for (file, &is_new) in program.files.iter().zip(is_new) {
-            for method in file.classes.iter().flat_map(|class| &class.methods) {
+        for (classes, &is_new) in program.classes_by_file().into_iter().zip(is_new) {
+            for method in classes.iter().flat_map(|class| &class.methods) {
                 let Some((code, input)) = method.code.as_ref().zip(program.input_method(method.id))
                 else {
                     continue;

@@ -11,9 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sizes::FileWeight;
 use crate::analysis::reachability::{Derivation, Liveness, RuleSet};
-use crate::dex::{self, DexFile, Owner, Part};
+use crate::dex::{self, Class, Owner, Part};
 use crate::emit::mappings::Sources;
-use crate::program::{Definitions, Item, KeepFlags, Program};
+use crate::program::{Definitions, Item, Program};
 use crate::report::RuleCost;
 use crate::rules::{Place, Rules};
 use crate::transform::Plan;
@@ -39,31 +39,36 @@ impl<'r> RuleAudit<'r> {
     /// `None` in an open world.
     pub fn new(program: &Program<'_>, plan: &Plan, rules: &'r Rules) -> Option<RuleAudit<'r>> {
         let world = program.world()?;
-        let pins = world.pins().filter_map(|(item, pin)| Some((item, pin.why.rule()?)));
+        let pins = program.pins().filter_map(|(item, pin)| Some((item, pin.why.rule()?)));
         let mut matches = FxHashMap::default();
         for (_, place) in pins.collect::<FxHashSet<_>>() {
             *matches.entry(place).or_default() += 1;
         }
-        let removes =
-            plan.runs("remove-unreachable") && !world.everywhere.contains(KeepFlags::EXISTENCE);
+        let removes = plan.runs("remove-unreachable") && program.may_shrink();
         let derivation = removes.then(|| Derivation::new(&Definitions::new(program), world));
         let (derivation, bytes) = (derivation.unwrap_or_default(), FxHashMap::default());
         Some(RuleAudit { rules, derivation, matches, bytes })
     }
 
     pub fn weigh(mut self, program: &Program<'_>) -> Self {
-        let weigh = |file: &DexFile<'_>| {
+        let weigh = |(file, classes): (_, &[Class<'_>])| {
             let mut sums = FxHashMap::<Place, u64>::default();
             let owner = |position: usize, part| {
-                let of_class = || self.needs(program, Part::Class(file.classes[position].ty));
+                let of_class = || self.needs(program, Part::Class(classes[position].ty));
                 self.needs(program, part).or_else(of_class).cloned().unwrap_or_default()
             };
-            dex::weigh(&program.names, file, owner, |rules: &RuleSet, _, bytes| {
+            dex::weigh(&program.names, file, classes, owner, |rules: &RuleSet, _, bytes| {
                 rules.iter().for_each(|&rule| *sums.entry(rule).or_default() += bytes as u64);
             });
             sums
         };
-        let files: Vec<_> = program.files.par_iter().with_max_len(1).map(weigh).collect();
+        let files: Vec<_> = program
+            .files
+            .par_iter()
+            .zip(program.classes_by_file())
+            .with_max_len(1)
+            .map(weigh)
+            .collect();
         for (rule, bytes) in files.into_iter().flatten() {
             *self.bytes.entry(rule).or_default() += bytes;
         }
@@ -80,7 +85,7 @@ impl<'r> RuleAudit<'r> {
                 classes.entry(rule).or_default().push((Reverse(bytes), class));
             }
         }
-        let all = program.files.iter().flat_map(|file| &file.classes).flat_map(|it| &it.methods);
+        let all = program.methods();
         for rule in all.flat_map(|method| needs(Part::Method(method.id))) {
             *methods.entry(rule).or_default() += 1;
         }

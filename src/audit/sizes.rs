@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::dex::{self, DexFile, Material, Names, Owner, Part, TypeId};
+use crate::dex::{self, Material, Owner, Part, TypeId};
 use crate::emit::mappings::Sources;
 use crate::mapping::split_package;
 use crate::program::Program;
@@ -48,10 +48,14 @@ impl Owner for Claim {
 }
 
 pub fn weigh(program: &Program<'_>) -> Vec<FileWeight> {
-    program.files.par_iter().with_max_len(1).map(|file| weigh_file(&program.names, file)).collect()
+    (0..program.files.len())
+        .into_par_iter()
+        .with_max_len(1)
+        .map(|it| weigh_file(program, it))
+        .collect()
 }
 
-fn weigh_file(names: &Names<'_>, file: &DexFile<'_>) -> FileWeight {
+fn weigh_file(program: &Program<'_>, file: usize) -> FileWeight {
     let claim = |position: usize, part| Claim {
         ground: match part {
             Part::Class(_) => Ground::Class,
@@ -62,17 +66,23 @@ fn weigh_file(names: &Names<'_>, file: &DexFile<'_>) -> FileWeight {
         // No file that can be written has more.
         class: position.try_into().unwrap_or(u16::MAX),
     };
-    let mut classes: Vec<_> = file.classes.iter().map(|class| (class.ty, 0)).collect();
+    let mut classes: Vec<_> = program.classes_in(file).iter().map(|class| (class.ty, 0)).collect();
     let mut weight = Weight::default();
-    dex::weigh(names, file, claim, |claim, material, bytes| {
-        classes[usize::from(claim.class)].1 += bytes as u64;
-        *match material {
-            Material::Code => &mut weight.code,
-            Material::Ids if claim.ground != Ground::Debug => &mut weight.ids,
-            Material::Ids | Material::Debug => &mut weight.debug,
-            Material::Declarations => &mut weight.declarations,
-        } += bytes as i64;
-    });
+    dex::weigh(
+        &program.names,
+        &program.files[file],
+        program.classes_in(file),
+        claim,
+        |claim, material, bytes| {
+            classes[usize::from(claim.class)].1 += bytes as u64;
+            *match material {
+                Material::Code => &mut weight.code,
+                Material::Ids if claim.ground != Ground::Debug => &mut weight.ids,
+                Material::Ids | Material::Debug => &mut weight.debug,
+                Material::Declarations => &mut weight.declarations,
+            } += bytes as i64;
+        },
+    );
     FileWeight { weight, classes }
 }
 

@@ -9,15 +9,25 @@ use super::{Code, FieldId, MethodHandleId, MethodId, Names, ProtoId, StringId, T
 /// The content of one dex file.
 #[derive(Clone, Debug)]
 pub struct DexFile<'a> {
+    pub info: FileInfo,
+    pub classes: Vec<Class<'a>>,
+}
+
+/// All that a dex file has but for its classes.
+#[derive(Clone, Debug)]
+pub struct FileInfo {
     /// 35 to 39.
     pub version: u8,
     /// The strings that D8 and R8 leave to describe the build, which nothing refers to.
     pub markers: Vec<StringId>,
-    pub classes: Vec<Class<'a>>,
     pub layout: Layout,
 }
 
-impl DexFile<'_> {
+impl FileInfo {
+    pub fn new(version: u8, markers: Vec<StringId>) -> FileInfo {
+        FileInfo { version, markers, layout: Layout::default() }
+    }
+
     /// The classes that the file had when it was read, with the names of their source files.
     pub fn classes_as_read(&self) -> &[(TypeId, Option<StringId>)] {
         &self.layout.classes
@@ -47,6 +57,8 @@ impl Layout {
 #[derive(Clone, Debug)]
 pub struct Class<'a> {
     pub ty: TypeId,
+    /// In a program: the input that had it, or that a pass has chosen. It goes there if it fits.
+    pub file: usize,
     pub access: Access,
     pub superclass: Option<TypeId>,
     pub interfaces: Vec<TypeId>,
@@ -82,6 +94,13 @@ pub struct Field {
     pub annotations: Annotations,
 }
 
+impl Field {
+    /// One without a value or annotations.
+    pub fn declared(id: FieldId, access: Access) -> Field {
+        Field { id, access, value: None, annotations: None }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Method<'a> {
     pub id: MethodId,
@@ -93,6 +112,11 @@ pub struct Method<'a> {
 }
 
 impl Method<'_> {
+    /// One without code or annotations.
+    pub fn declared(id: MethodId, access: Access) -> Self {
+        Method { id, access, code: None, annotations: None, parameter_annotations: Vec::new() }
+    }
+
     /// Whether calls reach it without dispatch. ART knows a constructor by its name alone.
     pub fn is_direct(&self, names: &Names<'_>) -> bool {
         self.access.intersects(Access::STATIC | Access::PRIVATE)

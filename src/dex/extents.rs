@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::bytes::{u16_at, u32_at};
 use super::header::{self, Section};
-use super::{Code, DexFile};
+use super::{Code, FileInfo};
 
 const CLASS_DEF_BYTES: usize = 32;
 const CLASS_DATA_AT: usize = 24;
@@ -32,14 +32,15 @@ pub fn declaration_bytes(file: &[u8]) -> usize {
     sections.map(|(_, extent)| extent.len()).sum()
 }
 
-impl DexFile<'_> {
+impl FileInfo {
     /// The definition and the list of members of each class. `file` is what this was read from.
     pub fn class_extents(&self, file: &[u8]) -> Vec<[Range<usize>; 2]> {
         let table = Section::ClassDefs.header_field().expect("the header has the definitions");
         let row = |index| u32_at(file, table + 4) as usize + CLASS_DEF_BYTES * index;
         let data = |index| u32_at(file, row(index) + CLASS_DATA_AT) as usize;
         let sections = section_extents(file).into_iter().map(|(_, extent)| extent.end);
-        let mut bounds: Vec<usize> = (0..self.classes.len()).map(data).chain(sections).collect();
+        let mut bounds: Vec<usize> =
+            (0..self.layout.classes.len()).map(data).chain(sections).collect();
         bounds.sort_unstable();
         let extents = |index| {
             let members = match data(index) {
@@ -48,7 +49,7 @@ impl DexFile<'_> {
             };
             [row(index)..row(index) + CLASS_DEF_BYTES, members]
         };
-        (0..self.classes.len()).map(extents).collect()
+        (0..self.layout.classes.len()).map(extents).collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{DexFile, Names};
+use super::{FileInfo, Names};
 
 pub(super) const PREFIX: &[u8] = b"~~";
 const MAP_ID: &str = "pg-map-id";
@@ -50,7 +50,7 @@ impl Marker {
     }
 }
 
-impl DexFile<'_> {
+impl FileInfo {
     /// The lowest API level that a marker names. Merged files have a marker for each step.
     pub fn min_api(&self, names: &Names<'_>) -> Option<u32> {
         let level = |marker: Marker| marker.properties.get("min-api")?.as_u64()?.try_into().ok();

@@ -58,6 +58,4 @@ pub use parse_body::parse_body;
 pub use read::{LibraryFile, Problem, ReadError, read};
 pub use references::Renumbering;
 pub use weight::{Material, Owner, Part, weigh};
-#[cfg(test)]
-pub use write::WriteError;
-pub use write::{IdSet, Mention, WriteOptions, write};
+pub use write::{IdSet, Mention, WriteError, WriteOptions, write};

@@ -130,6 +130,12 @@ impl Renumbering {
     }
 
     pub fn apply(&mut self, code: &mut Code<'_>) {
+        let keeps_all = code.references().iter().all(|&it| self.keeps(it));
+        // Generated code has a table to itself, with no id that the code lacks but for its locals'.
+        if keeps_all && code.is_generated() && !code.debug.as_ref().is_some_and(|it| it.has_locals)
+        {
+            return;
+        }
         let key = Arc::as_ptr(&code.ids).addr();
         if !self.tables.contains_key(&key) {
             let mut new = IdTable::default();
@@ -142,8 +148,7 @@ impl Renumbering {
             self.copy::<MethodHandleId>(&code.ids, &mut new);
             self.tables.insert(key, [Arc::clone(&code.ids), Arc::new(new)]);
         }
-        let is_derived = code.references.get().is_some() || code.ir.get().is_some();
-        if is_derived && !code.references().iter().all(|&it| self.keeps(it)) {
+        if !keeps_all {
             code.references.take();
             code.drop_ir();
         }

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::id_table::{Id, PerKind};
 use super::{
-    Annotation, Annotations, Class, Code, DexFile, EncodedAnnotation, EncodedValue, FieldId,
+    Annotation, Annotations, Class, Code, EncodedAnnotation, EncodedValue, FieldId, FileInfo,
     IdKind, MethodHandle, MethodId, Names, TypeId, mutf8,
 };
 
@@ -48,7 +48,8 @@ pub trait Owner: Clone {
 /// Calls `charge` for all that the classes need. `owner` gets a class's position in the file.
 pub fn weigh<O: Owner>(
     names: &Names<'_>,
-    file: &DexFile<'_>,
+    file: &FileInfo,
+    classes: &[Class<'_>],
     owner: impl Fn(usize, Part) -> O,
     charge: impl FnMut(&O, Material, usize),
 ) {
@@ -62,7 +63,7 @@ pub fn weigh<O: Owner>(
         debug_items: Shared::default(),
         annotation_sets: Shared::default(),
     };
-    for (position, class) in file.classes.iter().enumerate() {
+    for (position, class) in classes.iter().enumerate() {
         scale.class(class, |part| owner(position, part));
     }
     scale.annotations();

@@ -63,7 +63,7 @@ pub fn close(
         program.exclude([(None, program.kept_code(inputs))]);
     }
     if let Some(world) = program.world().filter(|_| log::log_enabled!(log::Level::Trace)) {
-        for (item, pin) in world.pins() {
+        for (item, pin) in program.pins() {
             log::trace!("{} is pinned by {}", item.show(&program.names), world.explain(pin.why));
         }
     }
@@ -101,7 +101,7 @@ fn try_to_close(
     }
 
     // The manifest alone would leave an app that starts, and lacks all that it finds by name.
-    let has_root = program.world().into_iter().flat_map(|it| it.pins()).any(|(item, pin)| {
+    let has_root = program.pins().any(|(item, pin)| {
         matches!(item, Item::Class(_))
             && pin.flags.contains(KeepFlags::EXISTENCE)
             && pin.when == When::Always

@@ -12,7 +12,7 @@ use super::guard::{Accepted, Candidate};
 use super::output_file::OutputFile;
 use super::slots::{self, Slot};
 use crate::archive::{Entry, InputFile};
-use crate::dex::{self, WriteOptions};
+use crate::dex::WriteOptions;
 use crate::error::Error;
 use crate::input::homes::Home;
 use crate::options::{Choice, Options};
@@ -108,7 +108,8 @@ impl<'r> Rewrite<'r> {
                     "{place}: would come to name {}, a class of another module",
                     program.names.show(class)
                 )),
-                None => dex::write(&program.names, &program.files[slot.file], self.write_options)
+                None => program
+                    .write(slot.file, self.write_options)
                     .map_err(|error| format!("{place}: {error}")),
             };
             meter.advance(1);

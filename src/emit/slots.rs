@@ -65,7 +65,7 @@ pub fn assign(
 /// `classes.dex`, and bundletool refuses a module that declares code and has no dex.
 pub fn files_in_use(program: &Program<'_>) -> Vec<usize> {
     let files = 0..program.files.len();
-    let has_classes = |file: usize| !program.files[file].classes.is_empty();
+    let has_classes = |file: usize| !program.classes_in(file).is_empty();
     let is_needed = |&file: &usize| {
         let mut siblings = files.clone().filter(|&it| program.module(it) == program.module(file));
         has_classes(file) || siblings.all(|sibling| sibling >= file && !has_classes(sibling))
@@ -83,13 +83,10 @@ mod tests {
 
     /// Each file is its input's name or `+`, its module, and whether it has a class.
     fn names(files: &[(&str, u16, bool)], keeps_layout: bool) -> String {
-        let mut program = Program::for_test(Names::default(), "class LA; {}");
-        let model = program.files.remove(0);
-        for (file, &(_, module, has_class)) in files.iter().enumerate() {
-            program.files.push(model.clone());
-            program.files[file].classes.retain(|_| has_class);
-            program.set_module(file, module);
-        }
+        let texts = files.iter().zip(0..).map(|(&(_, module, has_class), number)| {
+            (module, if has_class { format!("class LA{number}; {{}}") } else { String::new() })
+        });
+        let program = Program::of_files(Names::default(), texts);
         let inputs = files.iter().filter(|file| file.0 != "+").map(|file| InputFile {
             name: file.0.into(),
             place: String::new(),

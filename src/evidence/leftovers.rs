@@ -6,7 +6,7 @@
 
 use crate::analysis::reachability::{Reached, trace};
 use crate::dex::{Access, Action, Class, Method, MethodId, StringId};
-use crate::program::{Definitions, Item, KeepFlags, Pin, Program, When, Why, World, members};
+use crate::program::{Definitions, Item, KeepFlags, Pin, Program, When, Why, members};
 
 /// R8 may give out such a name again, by chance or from a library that was minified before.
 const LONGEST_MADE_UP_NAME: usize = 3;
@@ -14,9 +14,11 @@ const LONGEST_MADE_UP_NAME: usize = 3;
 const FEWEST_UNEXPLAINED: usize = 5;
 
 pub fn find(program: &Program<'_>) -> Vec<(Item, Pin)> {
-    let Some(world) = shrunk_world(program) else { return Vec::new() };
+    if !is_shrunk_by_r8(program) {
+        return Vec::new();
+    }
     let definitions = Definitions::new(program);
-    let reached = trace(&definitions, world, None);
+    let reached = trace(&definitions, |_, _| true, None);
     let mut pins = Vec::new();
     let mut pin =
         |item, flags| pins.push((item, Pin { flags, when: When::Always, why: Why::Leftover }));
@@ -37,7 +39,9 @@ pub fn find(program: &Program<'_>) -> Vec<(Item, Pin)> {
 /// What has its source name and is used by nothing, and yet is kept by no rule or seed. R8 had a
 /// rule for it, so those that we were given are not all.
 pub fn unexplained(program: &Program<'_>) -> Vec<Item> {
-    let Some(world) = shrunk_world(program) else { return Vec::new() };
+    if !is_shrunk_by_r8(program) {
+        return Vec::new();
+    }
     let (definitions, names) = (Definitions::new(program), &program.names);
     let is_telling = |item: Item| match (item, item.name(names)) {
         (Item::Method(id), _) if may_share_its_name(&definitions, id) => false,
@@ -46,11 +50,11 @@ pub fn unexplained(program: &Program<'_>) -> Vec<Item> {
         }
         (_, None) => true,
     };
-    let named = world.pins().filter(|&(item, pin)| pin.why == Why::SourceName && is_telling(item));
+    let named =
+        program.pins().filter(|&(item, pin)| pin.why == Why::SourceName && is_telling(item));
     let mut named: Vec<Item> = named.map(|(item, _)| item).collect();
     if !named.is_empty() {
-        let reached =
-            trace(&definitions, &world.without(|_, pin| pin.why == Why::SourceName), None);
+        let reached = trace(&definitions, |_, pin| pin.why != Why::SourceName, None);
         named.retain(|&item| !reached.is_present(item));
     }
     if named.len() < FEWEST_UNEXPLAINED { Vec::new() } else { named }
@@ -63,8 +67,8 @@ fn may_share_its_name(definitions: &Definitions<'_, '_>, method: MethodId) -> bo
     interfaces.any(|it| definitions.find(it.ty, definitions.selector(method)).is_some())
 }
 
-fn shrunk_world<'p>(program: &'p Program<'_>) -> Option<&'p World> {
-    program.world().filter(|it| it.is_minified && !it.everywhere.contains(KeepFlags::EXISTENCE))
+fn is_shrunk_by_r8(program: &Program<'_>) -> bool {
+    program.may_shrink() && program.world().is_some_and(|it| it.is_minified)
 }
 
 fn is_left_over(definitions: &Definitions<'_, '_>, reached: &Reached, member: Item) -> bool {

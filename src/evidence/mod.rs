@@ -14,7 +14,7 @@ mod tests;
 
 pub use leftovers::unexplained;
 
-use crate::program::{Definitions, Item, KeepFlags, Observed, Pin, Program, When, Why};
+use crate::program::{Definitions, Item, KeepFlags, Pin, Program, Traits, When, Why};
 
 /// Tells the passes what is observed. A closed world gets its last pins.
 pub fn gather(program: &mut Program<'_>) {
@@ -24,7 +24,8 @@ pub fn gather(program: &mut Program<'_>) {
     let mut pins = seen.pins;
     let frame = Pin { flags: KeepFlags::FORM, when: When::Always, why: Why::StackFrame };
     pins.extend(frames.iter().map(|&method| (Item::Method(method), frame)));
-    program.set_observed(Observed { listed: seen.listed, frames: frames.into_iter().collect() });
+    program.add_traits(seen.listed.into_iter().map(Item::Class), Traits::METHODS_LISTED);
+    program.add_traits(frames.into_iter().map(Item::Method), Traits::FRAME_COUNTED);
     program.add_pins(pins);
 }
 

@@ -3,8 +3,7 @@ use super::*;
 const MAIN: &str = "-keep class Main { static void main(); }";
 
 fn because(program: &Program<'_>, why: Why) -> String {
-    let has_pin =
-        |&item: &Item| program.world().unwrap().pins_of(item).iter().any(|it| it.why == why);
+    let has_pin = |&item: &Item| program.pins_of(item).iter().any(|it| it.why == why);
     program.items().filter(has_pin).map(|it| program.short_name(it)).collect::<Vec<_>>().join(" ")
 }
 

@@ -27,14 +27,17 @@ pub fn dex(bytes: &[u8]) -> bool {
     assert_eq!(declared, Ok(all.collect()), "a library declares what a program does");
     let sections = dex::section_extents(bytes);
     assert_eq!(sections.iter().map(|(_, extent)| extent.len()).sum::<usize>(), bytes.len());
-    assert!(file.class_extents(bytes).as_flattened().iter().all(|it| it.end <= bytes.len()));
+    assert!(file.info.class_extents(bytes).as_flattened().iter().all(|it| it.end <= bytes.len()));
     let ids = IdView::new(bytes);
     assert!((0..ids.method_count()).all(|method| ids.signature(method).contains(&b')')));
     write_and_reread(&names, &file);
 
-    let program = Program::new(names, vec![file], Library::default());
+    let program = Program::new(names, vec![file], Vec::new(), Library::default());
     let program = program.expect("the reader refuses a class that is defined twice");
-    let (names, mut file) = (&program.names, program.files[0].clone());
+    let (names, mut file) = (
+        &program.names,
+        DexFile { info: program.files[0].clone(), classes: program.classes.clone() },
+    );
     for method in file.classes.iter_mut().flat_map(|class| &mut class.methods) {
         let Some(Ok(body)) = method.code.as_ref().map(Code::decode) else { continue };
         assert!(body.show(names).to_string().lines().count() > body.insns.len());
@@ -77,9 +80,9 @@ fn describe(names: &Names<'_>, class: &dex::Class<'_>) -> String {
 }
 
 fn write_and_reread(names: &Names<'_>, file: &DexFile<'_>) {
-    let bytes = dex::write(names, file, WriteOptions::default()).unwrap();
+    let bytes = dex::write(names, &file.info, &file.classes, WriteOptions::default()).unwrap();
     let (names, file) = read(&bytes).expect("the reader takes what the writer makes");
-    let again = dex::write(&names, &file, WriteOptions::default()).unwrap();
+    let again = dex::write(&names, &file.info, &file.classes, WriteOptions::default()).unwrap();
     assert!(again == bytes, "the file changed in a round trip");
 }
 
@@ -99,7 +102,8 @@ pub fn rules(bytes: &[u8]) -> bool {
     match &rules {
         Ok(rules) => {
             let (names, file) = read(HELLO).unwrap();
-            let mut program = Program::new(names, vec![file], Library::default()).unwrap();
+            let mut program =
+                Program::new(names, vec![file], Vec::new(), Library::default()).unwrap();
             let resources = &Resources::default();
             program.close(KeepInputs { rules, seeds: None, mapping: None, resources }).unwrap();
         }

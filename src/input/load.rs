@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::homes::{Home, add_homes};
 use super::parts::{Part, Parts};
 use crate::archive::{self, Archive, Input, InputFile, Tree};
-use crate::dex::{self, Class, DexFile, Names, Problem, ReadError};
+use crate::dex::{self, Names, Problem, ReadError};
 use crate::error::Error;
 use crate::options::Options;
 use crate::program::{Binary, Library, LibraryError, Program, ProgramError};
@@ -85,24 +85,14 @@ impl Files<'_> {
         let mut names = Names::default();
         let inputs: Vec<_> = self.dex.iter().collect();
         let contents: Vec<_> = self.dex.iter().map(|file| &*file.bytes).collect();
-        let mut dex = dex::read(&mut names, &contents).map_err(|e| bad_dex(&inputs, e))?;
+        let dex = dex::read(&mut names, &contents).map_err(|e| bad_dex(&inputs, e))?;
         let library = self.read_library(&mut names)?;
-        let repeated = take_repeated_classes(&mut dex, &self.homes);
-        let mut program = Program::new(names, dex, library).map_err(|error| {
+        let modules = self.homes.iter().map(|home| home.module).collect();
+        Program::new(names, dex, modules, library).map_err(|error| {
             let ProgramError::DuplicateClass { first, second, .. } = error;
             let (first, second) = (&self.dex[first].place, &self.dex[second].place);
             Error::Failed(format!("{second}: {error}, first in {first}. Leave one of the two out"))
-        })?;
-        for (file, home) in self.homes.iter().enumerate() {
-            program.set_module(file, home.module);
-        }
-        if !repeated.is_empty() {
-            for (file, position, class) in repeated {
-                program.files[file].classes.insert(position, class);
-            }
-            program.refresh();
-        }
-        Ok(program)
+        })
     }
 
     fn read_library<'s>(&'s self, names: &mut Names<'s>) -> Result<Library, Error> {
@@ -126,38 +116,17 @@ impl Files<'_> {
 /// Refuses a class that several features define. Rules and mappings know a class by its name alone.
 pub fn check_unique_classes(files: &[InputFile<'_>], program: &Program<'_>) -> Result<(), Error> {
     let mut homes = FxHashMap::default();
-    for (file, input) in program.files.iter().zip(files) {
-        for class in &file.classes {
-            if let Some(first) = homes.insert(class.ty, &input.place) {
-                return Err(Error::Failed(format!(
-                    "{}: class {} is also in {first}, which keep rules and mappings cannot tell \
+    for class in &program.classes {
+        let place = &files[class.file].place;
+        if let Some(first) = homes.insert(class.ty, place) {
+            return Err(Error::Failed(format!(
+                "{place}: class {} is also in {first}, which keep rules and mappings cannot tell \
                      apart. Move it to the base, or do without them",
-                    input.place,
-                    program.names.show(class.ty)
-                )));
-            }
+                program.names.show(class.ty)
+            )));
         }
     }
     Ok(())
-}
-
-/// Features may each have a class of one name, which linking then takes for unknown. This takes out
-/// all but the first, with their places, so that any other duplicate can be refused.
-fn take_repeated_classes<'a>(
-    files: &mut [DexFile<'a>],
-    homes: &[Home],
-) -> Vec<(usize, usize, Class<'a>)> {
-    let (mut last_modules, mut repeated) = (FxHashMap::default(), Vec::new());
-    for (file, &Home { module, .. }) in homes.iter().enumerate().filter(|it| it.1.module != 0) {
-        for (position, class) in std::mem::take(&mut files[file].classes).into_iter().enumerate() {
-            // The files of a module are neighbours.
-            match last_modules.insert(class.ty, module) {
-                Some(other) if other != module => repeated.push((file, position, class)),
-                _ => files[file].classes.push(class),
-            }
-        }
-    }
-    repeated
 }
 
 pub fn bad_dex(files: &[&InputFile<'_>], error: ReadError) -> Error {

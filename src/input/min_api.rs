@@ -1,7 +1,6 @@
 //! Which devices the output must run on.
 
 use crate::archive::{Archive, InputFile, MappedFile};
-use crate::dex::{DexFile, Names};
 use crate::error::Error;
 use crate::options::Options;
 use crate::platform::{ApiLevels, cached_levels};
@@ -64,18 +63,22 @@ pub fn read_levels(options: &Options) -> Result<Option<ApiLevels>, Error> {
 /// apart from the app, often for every device there is, so it counts only if it is all there is.
 fn lowest_marker(program: &Program<'_>) -> Option<(u32, usize)> {
     let Program { names, files, .. } = program;
-    let has_app = files.iter().any(|file| !is_desugared_library(names, file));
+    let has_app = (0..files.len()).any(|file| !is_desugared_library(program, file));
     let files = files.iter().enumerate();
     files
-        .filter(|(_, file)| !has_app || !is_desugared_library(names, file))
+        .filter(|&(file, _)| !has_app || !is_desugared_library(program, file))
         .filter_map(|(position, file)| Some((file.min_api(names)?, position)))
         .min()
 }
 
-fn is_desugared_library(names: &Names<'_>, file: &DexFile<'_>) -> bool {
+fn is_desugared_library(program: &Program<'_>, file: usize) -> bool {
+    let names = &program.names;
     // It has a few classes in `java.` too, which no app may define.
-    file.classes.iter().all(|class| {
+    program.classes_in(file).iter().all(|class| {
         let descriptor = names.descriptor(class.ty);
         descriptor.starts_with(b"Lj$/") || descriptor.starts_with(b"Ljava/")
-    }) || file.markers.iter().any(|&marker| names.string(marker).starts_with(b"~~L8"))
+    }) || program.files[file]
+        .markers
+        .iter()
+        .any(|&marker| names.string(marker).starts_with(b"~~L8"))
 }

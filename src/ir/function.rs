@@ -167,6 +167,11 @@ impl Function {
         self.values[value].kind
     }
 
+    #[cfg(test)]
+    pub fn set_kind(&mut self, value: Value, kind: Kind) {
+        self.values[value].kind = kind;
+    }
+
     /// The bits of a constant; `None` for any other value.
     pub fn bits(&self, value: Value) -> Option<i64> {
         let ValueData { is_constant, bits, .. } = self.values[value];
@@ -252,6 +257,12 @@ impl Function {
             return None;
         }
         data.insts.iter().rev().copied().find(|&inst| self[inst].op != Op::Goto)
+    }
+
+    /// The block from which on an instruction has completed.
+    pub fn completion(&self, (block, inst): (Block, Inst)) -> Block {
+        let is_guarded = self.guarded(block) == Some(inst);
+        self[block].succs.first().copied().filter(|_| is_guarded).unwrap_or(block)
     }
 
     /// Whether exceptions, and nothing else, enter the block.

@@ -3,6 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Data, Keys};
+use crate::dex::Mention;
 use crate::dex::{
     BinaryOp, CallSiteId, Comparison, Condition, Dispatch, FieldId, MethodHandleId, MethodId,
     Names, Number, ProtoId, Storage, StringId, TypeId, UnaryOp, Width,
@@ -152,6 +153,20 @@ pub struct Signature {
 }
 
 impl Op {
+    /// The type or member that it names.
+    pub fn mention(self) -> Option<Mention> {
+        Some(match self {
+            Op::ConstClass(ty) | Op::CheckCast(ty) | Op::InstanceOf(ty) => Mention::Type(ty),
+            Op::NewInstance(ty) | Op::NewArray(ty) | Op::FilledNewArray(ty) => Mention::Type(ty),
+            Op::InstanceGet(field) | Op::InstancePut(field) => Mention::Field(field),
+            Op::StaticGet(field) | Op::StaticPut(field) | Op::InitClass(field) => {
+                Mention::Field(field)
+            }
+            Op::Invoke(_, method) => Mention::Method(method),
+            _ => return None,
+        })
+    }
+
     pub fn is_terminator(self) -> bool {
         matches!(self, Op::Goto | Op::If(_) | Op::Switch(_) | Op::Return | Op::Throw)
     }

@@ -10,6 +10,7 @@ use std::time::Instant;
 use super::observer::Journal;
 use super::table;
 use super::totals::Totals;
+use crate::analysis::lifting::stays_in_memory;
 use crate::analysis::size;
 use crate::dex::{Code, Method, MethodId};
 use crate::transform::{Context, Failure, Goal, LiftedMethod, Pass, Step, contain};
@@ -20,25 +21,41 @@ pub type Change<'a> = Box<(Code<'a>, Vec<MethodId>)>;
 pub struct Job<'p, 'a> {
     pub method: &'p Method<'a>,
     pub journal: Option<Journal>,
+    /// Whether its code has been left for the last round to generate.
+    pub waits: bool,
+}
+
+/// What the passes have done to a method.
+#[derive(Clone, Copy, PartialEq)]
+enum Edit {
+    Nothing,
+    Gain,
+    TradeOff,
 }
 
 /// Runs the passes at `places` in the plan. Gives each job's new code, unless the old is no worse.
+///
+/// In a closed world, a method that they leave as it is waits for a last round without passes. A
+/// whole-program pass may well change or remove it before.
 pub fn optimize_batch<'p, 'a>(
     context: &Context<'p, 'a>,
     places: Range<usize>,
     jobs: &mut [Job<'p, 'a>],
     totals: &mut Totals,
 ) -> Vec<Result<Option<Change<'a>>, Failure>> {
-    // Each with whether a trade-off has changed it.
-    let mut all_lifted: Vec<Result<(LiftedMethod, bool), Failure>> =
-        jobs.iter_mut().map(|job| job.timed(|job| Ok((job.lift(context)?, false)))).collect();
+    let mut all_lifted: Vec<Result<(LiftedMethod, Edit), Failure>> = jobs
+        .iter_mut()
+        .map(|job| job.timed(|job| Ok((job.lift(context)?, Edit::Nothing))))
+        .collect();
     for (place, pass) in method_passes(context, places.clone()) {
         let (start, is_trade_off) = (Instant::now(), table::is_trade_off(pass.name));
         for (job, state) in jobs.iter_mut().zip(&mut all_lifted) {
-            let Ok((lifted, has_traded)) = state else { continue };
+            let Ok((lifted, edit)) = state else { continue };
             match contain(|| context.run(pass, &mut lifted.func)) {
                 Ok(stats) => {
-                    *has_traded |= is_trade_off && stats.changes > 0;
+                    if stats.changes > 0 && *edit != Edit::TradeOff {
+                        *edit = if is_trade_off { Edit::TradeOff } else { Edit::Gain };
+                    }
                     totals.record(place, &stats);
                     if let Some(journal) = &mut job.journal {
                         journal.record(Step::Method(pass), &lifted.func, stats);
@@ -49,10 +66,17 @@ pub fn optimize_batch<'p, 'a>(
         }
         totals.add_time(place, start.elapsed());
     }
+    let may_wait = !places.is_empty() && stays_in_memory(context.program);
     let finished = jobs.iter_mut().zip(all_lifted).map(|(job, state)| {
         job.timed(|job| match state? {
-            (lifted, false) => finish(context, lifted, |new| job.gains(context, new)),
-            (lifted, true) => job.weigh_trade_offs(context, places.clone(), lifted),
+            (_, Edit::Nothing) if may_wait => {
+                job.waits = true;
+                Ok(None)
+            }
+            (lifted, Edit::Nothing | Edit::Gain) => {
+                finish(context, lifted, |new| job.gains(context, new))
+            }
+            (lifted, Edit::TradeOff) => job.weigh_trade_offs(context, places.clone(), lifted),
         })
     });
     finished.collect()
@@ -101,7 +125,7 @@ impl<'p, 'a> Job<'p, 'a> {
         };
 
         let journal = self.journal.is_some().then(Journal::default);
-        let mut second = Job { method: self.method, journal };
+        let mut second = Job { method: self.method, journal, waits: false };
         let mut lifted = second.lift(context)?;
         for (_, pass) in method_passes(context, places) {
             if !table::is_trade_off(pass.name) {
@@ -138,14 +162,14 @@ fn finish<'p, 'a>(
 
 /// The method after lifting and after each method pass that changes it, and then as dex.
 pub fn dump_ir<'p, 'a>(context: &Context<'p, 'a>, method: &'p Method<'a>) -> String {
-    let (names, steps) = (&context.program.names, &context.plan.steps);
+    let (names, steps) = (&context.program.names, context.plan.steps().count());
     let mut text = String::new();
     let mut section = |title: &str, content: &dyn std::fmt::Display| {
         let _ = writeln!(text, "# {title}\n{content}");
     };
     let result = context.lift(method).and_then(|mut lifted| {
         section("lifted", &lifted.func.show(names));
-        for (_, pass) in method_passes(context, 0..steps.len()) {
+        for (_, pass) in method_passes(context, 0..steps) {
             if context.run(pass, &mut lifted.func)?.changes > 0 {
                 section(&format!("after {}", pass.name), &lifted.func.show(names));
             }
@@ -164,7 +188,8 @@ fn method_passes(
     context: &Context<'_, '_>,
     places: Range<usize>,
 ) -> impl Iterator<Item = (usize, &'static Pass)> {
-    places.filter_map(|place| match context.plan.steps[place] {
+    let steps = context.plan.steps().enumerate().skip(places.start).take(places.len());
+    steps.filter_map(|(place, step)| match step {
         Step::Method(pass) => Some((place, pass)),
         Step::Program(_) => None,
     })

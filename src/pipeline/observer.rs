@@ -86,7 +86,7 @@ fn bytes(func: &Function) -> i64 {
 /// Why the method keeps its code, for people.
 pub fn describe(program: &Program<'_>, method: MethodId, failure: &Failure) -> String {
     let pinned = program.world().and_then(|world| {
-        let mut pins = world.pins_of(Item::Method(method)).iter();
+        let mut pins = program.pins_of(Item::Method(method)).iter();
         Some(world.explain(pins.find(|pin| pin.flags.contains(KeepFlags::CODE))?.why))
     });
     match (failure, pinned) {

@@ -3,7 +3,7 @@
 
 use std::ptr;
 
-use super::table::PIPELINE;
+use super::table::steps;
 use crate::passes::classes::{flatten_hierarchy, merge_classes, staticize};
 use crate::passes::encoding::{
     array_literals, layout, rebind_references, string_switches, switch_tables,
@@ -118,17 +118,23 @@ fn holds(steps: &[Step], &(first, order, second, _): &(Step, Order, Step, &str))
 #[test]
 fn the_table_meets_every_constraint() {
     for constraint @ (first, order, second, why) in CONSTRAINTS {
-        assert!(holds(PIPELINE, constraint), "{} {order:?} {}: {why}", first.name(), second.name());
+        assert!(
+            holds(&Vec::from_iter(steps()), constraint),
+            "{} {order:?} {}: {why}",
+            first.name(),
+            second.name()
+        );
     }
 }
 
 #[test]
 fn every_pass_has_a_reason_for_its_place_and_no_strict_order_survives_reversal() {
-    for step in PIPELINE {
+    for step in steps() {
         let names = |it: &(Step, _, Step, _)| [it.0.name(), it.2.name()].contains(&step.name());
         assert!(CONSTRAINTS.iter().any(names), "{}", step.name());
     }
-    let reversed: Vec<_> = PIPELINE.iter().rev().copied().collect();
+    let mut reversed: Vec<_> = steps().collect();
+    reversed.reverse();
     let mut strict = CONSTRAINTS.iter().filter(|it| matches!(it.1, Precedes));
     assert!(strict.all(|constraint| !holds(&reversed, constraint)));
 }

@@ -27,7 +27,9 @@ pub fn retry<T>(run: impl Fn(Revise<'_>) -> Result<T, Error>) -> Result<T, Error
     let mut lost = Vec::new();
     loop {
         let revise = |plan: &mut Plan, report: &mut Report| {
-            plan.steps.retain(|step| !lost.contains(&step.name()));
+            for group in &mut plan.groups {
+                group.steps.retain(|step| !lost.contains(&step.name()));
+            }
             for pass in &lost {
                 report.warn(format!(
                     "the pass {pass} panicked, so the run started again without it. That is a \

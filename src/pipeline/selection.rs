@@ -1,10 +1,12 @@
 //! From the options to the passes that run.
 
-use super::table::{self, PIPELINE};
+use rustc_hash::FxHashSet;
+
+use super::table;
 use crate::error::Error;
 use crate::options::Options;
 use crate::spelling;
-use crate::transform::{Plan, Step};
+use crate::transform::Plan;
 
 pub fn plan(options: &Options, min_api: u32) -> Plan {
     Plan {
@@ -26,10 +28,8 @@ pub fn is_selected(options: &Options, pass: &str) -> bool {
 /// assert!(dexhone::passes().any(|(name, _summary)| name == "inline"));
 /// ```
 pub fn passes() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let is_first = |&(place, step): &(usize, &Step)| {
-        PIPELINE[..place].iter().all(|it| it.name() != step.name())
-    };
-    PIPELINE.iter().enumerate().filter(is_first).map(|(_, step)| (step.name(), step.summary()))
+    let mut seen = FxHashSet::default();
+    table::steps().filter(move |it| seen.insert(it.name())).map(|it| (it.name(), it.summary()))
 }
 
 /// Refuses a name in `only` or `disable` that no pass has.

@@ -16,43 +16,68 @@ use crate::passes::scalar::{
     simplify_branches, value_numbering,
 };
 use crate::transform::Step::{self, Method, Program};
-use crate::transform::{Goal, Pass, Plan};
+use crate::transform::{Goal, Group, Pass, Plan};
 
 /// A pass may run more than once. Method passes that follow each other take each method together.
-pub static PIPELINE: &[Step] = &[
-    Program(&remove_unreachable::PASS),
-    Program(&quiet_initializers::PASS),
-    Program(&staticize::PASS),
-    Method(&inline::PASS),
-    Method(&constant_propagation::PASS),
-    Method(&string_switches::PASS),
-    Method(&simplify_branches::PASS),
-    Method(&copy_propagation::PASS),
-    Method(&value_numbering::PASS),
-    Method(&escape_analysis::PASS),
-    Method(&load_store::PASS),
-    Method(&redundant_checks::PASS),
-    Method(&dead_code::PASS),
-    Method(&array_literals::PASS),
-    Method(&merge_tails::PASS),
-    Method(&simplify_branches::PASS),
-    Program(&remove_unreachable::PASS),
-    Program(&propagate_values::PASS),
-    Program(&unused_fields::PASS),
-    Program(&remove_unreachable::PASS),
-    Program(&unused_arguments::PASS),
-    Program(&inline::WHOLE_METHODS),
-    Program(&remove_unreachable::PASS),
-    Program(&flatten_hierarchy::PASS),
-    Program(&quiet_initializers::PASS),
-    Program(&merge_classes::PASS),
-    Program(&string_switches::LOOKUP),
-    Program(&switch_tables::PASS),
-    Program(&rebind_references::PASS),
-    Program(&partial_application::PASS),
-    Program(&outline::PASS),
-    Program(&layout::PASS),
+static GROUPS: &[(Turns, &[Step])] = &[
+    (
+        Turns::One,
+        &[
+            Program(&remove_unreachable::PASS),
+            Program(&quiet_initializers::PASS),
+            Program(&staticize::PASS),
+        ],
+    ),
+    (
+        Turns::Several,
+        &[
+            Method(&inline::PASS),
+            Method(&constant_propagation::PASS),
+            Method(&string_switches::PASS),
+            Method(&simplify_branches::PASS),
+            Method(&copy_propagation::PASS),
+            Method(&value_numbering::PASS),
+            Method(&escape_analysis::PASS),
+            Method(&load_store::PASS),
+            Method(&redundant_checks::PASS),
+            Method(&dead_code::PASS),
+            Method(&array_literals::PASS),
+            Method(&merge_tails::PASS),
+            Method(&simplify_branches::PASS),
+            Program(&propagate_values::PASS),
+            Program(&unused_fields::PASS),
+            Program(&remove_unreachable::PASS),
+            Program(&unused_arguments::PASS),
+            Program(&inline::WHOLE_METHODS),
+            Program(&remove_unreachable::PASS),
+        ],
+    ),
+    (
+        Turns::One,
+        &[
+            Program(&flatten_hierarchy::PASS),
+            Program(&quiet_initializers::PASS),
+            Program(&merge_classes::PASS),
+            Program(&string_switches::LOOKUP),
+            Program(&switch_tables::PASS),
+            Program(&rebind_references::PASS),
+            Program(&partial_application::PASS),
+            Program(&outline::PASS),
+            Program(&layout::PASS),
+        ],
+    ),
 ];
+
+#[derive(PartialEq)]
+enum Turns {
+    One,
+    Several,
+}
+
+/// Every row of the table.
+pub fn steps() -> impl Iterator<Item = Step> {
+    GROUPS.iter().flat_map(|group| group.1).copied()
+}
 
 pub(super) static FOLDING: &[&Pass] = &[
     &constant_propagation::PASS,
@@ -69,10 +94,14 @@ pub(super) static TRADE_OFFS: &[&Pass] = &[&escape_analysis::PASS, &load_store::
 
 /// The selected passes, with the default settings.
 pub fn plan(min_api: u32, is_selected: impl Fn(&str) -> bool) -> Plan {
+    let select = |(turns, steps): &(Turns, &[Step])| Group {
+        steps: steps.iter().copied().filter(|step| is_selected(step.name())).collect(),
+        repeats: *turns == Turns::Several,
+    };
     Plan {
         goal: Goal::default(),
         devices: Devices::new(min_api),
-        steps: PIPELINE.iter().copied().filter(|step| is_selected(step.name())).collect(),
+        groups: GROUPS.iter().map(select).collect(),
         folding: FOLDING,
         sweeping: SWEEPING,
         force: false,
@@ -92,5 +121,5 @@ pub fn heeds_exclusions(pass: &str) -> bool {
 
 #[cfg(test)]
 pub fn method_passes() -> impl Iterator<Item = &'static Pass> {
-    PIPELINE.iter().filter_map(|step| if let Method(pass) = *step { Some(pass) } else { None })
+    steps().filter_map(|step| if let Method(pass) = step { Some(pass) } else { None })
 }

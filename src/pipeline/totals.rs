@@ -18,7 +18,7 @@ struct Row {
 
 impl Totals {
     pub fn new(plan: &Plan) -> Totals {
-        Totals(vec![Row::default(); plan.steps.len()])
+        Totals(vec![Row::default(); plan.steps().count()])
     }
 
     pub fn record(&mut self, place: usize, stats: &PassStats) {
@@ -29,6 +29,12 @@ impl Totals {
 
     pub fn add_time(&mut self, place: usize, time: Duration) {
         self.0[place].time += time;
+    }
+
+    /// Adds what a later turn did. That has seen only a part, so the declines stay the first turn's.
+    pub fn merge_turn(&mut self, mut other: Totals) {
+        other.0.iter_mut().for_each(|row| row.declined.clear());
+        self.merge(other);
     }
 
     pub fn merge(&mut self, other: Totals) {
@@ -43,10 +49,9 @@ impl Totals {
 /// One report for each pass, however often it runs.
 pub fn summarize(plan: &Plan, totals: &Totals) -> Vec<PassReport> {
     let summary = |name: &str| {
-        let places = || (0..plan.steps.len()).filter(|&place| plan.steps[place].name() == name);
-        let rows = || places().map(|place| &totals.0[place]);
+        let rows = || plan.steps().zip(&totals.0).filter(|it| it.0.name() == name).map(|it| it.1);
         // What an earlier run declined, the last one has looked at again.
-        let declined = rows().next_back()?.declined.iter();
+        let declined = rows().last()?.declined.iter();
         Some(PassReport {
             name: name.to_owned(),
             changes: rows().map(|row| row.changes).sum(),

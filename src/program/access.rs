@@ -36,7 +36,7 @@ impl Program<'_> {
         let is_stranger = |owner| self.is_own_class(from) && !self.may_share_package(from, owner);
         let class = |named| {
             let ty = self.element(named);
-            let class = self.classes.get(ty).filter(|it| it.origin == Origin::Program)?;
+            let class = self.hierarchy.get(ty).filter(|it| it.origin == Origin::Program)?;
             (!class.access.contains(Access::PUBLIC) && is_stranger(ty)).then_some(Item::Class(ty))
         };
         let is_hidden = |owner, access: Access| match access {
@@ -131,7 +131,7 @@ impl Program<'_> {
         if ty == from || self.names.letter(ty) != b'L' {
             return true;
         }
-        self.classes.get(ty).is_some_and(|class| {
+        self.hierarchy.get(ty).is_some_and(|class| {
             (class.origin != Origin::Library && class.access.contains(Access::PUBLIC))
                 || self.share_package(from, ty)
         })
@@ -142,7 +142,7 @@ impl Program<'_> {
     pub fn can_access_member<Id>(&self, from: TypeId, member: &Member<Id>) -> bool {
         let Member { owner, access, .. } = *member;
         let is_subclass = || {
-            let chain = self.classes.chain(from);
+            let chain = self.hierarchy.chain(from);
             let mut certain = chain.take_while(|it| it.origin != Origin::Library);
             self.is_interface(from) == Some(false) && certain.any(|class| class.ty == owner)
         };
@@ -157,7 +157,7 @@ impl Program<'_> {
     /// A package at run time is a name and a class loader. The library has another loader, and so
     /// has each feature of an app with isolated splits.
     pub fn share_package(&self, a: TypeId, b: TypeId) -> bool {
-        let module = |ty| self.classes.get(ty).map(|class| class.module);
+        let module = |ty| self.hierarchy.get(ty).map(|class| class.module);
         self.may_share_package(a, b) && module(a) == module(b)
     }
 

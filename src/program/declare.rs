@@ -67,6 +67,7 @@ fn descriptors(mut text: &str) -> impl Iterator<Item = &str> {
 pub fn class(ty: TypeId, access: Access) -> Class<'static> {
     Class {
         ty,
+        file: 0,
         access,
         superclass: (ty != TypeId::OBJECT).then_some(TypeId::OBJECT),
         interfaces: Vec::new(),
@@ -86,7 +87,7 @@ pub fn add_field(
 ) {
     let (name, ty) = (names.intern_string(mutf8(name)), ty(names, descriptor));
     let id = names.intern_field(FieldRef { class: class.ty, name, ty });
-    class.fields.push(Field { id, access, value: None, annotations: None });
+    class.fields.push(Field::declared(id, access));
 }
 
 pub fn add_method<'t>(

@@ -4,7 +4,7 @@
 //! do: where devices may differ, they give every candidate.
 
 use std::iter;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -19,6 +19,7 @@ use crate::dex::{
 
 /// A world is closed only if no class has more, since much is worked out for each pair.
 pub const MAX_ANCESTORS: usize = 4096;
+const MOST_ANCESTORS_KEPT: usize = 64;
 const USUAL_ANCESTORS: usize = 12;
 
 pub struct Definitions<'p, 'a> {
@@ -34,7 +35,7 @@ pub struct Definitions<'p, 'a> {
     subtypes: SecondaryMap<TypeId, Vec<&'p Class<'a>>>,
     /// By the reference that a virtual call names.
     targets: Vec<CachedTargets>,
-    modules: SecondaryMap<TypeId, u16>,
+    ancestors: Memo<TypeId, Option<Arc<[TypeId]>>>,
     pub(super) finalizers: Memo<TypeId, bool>,
     makes_proxies: OnceLock<bool>,
 }
@@ -46,7 +47,7 @@ type Methods<'p, 'a> = SmallVec<[&'p Method<'a>; 2]>;
 
 impl<'p, 'a> Definitions<'p, 'a> {
     pub fn new(program: &'p Program<'a>) -> Self {
-        let classes: Vec<_> = program.files.iter().flat_map(|file| &file.classes).collect();
+        let classes: Vec<_> = program.classes.iter().collect();
         let mut by_type = SecondaryMap::new();
         classes.iter().for_each(|&class| by_type[class.ty] = Some(class));
         let names = &program.names;
@@ -65,10 +66,6 @@ impl<'p, 'a> Definitions<'p, 'a> {
             supertypes.for_each(|&above| subtypes[above].push(class));
         }
         let targets = vec![CachedTargets::new(); program.names.count(IdKind::Method)];
-        let mut modules = SecondaryMap::new();
-        for (file, dex) in program.files.iter().enumerate().filter(|it| program.module(it.0) > 0) {
-            dex.classes.iter().for_each(|class| modules[class.ty] = program.module(file));
-        }
         Definitions {
             program,
             classes,
@@ -79,7 +76,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
             odd_methods,
             subtypes,
             targets,
-            modules,
+            ancestors: Memo::new(names),
             finalizers: Memo::new(names),
             makes_proxies: OnceLock::new(),
         }
@@ -87,7 +84,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
 
     /// The module of a bundle that defines the class.
     pub fn module(&self, class: TypeId) -> u16 {
-        self.modules[class]
+        self.class(class).map_or(0, |class| self.program.module(class.file))
     }
 
     /// A field whose read initializes `class` from code in `host`, and does nothing else.
@@ -147,7 +144,13 @@ impl<'p, 'a> Definitions<'p, 'a> {
     }
 
     /// The type and then all that is known to be above it, in the library too.
-    pub fn ancestors(&self, ty: TypeId) -> Vec<TypeId> {
+    pub fn ancestors(&self, ty: TypeId) -> Arc<[TypeId]> {
+        // To keep the lists of a deep hierarchy would take memory by the square of its depth.
+        let kept = || Some(self.find_ancestors(ty)).filter(|all| all.len() <= MOST_ANCESTORS_KEPT);
+        self.ancestors.get(ty, kept).unwrap_or_else(|| self.find_ancestors(ty))
+    }
+
+    fn find_ancestors(&self, ty: TypeId) -> Arc<[TypeId]> {
         let (mut all, mut next) = (Vec::with_capacity(USUAL_ANCESTORS), 0);
         let mut seen = FxHashSet::with_capacity_and_hasher(USUAL_ANCESTORS, FxBuildHasher);
         all.push(ty);
@@ -159,16 +162,17 @@ impl<'p, 'a> Definitions<'p, 'a> {
             let library = self.outside(ty).into_iter().flat_map(ClassSummary::supertypes);
             all.extend(own.chain(library).filter(|&above| seen.insert(above)));
         }
-        all
+        all.into()
     }
 
     /// Those of [`Definitions::ancestors`] that the program defines.
     pub fn with_supertypes(&self, ty: TypeId) -> impl Iterator<Item = &'p Class<'a>> {
-        self.ancestors(ty).into_iter().filter_map(|ty| self.class(ty))
+        let ancestors = self.ancestors(ty);
+        (0..ancestors.len()).filter_map(move |index| self.class(ancestors[index]))
     }
 
     /// The fields that a reference may resolve to.
-    pub fn resolve_field(&self, id: FieldId) -> SmallVec<[&'p Field; 2]> {
+    pub fn possible_fields(&self, id: FieldId) -> SmallVec<[&'p Field; 2]> {
         let named = self.program.names.field(id);
         let find = |it: &Class<'_>| self.find_field(FieldRef { class: it.ty, ..named });
         match self.class(named.class).map(find) {
@@ -182,7 +186,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
     }
 
     /// The methods that a reference may resolve to.
-    pub fn resolve_method(&self, id: MethodId) -> Methods<'p, 'a> {
+    pub fn possible_methods(&self, id: MethodId) -> Methods<'p, 'a> {
         let (class, selector) = (self.program.names.method(id).class, self.selector(id));
         let first = self.chain(class).find_map(|it| self.find(it.ty, selector));
         let mut found = Methods::from_iter(first);
@@ -191,6 +195,20 @@ impl<'p, 'a> Definitions<'p, 'a> {
             found.extend(self.in_interfaces(class, selector));
         }
         found
+    }
+
+    /// The classes from which `invoke-super` in `host` may dispatch: the one above that, or the
+    /// interface that it names.
+    pub fn super_starts(
+        &self,
+        host: TypeId,
+        method: MethodId,
+    ) -> impl Iterator<Item = TypeId> + use<> {
+        let named = self.program.names.method(method).class;
+        let is_interface = self.program.is_interface(named);
+        let above =
+            self.class(host).and_then(|it| it.superclass).filter(|_| is_interface != Some(true));
+        above.into_iter().chain(Some(named).filter(|_| is_interface != Some(false)))
     }
 
     /// The methods that a virtual call on an instance of exactly `class` may run or depend on.
@@ -223,7 +241,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
             let names = &self.program.names;
             let wanted =
                 [&b"newProxyInstance"[..], b"getProxyClass"].map(|it| names.find_string(it));
-            let mut calls = self.classes.iter().flat_map(|it| &it.methods).flat_map(Method::calls);
+            let mut calls = self.program.methods().flat_map(Method::calls);
             calls.any(|(_, callee)| wanted.contains(&Some(names.method(callee).name)))
         })
     }
@@ -233,7 +251,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
     }
 
     pub(super) fn outside(&self, ty: TypeId) -> Option<&'p ClassSummary> {
-        self.program.classes.get(ty).filter(|it| it.origin != Origin::Program)
+        self.program.hierarchy.get(ty).filter(|it| it.origin != Origin::Program)
     }
 
     /// The method that the class itself declares.
@@ -252,7 +270,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
     }
 
     fn linked(&self, class: TypeId) -> Option<&'p ClassSummary> {
-        self.program.classes.get(class).filter(|it| it.origin == Origin::Program)
+        self.program.hierarchy.get(class).filter(|it| it.origin == Origin::Program)
     }
 
     /// The most specific declarations among the interfaces above `class`.

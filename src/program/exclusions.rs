@@ -57,7 +57,7 @@ impl Program<'_> {
     fn pin_excluded(&mut self) {
         let mut found = Found::default();
         let mut pin = |item, flags| found.add(item, flags, When::Always, Why::Excluded);
-        for class in self.files.iter().flat_map(|file| &file.classes) {
+        for class in self.classes.iter() {
             let holder = Item::Class(class.ty);
             if self.is_excluded_now(holder) {
                 pin(holder, KeepFlags::USED_CLASS);
@@ -68,11 +68,9 @@ impl Program<'_> {
                 pin(holder, KeepFlags::USED);
             }
         }
-        let Some(world) = &mut self.world else { return };
-        world.pins.retain(|_, pins| {
-            pins.retain(|pin| pin.why != Why::Excluded);
-            !pins.is_empty()
-        });
-        world.add(found);
+        if self.world.is_some() {
+            self.registry.retain_pins(|pin| pin.why != Why::Excluded);
+            self.registry.pin(found);
+        }
     }
 }

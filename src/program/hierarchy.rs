@@ -15,7 +15,7 @@ impl Program<'_> {
             Shapes::Decide(answer) => return Some(answer),
             Shapes::Classes(sub, sup) => (sub, sup),
         };
-        let target = self.classes.get(sup);
+        let target = self.hierarchy.get(sup);
         let is_class = target.is_some_and(|it| !it.is_interface());
         // A partial class may lack interfaces, and superclasses that are not public.
         let may_be_omitted = !target.is_some_and(|it| {
@@ -33,7 +33,7 @@ impl Program<'_> {
 
     /// Whether every device takes this class from the program.
     pub fn is_own_class(&self, class: TypeId) -> bool {
-        self.classes.get(class).is_some_and(|it| it.origin == Origin::Program)
+        self.hierarchy.get(class).is_some_and(|it| it.origin == Origin::Program)
     }
 
     /// Whether some device may have a class of this name.
@@ -45,12 +45,12 @@ impl Program<'_> {
         if self.names.letter(ty) != b'L' {
             return Some(false);
         }
-        self.classes.get(ty).map(ClassSummary::is_interface)
+        self.hierarchy.get(ty).map(ClassSummary::is_interface)
     }
 
     /// Whether the type is a class that is not abstract, on every device that loads it.
     pub fn is_concrete(&self, ty: TypeId) -> bool {
-        let class = self.classes.get(ty).filter(|it| it.origin != Origin::Library);
+        let class = self.hierarchy.get(ty).filter(|it| it.origin != Origin::Library);
         class.is_some_and(|it| !it.access.intersects(Access::ABSTRACT | Access::INTERFACE))
     }
 
@@ -58,7 +58,7 @@ impl Program<'_> {
     pub fn always_loads(&self, ty: TypeId) -> bool {
         let element = self.element(ty);
         self.names.letter(element) != b'L'
-            || self.classes.get(element).is_some_and(|class| class.always_loads)
+            || self.hierarchy.get(element).is_some_and(|class| class.always_loads)
     }
 
     /// Whether a supertype is neither the app's, nor known of the library, nor Android's. Such a class
@@ -84,11 +84,11 @@ impl Program<'_> {
         };
         if self.is_interface(sup) == Some(false) {
             // Among themselves, core classes have the same superclasses everywhere.
-            return self.classes.chain(sub).any(|class| class.ty == sup);
+            return self.hierarchy.chain(sub).any(|class| class.ty == sup);
         }
         let mut walk = Walk::from(sub);
         while let Some(ty) = walk.pending.pop() {
-            match self.classes.get(ty) {
+            match self.hierarchy.get(ty) {
                 _ if ty == sup => return true,
                 Some(class) if class.origin == Origin::Program => walk.add(class.supertypes()),
                 Some(class) => walk.add(class.core_supertypes.iter().copied()),
@@ -107,7 +107,9 @@ impl Program<'_> {
             (b'L', b'[') => return !is_above_arrays(a),
             _ => return a != b,
         }
-        let (Some(a), Some(b)) = (self.classes.get(a), self.classes.get(b)) else { return false };
+        let (Some(a), Some(b)) = (self.hierarchy.get(a), self.hierarchy.get(b)) else {
+            return false;
+        };
         let is_final = |it: &ClassSummary| {
             it.origin != Origin::Library && it.access.contains(Access::FINAL) && !it.is_interface()
         };
@@ -119,7 +121,7 @@ impl Program<'_> {
 
     /// Whether an object of exactly this class is no instance of `ty`, on any device.
     pub fn is_never_instance(&self, class: TypeId, ty: TypeId) -> bool {
-        let known = self.classes.get(class).zip(self.classes.get(ty));
+        let known = self.hierarchy.get(class).zip(self.hierarchy.get(ty));
         known.is_some_and(|(class, ty)| self.is_never_subtype(class, ty))
     }
 
@@ -137,16 +139,26 @@ impl Program<'_> {
     ) -> bool {
         (ty == from && in_static_method)
             || self
-                .classes
+                .hierarchy
                 .get(ty)
                 .is_some_and(|it| it.always_loads && it.initializer <= Initializer::Pure)
     }
 
     /// Whether the class always loads, and neither it nor a supertype has even a quiet initializer.
     pub fn lacks_initializer(&self, ty: TypeId) -> bool {
-        self.classes
+        self.hierarchy
             .get(ty)
             .is_some_and(|it| it.always_loads && it.initializer == Initializer::None)
+    }
+
+    /// Whether the class is an exception, whose methods ART leaves out of a trace that they start.
+    /// An unknown superclass goes by its name.
+    pub fn hides_frames(&self, class: TypeId) -> bool {
+        self.ancestors(class, true).any(|(ty, known)| {
+            let ends_in = |end: &[u8]| self.names.descriptor(ty).ends_with(end);
+            ty == TypeId::THROWABLE
+                || (known.is_none() && (ends_in(b"Exception;") || ends_in(b"Error;")))
+        })
     }
 
     pub fn is_reference(&self, ty: TypeId) -> bool {
@@ -170,7 +182,7 @@ impl Program<'_> {
         let mut walk = Walk::from(ty);
         std::iter::from_fn(move || {
             let ty = walk.pending.pop()?;
-            let class = self.classes.get(ty);
+            let class = self.hierarchy.get(ty);
             match class {
                 Some(class) if skip_interfaces => walk.pending.extend(class.superclass),
                 Some(class) => walk.add(class.supertypes()),

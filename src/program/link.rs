@@ -2,91 +2,34 @@
 
 use cranelift_entity::SecondaryMap;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
 use super::resolve::same_package;
 use super::summary::{ClassSummary, ClassTable, Initializer, Origin, resolves_value};
-use super::{Library, ProgramError, declare};
-use crate::dex::{Access, DexFile, Names, TypeId};
+use super::{Item, Library, Program, Traits, declare};
+use crate::dex::{Access, Class, Names, TypeId};
 use crate::platform;
 
 /// A class with a longer path of supertypes is unknown, which bounds the cost of every query.
 const MAX_DEPTH: u32 = 2048;
 
-/// What the layers above have found out from the code of the classes.
-#[derive(Clone, Default)]
-pub struct Findings {
-    /// Those that ART's verifier may reject.
-    pub rejected: FxHashSet<TypeId>,
-    /// Those of a feature that another module names. That code may run without the feature.
-    pub optional: FxHashSet<TypeId>,
-    /// Those whose own `<clinit>` is quiet.
-    pub quiet: FxHashSet<TypeId>,
-}
+/// Those that linking goes by.
+pub const TRAITS: Traits = Traits::REJECTED.union(Traits::OPTIONAL).union(Traits::QUIET);
 
-pub fn link(
-    names: &mut Names<'_>,
-    files: &[DexFile<'_>],
-    library: Library,
-) -> Result<ClassTable, ProgramError> {
-    reject_duplicates(names, files)?;
-    let mut classes = library.classes;
-    add_core(names, &mut classes);
-    relink(names, files, &[], &Findings::default(), &mut classes);
-    Ok(classes)
-}
-
-/// Replaces the program's classes in the table by those of `files`.
-pub fn relink(
-    names: &Names<'_>,
-    files: &[DexFile<'_>],
-    modules: &[u16],
-    findings: &Findings,
-    classes: &mut ClassTable,
-) {
+/// Replaces the program's classes in the table by those that it has now.
+pub fn relink(program: &Program<'_>, classes: &mut ClassTable) {
+    let names = &program.names;
     classes.drop_program();
-    add_program(names, files, classes);
-    for (file, &module) in files.iter().zip(modules).filter(|(_, module)| **module != 0) {
-        for class in &file.classes {
-            if let Some(class) = classes.get_mut(class.ty).filter(|it| it.origin == Origin::Program)
-            {
-                class.module = module;
-            }
-        }
-    }
-    let defined = files.iter().flat_map(|file| &file.classes);
-    for class in defined.filter(|it| findings.quiet.contains(&it.ty) && !resolves_value(it)) {
-        if let Some(class) = classes.get_mut(class.ty) {
-            class.initializer = class.initializer.min(Initializer::Pure);
-        }
-    }
-    for &ty in findings.rejected.iter().chain(&findings.optional) {
-        if let Some(class) = classes.get_mut(ty) {
-            class.initializer = Initializer::SideEffecting;
-        }
-    }
+    add_program(program, classes);
     let order = order_from_the_top(classes);
     let links: Vec<bool> = order.par_iter().map(|&ty| links(names, classes, ty)).collect();
     for (ty, links) in order.into_iter().zip(links) {
-        inherit(classes, ty, links && !findings.optional.contains(&ty));
+        inherit(classes, ty, links && !program.has(Item::Class(ty), Traits::OPTIONAL));
     }
-}
-
-fn reject_duplicates(names: &Names<'_>, files: &[DexFile<'_>]) -> Result<(), ProgramError> {
-    let mut homes = SecondaryMap::<TypeId, Option<usize>>::new();
-    for (second, file) in files.iter().enumerate() {
-        for class in &file.classes {
-            if let Some(first) = homes[class.ty].replace(second) {
-                let class = names.show(class.ty).to_string();
-                return Err(ProgramError::DuplicateClass { class, first, second });
-            }
-        }
-    }
-    Ok(())
 }
 
 /// Marks the core classes, and supplies those that the library lacks.
-fn add_core(names: &mut Names<'_>, classes: &mut ClassTable) {
+pub fn with_core(names: &mut Names<'_>, library: Library) -> ClassTable {
+    let mut classes = library.classes;
     for class in declare::parse(names, platform::CORE_CLASSES).program {
         let core = ClassSummary::new(names, &class, Origin::Core);
         let core_supertypes = core.supertypes().collect();
@@ -97,12 +40,24 @@ fn add_core(names: &mut Names<'_>, classes: &mut ClassTable) {
         summary.always_loads = true;
         summary.initializer = Initializer::None;
     }
+    classes
 }
 
-fn add_program(names: &Names<'_>, files: &[DexFile<'_>], classes: &mut ClassTable) {
-    let defined = files.par_iter().flat_map(|file| &file.classes);
-    let summaries: Vec<_> =
-        defined.map(|it| ClassSummary::new(names, it, Origin::Program)).collect();
+fn add_program(program: &Program<'_>, classes: &mut ClassTable) {
+    let names = &program.names;
+    let summarize = |class: &Class<'_>| {
+        let summary = ClassSummary::new(names, class, Origin::Program);
+        let traits = program.registry.traits(Item::Class(class.ty));
+        let initializer = if traits.intersects(Traits::REJECTED | Traits::OPTIONAL) {
+            Initializer::SideEffecting
+        } else if traits.contains(Traits::QUIET) && !resolves_value(class) {
+            summary.initializer.min(Initializer::Pure)
+        } else {
+            summary.initializer
+        };
+        ClassSummary { module: program.module(class.file), initializer, ..summary }
+    };
+    let summaries: Vec<_> = program.classes.par_iter().map(summarize).collect();
     let mut is_defined = SecondaryMap::<TypeId, bool>::new();
     for class in summaries {
         let is_repeated = std::mem::replace(&mut is_defined[class.ty], true);

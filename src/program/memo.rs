@@ -15,14 +15,14 @@ impl<I, T> Default for Memo<I, T> {
     }
 }
 
-impl<I: Id, T: Copy> Memo<I, T> {
+impl<I: Id, T: Clone> Memo<I, T> {
     pub fn new(names: &Names<'_>) -> Self {
         Memo(vec![OnceLock::new(); names.count(I::KIND)], PhantomData)
     }
 
     pub fn get(&self, id: I, find: impl FnOnce() -> T) -> T {
         match self.0.get(id.index()) {
-            Some(slot) => *slot.get_or_init(find),
+            Some(slot) => slot.get_or_init(find).clone(),
             None => find(),
         }
     }

@@ -6,7 +6,6 @@
 //! every device from API 21, and is the kind that may justify a change in the code.
 
 mod access;
-mod additions;
 mod annotation_policy;
 mod availability;
 mod budget;
@@ -15,18 +14,20 @@ mod definitions;
 mod exclusions;
 mod families;
 mod hierarchy;
+mod item;
 mod keep;
 mod library;
-mod lineage;
 mod link;
 mod memo;
-mod observed;
 mod origins;
+mod packing;
 mod pins;
 mod profile;
 mod reach;
+mod registry;
 mod resolutions;
 mod resolve;
+mod revisions;
 mod rewrite;
 mod summary;
 mod targets;
@@ -36,29 +37,32 @@ mod testing;
 mod tests;
 mod unseen;
 mod work;
+mod world;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::dex::{Code, DexFile, MethodId, Names, StringId, TypeId};
+use crate::dex::{Class, Code, DexFile, FileInfo, Method, MethodId, Names, StringId, TypeId};
 use crate::platform::ApiLevels;
 
 pub use budget::{IdLimits, InputFacts, Room};
 pub use definitions::{Definitions, Selector, members};
+pub use item::Item;
 pub use keep::{
     Instrumentation, KeepInputs, Resources, SystemAnnotation, Unclosed, annotated_items,
     may_serialize,
 };
 pub use library::{Binary, Library, LibraryError};
-use lineage::Lineage;
 pub use memo::Memo;
-pub use observed::Observed;
-pub use pins::{Item, KeepFlags, Pin, When, Why, World};
+pub use pins::{KeepFlags, Pin, When, Why};
 pub use reach::{AccessScope, Immovable, Scope};
+use registry::Registry;
+pub use registry::Traits;
 pub use resolutions::Member;
 use resolutions::Resolutions;
 pub use rewrite::{Changes, Namer, Refusal, Signature};
 use summary::ClassTable;
+pub use world::World;
 
 /// The classes to optimize, and what is known of all others.
 ///
@@ -66,24 +70,27 @@ use summary::ClassTable;
 /// names may be added in between.
 pub struct Program<'a> {
     pub names: Names<'a>,
-    pub files: Vec<DexFile<'a>>,
+    /// In the order of their files.
+    pub classes: Vec<Class<'a>>,
+    pub files: Vec<FileInfo>,
     pub work: work::Work,
-    budget: budget::Budget,
-    profile: profile::Profile,
-    classes: ClassTable,
-    /// What the SDK says of the platform, and the oldest level to run on.
-    levels: Option<(ApiLevels, u32)>,
+    registry: Registry,
+    hierarchy: ClassTable,
     resolutions: Resolutions,
-    lineage: Lineage,
-    findings: link::Findings,
-    /// The names of virtual methods that only R8 has given out.
-    minified_names: FxHashSet<StringId>,
     /// `None` while the world is open.
     world: Option<World>,
-    observed: Observed,
+    budget: budget::Budget,
+    /// What the SDK says of the platform, and the oldest level to run on.
+    levels: Option<(ApiLevels, u32)>,
+    /// `None` without the input's mapping.
+    null_checks: Option<origins::NullChecks>,
+    /// The names of virtual methods that only R8 has given out.
+    minified_names: FxHashSet<StringId>,
     exclusions: exclusions::Exclusions,
     /// By file. Those past the end belong to the base.
     modules: Vec<u16>,
+    is_restructured: bool,
+    revisions: revisions::Revisions,
 }
 
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
@@ -94,49 +101,69 @@ pub enum ProgramError {
 }
 
 impl<'a> Program<'a> {
+    /// `modules` says which module of a bundle has each file. Those past its end are the base's.
     pub fn new(
         mut names: Names<'a>,
         files: Vec<DexFile<'a>>,
+        modules: Vec<u16>,
         library: Library,
     ) -> Result<Program<'a>, ProgramError> {
-        let classes = link::link(&mut names, &files, library)?;
-        Ok(Program {
-            resolutions: Resolutions::new(&names),
+        let (files, classes): (_, Vec<_>) =
+            files.into_iter().map(|it| (it.info, it.classes)).unzip();
+        let place =
+            |(classes, file): (Vec<_>, _)| classes.into_iter().map(move |it| Class { file, ..it });
+        let classes: Vec<_> = classes.into_iter().zip(0..).flat_map(place).collect();
+        let items =
+            classes.iter().flat_map(|it| [Item::Class(it.ty)].into_iter().chain(members(it)));
+        let mut program = Program {
+            registry: Registry::of_input(items),
+            hierarchy: link::with_core(&mut names, library),
             names,
-            files,
-            world: None,
-            observed: Observed::default(),
-            exclusions: Default::default(),
-            work: Default::default(),
-            budget: Default::default(),
-            profile: Default::default(),
             classes,
+            files,
+            modules,
+            work: Default::default(),
+            resolutions: Default::default(),
+            world: None,
+            budget: Default::default(),
             levels: None,
-            lineage: Lineage::default(),
-            findings: Default::default(),
+            null_checks: None,
             minified_names: FxHashSet::default(),
-            modules: Vec::new(),
-        })
+            exclusions: Default::default(),
+            is_restructured: false,
+            revisions: Default::default(),
+        };
+        program.reject_duplicates()?;
+        program.refresh();
+        Ok(program)
     }
 
-    /// Links again, after classes have changed or moved between files.
+    /// Links again, after classes have changed.
     pub fn refresh(&mut self) {
-        link::relink(&self.names, &self.files, &self.modules, &self.findings, &mut self.classes);
-        self.resolutions = Resolutions::new(&self.names);
+        self.revisions.now += 1;
+        let mut hierarchy = std::mem::take(&mut self.hierarchy);
+        link::relink(self, &mut hierarchy);
+        (self.hierarchy, self.resolutions) = (hierarchy, Resolutions::new(&self.names));
     }
 
-    /// Records the classes that may fail verification, and so cannot be initialized silently.
-    pub fn set_rejected(&mut self, classes: Vec<TypeId>) {
-        if !classes.is_empty() {
-            self.findings.rejected = classes.into_iter().collect();
-            self.refresh();
+    pub fn methods(&self) -> impl Iterator<Item = &Method<'a>> {
+        self.classes.iter().flat_map(|class| &class.methods)
+    }
+
+    pub fn has(&self, item: Item, traits: Traits) -> bool {
+        self.registry.traits(item).contains(traits)
+    }
+
+    /// Returns how many of the items lacked the traits.
+    pub fn add_traits(&mut self, items: impl IntoIterator<Item = Item>, traits: Traits) -> usize {
+        let mut count = 0;
+        for item in items {
+            if let Some(definition) = self.registry.get_mut(item) {
+                count += usize::from(!definition.traits.contains(traits));
+                definition.traits |= traits;
+            }
         }
-    }
-
-    /// Records classes whose own initializer is quiet. Returns how many are new.
-    pub fn add_quiet_initializers(&mut self, classes: impl Iterator<Item = TypeId>) -> usize {
-        let count = classes.filter(|&class| self.findings.quiet.insert(class)).count();
-        if count > 0 {
+        if count > 0 && traits.intersects(link::TRAITS) {
             self.refresh();
         }
         count
@@ -144,29 +171,32 @@ impl<'a> Program<'a> {
 
     /// Whether ART's verifier may reject the class.
     pub fn is_rejected(&self, class: TypeId) -> bool {
-        self.findings.rejected.contains(&class)
+        self.has(Item::Class(class), Traits::REJECTED)
+    }
+
+    /// Whether the program would notice if the method had no frame of its own.
+    pub fn is_frame_counted(&self, method: MethodId) -> bool {
+        self.has(Item::Method(method), Traits::FRAME_COUNTED)
     }
 
     /// Gives methods new code. A class that several feature modules define keeps what it has, since
     /// an id does not say which of them is meant.
     pub fn set_code(&mut self, changes: Vec<(MethodId, Code<'a>)>) {
+        self.revisions.now += u32::from(!changes.is_empty());
         let places: FxHashMap<MethodId, usize> = changes.iter().map(|it| it.0).zip(0..).collect();
         let mut changes: Vec<_> = changes.into_iter().map(|(_, code)| Some(code)).collect();
         let mut definitions = SecondaryMap::<TypeId, u32>::new();
-        self.files.iter().flat_map(|file| &file.classes).for_each(|it| definitions[it.ty] += 1);
-        let classes = self.files.iter_mut().flat_map(|file| &mut file.classes);
+        self.classes.iter().for_each(|it| definitions[it.ty] += 1);
+        let classes = self.classes.iter_mut();
         for method in
             classes.filter(|it| definitions[it.ty] == 1).flat_map(|class| &mut class.methods)
         {
             if let Some(code) = places.get(&method.id).and_then(|&place| changes[place].take()) {
                 method.code = Some(code);
+                let record = self.registry.get_mut(Item::Method(method.id));
+                record.into_iter().for_each(|it| it.revision = self.revisions.now);
             }
         }
-    }
-
-    /// Records a change to `files` after which they only work together, such as a moved class.
-    pub fn mark_restructured(&mut self) {
-        self.lineage.is_restructured = true;
     }
 
     /// The module of a bundle that a file belongs to. 0 is the base.
@@ -174,9 +204,17 @@ impl<'a> Program<'a> {
         self.modules.get(file).copied().unwrap_or(0)
     }
 
-    /// Queries know of it after the next [`Program::refresh`].
-    pub fn set_module(&mut self, file: usize, module: u16) {
-        self.modules.resize(self.modules.len().max(file + 1), 0);
-        self.modules[file] = module;
+    /// Features may each have a class of one name, which linking then takes for unknown.
+    fn reject_duplicates(&self) -> Result<(), ProgramError> {
+        let mut files = SecondaryMap::<TypeId, Option<usize>>::new();
+        for &Class { ty, file: second, .. } in &self.classes {
+            let Some(first) = files[ty].replace(second) else { continue };
+            let modules = [first, second].map(|file| self.module(file));
+            if modules[0] == modules[1] || modules.contains(&0) {
+                let class = self.names.show(ty).to_string();
+                return Err(ProgramError::DuplicateClass { class, first, second });
+            }
+        }
+        Ok(())
     }
 }

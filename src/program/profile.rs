@@ -1,47 +1,21 @@
 //! Which methods are hot, and what runs at startup.
 //!
-//! Flags are kept under the input's names and found through the lineage, so they follow a method
-//! that is renamed or moved. Only a pass that moves code *between* methods has to say so.
+//! The flags are in each definition's record, so they follow one that is renamed or moved. Only a
+//! pass that moves code *between* methods has to say so.
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::Program;
-use crate::dex::{Class, MethodId, Names, Renumbering, TypeId};
+use super::{Item, Program};
+use crate::dex::{Class, MethodId, Names};
 use crate::profile::{Flags, Matcher, Rule};
-
-#[derive(Clone, Default)]
-pub struct Profile {
-    startup_classes: FxHashSet<TypeId>,
-    methods: FxHashMap<Identity, Flags>,
-}
-
-/// A method that Dexhone makes may take the name of one that it has removed.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Identity {
-    Input(MethodId),
-    Made(MethodId),
-}
-
-impl Profile {
-    /// The lineage leads nowhere from a method that Dexhone made, so its flags follow its name. A class
-    /// that takes in another is loaded wherever that was.
-    pub fn renumber(&mut self, new: &Renumbering) {
-        self.startup_classes = self.startup_classes.iter().map(|&class| new.get(class)).collect();
-        let renamed = self.methods.drain().map(|(identity, flags)| match identity {
-            Identity::Made(method) => (Identity::Made(new.get(method)), flags),
-            Identity::Input(_) => (identity, flags),
-        });
-        self.methods = renamed.collect();
-    }
-}
 
 impl Program<'_> {
     /// Flags what the rules name, while the names are still the input's. Returns the rules that
     /// are about none of the program's classes.
     pub fn add_profile<'r>(&mut self, rules: &'r [Rule]) -> Vec<&'r Rule> {
         let (matcher, names) = (Matcher::new(rules), &self.names);
-        let classes = self.files.par_iter().flat_map(|file| &file.classes);
+        let classes = self.classes.par_iter();
         let matches = classes.filter_map(|class| {
             let groups =
                 Some(matcher.class(names.descriptor(class.ty))).filter(|it| !it.is_empty())?;
@@ -56,10 +30,10 @@ impl Program<'_> {
         for (class, methods, groups) in matches.collect::<Vec<_>>() {
             matched.extend(groups.iter().map(|group| group.pattern));
             if groups.iter().any(|group| group.is_startup) {
-                self.profile.startup_classes.insert(class);
+                self.add_flags(Item::Class(class), Flags::STARTUP);
             }
             for (method, flags) in methods {
-                *self.profile.methods.entry(Identity::Input(method)).or_default() |= flags;
+                self.add_flags(Item::Method(method), flags);
             }
         }
         rules.iter().filter(|rule| !matched.contains(&rule.class[..])).collect()
@@ -67,16 +41,13 @@ impl Program<'_> {
 
     /// The flags of a method that is defined now. Without a profile, none has any.
     pub fn method_flags(&self, method: MethodId) -> Flags {
-        self.profile.methods.get(&self.identity(method)).copied().unwrap_or_default()
+        self.flags(Item::Method(method))
     }
 
     /// Records that code of `from` now runs in `to`, as after inlining or outlining. Both must be
     /// defined.
     pub fn share_flags(&mut self, from: MethodId, to: MethodId) {
-        let flags = self.method_flags(from);
-        if !flags.is_empty() {
-            *self.profile.methods.entry(self.identity(to)).or_default() |= flags;
-        }
+        self.add_flags(Item::Method(to), self.method_flags(from));
     }
 
     /// Whether the profile lists the class, or runs one of its methods at startup.
@@ -87,10 +58,7 @@ impl Program<'_> {
     /// The profile in the present names: sorted, and without wildcards.
     pub fn profile_rules(&self) -> Vec<Rule> {
         let mut rules = Vec::new();
-        if self.profile.startup_classes.is_empty() && self.profile.methods.is_empty() {
-            return rules;
-        }
-        for class in self.files.iter().flat_map(|file| &file.classes) {
+        for class in self.classes.iter() {
             let rule = |method| Rule { class: self.names.descriptor(class.ty).to_vec(), method };
             if self.is_listed(class) {
                 rules.push(rule(None));
@@ -113,7 +81,7 @@ impl Program<'_> {
         let is_newcomer = |method| {
             self.input_method(method).is_none_or(|it| Some(self.names.method(it).class) != own)
         };
-        own.is_some_and(|own| self.profile.startup_classes.contains(&own))
+        !self.flags(Item::Class(class.ty)).is_empty()
             || self.startup_methods(class).any(is_newcomer)
     }
 
@@ -122,8 +90,12 @@ impl Program<'_> {
         methods.filter(|&method| self.method_flags(method).contains(Flags::STARTUP))
     }
 
-    fn identity(&self, method: MethodId) -> Identity {
-        self.input_method(method).map_or(Identity::Made(method), Identity::Input)
+    pub(super) fn flags(&self, item: Item) -> Flags {
+        self.registry.get(item).map_or(Flags::empty(), |definition| definition.profile)
+    }
+
+    pub(super) fn add_flags(&mut self, item: Item, flags: Flags) {
+        self.registry.get_mut(item).into_iter().for_each(|definition| definition.profile |= flags);
     }
 }
 
@@ -189,10 +161,10 @@ mod tests {
         let (mut program, _) = profiled("HSLa/A;->run(I)V\nPLa/b/B;->get()La/A;");
         let [run, get] = ["La/A;->run(I)V", "La/b/B;->get()La/A;"]
             .map(|name| program.names.parse_method(name).unwrap());
-        assert!(!program.is_startup_class(&program.files[0].classes[1]));
+        assert!(!program.is_startup_class(&program.classes[1]));
         program.share_flags(run, get);
         assert_eq!(program.method_flags(get), Flags::all());
         assert_eq!(program.method_flags(run), Flags::HOT | Flags::STARTUP);
-        assert!(program.is_startup_class(&program.files[0].classes[1]));
+        assert!(program.is_startup_class(&program.classes[1]));
     }
 }

@@ -104,7 +104,7 @@ impl Program<'_> {
         if self.names.letter(ty) != b'L' {
             return Some(AccessScope::ANYWHERE);
         }
-        let Some(class) = self.classes.get(ty) else {
+        let Some(class) = self.hierarchy.get(ty) else {
             // Any other unknown class may be in a part of the app that shares a package with ours.
             return platform::may_define(self.names.descriptor(ty))
                 .then_some(AccessScope::UNCERTAIN);
@@ -169,7 +169,7 @@ impl Program<'_> {
     /// Whether `from` can use a member of the library only where that is public. Some release may
     /// have it protected, so `from` must not inherit it.
     fn is_public_to<Id>(&self, from: TypeId, named: TypeId, member: Option<Member<Id>>) -> bool {
-        let own = self.classes.chain(from).take_while(|class| class.origin == Origin::Program);
+        let own = self.hierarchy.chain(from).take_while(|class| class.origin == Origin::Program);
         let inherits_nothing = own.last().is_some_and(|it| it.superclass == Some(TypeId::OBJECT));
         match member {
             Some(member) => {

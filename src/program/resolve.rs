@@ -17,7 +17,7 @@ impl Program<'_> {
         let find = |class: &ClassSummary| {
             class.fields.find((field.name, field.ty)).map(|found| Member::new(class, found))
         };
-        for class in self.classes.chain(field.class) {
+        for class in self.hierarchy.chain(field.class) {
             if let Some(found) = find(class) {
                 return Some(found);
             }
@@ -55,17 +55,17 @@ impl Program<'_> {
         let key = (method.name, method.proto);
         let find = |class: &ClassSummary| class.methods.find(key).map(|it| Member::new(class, it));
         let is_array = self.names.component(method.class).is_some();
-        let start = self.classes.get(if is_array { TypeId::OBJECT } else { method.class })?;
+        let start = self.hierarchy.get(if is_array { TypeId::OBJECT } else { method.class })?;
         if let Some(found) = find(start) {
             return Some(found);
         }
         if start.is_interface() {
-            let of_object = || find(self.classes.get(TypeId::OBJECT)?);
+            let of_object = || find(self.hierarchy.get(TypeId::OBJECT)?);
             let is_public = |it: &Member<_>| it.access.contains(Access::PUBLIC);
             let inherited = self.interface_method(start.ty, key)?;
             return inherited.or_else(|| of_object().filter(is_public));
         }
-        for class in self.classes.chain(start.ty) {
+        for class in self.hierarchy.chain(start.ty) {
             match find(class) {
                 Some(found) if self.inherits(start.ty, &found) => return Some(found),
                 // Releases disagree on whether such a method hides that of an interface.
@@ -80,13 +80,13 @@ impl Program<'_> {
     }
 
     pub fn object_declares(&self, selector: Selector) -> bool {
-        self.classes.get(TypeId::OBJECT).is_some_and(|it| it.methods.find(selector).is_some())
+        self.hierarchy.get(TypeId::OBJECT).is_some_and(|it| it.methods.find(selector).is_some())
     }
 
     /// `Object.getClass`, the shortest null check.
     pub fn get_class(&self) -> MethodId {
         let mut methods =
-            self.classes.get(TypeId::OBJECT).into_iter().flat_map(|it| it.methods.iter());
+            self.hierarchy.get(TypeId::OBJECT).into_iter().flat_map(|it| it.methods.iter());
         let found = methods.find(|it| self.names.string(it.key.0) == b"getClass");
         found.expect("every Object has it").id
     }
@@ -94,13 +94,13 @@ impl Program<'_> {
     /// Whether the program's own definition of `class` has this very field. That is what code in
     /// the class sees, even where the class is otherwise unknown for its name or its supertypes.
     pub fn declares(&self, class: TypeId, field: FieldId) -> bool {
-        match self.classes.get(class).filter(|it| it.origin == Origin::Program) {
+        match self.hierarchy.get(class).filter(|it| it.origin == Origin::Program) {
             Some(summary) => {
                 let named = self.names.field(field);
                 summary.fields.find((named.name, named.ty)).is_some_and(|it| it.id == field)
             }
             None => {
-                let mut defined = self.files.iter().flat_map(|file| &file.classes);
+                let mut defined = self.classes.iter();
                 let definition = defined.find(|it| it.ty == class);
                 definition.is_some_and(|it| it.fields.iter().any(|it| it.id == field))
             }
@@ -113,16 +113,17 @@ impl Program<'_> {
         if found.is_some_and(|it| !it.access.contains(Access::PRIVATE)) {
             return false;
         }
-        let own = self.classes.get(class).and_then(|it| it.methods.find((named.name, named.proto)));
+        let own =
+            self.hierarchy.get(class).and_then(|it| it.methods.find((named.name, named.proto)));
         own.is_some_and(|own| {
             own.access.contains(Access::PRIVATE)
                 && found.is_none_or(|found| found.id == own.id)
-                && self.classes.chain(named.class).any(|it| it.ty == class)
+                && self.hierarchy.chain(named.class).any(|it| it.ty == class)
         })
     }
 
     fn inherits(&self, ty: TypeId, method: &Member<MethodId>) -> bool {
-        let mut between = self.classes.chain(ty).take_while(|class| class.ty != method.owner);
+        let mut between = self.hierarchy.chain(ty).take_while(|class| class.ty != method.owner);
         method.access.intersects(Access::PUBLIC | Access::PROTECTED)
             || (!method.access.contains(Access::PRIVATE)
                 && between.all(|class| same_package(&self.names, class.ty, method.owner)))

@@ -1,8 +1,9 @@
 //! Small closed programs for tests, written as text.
 
-use super::{Item, KeepInputs, Library, Program, Resources, Unclosed, declare, members};
+use super::{Changes, Item, KeepInputs, Library, Program, Resources, Unclosed, declare, members};
 use crate::dex::{
-    Access, Annotation, Code, DexFile, EncodedAnnotation, EncodedValue, Method, Names, parse_body,
+    Access, Annotation, Code, DexFile, EncodedAnnotation, EncodedValue, FileInfo, Method, Names,
+    parse_body,
 };
 use crate::mapping::Mapping;
 use crate::rules::{Rules, Seeds};
@@ -14,21 +15,31 @@ impl<'a> Program<'a> {
     /// public final class LA; extends LB; implements LI; LJ; { static count:I, private run(I)V }
     /// library public interface LI; { public abstract get()I }
     /// ```
-    pub fn for_test(mut names: Names<'a>, text: &str) -> Program<'a> {
-        let declared = declare::parse(&mut names, text);
-        let (classes, markers, layout) = (declared.program, Vec::new(), Default::default());
-        let file = DexFile { version: 35, markers, classes, layout };
-        let mut library = Library::default();
-        declared.library.iter().for_each(|class| library.add(&names, class));
-        Program::new(names, vec![file], library).unwrap()
+    pub fn for_test(names: Names<'a>, text: &str) -> Program<'a> {
+        Program::of_files(names, [(0, text.to_owned())])
+    }
+
+    /// Takes the module of each file, and its classes as for [`Program::for_test`].
+    pub fn of_files(mut names: Names<'a>, files: impl IntoIterator<Item = (u16, String)>) -> Self {
+        let (mut library, mut modules, mut dex) = (Library::default(), Vec::new(), Vec::new());
+        for (module, text) in files {
+            let declared = declare::parse(&mut names, &text);
+            declared.library.iter().for_each(|class| library.add(&names, class));
+            dex.push(DexFile { info: FileInfo::new(35, Vec::new()), classes: declared.program });
+            modules.push(module);
+        }
+        Program::new(names, dex, modules, library).unwrap()
     }
 
     /// `classes` is as for [`Program::for_test`]. Each body is a method's name, and then its
     /// instructions, with `|` between them all. Every other method that needs code gets three units.
     pub fn with_code(classes: &str, bodies: &[&str]) -> Program<'a> {
-        let mut program = Program::for_test(Names::default(), classes);
-        let Program { names, files, .. } = &mut program;
-        let methods = files[0].classes.iter_mut().flat_map(|class| &mut class.methods);
+        Program::for_test(Names::default(), classes).with_bodies(bodies)
+    }
+
+    pub fn with_bodies(mut self, bodies: &[&str]) -> Program<'a> {
+        let Program { names, classes, .. } = &mut self;
+        let methods = classes.iter_mut().flat_map(|class| &mut class.methods);
         let mut unused = bodies.len();
         for method in methods.filter(|it| !it.access.intersects(Access::ABSTRACT | Access::NATIVE))
         {
@@ -45,7 +56,7 @@ impl<'a> Program<'a> {
             method.code = Some(Code::assemble(&body, names, method.id, None).unwrap());
         }
         assert_eq!(unused, 0, "a body belongs to no method");
-        program
+        self
     }
 
     pub fn closed(mut self, rules: &str) -> Self {
@@ -94,8 +105,18 @@ impl<'a> Program<'a> {
         }
     }
 
+    /// Asks for a new name. Both are as for [`Program::item`].
+    pub fn rename(&mut self, changes: &mut Changes<'_>, names: [&str; 2]) {
+        match names.map(|name| self.item(name)) {
+            [Item::Class(from), Item::Class(to)] => changes.rename_class(from, to),
+            [Item::Field(from), Item::Field(to)] => changes.change_field(from, to),
+            [Item::Method(from), Item::Method(to)] => changes.change_method(from, to, None),
+            other => panic!("{other:?}"),
+        }
+    }
+
     pub fn items(&self) -> impl Iterator<Item = Item> {
-        let classes = self.files.iter().flat_map(|file| &file.classes);
+        let classes = self.classes.iter();
         classes.flat_map(|class| [Item::Class(class.ty)].into_iter().chain(members(class)))
     }
 
@@ -107,7 +128,7 @@ impl<'a> Program<'a> {
 
     pub fn definition(&mut self, method: &str) -> &Method<'a> {
         let id = self.names.parse_method(method).unwrap();
-        let mut methods = self.files[0].classes.iter().flat_map(|class| &class.methods);
+        let mut methods = self.methods();
         methods.find(|it| it.id == id).unwrap()
     }
 
@@ -117,7 +138,7 @@ impl<'a> Program<'a> {
         let name = self.names.intern_string(&b"value"[..]);
         let value = EncodedAnnotation { ty, elements: Vec::from_iter(value.map(|it| (name, it))) };
         let holder = item.class(&self.names);
-        let class = self.files[0].classes.iter_mut().find(|it| it.ty == holder).unwrap();
+        let class = self.classes.iter_mut().find(|it| it.ty == holder).unwrap();
         let set = match item {
             Item::Class(_) => &mut class.annotations,
             Item::Field(id) => {

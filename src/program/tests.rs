@@ -146,9 +146,9 @@ fn a_class_defined_twice_is_an_error() {
     let mut names = Names::default();
     let files = ["class LA;", "class LB;", "class LA;"].map(|text| {
         let classes = declare::parse(&mut names, text).program;
-        DexFile { version: 35, markers: Vec::new(), classes, layout: Default::default() }
+        DexFile { info: FileInfo::new(35, Vec::new()), classes }
     });
-    let error = Program::new(names, files.into(), Library::default()).err();
+    let error = Program::new(names, files.into(), Vec::new(), Library::default()).err();
     assert_eq!(
         error,
         Some(ProgramError::DuplicateClass { class: "LA;".into(), first: 0, second: 2 })
@@ -288,7 +288,7 @@ fn a_library_takes_class_files() {
     let field = names.parse_field("Lp/K;->f:I").unwrap();
     let method = names.parse_method("Lp/K;->m([J)V").unwrap();
     let library = Library::read(&mut names, &[Binary::Class(bytes)]).unwrap();
-    let mut program = Program::new(names, Vec::new(), library).unwrap();
+    let mut program = Program::new(names, Vec::new(), Vec::new(), library).unwrap();
     assert_eq!(program.resolve_field(field).unwrap().access, Access::PROTECTED);
     assert_eq!(program.resolve_method(method).unwrap().access, Access::PUBLIC | Access::NATIVE);
     for pair in ["Lp/K; Lp/Base;", "Lp/K; Lp/I;"] {

@@ -80,7 +80,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
     /// Whether the class declares a member that has the name of one of these types', and does not
     /// override it.
     pub fn hides_a_member(&self, class: &Class<'_>, above: &[TypeId]) -> bool {
-        let summaries = || above.iter().filter_map(|&ty| self.program.classes.get(ty));
+        let summaries = || above.iter().filter_map(|&ty| self.program.hierarchy.get(ty));
         let hides_field = |field: &Field| {
             let FieldRef { name, ty, .. } = self.program.names.field(field.id);
             summaries().any(|it| it.fields.find((name, ty)).is_some())
@@ -100,7 +100,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
     pub(super) fn unseen(&self, ancestors: &[TypeId]) -> Unseen {
         let of = |&ty: &TypeId| match self.program.names.descriptor(ty) {
             _ if self.class(ty).is_some() && !self.program.is_own_class(ty) => Unseen::Anything,
-            _ if self.program.classes.get(ty).is_some_and(|it| !it.is_partial) => Unseen::Nothing,
+            _ if self.program.hierarchy.get(ty).is_some_and(|it| !it.is_partial) => Unseen::Nothing,
             descriptor if platform::overridable(descriptor).is_some() => Unseen::Nothing,
             _ if self.program.names.is_java(ty) => Unseen::Java,
             descriptor if platform::may_define(descriptor) => Unseen::Platform,

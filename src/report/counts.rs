@@ -12,7 +12,7 @@ pub struct Counts {
 
 impl Counts {
     pub fn of(program: &Program<'_>) -> Counts {
-        let classes = || program.files.iter().flat_map(|file| &file.classes);
+        let classes = || program.classes.iter();
         let methods = classes().flat_map(|class| &class.methods);
         let fields = classes().flat_map(|class| &class.fields);
         Counts {

@@ -1,5 +1,6 @@
 //! What the tests of several layers share: random functions, an interpreter, and file tests.
 
+pub mod art;
 mod exclusions;
 mod files;
 mod generate;

@@ -32,7 +32,7 @@ use indexmap::IndexSet;
 use crate::codegen;
 use crate::dex::{Access, Code};
 use crate::ir::{self, text};
-use crate::pipeline::table::PIPELINE;
+use crate::pipeline::table;
 use crate::platform::ApiLevels;
 use crate::profile;
 use crate::program::Program;
@@ -87,8 +87,8 @@ pub fn run_prepared(case: &str, prepare: impl FnOnce(&mut Program<'_>, &str)) ->
     for name in setting("run:").split_whitespace() {
         let mut stats = PassStats::default();
         // One name may stand for a method pass and a whole-program pass.
-        let steps = PIPELINE.iter().filter(|step| step.name() == name);
-        let mut steps: Vec<Step> = steps.copied().collect();
+        let steps = table::steps().filter(|step| step.name() == name);
+        let mut steps: Vec<Step> = steps.collect();
         steps.dedup_by_key(|step| std::mem::discriminant(step));
         assert!(!steps.is_empty(), "there is no pass {name}");
         for step in steps.into_iter().take(2) {
@@ -105,7 +105,7 @@ pub fn run_prepared(case: &str, prepare: impl FnOnce(&mut Program<'_>, &str)) ->
         }
     }
     // The cases show what was encoded, and not the IR that it was generated from.
-    let classes = program.files.iter_mut().flat_map(|file| &mut file.classes);
+    let classes = program.classes.iter_mut();
     classes.flat_map(|it| &mut it.methods).flat_map(|it| &mut it.code).for_each(Code::drop_ir);
     let after = describe(&program, &plan);
     for name in before.keys().filter(|name| !after.contains_key(*name)) {

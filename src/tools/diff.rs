@@ -9,10 +9,11 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::archive::DeflateCost;
-use crate::dex::{DexFile, Names, section_extents};
+use crate::dex::section_extents;
 use crate::error::Error;
 use crate::input::load::OpenInputs;
 use crate::options::Options;
+use crate::program::Program;
 use crate::report::Size;
 
 /// Prints the bytes of each section of two inputs, and of the `rows` packages, classes and methods
@@ -73,20 +74,21 @@ impl Sizes {
         let program = files.load()?;
         let costs: Vec<_> = files.dex.par_iter().map(|it| DeflateCost::new(&it.bytes)).collect();
         let mut sizes = Sizes::default();
-        for ((file, input), cost) in program.files.iter().zip(&files.dex).zip(&costs) {
-            sizes.add(&program.names, file, &input.bytes, cost);
+        for (file, (input, cost)) in files.dex.iter().zip(&costs).enumerate() {
+            sizes.add(&program, file, &input.bytes, cost);
         }
         Ok(sizes)
     }
 
-    fn add(&mut self, names: &Names<'_>, file: &DexFile<'_>, bytes: &[u8], cost: &DeflateCost) {
+    fn add(&mut self, program: &Program<'_>, file: usize, bytes: &[u8], cost: &DeflateCost) {
+        let (names, extents) = (&program.names, program.files[file].class_extents(bytes));
         let size = |it: &Range<usize>| Size { raw: it.len() as u64, deflated: cost.of(it) as u64 };
         for (name, extent) in section_extents(bytes) {
             *self.sections.entry(name.into()).or_default() += size(&extent);
         }
         // An item that several methods share counts for the first.
         let mut items = BTreeSet::new();
-        for (class, extents) in file.classes.iter().zip(file.class_extents(bytes)) {
+        for (class, extents) in program.classes_in(file).iter().zip(extents) {
             let mut whole = Size::default();
             extents.iter().for_each(|extent| whole += size(extent));
             for method in &class.methods {

@@ -50,8 +50,8 @@ pub fn dump(options: &Options, selection: &Selection, out: &mut dyn Write) -> Re
 
     let names = &program.names;
     let (mut found_class, mut found_method) = (false, false);
-    for (file, input) in program.files.iter().zip(&files.dex) {
-        for class in file.classes.iter().filter(|class| selection.has_class(names, class)) {
+    for (classes, input) in program.classes_by_file().into_iter().zip(&files.dex) {
+        for class in classes.iter().filter(|class| selection.has_class(names, class)) {
             found_class = true;
             let methods = class.methods.iter().filter(|method| selection.has_method(names, method));
             let methods: Vec<_> = methods.collect();

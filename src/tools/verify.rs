@@ -29,8 +29,8 @@ pub fn verify(options: &Options) -> Result<Verification, Error> {
         ask_art(&files.dex)?;
 
         let mut verification = Verification::default();
-        for (file, input) in program.files.iter().zip(&files.dex) {
-            let methods = file.classes.iter().flat_map(|class| &class.methods);
+        for (classes, input) in program.classes_by_file().into_iter().zip(&files.dex) {
+            let methods = classes.iter().flat_map(|class| &class.methods);
             let methods: Vec<_> = methods.filter_map(|it| Some((it, it.code.as_ref()?))).collect();
             verification.methods += methods.len();
             verification.failures.par_extend(methods.into_par_iter().filter_map(

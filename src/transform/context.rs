@@ -14,6 +14,7 @@ use super::{Context, Decline, Goal, Pass, PassStats, Plan};
 use crate::analysis::effects_model::EffectsModel;
 use crate::analysis::lifting::{self, CheckedIr};
 use crate::analysis::null_checks::{NullCheckCache, NullCheckMethods};
+use crate::analysis::size;
 use crate::analysis::summaries::{Summaries, SummaryCache};
 use crate::codegen::{self, CodegenError};
 use crate::dex::{Access, Body, Code, Method, MethodId};
@@ -89,19 +90,32 @@ impl<'p, 'a> Context<'p, 'a> {
 
     /// Code that fails the type check stays as it is: ART may reject it, and a program can tell.
     pub fn lift(&self, method: &'p Method<'a>) -> Result<LiftedMethod<'p, 'a>, Failure> {
+        let (func, assumed) = self.checked(method)?;
+        let (func, old) = (Arc::unwrap_or_clone(func), method.code.as_ref());
+        Ok(LiftedMethod { func, access: method.access, old, assumed })
+    }
+
+    /// The function that [`Context::lift`] would copy, with the same ids.
+    pub fn view(&self, method: &Method<'a>) -> Result<Arc<Function>, Failure> {
+        Ok(self.checked(method)?.0)
+    }
+
+    pub(super) fn checked(
+        &self,
+        method: &Method<'a>,
+    ) -> Result<(Arc<Function>, Assumptions<'p>), Failure> {
         let is_kept = self.program.keep_flags(Item::Method(method.id)).contains(KeepFlags::CODE);
         let code = method.code.as_ref().filter(|_| !is_kept).ok_or(Failure::Untouchable)?;
         let checked = lifting::checked_ir(self.program, method, code).map_err(Failure::Skipped)?;
         if checked.releases_local {
             return Err(Failure::Untouchable);
         }
-        let CheckedIr { func, assumed, is_fresh, .. } = Arc::unwrap_or_clone(checked);
-        let (mut func, assumed) = (Arc::unwrap_or_clone(func), assumed.about(self.program));
-        if is_fresh {
-            codegen::restore_casts(self.program, &mut func);
+        let CheckedIr { mut func, assumed, may_lack_casts, .. } = Arc::unwrap_or_clone(checked);
+        if may_lack_casts {
+            codegen::restore_casts(self.program, Arc::make_mut(&mut func));
         }
         self.verify(&func, "lifting")?;
-        Ok(LiftedMethod { func, access: method.access, old: Some(code), assumed })
+        Ok((func, assumed.about(self.program)))
     }
 
     /// A method that a pass has made, and so has no old code.
@@ -144,6 +158,16 @@ impl<'p, 'a> Context<'p, 'a> {
         Ok(code.expect("any code is wanted"))
     }
 
+    /// New code, unless the file would grow by more bytes than these.
+    pub fn finish_within(
+        &self,
+        lifted: LiftedMethod<'p, 'a>,
+        growth: isize,
+    ) -> Result<Option<Code<'a>>, Failure> {
+        let old = lifted.old.ok_or(Failure::Untouchable)?;
+        self.finish_if(lifted, |new| size::growth(new, old, self.plan.writes_mapping) <= growth)
+    }
+
     /// As [`Context::finish`], but spares the checks of code that is not wanted.
     pub fn finish_if(
         &self,
@@ -171,13 +195,19 @@ impl<'p, 'a> Context<'p, 'a> {
         }
         if let Some(func) = resident {
             let (func, assumed) = (Arc::new(func), assumptions.record());
-            let (is_fresh, releases_local) = (false, false);
-            code.attach_ir(Arc::new(CheckedIr { func, access, assumed, is_fresh, releases_local }));
+            let (may_lack_casts, releases_local) = (false, false);
+            code.attach_ir(Arc::new(CheckedIr {
+                func,
+                access,
+                assumed,
+                may_lack_casts,
+                releases_local,
+            }));
         }
         Ok(Some(code))
     }
 
-    fn assumptions_of(&self, method: &Method<'_>) -> Option<Assumptions<'p>> {
+    pub(super) fn assumptions_of(&self, method: &Method<'_>) -> Option<Assumptions<'p>> {
         let code = method.code.as_ref()?;
         if lifting::stays_in_memory(self.program) {
             let checked = lifting::checked_ir(self.program, method, code).ok()?;

@@ -52,11 +52,18 @@ impl Step {
 /// closed world, and gains at most 0.02% of the dex.
 pub(super) const MOST_UNITS_PER_BYTE: usize = 100;
 
+/// Steps that run in turn.
+pub struct Group {
+    pub steps: Vec<Step>,
+    /// Whether they run again over what they have changed, if the goal is worth the time.
+    pub repeats: bool,
+}
+
 pub struct Plan {
     pub goal: Goal,
     pub devices: Devices,
     /// The selected rows of the pipeline.
-    pub steps: Vec<Step>,
+    pub groups: Vec<Group>,
     /// The passes that turn a value that has become known into less code.
     pub folding: &'static [&'static Pass],
     /// The passes that tidy a method after that.
@@ -70,6 +77,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// A step's *place* is its position here.
+    pub fn steps(&self) -> impl Iterator<Item = Step> {
+        self.groups.iter().flat_map(|group| group.steps.iter().copied())
+    }
+
     pub fn favour(&self) -> Favour {
         if self.goal == Goal::Size { Favour::Size } else { Favour::Speed }
     }
@@ -80,7 +92,7 @@ impl Plan {
     }
 
     pub fn runs(&self, name: &str) -> bool {
-        self.steps.iter().any(|step| step.name() == name)
+        self.steps().any(|step| step.name() == name)
     }
 }
 

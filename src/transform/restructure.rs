@@ -10,9 +10,10 @@ use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::retry::retry;
 use super::schedule::largest_first;
 use super::{Context, Decline, Failure, LiftedMethod, PassStats, Plan, contain};
-use crate::dex::{Action, Code, Method, MethodId, Operand, Reference, Renumbering, TypeId};
+use crate::dex::{Code, Method, MethodId, Renumbering};
 use crate::ir::Function;
 use crate::program::{Changes, Item, Program, Refusal};
 use crate::typecheck::{Assumptions, UnprovenAssumptions};
@@ -39,35 +40,29 @@ pub fn restructure<'a, Candidate>(
     mut candidates: Vec<Candidate>,
     propose: impl Fn(&mut Program<'a>, &mut Vec<Candidate>) -> Proposal<'a>,
 ) -> Option<(Vec<Candidate>, Renumbering)> {
-    for _ in 0..MAX_ROUNDS {
+    let new = retry(MAX_ROUNDS, |_| {
         if candidates.is_empty() {
-            break;
+            return Err(Vec::new());
         }
         let Proposal { changes, bodies, affected } = propose(program, &mut candidates);
-        let objections = match attempt(program, plan, changes, bodies, &affected) {
-            Ok(new) => {
-                stats.changes += candidates.len();
-                return Some((candidates, new));
+        attempt(program, plan, changes, bodies, &affected).map_err(|objections| {
+            let mut reasons = FxHashMap::default();
+            for (item, reason) in objections.into_iter().map(|it| it.explain(stats)) {
+                reasons.entry(item).or_insert(reason);
             }
-            Err(objections) => objections,
-        };
-        let mut reasons = FxHashMap::default();
-        for objection in objections {
-            let (item, reason) = objection.explain(stats);
-            reasons.entry(item).or_insert(reason);
-        }
-        let count = candidates.len();
-        let mut verdicts =
-            affected.iter().map(|items| items.iter().find_map(|it| reasons.get_key_value(it)));
-        candidates.retain(|_| {
-            verdicts.next().flatten().map(|(&item, &why)| stats.decline(item, why)).is_none()
-        });
-        if candidates.len() == count {
-            break;
-        }
+            let blame = |items: &Vec<Item>| items.iter().find_map(|it| reasons.get_key_value(it));
+            let verdicts: Vec<_> = affected.iter().map(blame).collect();
+            let mut are_blamed = verdicts.iter().map(Option::is_some);
+            candidates.retain(|_| are_blamed.next() != Some(true));
+            let blamed = verdicts.into_iter().flatten();
+            blamed.inspect(|it| stats.decline(*it.0, *it.1)).map(|it| *it.0).collect()
+        })
+    });
+    match new {
+        Some(_) => stats.changes += candidates.len(),
+        None => stats.declined.extend(candidates.iter().map(|_| Decline::Unproven)),
     }
-    stats.declined.extend(candidates.iter().map(|_| Decline::Unproven));
-    None
+    Some(candidates).zip(new)
 }
 
 enum Objection {
@@ -84,6 +79,7 @@ impl Objection {
                     Refusal::Pinned(_) => Decline::Pinned,
                     Refusal::Collision(_) => Decline::NameTaken,
                     Refusal::Overrides(_) => Decline::Overrides,
+                    Refusal::Inaccessible(_) => Decline::Inaccessible,
                     _ => Decline::OddCode,
                 };
                 (refusal.item(), reason)
@@ -148,7 +144,7 @@ fn attempt<'a>(
     touched.iter().filter(|it| it.1.body.is_some()).for_each(|it| changes.withhold_code(it.0));
     let checkpoint = program.checkpoint();
     let new = program
-        .try_rewrite(changes)
+        .rewrite(changes)
         .map_err(|refusals| Vec::from_iter(refusals.into_iter().map(Objection::Rewriter)))?;
     let context = Context::new(program, plan);
     let finished = all_or_objections(largest_first(
@@ -191,9 +187,15 @@ fn finish<'a>(
     };
     func.renumber(new);
     context.clean(&mut func)?;
-    context
-        .finish(LiftedMethod { func, access: method.access, old: touched.old.as_ref(), assumed })
-        .map(Some)
+    let code = context.finish(LiftedMethod {
+        func,
+        access: method.access,
+        old: touched.old.as_ref(),
+        assumed,
+    })?;
+    // The rewriter could not see to access in code that it did not have.
+    let is_denied = code.references().iter().any(|&it| program.denied(class, it).is_some());
+    if is_denied { Err(Failure::Unproven) } else { Ok(Some(code)) }
 }
 
 fn all_or_objections<T>(
@@ -226,42 +228,7 @@ impl<'p, 'a> Context<'p, 'a> {
         Vec::from_iter(methods).into_par_iter().map(|id| (id, contain(|| edited(id)))).collect()
     }
 
-    /// Whether the method's code would verify and link in the class `to` as it does where it is.
-    /// The members of its own class are taken to come along.
-    pub fn check_portable(&self, method: &Method<'a>, to: TypeId) -> Result<(), Decline> {
-        let (program, names) = (self.program, &self.program.names);
-        let (Some(code), from) = (&method.code, names.method(method.id).class) else {
-            return Ok(());
-        };
-        // ART leaves the methods of exception classes out of a trace that they start.
-        let is_exception = |ty| program.is_subtype(ty, TypeId::THROWABLE) != Some(false);
-        let links = |&reference| {
-            let (class, action, operand) = match reference {
-                Reference::Type(action, ty) => (ty, action, Operand::Type(ty)),
-                Reference::Caught(ty) => (ty, Action::ConstClass, Operand::Type(ty)),
-                Reference::Field(action, id) => (names.field(id).class, action, Operand::Field(id)),
-                Reference::Method(dispatch, id) => {
-                    (names.method(id).class, Action::Invoke(dispatch), Operand::Method(id))
-                }
-                _ => return Err(Decline::Inaccessible),
-            };
-            if class == from || program.always_links(to, action, &operand) {
-                return Ok(());
-            }
-            // A rewrite takes no assumption to another class, not even one that the SDK bears out.
-            let refusal = program.check_move((from, to), action, &operand).err();
-            Err(refusal.map_or(Decline::Unproven, Decline::from))
-        };
-        if is_exception(from) != is_exception(to) {
-            return Err(Decline::LosesFrame);
-        }
-        code.references().iter().try_for_each(links)?;
-        let is_proven = self.unproven(method).is_ok_and(|unproven| unproven.is_empty());
-        if is_proven { Ok(()) } else { Err(Decline::Unproven) }
-    }
-
     fn unproven(&self, method: &Method<'a>) -> Result<UnprovenAssumptions, Failure> {
-        let code = method.code.as_ref().ok_or(Failure::Untouchable)?;
-        Ok(self.check(method.id, method.access, code).map_err(Failure::Skipped)?.1.into_unproven())
+        Ok(self.assumptions_of(method).ok_or(Failure::Untouchable)?.into_unproven())
     }
 }

@@ -17,9 +17,6 @@ pub struct PassStats {
     pub reverted: Vec<(MethodId, String)>,
 }
 
-/// The work on one method: its new code if it has any, and why parts of it were left alone.
-type Edit<Code> = (MethodId, Result<Option<Code>, Failure>, Vec<Decline>);
-
 impl PassStats {
     pub fn decline(&mut self, item: Item, reason: Decline) {
         self.declined.push(reason);
@@ -41,17 +38,6 @@ impl PassStats {
             Err(Failure::Reverted(why)) => self.reverted.push((method, why)),
         }
         None
-    }
-
-    /// The new code among the edits, each of which counts as a change. It records the rest.
-    pub fn accept_edits<Code>(&mut self, edits: Vec<Edit<Code>>) -> Vec<(MethodId, Code)> {
-        let mut changes = Vec::new();
-        for (method, result, declined) in edits {
-            declined.into_iter().for_each(|why| self.decline(Item::Method(method), why));
-            changes.extend(self.accept(method, result).flatten().map(|code| (method, code)));
-        }
-        self.changes += changes.len();
-        changes
     }
 }
 

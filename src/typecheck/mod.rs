@@ -31,7 +31,7 @@ mod worklist;
 use rayon::prelude::*;
 
 use crate::dex::{Access, Body, Class, Method, MethodId};
-use crate::program::Program;
+use crate::program::{Item, Program, Traits};
 
 pub use assumptions::{Assumptions, RecordedAssumptions, UnprovenAssumptions};
 pub use error::{Reason, TypeError};
@@ -56,7 +56,7 @@ pub fn may_reject(program: &Program<'_>, method: &Method<'_>) -> bool {
 /// Initializing a class verifies it, so that has an effect wherever ART may reject a method.
 pub fn find_rejected_classes(program: &mut Program<'_>) {
     let is_rejected = |class: &&Class<'_>| class.methods.iter().any(|it| may_reject(program, it));
-    let classes = program.files.par_iter().flat_map(|file| &file.classes);
+    let classes = program.classes.par_iter();
     let rejected = classes.filter(is_rejected).map(|class| class.ty).collect();
-    program.set_rejected(rejected);
+    program.add_traits(Vec::into_iter(rejected).map(Item::Class), Traits::REJECTED);
 }

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 use super::fact::FlowFact;
 use crate::analysis::facts::Facts;
 use crate::analysis::null_checks::NullCheckMethods;
-use crate::dex::MethodId;
-use crate::ir::{Block, Cfg, Function, Inst, Kind, Value};
+use crate::dex::{Dispatch, MethodId};
+use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Value};
 
 /// A function, and what its own paths prove.
 pub struct Body<'f> {
@@ -20,11 +20,22 @@ pub struct Body<'f> {
 impl<'f> Body<'f> {
     pub fn new(null_checks: NullCheckMethods<'_, '_>, func: &'f Function) -> Body<'f> {
         let cfg = Cfg::of(func);
-        // An operand that is dereferenced counts as an object anyway.
+        // Only what goes on to another method or a field matters. An operand that is dereferenced
+        // counts as an object anyway.
+        let (definitions, names) =
+            (null_checks.definitions, &null_checks.definitions.program.names);
+        let passes_on = |op: Op| match op {
+            Op::Invoke(dispatch, id) => {
+                dispatch == Dispatch::Interface
+                    || definitions.class(names.method(id).class).is_some()
+            }
+            _ => matches!(op, Op::InstancePut(_) | Op::StaticPut(_) | Op::Return),
+        };
         let is_asked = |inst: Inst, index: usize| {
             index < u32::BITS as usize
                 && func.kind(func.args(inst)[index]) == Kind::Ref
                 && func[inst].op.dereferences() != Some(index)
+                && passes_on(func[inst].op)
         };
         let facts = Facts::on_paths(null_checks, func, &cfg, is_asked);
         let mut objects = SecondaryMap::new();

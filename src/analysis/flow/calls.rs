@@ -216,21 +216,16 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
         callee: MethodId,
     ) -> Targets<'p, 'a> {
         let (definitions, program) = (self.definitions, self.definitions.program);
-        let named = program.names.method(callee);
         if dispatch != Dispatch::Super {
             let find = || {
                 let is_open = program.resolve_method(callee).is_none_or(|it| it.in_library);
-                Targets { methods: definitions.resolve_method(callee), is_open }
+                Targets { methods: definitions.possible_methods(callee), is_open }
             };
             return self.calls.resolved.entry(callee).or_insert_with(find).clone();
         }
-        // The target is in the named interface, or else above the caller.
-        let is_interface = program.is_interface(named.class);
-        let above = definitions.class(host).and_then(|it| it.superclass);
-        let starts = [above.filter(|_| is_interface != Some(true)), Some(named.class)];
         let mut all = Targets::default();
-        for start in starts.into_iter().flatten() {
-            let own = self.virtual_targets(start, (named.name, named.proto));
+        for start in definitions.super_starts(host, callee) {
+            let own = self.virtual_targets(start, definitions.selector(callee));
             all.methods.extend(own.methods);
             all.is_open |= own.is_open;
         }

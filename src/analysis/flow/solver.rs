@@ -10,7 +10,7 @@ use super::targets::Calls;
 use crate::analysis::null_checks::NullCheckMethods;
 use crate::dex::{Access, Action, Dispatch, FieldId, MethodId, Reference, StringId, TypeId};
 use crate::ir::Kind;
-use crate::program::{Definitions, Item, KeepFlags, Why, World};
+use crate::program::{Definitions, Item, KeepFlags, Why};
 
 /// How often each instruction may be looked at, on average.
 const MAX_VISITS: usize = 256;
@@ -23,17 +23,12 @@ pub struct Flow {
 }
 
 /// `None` if the program is too tangled for the budget.
-pub fn solve(
-    null_checks: NullCheckMethods<'_, '_>,
-    world: &World,
-    bodies: &Bodies<'_>,
-) -> Option<Flow> {
+pub fn solve(null_checks: NullCheckMethods<'_, '_>, bodies: &Bodies<'_>) -> Option<Flow> {
     let definitions = null_checks.definitions;
     let size: usize = bodies.values().flatten().map(|body| body.func.size()).sum();
     let mut solver = Solver {
         definitions,
         null_checks,
-        world,
         cells: Cells::new(),
         calls: Calls::default(),
         assignments: Assignments::new(definitions, bodies),
@@ -65,7 +60,6 @@ pub fn solve(
 pub(super) struct Solver<'s, 'p, 'a> {
     pub definitions: &'s Definitions<'p, 'a>,
     pub null_checks: NullCheckMethods<'s, 'a>,
-    pub world: &'s World,
     pub cells: Cells,
     pub calls: Calls<'p, 'a>,
     pub assignments: Assignments<'s, 'p, 'a>,
@@ -88,10 +82,10 @@ impl Solver<'_, '_, '_> {
                 .keep_flags(Item::Class(class.ty))
                 .contains(KeepFlags::INSTANCES);
             if is_open && !class.access.contains(Access::FINAL) {
-                self.extended.extend(definitions.ancestors(class.ty));
+                self.extended.extend(definitions.ancestors(class.ty).iter().copied());
             }
         }
-        for (item, pin) in self.world.pins() {
+        for (item, pin) in definitions.program.pins() {
             match item {
                 Item::Class(class) if pin.flags.contains(KeepFlags::INSTANCES) => {
                     self.make_blindly(class)
@@ -116,7 +110,7 @@ impl Solver<'_, '_, '_> {
     /// Whether a pin forbids assuming anything of the item's values. That a method overrides one of
     /// the library's does not, until its class has escaped.
     pub fn is_pinned(&self, item: Item) -> bool {
-        let mut pins = self.world.pins_of(item).iter();
+        let mut pins = self.definitions.program.pins_of(item).iter();
         pins.any(|pin| pin.flags.contains(KeepFlags::SHAPE) && pin.why != Why::Override)
     }
 
@@ -127,13 +121,13 @@ impl Solver<'_, '_, '_> {
         if definitions.class(class).is_none() {
             return;
         }
-        for ty in definitions.ancestors(class) {
+        for &ty in definitions.ancestors(class).iter() {
             let cell = self.escaped_below(ty);
             self.cells.write(cell, FlowFact::YES);
             self.add_escaped_receiver(ty, class);
         }
         let receiver = self.escaped_instance(class);
-        for overrider in definitions.overriders(class, self.world.is_shrunk) {
+        for overrider in definitions.overriders(class, definitions.program.is_shrunk()) {
             for method in definitions.dispatch(class, definitions.selector(overrider.id)) {
                 self.call_blindly(method, receiver);
             }
@@ -215,7 +209,7 @@ impl Solver<'_, '_, '_> {
     }
 
     fn use_field_blindly(&mut self, reference: FieldId) {
-        for field in self.definitions.resolve_field(reference) {
+        for field in self.definitions.possible_fields(reference) {
             self.touch_field(field.id);
             self.write_field(field.id, self.any(field.id));
         }

@@ -12,14 +12,14 @@ impl Derivation {
             Why::Seed | Why::HolderOfSeed | Why::SourceName => true,
             why => why == Why::Reflection && world.is_minified,
         };
-        let reached = trace::trace(definitions, &world.without(|_, pin| is_evidence(pin)), None);
+        let reached = trace::trace(definitions, |_, pin| !is_evidence(pin), None);
         let is_reached = |item| match item {
             Item::Method(id) => reached.runs(id),
             _ => reached.is_present(item),
         };
-        let world = &world.without(|item, pin| is_evidence(pin) && is_reached(item));
+        let counts = |item, pin: &Pin| !is_evidence(pin) || !is_reached(item);
         let mut derivation = Derivation::default();
-        trace::trace(definitions, world, Some(&mut derivation));
+        trace::trace(definitions, counts, Some(&mut derivation));
         derivation.solve();
         derivation
     }

@@ -9,9 +9,7 @@ use super::liveness::Liveness;
 use crate::dex::{
     Access, Action, Dispatch, FieldId, Method, MethodId, ProtoId, Reference, StringId, TypeId,
 };
-use crate::program::{
-    Definitions, Item, KeepFlags, Pin, Selector, When, Why, World, may_serialize,
-};
+use crate::program::{Definitions, Item, KeepFlags, Pin, Selector, When, Why, may_serialize};
 use crate::typecheck;
 
 /// The facts that hold of some run of the program.
@@ -72,15 +70,14 @@ impl Reached {
     }
 }
 
-/// `derivation` gets each way in which a fact follows from others.
+/// Starts from the pins that `counts`. `derivation` gets each way in which a fact follows from others.
 pub fn trace(
     definitions: &Definitions<'_, '_>,
-    world: &World,
+    counts: impl Fn(Item, &Pin) -> bool,
     derivation: Option<&mut Derivation>,
 ) -> Reached {
     let mut tracer = Tracer {
         definitions,
-        world,
         derivation,
         reached: Reached::default(),
         pending: Vec::new(),
@@ -88,7 +85,7 @@ pub fn trace(
         instances: SecondaryMap::new(),
         selectors: SecondaryMap::new(),
     };
-    for (item, &pin) in world.pins() {
+    for (item, pin) in definitions.program.pins().filter(|(item, pin)| counts(*item, pin)) {
         if pin.flags.intersects(KeepFlags::EXISTENCE | KeepFlags::INSTANCES) {
             tracer.pin(item, pin);
         }
@@ -117,7 +114,6 @@ pub fn trace(
 
 struct Tracer<'d, 'p, 'a> {
     definitions: &'d Definitions<'p, 'a>,
-    world: &'d World,
     derivation: Option<&'d mut Derivation>,
     reached: Reached,
     /// Facts whose consequences are still to be drawn.
@@ -222,7 +218,9 @@ impl Tracer<'_, '_, '_> {
             Reference::Field(_, id) => self.learn(Liveness::Accessed(id)),
             Reference::Method(dispatch, id) => {
                 if dispatch == Dispatch::Super {
-                    self.invoke_super(host, id);
+                    let (starts, selector) =
+                        (self.definitions.super_starts(host, id), self.definitions.selector(id));
+                    starts.for_each(|start| self.dispatch(start, selector));
                 }
                 self.learn(Liveness::Invoked(dispatch, id));
             }
@@ -236,23 +234,11 @@ impl Tracer<'_, '_, '_> {
         let names = &self.definitions.program.names;
         self.load(names.field(id).class);
         self.load(names.field(id).ty);
-        for field in self.definitions.resolve_field(id) {
+        for field in self.definitions.possible_fields(id) {
             self.learn(Liveness::Present(Item::Field(field.id)));
             if field.access.contains(Access::STATIC) {
                 self.learn(Liveness::Initialized(names.field(field.id).class));
             }
-        }
-    }
-
-    /// The target is in the named interface, or else above the caller.
-    fn invoke_super(&mut self, host: TypeId, id: MethodId) {
-        let definitions = self.definitions;
-        let class = definitions.program.names.method(id).class;
-        let is_interface = definitions.program.is_interface(class);
-        let above = definitions.class(host).and_then(|it| it.superclass);
-        let named = Some(class).filter(|_| is_interface != Some(false));
-        for start in above.filter(|_| is_interface != Some(true)).into_iter().chain(named) {
-            self.dispatch(start, definitions.selector(id));
         }
     }
 
@@ -266,7 +252,7 @@ impl Tracer<'_, '_, '_> {
             self.learn(Liveness::Serializing);
         }
         let is_dispatched = matches!(dispatch, Dispatch::Virtual | Dispatch::Interface);
-        for method in definitions.resolve_method(id) {
+        for method in definitions.possible_methods(id) {
             if is_dispatched && definitions.is_virtual(method) {
                 self.learn(Liveness::Present(Item::Method(method.id)));
             } else {
@@ -306,10 +292,10 @@ impl Tracer<'_, '_, '_> {
     fn instantiate(&mut self, class: TypeId) {
         let definitions = self.definitions;
         self.learn(Liveness::Initialized(class));
-        for method in definitions.overriders(class, self.world.is_shrunk) {
+        for method in definitions.overriders(class, definitions.program.is_shrunk()) {
             self.dispatch(class, definitions.selector(method.id));
         }
-        for ty in definitions.ancestors(class) {
+        for &ty in definitions.ancestors(class).iter() {
             self.instances[ty].push(class);
             for selector in self.selectors[ty].clone() {
                 self.call_instance(ty, selector, class);

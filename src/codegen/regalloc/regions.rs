@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use smallvec::{SmallVec, smallvec};
+use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
 
 use crate::codegen::select::Selected;
 use crate::ir::{Block, Op};
@@ -48,7 +49,7 @@ pub struct Regions<'c, 'p, 'a> {
     /// The edges into each block, one block after another: whence each comes, and its last point.
     edges: Vec<(u32, Point)>,
     /// A bit for each block that the region has a part of.
-    is_touched: SmallVec<[u64; 2]>,
+    is_touched: FixedBitSet,
     pending: SmallVec<[u32; 16]>,
     /// The blocks visited by all searches so far, for budgets.
     pub effort: usize,
@@ -74,7 +75,7 @@ impl<'c, 'p, 'a> Regions<'c, 'p, 'a> {
             Extent { start: before(code.span(block).start), end: 0, edges }
         };
         let blocks = order.iter().map(extent).collect();
-        let is_touched = smallvec![0; order.len().div_ceil(64)];
+        let is_touched = FixedBitSet::with_capacity(order.len());
         Regions { code, blocks, edges, is_touched, pending: SmallVec::new(), effort: 0 }
     }
 
@@ -85,11 +86,9 @@ impl<'c, 'p, 'a> Regions<'c, 'p, 'a> {
         let first = block_of(start);
         self.blocks[first as usize].end = start + 1;
         needs.into_iter().for_each(|need| self.extend(block_of(need), need));
-        let mut last = first;
         while let Some(block) = self.pending.pop() {
-            self.is_touched[block as usize / 64] |= 1 << (block % 64);
+            self.is_touched.insert(block as usize);
             self.effort += 1;
-            last = last.max(block);
             for edge in self.blocks[block as usize].edges.clone() {
                 let (pred, point) = self.edges[edge as usize];
                 self.extend(pred, point);
@@ -100,18 +99,15 @@ impl<'c, 'p, 'a> Regions<'c, 'p, 'a> {
         // A block comes before all that it dominates.
         let mut open = start..std::mem::take(&mut self.blocks[first as usize].end);
         let mut region = Region::new();
-        for word in first as usize / 64..=last as usize / 64 {
-            let mut bits = std::mem::take(&mut self.is_touched[word]);
-            while bits != 0 {
-                let block = &mut self.blocks[64 * word + bits.trailing_zeros() as usize];
-                bits &= bits - 1;
-                if open.end != block.start {
-                    region.push(open.clone());
-                    open.start = block.start;
-                }
-                open.end = std::mem::take(&mut block.end);
+        for block in self.is_touched.ones() {
+            let block = &mut self.blocks[block];
+            if open.end != block.start {
+                region.push(open.clone());
+                open.start = block.start;
             }
+            open.end = std::mem::take(&mut block.end);
         }
+        self.is_touched.clear();
         region.push(open);
         region
     }

@@ -4,6 +4,7 @@
 //! instruction. [`Reloads::share`] then joins reloads of one source, the closest first, wherever a
 //! register is free from their common dominator on. Each join saves one load.
 
+use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -32,11 +33,12 @@ pub struct Reload {
     limit: Option<Reg>,
     needs: SmallVec<[Point; 2]>,
     region: Region,
-    joined: Option<usize>,
 }
 
 pub struct Reloads<'r> {
     reloads: Vec<Reload>,
+    /// Of the reloads that have been joined, the representative stands for all.
+    sets: UnionFind<usize>,
     /// The reload from which a step reads a value.
     operands: FxHashMap<(usize, Value), usize>,
     /// The register that a step writes in place of its result's own.
@@ -55,6 +57,7 @@ impl<'r> Reloads<'r> {
         let code = assignment.code;
         let mut reloads = Reloads {
             reloads: Vec::new(),
+            sets: UnionFind::new_empty(),
             operands: FxHashMap::default(),
             results: FxHashMap::default(),
             releases,
@@ -69,15 +72,8 @@ impl<'r> Reloads<'r> {
         let mut fix = |source: Value, reg, step, needs: &[Point], region: Region| {
             if assignment.of(source) != Some(reg) {
                 let needs = SmallVec::from_slice(needs);
-                reloads.reloads.push(Reload {
-                    source,
-                    reg,
-                    step,
-                    limit: None,
-                    needs,
-                    region,
-                    joined: None,
-                });
+                reloads.sets.new_set();
+                reloads.reloads.push(Reload { source, reg, step, limit: None, needs, region });
             }
         };
         for phi_move in phi_moves {
@@ -113,11 +109,11 @@ impl<'r> Reloads<'r> {
 
     /// The loads to make.
     pub fn iter(&self) -> impl Iterator<Item = &Reload> {
-        self.reloads.iter().filter(|reload| reload.joined.is_none())
+        (0..self.reloads.len()).filter(|&it| self.sets.find(it) == it).map(|it| &self.reloads[it])
     }
 
     pub fn operand(&self, step: usize, value: Value) -> Option<Reg> {
-        self.operands.get(&(step, value)).map(|&reload| self.reloads[self.find(reload)].reg)
+        self.operands.get(&(step, value)).map(|&reload| self.reloads[self.sets.find(reload)].reg)
     }
 
     pub fn result(&self, step: usize) -> Option<Reg> {
@@ -170,15 +166,8 @@ impl<'r> Reloads<'r> {
             let limit = (released.is_none() || wish != Some(reg)).then_some(limit);
             self.operands.insert((index, source), self.reloads.len());
             let needs = SmallVec::from_slice(&[need]);
-            self.reloads.push(Reload {
-                source,
-                reg,
-                step: index,
-                limit,
-                needs,
-                region,
-                joined: None,
-            });
+            self.sets.new_set();
+            self.reloads.push(Reload { source, reg, step: index, limit, needs, region });
         }
         if let Some(def) = step.def
             && assignment.of(def)? > step.def_limit()
@@ -216,7 +205,7 @@ impl<'r> Reloads<'r> {
         pairs.sort_unstable();
         let mut budget = EFFORT_PER_POINT * points(assignment.code);
         for (_, a, b) in pairs {
-            let (a, b) = (self.find(a), self.find(b));
+            let (a, b) = (self.sets.find(a), self.sets.find(b));
             if a != b && budget > 0 {
                 budget = budget.saturating_sub(self.try_join(assignment, regions, a, b));
             }
@@ -263,16 +252,9 @@ impl<'r> Reloads<'r> {
         let mut needs = std::mem::take(&mut self.reloads[a].needs);
         needs.extend_from_slice(&self.reloads[b].needs);
         needs.dedup();
-        self.reloads[a] = Reload { source, reg, step, limit, needs, region, joined: None };
-        self.reloads[b].joined = Some(a);
+        self.sets.union(a, b);
+        self.reloads[self.sets.find(a)] = Reload { source, reg, step, limit, needs, region };
         effort
-    }
-
-    fn find(&self, mut reload: usize) -> usize {
-        while let Some(next) = self.reloads[reload].joined {
-            reload = next;
-        }
-        reload
     }
 }
 

@@ -9,6 +9,7 @@ use std::cmp::Reverse;
 use std::ops::{Index, Range};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use petgraph::unionfind::UnionFind;
 use smallvec::SmallVec;
 
 use super::casts::Casts;
@@ -35,8 +36,9 @@ pub struct Span {
 
 #[derive(Default)]
 pub struct Web {
-    /// Sorted and disjoint. Empty once the web has joined another.
+    /// Sorted and disjoint.
     pub spans: SmallVec<[Span; 2]>,
+    /// Zero once the web has joined another.
     pub words: Reg,
     /// The code units that a register above v15 would cost.
     pub weight: u32,
@@ -46,11 +48,12 @@ pub struct Web {
     pub is_reserved: bool,
     /// Whether ART follows the value by its register: a lock, or a `String` before its constructor.
     pub must_stay_put: bool,
-    joined: Option<WebId>,
 }
 
 pub struct Webs {
     webs: PrimaryMap<WebId, Web>,
+    /// Of the webs that have been joined, the representative has all the spans.
+    sets: UnionFind<u32>,
     /// `None` for constants.
     web_of: SecondaryMap<Value, Option<WebId>>,
     /// For a cast that shares its operand's register, the first value of that family.
@@ -64,6 +67,7 @@ impl Webs {
     pub fn new(code: &Selected, regions: &mut Regions) -> Option<Webs> {
         let mut webs = Webs {
             webs: PrimaryMap::with_capacity(code.steps.len()),
+            sets: UnionFind::with_capacity(code.steps.len()),
             web_of: code.func.value_map(None),
             family: SecondaryMap::new(),
             pressure: Vec::new(),
@@ -93,7 +97,7 @@ impl Webs {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (WebId, &Web)> {
-        self.webs.iter().filter(|(_, web)| web.joined.is_none())
+        self.webs.iter().filter(|(_, web)| web.words > 0)
     }
 
     /// The name under which spans hold a value.
@@ -119,6 +123,7 @@ impl Webs {
             let spans = region.iter().map(|it| Span { start: it.start, end: it.end, holds: value });
             let web = Web { spans: spans.collect(), words: code.words(value), ..Web::default() };
             let id = webs.webs.push(web);
+            webs.sets.new_set();
             webs.web_of[value] = Some(id);
             (regions.effort <= MAX_LIVE_BLOCKS).then_some(id)
         };
@@ -310,16 +315,17 @@ impl Webs {
     }
 
     fn absorb(&mut self, into: WebId, from: WebId) {
-        let from =
-            std::mem::replace(&mut self.webs[from], Web { joined: Some(into), ..Web::default() });
-        let into = &mut self.webs[into];
+        self.sets.union(into.0, from.0);
+        let [large, from] = [into, from].map(|web| std::mem::take(&mut self.webs[web]));
+        let into = &mut self.webs[WebId(self.sets.find(into.0))];
+        *into = large;
         into.param_offset = into.param_offset.or(from.param_offset);
         into.must_stay_put |= from.must_stay_put;
         from.spans.into_iter().for_each(|span| into.paint(span));
     }
 
     fn find(&self, value: Value) -> Option<WebId> {
-        std::iter::successors(self.web_of[value], |&web| self.webs[web].joined).last()
+        self.web_of[value].map(|web| WebId(self.sets.find(web.0)))
     }
 }
 

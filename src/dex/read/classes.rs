@@ -79,6 +79,7 @@ impl<'a> ClassReader<'_, 'a> {
         let interfaces = self.file.type_list(at + 12, interfaces)?.iter();
         let interfaces = interfaces.map(|(at, row)| self.class_type(at, u16_at(row, 0).into()));
         let mut class = Class {
+            file: 0,
             ty: self.class_type(at, ty)?,
             access: Access::from_bits_retain(access),
             superclass: present(superclass).map(|it| self.class_type(at + 8, it)).transpose()?,
@@ -129,7 +130,7 @@ impl<'a> ClassReader<'_, 'a> {
                     MISPLACED,
                 )?;
                 self.field_indexes.push((index, class.fields.len()));
-                class.fields.push(Field { id, access, value: None, annotations: None });
+                class.fields.push(Field::declared(id, access));
                 continue;
             }
             let id = resolve(&self.ids, at, index)?;

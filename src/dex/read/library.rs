@@ -51,6 +51,7 @@ impl<'a> LibraryFile<'a> {
         let mut class_type =
             |at, index| self.class_name(at, index).map(|name| names.intern_descriptor(name));
         let mut class = Class {
+            file: 0,
             ty: class_type(at, ty)?,
             access: Access::from_bits_retain(access),
             superclass: (superclass != NO_INDEX)
@@ -82,7 +83,7 @@ impl<'a> LibraryFile<'a> {
             if list.has_fields() {
                 let id = self.ids.intern_field(names, at, index)?;
                 require_own(at, class.ty, names.field(id).class)?;
-                class.fields.push(Field { id, access, value: None, annotations: None });
+                class.fields.push(Field::declared(id, access));
             } else {
                 let id = self.ids.intern_method(names, at, index)?;
                 require_own(at, class.ty, names.method(id).class)?;

@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{DexFile, Names};
+use super::{DexFile, FileInfo, Names};
 use error::Fault;
 pub use error::{Problem, ReadError};
 use file::File;
@@ -45,7 +45,7 @@ pub fn read<'a>(names: &mut Names<'a>, files: &[&'a [u8]]) -> Result<Vec<DexFile
     let read = interned.into_par_iter().with_max_len(1).map(|(file, ids, markers)| {
         let version = file.version;
         let (classes, layout) = classes::read(names, file, Arc::new(ids))?;
-        Ok(DexFile { version, markers, classes, layout })
+        Ok(DexFile { info: FileInfo { version, markers, layout }, classes })
     });
     first_error(read.collect())
 }

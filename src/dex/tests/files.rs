@@ -14,7 +14,7 @@ fn a_file_reads_back_as_it_was_built() {
     assert_eq!([a.ty, b.ty, a.superclass.unwrap()].map(show), ["LA;", "LB;", "LB;"]);
     assert_eq!(a.interfaces, [TypeId::CLONEABLE]);
     assert_eq!(names.string(a.source_file.unwrap()), b"A.java");
-    assert_eq!(names.string(file.markers[0]), MARKER.as_bytes());
+    assert_eq!(names.string(file.info.markers[0]), MARKER.as_bytes());
 
     let values: Vec<_> = a.fields.iter().map(|field| field.value.clone()).collect();
     assert_eq!(values, [Some(EncodedValue::Int(0)), Some(EncodedValue::Long(-1)), None]);
@@ -37,8 +37,11 @@ fn the_version_stays() {
     for (version, magic) in
         [(35, b"dex\n035\0"), (37, b"dex\n037\0"), (38, b"dex\n038\0"), (39, b"dex\n039\0")]
     {
-        let bytes = written(names, &DexFile { version, ..file(Vec::new()) });
-        assert_eq!((&bytes[..8], reread(&bytes).1.version), (&magic[..], version));
+        let bytes = written(
+            names,
+            &DexFile { info: FileInfo::new(version, Vec::new()), classes: Vec::new() },
+        );
+        assert_eq!((&bytes[..8], reread(&bytes).1.info.version), (&magic[..], version));
     }
 }
 
@@ -98,7 +101,7 @@ fn a_class_or_member_defined_twice_is_not_written() {
     let names = &mut Names::default();
     let mut a = class(names, "LA;", Vec::new());
     let error = |names: &Names<'_>, classes| {
-        write(names, &file(classes), WriteOptions::default()).unwrap_err().to_string()
+        write_file(names, &file(classes), WriteOptions::default()).unwrap_err().to_string()
     };
     assert_eq!(error(names, vec![a.clone(), a.clone()]), "LA; is defined twice");
     a.fields = vec![field(names, "LA;->f:I", None); 2];
@@ -115,7 +118,7 @@ fn equal_code_is_shared_on_request_or_as_it_was_and_never_with_a_super_call() {
     let sharing =
         |bytes| codes(&reread(bytes).1).into_iter().map(Code::shares_item).collect::<Vec<_>>();
     let apart = written(names, &file);
-    let together = write(names, &file, WriteOptions { share_code: true }).unwrap();
+    let together = write_file(names, &file, WriteOptions { share_code: true }).unwrap();
     assert_eq!(sharing(&apart), [false; 5]);
     assert_eq!(sharing(&together), [true, true, false, false, false]);
 
@@ -136,7 +139,7 @@ fn sorted_code_has_its_parts_first_and_like_items_side_by_side() {
     let items = texts.map(|text| code(names, text));
     let mut file = file_of(names, items);
     let startup = file.classes[0].methods[4].id;
-    file.layout.sort_code([(startup, 0)].into_iter().collect());
+    file.info.layout.sort_code([(startup, 0)].into_iter().collect());
     let bytes = written(names, &file);
     let file = reread(&bytes).1;
     let codes = codes(&file);
@@ -185,9 +188,10 @@ fn the_min_api_is_the_lowest_that_a_marker_gives() {
     let level = |markers: &[&'static str]| {
         let mut names = Names::default();
         let markers = markers.iter().map(|it| names.intern_string(it.as_bytes())).collect();
-        let bytes = written(&names, &DexFile { markers, ..file(Vec::new()) });
+        let bytes =
+            written(&names, &DexFile { info: FileInfo::new(39, markers), classes: Vec::new() });
         let (names, file) = reread(&bytes);
-        file.min_api(&names)
+        file.info.min_api(&names)
     };
     assert_eq!(level(&[MARKER, r#"~~D8{"min-api":24}"#, r#"~~L8{"min-api":30}"#]), Some(24));
     assert_eq!(level(&["~~", "~~D8{", r#"~~~{"min-api":1}"#, r#"~~R8{"backend":"cf"}"#]), None);

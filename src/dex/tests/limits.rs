@@ -13,7 +13,7 @@ fn with_ids(
     let values = (0..count).map(|it| value(names, it).unwrap()).collect();
     let annotations = annotated(names, "LA;", EncodedValue::Array(values));
     let a = Class { annotations, superclass: None, ..class(names, "LA;", Vec::new()) };
-    let bytes = write(names, &file(vec![a]), WriteOptions::default())?;
+    let bytes = write_file(names, &file(vec![a]), WriteOptions::default())?;
     reread(&bytes);
     Ok(bytes::u32_at(&bytes, 56 + 8 * kind as usize) as usize)
 }
@@ -106,7 +106,7 @@ fn among_many_strings(names: &mut Names<'_>, code: Code<'_>) -> Result<Vec<u8>, 
     let strings = (0..66_000).map(|it| names.intern_string(format!("s{it}").into_bytes()));
     let strings = EncodedValue::Array(strings.map(EncodedValue::String).collect());
     file.classes[0].annotations = annotated(names, "LA;", strings);
-    write(names, &file, WriteOptions::default())
+    write_file(names, &file, WriteOptions::default())
 }
 
 #[test]

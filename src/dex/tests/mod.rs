@@ -82,6 +82,7 @@ fn field(names: &mut Names<'_>, name: &str, value: Option<EncodedValue>) -> Fiel
 
 fn class<'a>(names: &mut Names<'_>, name: &str, methods: Vec<Method<'a>>) -> Class<'a> {
     Class {
+        file: 0,
         ty: names.parse_type(name).unwrap(),
         access: Access::PUBLIC,
         superclass: Some(TypeId::OBJECT),
@@ -101,7 +102,7 @@ fn annotated(names: &mut Names<'_>, ty: &str, value: EncodedValue) -> Annotation
 }
 
 fn file(classes: Vec<Class<'_>>) -> DexFile<'_> {
-    DexFile { version: 39, markers: Vec::new(), classes, layout: Layout::default() }
+    DexFile { info: FileInfo::new(39, Vec::new()), classes }
 }
 
 /// A file whose class `A` has a method `m0`, `m1`, ... for each code.
@@ -116,8 +117,16 @@ fn codes<'f, 'a>(file: &'f DexFile<'a>) -> Vec<&'f Code<'a>> {
     file.classes.iter().flat_map(|class| &class.methods).flat_map(|method| &method.code).collect()
 }
 
+fn write_file(
+    names: &Names<'_>,
+    file: &DexFile<'_>,
+    options: WriteOptions,
+) -> Result<Vec<u8>, WriteError> {
+    write(names, &file.info, &file.classes, options)
+}
+
 fn written(names: &Names<'_>, file: &DexFile<'_>) -> Vec<u8> {
-    write(names, file, WriteOptions::default()).unwrap()
+    write_file(names, file, WriteOptions::default()).unwrap()
 }
 
 fn try_read(bytes: &[u8]) -> Result<(Names<'_>, DexFile<'_>), ReadError> {

@@ -133,7 +133,7 @@ fn annotations_and_their_elements_do_not_repeat() {
 fn a_large_item_shared_without_end_is_refused() {
     let names = &mut Names::default();
     let shared = |names: &Names<'_>, file| {
-        problem(&write(names, &file, WriteOptions { share_code: true }).unwrap())
+        problem(&write_file(names, &file, WriteOptions { share_code: true }).unwrap())
     };
     let long = code(names, &"nop\n".repeat(10_000));
     let idle =

@@ -63,6 +63,6 @@ pub fn sample() -> Vec<u8> {
         annotated(names, "LOnClass;", V::Array([&numbers[..], &members, &others].concat()));
 
     let mut file = file(vec![a, class(names, "LB;", Vec::new())]);
-    file.markers.push(names.intern_string(MARKER.as_bytes()));
+    file.info.markers.push(names.intern_string(MARKER.as_bytes()));
     written(names, &file)
 }

@@ -7,7 +7,7 @@ use super::used;
 use crate::dex::header::id_limit;
 use crate::dex::id_table::{Id, PerKind};
 use crate::dex::{
-    CallSiteId, DexFile, FieldId, IdKind, MethodHandleId, MethodId, Names, ProtoId, TypeId,
+    CallSiteId, Class, FieldId, FileInfo, IdKind, MethodHandleId, MethodId, Names, ProtoId, TypeId,
 };
 
 /// A set of ids, closed under what they are made of. It has no strings, which never run out.
@@ -24,8 +24,8 @@ pub enum Mention {
 
 impl IdSet {
     /// The very ids that the writer finds.
-    pub fn of(names: &Names<'_>, file: &DexFile<'_>) -> IdSet {
-        let (used, mut this) = (used::find(names, file), IdSet::default());
+    pub fn of(names: &Names<'_>, file: &FileInfo, classes: &[Class<'_>]) -> IdSet {
+        let (used, mut this) = (used::find(names, file, classes), IdSet::default());
         this.insert(used.ids::<TypeId>());
         this.insert(used.ids::<ProtoId>());
         this.insert(used.ids::<FieldId>());

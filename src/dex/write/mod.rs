@@ -1,4 +1,4 @@
-//! From a [`DexFile`] to bytes.
+//! From classes to the bytes of a file.
 //!
 //! The ids in use are found and sorted first, which fixes every index and the size of all that
 //! precedes the code. The code is then written in place while the other data is encoded beside it.
@@ -19,7 +19,7 @@ mod used;
 mod values;
 
 use super::header::{NO_INDEX, Section};
-use super::{DexFile, Layout, Names};
+use super::{Class, FileInfo, Layout, Names};
 use annotations::AnnotationSections;
 use classes::SortedClass;
 pub use error::WriteError;
@@ -38,11 +38,12 @@ pub struct WriteOptions {
 /// Writes the classes, the markers, and the ids that these use.
 pub fn write(
     names: &Names<'_>,
-    file: &DexFile<'_>,
+    file: &FileInfo,
+    classes: &[Class<'_>],
     options: WriteOptions,
 ) -> Result<Vec<u8>, WriteError> {
-    let indexes = &Indexes::new(names, &used::find(names, file))?;
-    let classes = &classes::sort(names, indexes, &file.classes)?;
+    let indexes = &Indexes::new(names, &used::find(names, file, classes))?;
+    let classes = &classes::sort(names, indexes, classes)?;
     let mut out = Output::new(indexes, classes.len(), file.layout.file_size);
     let (code_offsets, shared) = rayon::join(
         || code::write(&mut out, names, indexes, classes, &file.layout, options),

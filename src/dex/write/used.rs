@@ -7,13 +7,13 @@ use rustc_hash::FxHashSet;
 
 use crate::dex::id_table::{Id, PerKind};
 use crate::dex::{
-    Class, Code, DexFile, EncodedAnnotation, EncodedValue, IdKind, MethodHandle, Names,
+    Class, Code, EncodedAnnotation, EncodedValue, FileInfo, IdKind, MethodHandle, Names,
 };
 
 /// A flag for each id of the program.
 pub struct Used(PerKind<Vec<AtomicBool>>);
 
-pub fn find(names: &Names<'_>, file: &DexFile<'_>) -> Used {
+pub fn find(names: &Names<'_>, file: &FileInfo, classes: &[Class<'_>]) -> Used {
     let flags = |kind| (0..names.count(kind)).map(|_| AtomicBool::new(false)).collect();
     let used = Used(PerKind::from_fn(flags));
     file.markers.iter().for_each(|&marker| used.mark(marker));
@@ -22,7 +22,7 @@ pub fn find(names: &Names<'_>, file: &DexFile<'_>) -> Used {
             code.for_each_id(|kind, id| used.mark_raw(kind, id));
         }
     };
-    rayon::join(|| used.declarations(&file.classes), || file.classes.par_iter().for_each(in_code));
+    rayon::join(|| used.declarations(classes), || classes.par_iter().for_each(in_code));
     used.close(names);
     used
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::methods::{self, MemberWriter, Outlines};
 use super::numbering::Numbered;
 use super::origin::Sources;
-use crate::dex::{Class, DexFile, FieldRef};
+use crate::dex::{Class, FieldRef, FileInfo};
 use crate::mapping::{self, Record, java_name, text};
 
 /// With a number, R8's name for a class that is gone, but whose file a frame may still need.
@@ -18,7 +18,7 @@ const REMOVED: &str = "R8$$REMOVED$$CLASS$$";
 /// Sorted by the names in the source.
 pub fn write(
     sources: Sources<'_>,
-    classes: &[&Class<'_>],
+    classes: &[Class<'_>],
     numbered: &[Vec<Numbered<'_>>],
     outlines: &Outlines,
 ) -> Vec<String> {
@@ -27,7 +27,7 @@ pub fn write(
         defined.map(|(class, methods)| of_output(sources, class, methods, outlines)).collect();
 
     let names = sources.names();
-    let read = sources.program.files.iter().flat_map(DexFile::classes_as_read);
+    let read = sources.program.files.iter().flat_map(FileInfo::classes_as_read);
     let surviving: FxHashSet<_> =
         classes.iter().filter_map(|class| sources.program.input_class(class.ty)).collect();
     let mut removed: Vec<_> = (read.clone().filter(|(ty, _)| !surviving.contains(ty)))

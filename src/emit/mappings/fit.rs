@@ -94,7 +94,7 @@ fn lacking_classes(mapping: &Mapping<'_>, program: &Program<'_>) -> Option<Strin
 }
 
 fn classes<'p, 'a>(program: &'p Program<'a>) -> impl Iterator<Item = &'p Class<'a>> {
-    program.files.iter().flat_map(|file| &file.classes)
+    program.classes.iter()
 }
 
 /// Shrinkers count `a`, `b`, ..., `a0`, ..., `a00`.

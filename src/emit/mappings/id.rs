@@ -41,14 +41,12 @@ pub fn seal(
 }
 
 fn stamp(program: &mut Program<'_>, id: &str) {
-    let Program { names, files, .. } = program;
+    let Program { names, files, classes, .. } = program;
     let new = names.intern_string(format!("{SOURCE_FILE_PREFIX}{id}").into_bytes());
-    for file in files {
-        file.set_map_id(names, id);
-        for name in file.classes.iter_mut().flat_map(|class| &mut class.source_file) {
-            if names.string(*name).starts_with(SOURCE_FILE_PREFIX.as_bytes()) {
-                *name = new;
-            }
+    files.iter_mut().for_each(|file| file.set_map_id(names, id));
+    for name in classes.iter_mut().flat_map(|class| &mut class.source_file) {
+        if names.string(*name).starts_with(SOURCE_FILE_PREFIX.as_bytes()) {
+            *name = new;
         }
     }
 }

@@ -31,7 +31,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::codegen::Devices;
-use crate::dex::{Class, DexFile, LineTable};
+use crate::dex::{Class, LineTable};
 use crate::error::Error;
 use crate::mapping::{Mapping, Record};
 use crate::program::Program;
@@ -58,14 +58,13 @@ pub fn mark_special_frames(mapping: &Mapping<'_>, program: &mut Program<'_>) {
         let checks = entries.filter(|entry| entry.records.iter().any(rewrites));
         checks.map(|it| it.lines.map_or(0..=u32::MAX, |span| span.first..=span.last)).collect()
     };
-    let classes = program.files.par_iter().flat_map(|file| &file.classes).filter(has_any);
+    let classes = program.classes.par_iter().filter(has_any);
     let methods = classes.flat_map_iter(|class| &class.methods).map(|method| {
         let origin = sources.named_method(method.id, false);
         (origin.is_outline().then_some(method.id), (method.id, null_checks(&origin)))
     });
-    let (outlines, null_checks): (Vec<_>, Vec<_>) = methods.unzip();
-    program.set_outlines(outlines.into_iter().flatten().collect());
-    program.set_null_checks(null_checks);
+    let (outlines, null_checks): (Vec<_>, _) = methods.unzip();
+    program.set_special_frames(outlines.into_iter().flatten().collect(), null_checks);
 }
 
 /// The mapping from the output to the source. The program's lines become its keys.
@@ -89,7 +88,7 @@ pub fn compose(
     }
 
     let (body, tables) = renumber(Sources { mapping, program }, devices);
-    let classes = program.files.iter_mut().flat_map(|file| &mut file.classes);
+    let classes = program.classes.iter_mut();
     for (method, table) in classes.flat_map(|class| &mut class.methods).zip(tables) {
         if let Some(code) = &mut method.code {
             code.set_lines(table);
@@ -100,8 +99,7 @@ pub fn compose(
 
 /// The text of each class, and the debug item of each method in the program's order.
 fn renumber(sources: Sources<'_>, devices: Devices) -> (Vec<String>, Vec<Option<LineTable>>) {
-    let Program { names, files, .. } = sources.program;
-    let classes: Vec<&Class<'_>> = files.iter().flat_map(|file| &file.classes).collect();
+    let Program { names, classes, .. } = sources.program;
     let origins: Vec<Vec<Origin<'_>>> = (classes.par_iter())
         .map(|class| class.methods.iter().map(|method| sources.method(method)).collect())
         .collect();
@@ -111,13 +109,13 @@ fn renumber(sources: Sources<'_>, devices: Devices) -> (Vec<String>, Vec<Option<
         })
         .collect();
     let mut rest = &mut numbered[..];
-    for file in files {
-        let of_file = rest.split_off_mut(..file.classes.len()).expect("each class was numbered");
+    for file in sources.program.classes_by_file() {
+        let of_file = rest.split_off_mut(..file.len()).expect("each class was numbered");
         numbering::share_tables(names, of_file.iter_mut().flatten());
     }
 
     let outlines = Outlines::new(numbered.iter().flatten());
-    let text = classes::write(sources, &classes, &numbered, &outlines);
+    let text = classes::write(sources, classes, &numbered, &outlines);
     (text, numbered.into_iter().flatten().map(|method| method.table).collect())
 }
 
@@ -129,9 +127,9 @@ pub fn unchanged(file: Option<&MappingFile<'_>>) -> Vec<u8> {
 /// About how many bytes writing a mapping would save: the debug items, but for those of overloads,
 /// which stay, and for those that are shared where the devices need some.
 pub fn bytes_left_behind(program: &Program<'_>, devices: Devices) -> u64 {
-    let of_file = |file: &DexFile<'_>| {
+    let of_file = |classes: &[Class<'_>]| {
         let (mut items, mut method_names) = (FxHashSet::default(), FxHashSet::default());
-        for class in &file.classes {
+        for class in classes {
             method_names.clear();
             for method in &class.methods {
                 if let Some(code) = &method.code
@@ -144,5 +142,5 @@ pub fn bytes_left_behind(program: &Program<'_>, devices: Devices) -> u64 {
         }
         items.iter().map(|item| item.len() as u64).sum::<u64>()
     };
-    program.files.par_iter().map(of_file).sum()
+    program.classes_by_file().into_par_iter().map(of_file).sum()
 }

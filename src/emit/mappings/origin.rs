@@ -1,4 +1,4 @@
-//! From the output back to the source: by the lineage to the input, and from there by its mapping.
+//! From the output back to the source: by each definition's origin to the input, and from there by its mapping.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,7 +10,7 @@ use crate::dex::{
 use crate::mapping::{self, Entry, Mapping, Member, Record, Signature, Span, java_name, text};
 use crate::program::Program;
 
-/// The way back to the source: the program's lineage, and then the input's mapping.
+/// The way back to the source: the program's origins, and then the input's mapping.
 #[derive(Clone, Copy)]
 pub struct Sources<'s> {
     pub mapping: Option<&'s Mapping<'s>>,

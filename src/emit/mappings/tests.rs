@@ -1,6 +1,6 @@
 use super::*;
 use crate::dex::{self, Access, Code, Method, Names, WriteOptions, parse_body};
-use crate::program::Library;
+use crate::program::{Item, Library};
 
 const CALL: &str = "invoke-static {}, LOther;->call()V\n";
 const RECORD: &str = r#"# {"id":"com.android.tools.r8."#;
@@ -23,6 +23,7 @@ fn program(source_file: &str, methods: &[(&str, String)]) -> Program<'static> {
         let ty = names.method(id).class;
         if classes.last().is_none_or(|class| class.ty != ty) {
             classes.push(Class {
+                file: 0,
                 ty,
                 access: Access::PUBLIC,
                 superclass: Some(dex::TypeId::OBJECT),
@@ -37,14 +38,14 @@ fn program(source_file: &str, methods: &[(&str, String)]) -> Program<'static> {
         classes.last_mut().unwrap().methods.push(method);
     }
     let markers = vec![names.intern_string(&br#"~~R8{"pg-map-id":"abcdef0"}"#[..])];
-    reread(&names, &DexFile { version: 35, markers, classes, layout: Default::default() })
+    reread(&names, &dex::FileInfo::new(35, markers), &classes)
 }
 
-fn reread(names: &Names<'_>, file: &DexFile<'_>) -> Program<'static> {
-    let bytes = dex::write(names, file, WriteOptions::default()).unwrap().leak();
+fn reread(names: &Names<'_>, file: &dex::FileInfo, classes: &[Class<'_>]) -> Program<'static> {
+    let bytes = dex::write(names, file, classes, WriteOptions::default()).unwrap().leak();
     let mut names = Names::default();
     let files = dex::read(&mut names, &[bytes]).unwrap();
-    Program::new(names, files, Library::default()).unwrap()
+    Program::new(names, files, Vec::new(), Library::default()).unwrap()
 }
 
 /// In both texts, `@name"}` is short for a record of R8's.
@@ -59,8 +60,8 @@ fn composed(program: &mut Program<'_>, input: &str, min_api: u32) -> String {
 
 /// What the device shows for each method, once it is written.
 fn shown(program: &Program<'_>) -> Vec<(bool, Vec<u32>)> {
-    let program = reread(&program.names, &program.files[0]);
-    let methods = program.files[0].classes.iter().flat_map(|class| &class.methods);
+    let program = reread(&program.names, &program.files[0], &program.classes);
+    let methods = program.methods();
     let lines = |code: &Code<'_>| code.throw_sites().iter().map(|site| site.line).collect();
     methods.flat_map(|it| &it.code).map(|code| (code.debug_item().is_some(), lines(code))).collect()
 }
@@ -208,7 +209,7 @@ fn the_id_is_the_same_everywhere_and_a_name_that_holds_it_stays_visible() {
     let id = Mapping::read("", &text).unwrap().id.unwrap();
     assert_ne!(id, "abcdef0");
     assert_eq!(id::in_markers(&program).collect::<Vec<_>>(), [id]);
-    let source_file = program.files[0].classes[0].source_file.unwrap();
+    let source_file = program.classes[0].source_file.unwrap();
     assert_eq!(program.names.show(source_file).to_string(), format!("r8-map-id-{id}"));
     assert_eq!(shown(&program), [(true, vec![1])]);
     assert!(report.warnings[0].contains("Pass --mapping-in"));
@@ -229,8 +230,8 @@ fn a_string_that_the_writer_widens_moves_no_line() {
 #[test]
 fn a_removed_class_leaves_its_file_and_other_code_is_copied() {
     let mut program = program("", &[("La;->a()V", calls(&[1])), ("Lb;->b()V", calls(&[1]))]);
-    program.files[0].classes.remove(0);
-    program.files[0].classes[0].methods.clear();
+    program.classes.remove(0);
+    program.classes[0].methods.clear();
     let input = r#"A -> a:
         # {"id":"sourceFile","fileName":"A.kt"}
         1:1:void gone():5:5 -> a
@@ -255,26 +256,23 @@ Old -> R8$$REMOVED$$CLASS$$4:
 fn members_are_followed_through_renames_moves_and_new_signatures() {
     let old = ["La;->a(La;)V", "Lb;->b(La;I)V", "Lb;->kept()V", "Lc;->made()V"];
     let mut program = program("", &old.map(|name| (name, calls(&[1]))));
-    let Program { names, files, .. } = &mut program;
+    let Program { names, classes, .. } = &mut program;
     // `a` becomes `b`, and takes in all that `b` had. `c` stands for a class of Dexhone's.
     let new = ["Lb;->x(Lb;)V", "Lb;->y(I)V", "Lb;->kept()V", "Lc;->made()V"];
     let [old, new] = [old, new].map(|list| list.map(|name| names.parse_method(name).unwrap()));
     let [a, b, c] = ["La;", "Lb;", "Lc;"].map(|name| names.parse_type(name).unwrap());
     let [old_field, new_field] =
         ["Lb;->f:La;", "Lb;->g:Lb;"].map(|it| names.parse_field(it).unwrap());
-    let merged = files[0].classes.remove(1);
-    let host = &mut files[0].classes[0];
+    let merged = classes.remove(1);
+    let host = &mut classes[0];
     host.ty = b;
     host.methods.extend(merged.methods);
     host.methods.iter_mut().zip(new).for_each(|(method, id)| method.id = id);
-    host.fields.push(dex::Field {
-        id: new_field,
-        access: Access::STATIC,
-        value: None,
-        annotations: None,
-    });
-    let methods = new.into_iter().zip([Some(old[0]), Some(old[1]), Some(old[2]), None]).collect();
-    program.set_lineage(vec![(b, Some(a)), (c, None)], vec![(new_field, Some(old_field))], methods);
+    host.fields.push(dex::Field::declared(new_field, Access::STATIC));
+    let old = old.map(|method| Some(Item::Method(method)));
+    program.set_origins(new.map(Item::Method).into_iter().zip([old[0], old[1], old[2], None]));
+    program.set_origins([(Item::Class(b), Some(Item::Class(a))), (Item::Class(c), None)]);
+    program.set_origins([(Item::Field(new_field), Some(Item::Field(old_field)))]);
 
     let input = r#"Cart -> a:
         1:1:void pay(Cart):5:5 -> a
@@ -310,9 +308,9 @@ c -> c:
 /// Has the second call of the first method come from this line of the last class's only method,
 /// which goes. `call` is the line at which that is inlined, or `None` to make it a branch.
 fn absorb_last(program: &mut Program<'_>, line: u32, call: Option<u32>) {
-    let Program { names, files, .. } = program;
-    let inlinee = files[0].classes.pop().unwrap().methods[0].id;
-    let keeper = &mut files[0].classes[0].methods[0];
+    let Program { names, classes, .. } = program;
+    let inlinee = classes.pop().unwrap().methods[0].id;
+    let keeper = &mut classes[0].methods[0];
     let mut body = keeper.code.as_ref().unwrap().decode().unwrap();
     let frame = dex::Frame { method: inlinee, line: 0, call, checks_receiver: false };
     body.insns[1].line = body.frames.import(&Default::default(), line, frame);
@@ -343,8 +341,8 @@ fn a_synthesized_method_stays_hidden_as_a_branch_of_a_merged_one() {
 #[test]
 fn a_method_that_is_added_to_a_class_has_no_name_that_the_source_may_have() {
     let mut program = program("", &[("La;->a()V", calls(&[1])), ("La;->b()V", calls(&[1]))]);
-    let added = program.files[0].classes[0].methods[1].id;
-    program.set_lineage(Vec::new(), Vec::new(), vec![(added, None)]);
+    let added = program.classes[0].methods[1].id;
+    program.set_origins([(Item::Method(added), None)]);
     let input = "Cart -> a:\n 1:1:void b():7:7 -> a\n 1:1:void pay():5 -> a";
     let text = composed(&mut program, input, 26);
     assert!(text.contains("0:0:void b$dexhone():0:0 -> b\n@synthesized"), "{text}");
@@ -402,7 +400,7 @@ fn null_checks_are_known_in_every_branch_of_a_method_that_r8_merged() {
         3:3:void B.run():9:9 -> a"#;
     let input = id::NO_CHANGES.to_owned() + &input.replace('@', RECORD);
     mark_special_frames(&Mapping::read("", input.as_bytes()).unwrap(), &mut program);
-    let method = program.files[0].classes[0].methods[0].id;
+    let method = program.classes[0].methods[0].id;
     let checks =
         [1, 2, 3].map(|line| program.checks_receiver_at(method, &Default::default(), line));
     assert_eq!(checks, [false, true, false]);

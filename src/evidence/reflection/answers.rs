@@ -340,7 +340,7 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
         let Some(world) = program.world() else { return };
         let class = Item::Class(item.class(&program.names));
         let is_in_named_class = || {
-            world.pins_of(class).iter().any(|pin| pin.why == Why::ClassLiteral)
+            program.pins_of(class).iter().any(|pin| pin.why == Why::ClassLiteral)
                 || self.pins.contains_key(&(class, KeepFlags::USED_CLASS))
         };
         let stays = world.is_minified || (item != class && is_in_named_class());

@@ -172,7 +172,7 @@ pub fn denotes_classes(names: &Names<'_>, ty: TypeId) -> bool {
 
 /// Whether a call reaches neither the library, nor native code, nor a proxy.
 pub fn runs_only_own_code(definitions: &Definitions<'_, '_>, reference: MethodId) -> bool {
-    let (program, resolved) = (definitions.program, definitions.resolve_method(reference));
+    let (program, resolved) = (definitions.program, definitions.possible_methods(reference));
     let class = program.names.method(reference).class;
     let may_be_proxy = program.is_interface(class) != Some(false)
         && resolved.iter().any(|it| definitions.is_virtual(it))

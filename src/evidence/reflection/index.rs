@@ -63,7 +63,7 @@ impl<'d, 'p, 'a> Index<'d, 'p, 'a> {
                 Reference::Field(action, field) => {
                     let writes = matches!(action, Action::InstancePut(_) | Action::StaticPut(_));
                     let users = if writes { &mut self.writers } else { &mut self.readers };
-                    definitions.resolve_field(field).iter().for_each(|it| add(&mut users[it.id]));
+                    definitions.possible_fields(field).iter().for_each(|it| add(&mut users[it.id]));
                 }
                 _ => {}
             }
@@ -127,7 +127,7 @@ impl<'d, 'p, 'a> Index<'d, 'p, 'a> {
     fn may_run(&mut self, reference: MethodId, method: &Method<'_>) -> bool {
         let (definitions, names) = (self.definitions, &self.definitions.program.names);
         if !definitions.is_virtual(method) {
-            return definitions.resolve_method(reference).iter().any(|it| it.id == method.id);
+            return definitions.possible_methods(reference).iter().any(|it| it.id == method.id);
         }
         let [named, owner] = [reference, method.id].map(|it| names.method(it).class);
         let [named, owner] = [named, owner].map(|ty| {

@@ -85,7 +85,9 @@ impl Flow<'_, '_, '_> {
     fn hides_keys(&mut self, method: MethodId, map: Value) -> bool {
         let (definitions, program) = (self.definitions, self.definitions.program);
         let field = match self.body(method).and_then(|body| body.op(body.uncast(map))) {
-            Some(Op::InstanceGet(field) | Op::StaticGet(field)) => definitions.resolve_field(field),
+            Some(Op::InstanceGet(field) | Op::StaticGet(field)) => {
+                definitions.possible_fields(field)
+            }
             _ => return false,
         };
         let [field] = field[..] else { return false };

@@ -158,7 +158,8 @@ impl Finder<'_, '_, '_> {
             Op::InstanceOf(_) | Op::ArrayLength | Op::ArrayGet(_) | Op::MonitorExit => true,
             Op::CheckCast(ty) => self.denotes(ty),
             Op::InstancePut(field) | Op::StaticPut(field) => {
-                self.denotes(names.field(field).ty) && !definitions.resolve_field(field).is_empty()
+                self.denotes(names.field(field).ty)
+                    && !definitions.possible_fields(field).is_empty()
             }
             Op::Return => self.denotes(names.proto(names.method(func.method).proto).returns),
             _ => false,

@@ -290,7 +290,7 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
         let definitions = self.definitions;
         let is_write = |op| {
             matches!(op, Op::InstancePut(it) | Op::StaticPut(it)
-                if definitions.resolve_field(it).iter().any(|it| it.id == field))
+                if definitions.possible_fields(it).iter().any(|it| it.id == field))
         };
         let (values, is_complete) = self.operands(self.index.writers(field).to_vec(), is_write, 0);
         (values, is_complete && !self.is_exposed(Item::Field(field)))
@@ -363,7 +363,7 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
                     && self.connect_all(aspect, [local(array)], node);
             }
             (_, Op::InstanceGet(field) | Op::StaticGet(field), _) => {
-                let fields = definitions.resolve_field(field);
+                let fields = definitions.possible_fields(field);
                 // `Integer.TYPE` is no class of the program.
                 let is_primitive = names.string(names.field(field).name) == b"TYPE";
                 self.connect_all(aspect, fields.iter().map(|it| Place::Field(it.id)), node);
@@ -421,7 +421,7 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
             }
             Place::Field(id) => names.field(id).ty,
             Place::Parameter(id, index) | Place::Argument(id, index) => {
-                let resolved = self.definitions.resolve_method(id);
+                let resolved = self.definitions.possible_methods(id);
                 let is_static =
                     resolved.first().is_some_and(|it| it.access.contains(Access::STATIC));
                 let index = index.checked_sub(usize::from(!is_static));
@@ -452,7 +452,7 @@ fn joins_text(program: &Program<'_>, callee: MethodId) -> bool {
 fn is_used_unseen(definitions: &Definitions<'_, '_>, member: Item) -> bool {
     let program = definitions.program;
     let is_held = |item| {
-        let mut pins = program.world().into_iter().flat_map(|world| world.pins_of(item));
+        let mut pins = program.pins_of(item).iter();
         pins.any(|pin| pin.flags.intersects(KeepFlags::EXISTENCE | KeepFlags::SHAPE))
     };
     let Item::Method(id) = member else { return is_held(member) };

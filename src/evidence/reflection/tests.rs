@@ -1,4 +1,5 @@
 use crate::evidence;
+use crate::program::Traits;
 use crate::program::{Item, KeepFlags, Program, Why};
 
 const CLASSES: &str = "class LMain; { static main()V, static take(Ljava/lang/Object;)V,
@@ -35,7 +36,7 @@ fn analyzed(main: &[&str], bodies: &[&str]) -> Program<'static> {
 /// The items that reflection holds in this way.
 fn held(program: &Program<'_>, flags: KeepFlags) -> String {
     let is_held = |&item: &Item| {
-        let mut pins = program.world().unwrap().pins_of(item).iter();
+        let mut pins = program.pins_of(item).iter();
         pins.any(|pin| pin.why == Why::Reflection && pin.flags.contains(flags))
     };
     program.items().filter(is_held).map(|it| program.short_name(it)).collect::<Vec<_>>().join(" ")
@@ -197,7 +198,10 @@ fn an_open_world_learns_whose_methods_are_listed() {
     let mut program = Program::with_code(CLASSES, &[&main]);
     evidence::gather(&mut program);
     let [a, b] = ["LA;", "LB;"].map(|it| program.names.parse_type(it).unwrap());
-    assert!(program.are_methods_listed(a) && !program.are_methods_listed(b));
+    assert!(
+        program.has(Item::Class(a), Traits::METHODS_LISTED)
+            && !program.has(Item::Class(b), Traits::METHODS_LISTED)
+    );
 }
 
 #[test]
@@ -210,5 +214,5 @@ fn in_an_open_world_unseen_code_may_pass_any_object() {
     let mut program = Program::with_code(CLASSES, &[main, &take]);
     evidence::gather(&mut program);
     let b = program.names.parse_type("LB;").unwrap();
-    assert!(program.are_methods_listed(b));
+    assert!(program.has(Item::Class(b), Traits::METHODS_LISTED));
 }

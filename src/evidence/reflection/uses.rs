@@ -98,10 +98,10 @@ impl Flow<'_, '_, '_> {
         match it.op() {
             Op::CheckCast(_) | Op::Copy => found.extend(it.result().map(|result| (method, result))),
             Op::InstancePut(field) | Op::StaticPut(field) if it.args()[0] == it.value => {
-                let [field] = definitions.resolve_field(field)[..] else { return false };
+                let [field] = definitions.possible_fields(field)[..] else { return false };
                 let reads = |op| {
                     matches!(op, Op::InstanceGet(it) | Op::StaticGet(it)
-                        if definitions.resolve_field(it).iter().any(|it| it.id == field.id))
+                        if definitions.possible_fields(it).iter().any(|it| it.id == field.id))
                 };
                 let readers = self.index.readers(field.id).to_vec();
                 return !self.is_exposed(Item::Field(field.id))

@@ -14,7 +14,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::dex::{DexFile, MethodId};
+use crate::dex::{Class, MethodId};
 use crate::profile::Flags;
 use crate::program::Program;
 use crate::transform::{PassStats, Plan, ProgramPass};
@@ -26,13 +26,13 @@ pub static PASS: ProgramPass = ProgramPass {
 };
 
 fn run(program: &mut Program<'_>, _: &Plan, _: &mut PassStats) {
-    let parts: Vec<_> = program.files.iter().map(|file| parts(program, file)).collect();
+    let parts: Vec<_> = program.classes_by_file().iter().map(|it| parts(program, it)).collect();
     program.files.iter_mut().zip(parts).for_each(|(file, parts)| file.layout.sort_code(parts));
 }
 
 /// The number of its part for each method of the profile.
-fn parts(program: &Program<'_>, file: &DexFile<'_>) -> FxHashMap<MethodId, u8> {
-    let methods = file.classes.iter().flat_map(|class| &class.methods);
+fn parts(program: &Program<'_>, classes: &[Class<'_>]) -> FxHashMap<MethodId, u8> {
+    let methods = classes.iter().flat_map(|class| &class.methods);
     let flagged = methods.map(|method| (method.id, program.method_flags(method.id)));
     let flagged = flagged.filter(|(_, flags)| !flags.is_empty());
     flagged.map(|(method, flags)| (method, u8::from(!flags.contains(Flags::STARTUP)))).collect()

@@ -71,17 +71,19 @@ fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     stats.changes += rebound;
     stats.declined.extend(std::iter::repeat_n(Decline::Inaccessible, verdicts.len() - rebound));
 
-    let names = &program.names;
-    program.files.par_iter_mut().filter(|_| rebound > 0).for_each(|file| {
+    let Program { names, files, classes, .. } = program;
+    let by_file = classes.par_chunk_by_mut(|a, b| a.file == b.file);
+    by_file.filter(|_| rebound > 0).for_each(|classes| {
         // A class that the file does not name yet would cost more than the id saves.
-        let named: FxHashSet<TypeId> = IdSet::of(names, file).types().collect();
+        let named: FxHashSet<TypeId> =
+            IdSet::of(names, &files[classes[0].file], classes).types().collect();
         let pays = |old: Item, new: Item| {
             verdicts.get(&old) == Some(&true) && named.contains(&new.class(names))
         };
         let mut new = Renumbering::default();
         new.set(choose(&fields, |old, new| pays(Item::Field(old), Item::Field(new))));
         new.set(choose(&methods, |old, new| pays(Item::Method(old), Item::Method(new))));
-        let methods = file.classes.iter_mut().flat_map(|class| &mut class.methods);
+        let methods = classes.iter_mut().flat_map(|class| &mut class.methods);
         let methods = methods.filter(|it| users.contains(&it.id));
         methods.filter_map(|method| method.code.as_mut()).for_each(|code| new.apply(code));
     });

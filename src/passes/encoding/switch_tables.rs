@@ -60,11 +60,12 @@ fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     let context = Context::new(program, plan);
     let changes = context.shrink(
         stats,
-        |code| code.count(Action::Switch) > 0,
-        |func, declined| {
-            let tables = find(func, declined);
-            tables.iter().for_each(|table| table.replace_cases(func, ints));
-            !tables.is_empty()
+        -1,
+        |_, code| code.count(Action::Switch) > 0,
+        |mut func, declined| {
+            let tables = find(&func, declined);
+            tables.iter().for_each(|table| table.replace_cases(&mut func, ints));
+            (!tables.is_empty()).then_some(func)
         },
     );
     program.set_code(changes);

@@ -15,7 +15,7 @@
 use rayon::prelude::*;
 
 use crate::analysis::initializers;
-use crate::program::{Definitions, Item, Program};
+use crate::program::{Definitions, Item, Program, Traits};
 use crate::transform::{Decline, PassStats, Plan, ProgramPass};
 
 pub static PASS: ProgramPass = ProgramPass {
@@ -34,5 +34,6 @@ fn run(program: &mut Program<'_>, _: &Plan, stats: &mut PassStats) {
     let verdicts = open.map(|class| (class.ty, initializers::is_quiet(&definitions, class)));
     let (quiet, loud): (Vec<_>, Vec<_>) = verdicts.partition(|&(_, is_quiet)| is_quiet);
     loud.into_iter().for_each(|it| stats.decline(Item::Class(it.0), Decline::BusyInitializer));
-    stats.changes += program.add_quiet_initializers(quiet.into_iter().map(|it| it.0));
+    stats.changes +=
+        program.add_traits(quiet.into_iter().map(|it| Item::Class(it.0)), Traits::QUIET);
 }

@@ -33,9 +33,6 @@ pub static PASS: ProgramPass = ProgramPass {
     run,
 };
 
-/// A prototype's id, its list of types and its short form.
-const PROTO_BYTES: isize = 24;
-
 #[derive(Clone)]
 struct Family {
     members: Vec<MethodId>,
@@ -139,7 +136,7 @@ impl Family {
             if !drops_result && !is_needed.contains(&false) {
                 return None;
             }
-            let func = contain(|| context.lift(member)).ok()?.func;
+            let func = contain(|| context.view(member)).ok()?;
             let (use_counts, declared) = (func.use_counts(), func.params.len() - is_needed.len());
             for (is_needed, &parameter) in is_needed.iter_mut().zip(&func.params[declared..]) {
                 *is_needed |= use_counts[parameter] > 0;
@@ -177,7 +174,8 @@ impl Family {
         let lines: usize =
             users.map(|code| size::cost_of_change(code, context.plan.writes_mapping)).sum();
         saved as isize - lines as isize
-            + PROTO_BYTES * (isize::from(is_last) - isize::from(!is_present))
+            + size::proto_bytes(old.params.len()) as isize
+                * (isize::from(is_last) - isize::from(!is_present))
     }
 
     fn proto(&self, old: &Proto, returns: TypeId) -> Proto {
@@ -210,7 +208,7 @@ fn propose<'a>(program: &mut Program<'a>, plan: &Plan, families: &[Family]) -> P
 
     let context = Context::new(program, plan);
     let family_of = |id| {
-        let mut resolved = context.definitions.resolve_method(id).into_iter();
+        let mut resolved = context.definitions.possible_methods(id).into_iter();
         resolved.find_map(|method| Some(changed.get(&method.id)?.0))
     };
     let has_code =
@@ -265,7 +263,7 @@ mod tests {
         let reads_all = |code: &str| {
             let body = format!("LA;->f(JI)V | {code}");
             let program = Program::with_code("class LA; { static f(JI)V }", &[&body]);
-            seems_to_read_all(&program.names, &program.files[0].classes[0].methods[0])
+            seems_to_read_all(&program.names, &program.classes[0].methods[0])
         };
         assert!(reads_all("shl-long v29, v29, v31"));
         assert!(reads_all("sput v31, LA;->i:I | sput-wide v29, LA;->j:J"));

@@ -13,15 +13,13 @@
 //! class that unseen code makes, which may well list them.
 
 use cranelift_entity::SecondaryMap;
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::facts::Facts;
-use crate::analysis::size;
 use crate::dex::{Access, Action, Code, Dispatch, FieldId, Method, Reference, StringId};
 use crate::ir::{Cfg, Function, Inst, Kind, Op};
 use crate::program::{Changes, Item, KeepFlags, Program};
-use crate::transform::{Context, Decline, Failure, PassStats, Plan, ProgramPass, contain};
+use crate::transform::{Context, Decline, PassStats, Plan, ProgramPass};
 
 pub static PASS: ProgramPass = ProgramPass {
     name: "unused-fields",
@@ -37,22 +35,21 @@ fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
         return;
     }
     let context = Context::new(program, plan);
-    let methods = context.methods();
-    let unread = unread_references(&context, methods.iter().flat_map(|it| field_uses(it)));
-    let writers = methods.par_iter().filter(|it| field_uses(it).any(|it| unread.contains(&it.0)));
-    let results = writers.map(|method| {
-        let mut declined = Vec::new();
-        let result = contain(|| remove_writes(&context, method, &unread, &mut declined));
-        (method.id, result, declined)
-    });
-    let changes = stats.accept_edits(results.collect());
+    let unread =
+        unread_references(&context, program.methods().flat_map(|it| field_uses(it.references())));
+    let changes = context.shrink(
+        stats,
+        ALLOWED_GROWTH,
+        |_, code| field_uses(code.references()).any(|it| unread.contains(&it.0)),
+        |func, declined| remove_writes(&context, func, &unread, declined),
+    );
     program.set_code(changes);
     stats.changes += remove_empty_initializers(program);
 }
 
 /// Each reference to a field, and whether it reads.
-fn field_uses(method: &Method<'_>) -> impl Iterator<Item = (FieldId, bool)> {
-    method.references().iter().filter_map(|&reference| {
+fn field_uses(references: &[Reference]) -> impl Iterator<Item = (FieldId, bool)> {
+    references.iter().filter_map(|&reference| {
         let Reference::Field(action, field) = reference else { return None };
         Some((field, matches!(action, Action::InstanceGet(_) | Action::StaticGet(_))))
     })
@@ -66,7 +63,7 @@ fn unread_references(
     let uses: FxHashSet<(FieldId, bool)> = uses.collect();
     let mut is_read = SecondaryMap::<FieldId, bool>::new();
     for &(reference, _) in uses.iter().filter(|it| it.1) {
-        definitions.resolve_field(reference).iter().for_each(|field| is_read[field.id] = true);
+        definitions.possible_fields(reference).iter().for_each(|field| is_read[field.id] = true);
     }
     let mut is_listed = SecondaryMap::new();
     for class in &definitions.classes {
@@ -88,20 +85,18 @@ fn unread_references(
     uses.iter().map(|it| it.0).filter(is_unread).collect()
 }
 
-fn remove_writes<'p, 'a>(
-    context: &Context<'p, 'a>,
-    method: &'p Method<'a>,
+fn remove_writes(
+    context: &Context,
+    mut func: Function,
     unread: &FxHashSet<FieldId>,
     declined: &mut Vec<Decline>,
-) -> Result<Option<Code<'a>>, Failure> {
-    let mut lifted = context.lift(method)?;
-    let (func, old) = (&mut lifted.func, lifted.old.ok_or(Failure::Untouchable)?);
-    let writes = removable_writes(context.program, func, unread, declined);
+) -> Option<Function> {
+    let writes = removable_writes(context.program, &func, unread, declined);
     if writes.is_empty() {
-        return Ok(None);
+        return None;
     }
     let is_asked = |inst: Inst, index| index == 1 && matches!(func[inst].op, Op::InstancePut(_));
-    let facts = Facts::on_paths(context.null_checks(), func, &Cfg::of(func), is_asked);
+    let facts = Facts::on_paths(context.null_checks(), &func, &Cfg::of(&func), is_asked);
     let may_throw = |&it: &Inst| func.args(it).len() > 1 && !facts.operand(it, 1).is_never_null();
     let (checks, gone): (Vec<Inst>, Vec<Inst>) = writes.into_iter().partition(may_throw);
     for write in checks {
@@ -109,9 +104,7 @@ fn remove_writes<'p, 'a>(
         func.replace_inst(write, op, &[func.args(write)[1]], None);
     }
     func.remove_insts(gone);
-    context.clean(func)?;
-    let writes_mapping = context.plan.writes_mapping;
-    context.finish_if(lifted, |new| size::growth(new, old, writes_mapping) <= ALLOWED_GROWTH)
+    Some(func)
 }
 
 fn removable_writes(
@@ -154,7 +147,7 @@ fn remove_empty_initializers(program: &mut Program<'_>) -> usize {
             && method.code.as_ref().is_some_and(returns)
             && !program.keep_flags(Item::Method(method.id)).contains(KeepFlags::EXISTENCE)
     };
-    let methods = program.files.iter().flat_map(|file| &file.classes).flat_map(|it| &it.methods);
+    let methods = program.methods();
     let (mut changes, mut count) = (Changes::default(), 0);
     for method in methods.filter(is_empty) {
         changes.remove(Item::Method(method.id));

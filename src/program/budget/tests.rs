@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::*;
 use crate::dex::{
-    self, Access, Annotation, EncodedAnnotation, EncodedValue, Names, StringId, WriteError,
-    WriteOptions,
+    Access, Annotation, Class, DexFile, EncodedAnnotation, EncodedValue, FileInfo, Names, StringId,
+    WriteError, WriteOptions,
 };
 use crate::profile;
 use crate::program::Library;
@@ -36,6 +36,7 @@ fn class(names: &mut Names<'_>, name: &str, kind: IdKind, numbers: Range<usize>)
     let annotation = Annotation { visibility: 1, value: EncodedAnnotation { ty, elements } };
     Class {
         ty,
+        file: 0,
         access: Access::PUBLIC,
         superclass: None,
         interfaces: Vec::new(),
@@ -51,34 +52,31 @@ type Content<'c> = &'c [(&'c str, Range<usize>)];
 fn program(kind: IdKind, files: &[(u16, Content<'_>)]) -> Program<'static> {
     let mut names = Names::default();
     let dex = files.iter().map(|(_, classes)| DexFile {
-        version: 35,
-        markers: Vec::new(),
+        info: FileInfo::new(35, Vec::new()),
         classes: classes.iter().map(|it| class(&mut names, it.0, kind, it.1.clone())).collect(),
-        layout: Layout::default(),
     });
     let dex = dex.collect();
-    let mut program = Program::new(names, dex, Library::default()).unwrap();
-    files.iter().enumerate().for_each(|(file, (module, _))| program.set_module(file, *module));
-    program
+    Program::new(names, dex, files.iter().map(|it| it.0).collect(), Library::default()).unwrap()
 }
 
 /// Replaces what a class names, as a pass would that asks nobody.
 fn rewrite(program: &mut Program<'_>, at: (usize, usize), kind: IdKind, numbers: Range<usize>) {
-    let name = program.names.show(program.files[at.0].classes[at.1].ty).to_string();
-    program.files[at.0].classes[at.1] = class(&mut program.names, &name, kind, numbers);
+    let old = program.classes.iter_mut().filter(|it| it.file == at.0).nth(at.1).unwrap();
+    let name = program.names.show(old.ty).to_string();
+    old.annotations = class(&mut program.names, &name, kind, numbers).annotations;
 }
 
 /// Each file's module and classes.
 fn layout(program: &Program<'_>) -> String {
-    let files = program.files.iter().enumerate().map(|(file, dex)| {
-        let names = dex.classes.iter().map(|class| program.names.show(class.ty).to_string());
+    let files = program.classes_by_file().into_iter().enumerate().map(|(file, classes)| {
+        let names = classes.iter().map(|class| program.names.show(class.ty).to_string());
         format!("{}:{}", program.module(file), names.collect::<String>())
     });
     files.collect::<Vec<_>>().join(" ")
 }
 
 fn write(program: &Program<'_>, file: usize) -> Result<(), WriteError> {
-    dex::write(&program.names, &program.files[file], WriteOptions::default()).map(drop)
+    program.write(file, WriteOptions::default()).map(drop)
 }
 
 fn limit_types(program: &mut Program<'_>, limit: usize) {
@@ -86,9 +84,9 @@ fn limit_types(program: &mut Program<'_>, limit: usize) {
 }
 
 fn set_limits(program: &mut Program<'_>, limits: IdLimits) {
-    let facts = program.files.iter().map(|file| InputFacts {
-        type_count: IdSet::of(&program.names, file).count(IdKind::Type),
-        field_count: IdSet::of(&program.names, file).count(IdKind::Field),
+    let facts = (0..program.files.len()).map(|file| InputFacts {
+        type_count: program.ids_in(file).count(IdKind::Type),
+        field_count: program.ids_in(file).count(IdKind::Field),
         is_startup: false,
     });
     program.set_budget(limits, facts.collect());
@@ -169,7 +167,7 @@ fn no_field_comes_to_have_the_last_id() {
     rewrite(&mut full, (0, 1), IdKind::Field, 65_535..65_536);
     set_limits(&mut full, IdLimits { types: None, fields: Some(65_535) });
     assert_eq!(full.fit_files(), 0);
-    full.mark_restructured();
+    full.note_removal();
     assert_eq!(full.fit_files(), 1);
 }
 

@@ -13,7 +13,7 @@ use crate::dex::{
 };
 use crate::program::annotation_policy::AnnotationPolicy;
 use crate::program::pins::Found;
-use crate::program::{Definitions, Item, KeepFlags, When, Why, World, members};
+use crate::program::{Definitions, Item, KeepFlags, Pin, Registry, When, Why, members};
 use crate::rules::{Captures, Rules};
 
 const KOTLIN_METADATA: &[u8] = b"Lkotlin/Metadata;";
@@ -62,9 +62,14 @@ impl SystemAnnotation {
 }
 
 impl AnnotationPolicy {
-    pub(super) fn new(definitions: &Definitions<'_, '_>, rules: &Rules, world: &World) -> Self {
+    pub(super) fn new(
+        definitions: &Definitions<'_, '_>,
+        rules: &Rules,
+        is_shrunk: bool,
+        registry: &Registry,
+    ) -> Self {
         // ProGuard removes attributes as it obfuscates, so such rules may not have needed to ask.
-        if world.is_shrunk || (rules.dont_obfuscate && rules.attributes.is_empty()) {
+        if is_shrunk || (rules.dont_obfuscate && rules.attributes.is_empty()) {
             return Self::empty();
         }
         let is_kept =
@@ -83,29 +88,28 @@ impl AnnotationPolicy {
             .set(Self::EXCEPTIONS_OF_INTERFACES, policy.contains(Self::Exceptions) && !calls_proxy);
         let metadata = names.find_type(KOTLIN_METADATA);
         let reads_metadata = metadata.is_some_and(|ty| match definitions.class(ty) {
-            Some(_) => world.is_kept_by_rule(ty),
+            Some(_) => is_kept_by_rule(registry.pins_of(Item::Class(ty))),
             None => true,
         });
         policy.set(Self::ALL_KOTLIN_METADATA, !reads_metadata);
         policy | Self::KOTLIN_METADATA_OF_UNKEPT_CLASSES
     }
-}
 
-impl World {
-    /// Whether an annotation in `class`, on a parameter or on anything else, stays.
+    /// Whether an annotation stays, on a parameter or on anything else in a class that has these
+    /// pins and flags.
     pub fn retains(
-        &self,
+        self,
         names: &Names<'_>,
-        (class, access): (TypeId, Access),
+        (pins, access): (&[Pin], Access),
         annotation: &Annotation,
         is_on_parameter: bool,
     ) -> bool {
         use {AnnotationPolicy as Drops, SystemAnnotation::*};
-        let (policy, ty) = (self.annotations, annotation.value.ty);
+        let (policy, ty) = (self, annotation.value.ty);
         if names.descriptor(ty) == KOTLIN_METADATA
             && (policy.contains(Drops::ALL_KOTLIN_METADATA)
                 || (policy.contains(Drops::KOTLIN_METADATA_OF_UNKEPT_CLASSES)
-                    && !self.is_kept_by_rule(class)))
+                    && !is_kept_by_rule(pins)))
         {
             return false;
         }
@@ -113,7 +117,6 @@ impl World {
             // Reflection needs both halves.
             Some(InnerClass | EnclosingClass | EnclosingMethod) => {
                 // The default `serialVersionUID` hashes the flags that these hold.
-                let pins = self.pins_of(Item::Class(class));
                 if pins.iter().any(|pin| pin.why == Why::DefaultSerialVersion) {
                     return true;
                 }
@@ -135,22 +138,25 @@ impl World {
             },
         })
     }
-
-    fn is_kept_by_rule(&self, class: TypeId) -> bool {
-        self.pins_of(Item::Class(class))
-            .iter()
-            .any(|pin| pin.why.rule().is_some() && pin.flags != KeepFlags::INSTANCES)
-    }
 }
 
-pub(super) fn find(definitions: &Definitions<'_, '_>, world: &World) -> Found {
+fn is_kept_by_rule(pins: &[Pin]) -> bool {
+    pins.iter().any(|pin| pin.why.rule().is_some() && pin.flags != KeepFlags::INSTANCES)
+}
+
+pub(super) fn find(
+    definitions: &Definitions<'_, '_>,
+    policy: AnnotationPolicy,
+    registry: &Registry,
+) -> Found {
     let names = &definitions.program.names;
     let in_class = |class: &&Class<'_>| {
         let mut finder = Finder::new(definitions);
+        let holder = (registry.pins_of(Item::Class(class.ty)), class.access);
         let mut visit = |item, set: &Annotations, is_on_parameter| {
             finder.when = When::Present(item);
             for annotation in set.iter().flat_map(|set| set.iter()) {
-                if world.retains(names, (class.ty, class.access), annotation, is_on_parameter) {
+                if policy.retains(names, holder, annotation, is_on_parameter) {
                     pin_named(names, class, annotation, &mut finder);
                 }
             }

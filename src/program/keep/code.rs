@@ -50,7 +50,7 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
                 let named = definitions.program.names.field(id);
                 [named.class, named.ty].into_iter().for_each(|ty| self.class(ty, why));
                 definitions
-                    .resolve_field(id)
+                    .possible_fields(id)
                     .iter()
                     .for_each(|it| self.pin(Item::Field(it.id), why));
             }
@@ -59,7 +59,7 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
                 self.class(named.class, why);
                 self.value(&EncodedValue::MethodType(named.proto), why);
                 definitions
-                    .resolve_method(id)
+                    .possible_methods(id)
                     .iter()
                     .for_each(|it| self.pin(Item::Method(it.id), why));
             }

@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::dex::{Access, Class, Method, StringId, TypeId};
 use crate::program::pins::Found;
-use crate::program::{Definitions, Item, KeepFlags, Pin, When, Why, World, members};
+use crate::program::{Definitions, Item, KeepFlags, Pin, Registry, When, Why, members};
 
 pub const ANNOTATION: Access = Access::from_bits_retain(0x2000);
 
@@ -86,9 +86,9 @@ pub(super) fn find(
 }
 
 /// Unseen code that calls a virtual method also calls whatever overrides it.
-pub(super) fn overrides_of_pinned(definitions: &Definitions<'_, '_>, world: &World) -> Found {
+pub(super) fn overrides_of_pinned(definitions: &Definitions<'_, '_>, registry: &Registry) -> Found {
     let mut pinned = FxHashMap::<_, Vec<_>>::default();
-    for (item, pin) in world.pins().filter(|(_, pin)| pin.flags.intersects(KeepFlags::FORM)) {
+    for (item, pin) in registry.pins().filter(|(_, pin)| pin.flags.intersects(KeepFlags::FORM)) {
         if let Item::Method(id) = item
             && pin.why != Why::Override
             && definitions.method(id).is_some_and(|it| definitions.is_virtual(it))
@@ -98,12 +98,12 @@ pub(super) fn overrides_of_pinned(definitions: &Definitions<'_, '_>, world: &Wor
     }
     let in_class = |class: &&Class<'_>| {
         let mut found = Found::default();
-        let above = definitions.ancestors(class.ty).into_iter().skip(1);
-        for &(id, pin) in above.filter_map(|ty| pinned.get(&ty)).flatten() {
+        let above = &definitions.ancestors(class.ty)[1..];
+        for &(id, pin) in above.iter().filter_map(|ty| pinned.get(ty)).flatten() {
             let flags = pin.flags & KeepFlags::FORM;
             let why = if pin.why.is_doubtful() { pin.why } else { Why::KeptOverride };
             for method in definitions.dispatch(class.ty, definitions.selector(id)) {
-                let own = world.pins_of(Item::Method(method.id));
+                let own = registry.pins_of(Item::Method(method.id));
                 let is_covered = own.iter().any(|it| {
                     it.flags.contains(flags)
                         && it.why != Why::Override
@@ -123,11 +123,12 @@ pub(super) fn overrides_of_pinned(definitions: &Definitions<'_, '_>, world: &Wor
 /// Unseen code that uses a member relies on what its types stand for.
 pub(super) fn classes_in_kept_signatures(
     definitions: &Definitions<'_, '_>,
-    world: &World,
+    registry: &Registry,
 ) -> Found {
     let (program, mut found) = (definitions.program, Found::default());
     let is_kept = |pin: &Pin| pin.why.is_keep() || pin.why == Why::Reflection;
-    let kept = world.pins().filter(|(_, pin)| pin.flags.contains(KeepFlags::SHAPE) && is_kept(pin));
+    let kept =
+        registry.pins().filter(|(_, pin)| pin.flags.contains(KeepFlags::SHAPE) && is_kept(pin));
     let types = kept.flat_map(|(item, _)| item.signature(&program.names));
     for ty in types.map(|ty| program.element(ty)).collect::<IndexSet<_, FxBuildHasher>>() {
         if definitions.class(ty).is_some() {

@@ -13,7 +13,7 @@ const MAX_LENGTH: usize = 2;
 pub fn method_names(program: &Program<'_>, mapping: &Mapping<'_>) -> Vec<StringId> {
     let names = &program.names;
     let mut is_made_up = FxHashMap::<StringId, bool>::default();
-    for class in program.files.iter().flat_map(|file| &file.classes) {
+    for class in program.classes.iter() {
         let mapped = mapping.class(names.descriptor(class.ty));
         for method in class.methods.iter().filter(|it| !it.is_direct(names)) {
             let id = names.method(method.id).name;

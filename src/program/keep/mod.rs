@@ -86,7 +86,6 @@ impl Program<'_> {
         everywhere.set(KeepFlags::EXISTENCE | KeepFlags::INSTANCES, rules.dont_shrink);
         everywhere.set(KeepFlags::NAME, rules.dont_obfuscate || (is_minified && !is_obfuscated));
         let mut world = World {
-            pins: Default::default(),
             everywhere,
             annotations: AnnotationPolicy::default(),
             is_shrunk,
@@ -95,6 +94,7 @@ impl Program<'_> {
             needs_marker: !is_shrunk && rules.keeps.iter().any(depends_on_what_may_go),
         };
 
+        let mut registry = self.registry.clone();
         let matches = rules.keeps.par_iter().flat_map_iter(|rule| {
             // Who uses an item without its name has to list it, and that shows in the code. So such a
             // rule, as is AndroidX's for `@DoNotInline`, need not pin all that it might have matched.
@@ -105,7 +105,7 @@ impl Program<'_> {
             found.filter(move |(_, pin)| !(needs_proof && pin.why.is_doubtful()))
         });
         let matches = Found(matches.collect());
-        world.add(match seeds {
+        registry.pin(match seeds {
             Some(seeds) => seeds::pin(&source, &fitting(&source, seeds)?, matches),
             None => matches,
         });
@@ -115,34 +115,38 @@ impl Program<'_> {
             serialization::find(&source, class, &mut found);
             found.0
         });
-        world.add(Found(in_class.collect()));
-        world.add(code::find(definitions, source.minifier == Some(Minifier::Compatible)));
-        world.add(resources.find(definitions));
-        world.annotations = AnnotationPolicy::new(definitions, rules, &world);
-        world.add(annotations::find(definitions, &world));
+        registry.pin(Found(in_class.collect()));
+        registry.pin(code::find(definitions, source.minifier == Some(Minifier::Compatible)));
+        registry.pin(resources.find(definitions));
+        world.annotations = AnnotationPolicy::new(definitions, rules, is_shrunk, &registry);
+        registry.pin(annotations::find(definitions, world.annotations, &registry));
         if is_obfuscated {
-            world.add(source_names::find(&source, &world, seeds.is_some()));
+            registry.pin(source_names::find(&source, &registry, seeds.is_some()));
         }
         // R8 has not seen the tests, so they must not pass for the reason of a source name.
-        world.add(resources.tests.find(&source));
-        self.world = Some(world);
+        registry.pin(resources.tests.find(&source));
+        (self.world, self.registry) = (Some(world), registry);
         Ok(())
     }
 
     /// Adds pins to a closed world, and those that follow from all that it has by now.
     pub fn add_pins(&mut self, pins: Vec<(Item, Pin)>) {
-        let Some(mut world) = self.world.take() else { return };
+        if self.world.is_none() {
+            return;
+        }
+        let mut registry = std::mem::take(&mut self.registry);
         let definitions = &Definitions::new(self);
-        world.add(Found(pins));
-        world.add(proxies::find(definitions, &world));
-        world.add(declarations::overrides_of_pinned(definitions, &world));
-        world.add(declarations::classes_in_kept_signatures(definitions, &world));
-        self.world = Some(world);
+        registry.pin(Found(pins));
+        registry.pin(proxies::find(definitions, &registry));
+        registry.pin(declarations::overrides_of_pinned(definitions, &registry));
+        registry.pin(declarations::classes_in_kept_signatures(definitions, &registry));
+        self.registry = registry;
     }
 
     /// Gives up a closed world, before any pass has run.
     pub fn reopen(&mut self) {
         self.world = None;
+        self.registry.retain_pins(|_| false);
         self.minified_names.clear();
     }
 
@@ -191,7 +195,7 @@ impl Program<'_> {
     /// ProGuard leaves no marker. Most classes then have names such as `a` and `ab`.
     fn looks_minified(&self) -> bool {
         const FEWEST_CLASSES: usize = 20;
-        let classes = || self.files.iter().flat_map(|file| &file.classes);
+        let classes = || self.classes.iter();
         let is_minified = |descriptor: &[u8]| {
             let name = &descriptor[1..descriptor.len() - 1];
             let simple = name.rsplit(|byte| b"/$".contains(byte)).next().unwrap_or(name);

@@ -2,16 +2,16 @@
 
 use crate::dex::{Access, Class};
 use crate::program::pins::Found;
-use crate::program::{Definitions, Item, KeepFlags, When, Why, World};
+use crate::program::{Definitions, Item, KeepFlags, Registry, When, Why};
 
 /// Those are the ones that a class literal or a rule names, or that reflection leads to.
-pub(super) fn find(definitions: &Definitions<'_, '_>, world: &World) -> Found {
+pub(super) fn find(definitions: &Definitions<'_, '_>, registry: &Registry) -> Found {
     let mut found = Found::default();
     if !definitions.makes_proxies() {
         return found;
     }
     let may_be_proxied = |class: &&&Class<'_>| {
-        let mut pins = world.pins_of(Item::Class(class.ty)).iter();
+        let mut pins = registry.pins_of(Item::Class(class.ty)).iter();
         class.access.contains(Access::INTERFACE)
             && pins.any(|pin| pin.flags.contains(KeepFlags::INSTANCES))
     };

@@ -118,7 +118,7 @@ fn is_serializable(definitions: &Definitions<'_, '_>, class: &Class<'_>) -> bool
     let names = &program.names;
     let is_unknown = |&ty: &TypeId| {
         let descriptor = names.descriptor(ty);
-        program.classes.get(ty).is_none()
+        program.hierarchy.get(ty).is_none()
             && (descriptor.ends_with(b"Exception;")
                 || definitions.unseen(&[ty]) != Unseen::Platform)
     };

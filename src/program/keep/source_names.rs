@@ -6,15 +6,19 @@ use rustc_hash::FxHashSet;
 use super::declarations::{constructors, pin_instantiated};
 use super::source::Source;
 use crate::program::pins::Found;
-use crate::program::{Item, KeepFlags, When, Why, World};
+use crate::program::{Item, KeepFlags, Registry, When, Why};
 
 /// `knows_constructors` says that R8's seeds tell which ones it kept. Their names cannot.
-pub(super) fn find(source: &Source<'_, '_, '_>, world: &World, knows_constructors: bool) -> Found {
+pub(super) fn find(
+    source: &Source<'_, '_, '_>,
+    registry: &Registry,
+    knows_constructors: bool,
+) -> Found {
     let definitions = source.definitions;
     let (mut found, mut named) = (Found::default(), FxHashSet::default());
     // A rule or a resource that keeps the item is the better reason to give.
     let is_kept = |item, flags| {
-        let mut pins = world.pins_of(item).iter();
+        let mut pins = registry.pins_of(item).iter();
         pins.any(|pin| {
             pin.when == When::Always && pin.flags.contains(flags) && !pin.why.is_doubtful()
         })
@@ -36,7 +40,7 @@ pub(super) fn find(source: &Source<'_, '_, '_>, world: &World, knows_constructor
 
     // Methods that override one another share a name, so one reason serves them all.
     let needs_name = |&item: &Item| {
-        let mut pins = world.pins_of(item).iter();
+        let mut pins = registry.pins_of(item).iter();
         pins.any(|pin| pin.flags.contains(KeepFlags::NAME) && !pin.why.is_doubtful())
     };
     let fields = definitions.classes.iter().flat_map(|class| &class.fields);

@@ -6,9 +6,8 @@ use crate::program::{Item, When, Why};
 
 /// The short names of the items with a pin whose reason is `wanted`.
 fn pinned(program: &Program<'_>, wanted: impl Fn(Why) -> bool) -> String {
-    let world = program.world().unwrap();
     let has_pin = |&item: &Item| {
-        world.pins_of(item).iter().any(|pin| wanted(pin.why) && pin.flags != KeepFlags::INSTANCES)
+        program.pins_of(item).iter().any(|pin| wanted(pin.why) && pin.flags != KeepFlags::INSTANCES)
     };
     program.items().filter(has_pin).map(|it| program.short_name(it)).collect::<Vec<_>>().join(" ")
 }
@@ -71,7 +70,7 @@ fn a_pin_knows_its_rule_and_its_condition() {
     let mut program = shop("\n\n-if class Item\n-keep class Base");
     let (base, item) = (program.item("LBase;"), program.item("LItem;"));
     let world = program.world().unwrap();
-    let [pin] = world.pins_of(base) else { panic!("{:?}", world.pins_of(base)) };
+    let [pin] = program.pins_of(base) else { panic!("{:?}", program.pins_of(base)) };
     assert_eq!(
         (world.explain(pin.why).as_str(), pin.when),
         ("the rule at rules.pro:3", When::Present(item))

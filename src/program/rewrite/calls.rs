@@ -3,12 +3,12 @@
 
 use rayon::iter::Either;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::checks::argument_types;
+use super::checks::{argument_types, changes_kinds};
 use super::renaming::Targets;
 use super::{Changes, Refusal, Signature};
-use crate::dex::{Access, Action, Code, Dispatch, Insn, Method, MethodId, Operand, Reg};
+use crate::dex::{Access, Action, Code, Dispatch, Insn, Method, MethodId, Operand, Reference, Reg};
 use crate::program::{Definitions, Item, KeepFlags};
 
 /// The new code of each method that needs any. It still has the old names.
@@ -17,13 +17,19 @@ pub fn rewrite<'a>(
     changes: &Changes<'a>,
     targets: &Targets,
 ) -> Result<FxHashMap<MethodId, Option<Code<'a>>>, Vec<Refusal>> {
-    let calls = Calls { definitions, changes, targets };
+    let fields = changes.fields.keys().map(|&id| Item::Field(id));
+    let changed = fields.chain(changes.methods.keys().map(|&id| Item::Method(id)));
+    let retyped = changed.filter(|&item| changes_kinds(definitions, changes, item)).collect();
+    let calls = Calls { definitions, changes, targets, retyped };
     let new_code = |method: &Method<'a>| {
         if changes.removes(&definitions.program.names, Item::Method(method.id)) {
             return None;
         }
         if changes.withheld.contains(&method.id) {
             return Some(Either::Left((method.id, None)));
+        }
+        if let Some(member) = calls.mismatch(method) {
+            return Some(Either::Right(Refusal::Mismatch(member)));
         }
         let replaced = changes.signatures.get(&method.id).map(|it| &it.code);
         let code = replaced.unwrap_or(&method.code).as_ref();
@@ -42,9 +48,22 @@ struct Calls<'c, 'p, 'a> {
     definitions: &'c Definitions<'p, 'a>,
     changes: &'c Changes<'a>,
     targets: &'c Targets,
+    /// The members that only new code can use.
+    retyped: FxHashSet<Item>,
 }
 
 impl<'a> Calls<'_, '_, 'a> {
+    /// A member that the method's code takes to be of its old kinds. That may be the method itself.
+    fn mismatch(&self, method: &Method<'_>) -> Option<Item> {
+        let code = method.code.as_ref().filter(|_| !self.retyped.is_empty())?;
+        let named = code.references().iter().filter_map(|reference| match reference {
+            Reference::Field(_, id) => self.targets.fields.get(id).copied().map(Item::Field),
+            Reference::Method(_, id) => self.targets.methods.get(id).copied().map(Item::Method),
+            _ => None,
+        });
+        named.chain([Item::Method(method.id)]).find(|item| self.retyped.contains(item))
+    }
+
     /// The method that a reference leads to, if that has a new signature.
     fn callee(&self, id: MethodId) -> Option<(&MethodId, &Signature<'a>)> {
         self.changes.signatures.get_key_value(self.targets.methods.get(&id)?)

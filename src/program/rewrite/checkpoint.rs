@@ -1,40 +1,27 @@
 //! Going back, for changes that can be checked only once they are made.
 
-use crate::dex::DexFile;
-use crate::program::lineage::Lineage;
-use crate::program::link::Findings;
-use crate::program::profile::Profile;
-use crate::program::{Program, World};
+use crate::dex::{Class, FileInfo};
+use crate::program::{Program, Registry, World};
 
 /// The declarations of a program at one moment. It shares their code.
-pub struct Checkpoint<'a> {
-    files: Vec<DexFile<'a>>,
-    profile: Profile,
-    lineage: Lineage,
-    findings: Findings,
-    world: Option<World>,
-}
+pub struct Checkpoint<'a>(Vec<Class<'a>>, Vec<FileInfo>, Registry, Option<World>, bool);
 
 impl<'a> Program<'a> {
     pub fn checkpoint(&self) -> Checkpoint<'a> {
-        Checkpoint {
-            files: self.files.clone(),
-            profile: self.profile.clone(),
-            lineage: self.lineage.clone(),
-            findings: self.findings.clone(),
-            world: self.world.clone(),
-        }
+        let Program { classes, files, registry, world, is_restructured, .. } = self;
+        Checkpoint(
+            classes.clone(),
+            files.clone(),
+            registry.clone(),
+            world.clone(),
+            *is_restructured,
+        )
     }
 
     /// Names that were interned since stay, which does no harm.
     pub fn restore(&mut self, checkpoint: Checkpoint<'a>) {
-        Checkpoint {
-            files: self.files,
-            profile: self.profile,
-            lineage: self.lineage,
-            findings: self.findings,
-            world: self.world,
-        } = checkpoint;
+        Checkpoint(self.classes, self.files, self.registry, self.world, self.is_restructured) =
+            checkpoint;
         self.refresh();
     }
 }

@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Changes, Refusal};
-use crate::dex::{Access, Class, Field, Method, Names, Renumbering, TypeId};
-use crate::program::{Definitions, Item, KeepFlags, Program, Why, members};
+use super::{Changes, Refusal, additions};
+use crate::dex::{Access, Class, Names, Renumbering, TypeId};
+use crate::program::{Definitions, Item, KeepFlags, Program, Traits, Why, members};
 
 pub fn check(
     definitions: &Definitions<'_, '_>,
@@ -35,7 +35,7 @@ pub fn check(
 
     let involved: FxHashSet<_> =
         changes.merges.iter().flat_map(|(&from, &into)| [from, into]).collect();
-    let (added, mut taken) = (added_by_class(names, changes), FxHashMap::default());
+    let (added, mut taken) = (additions::by_class(names, changes), FxHashMap::default());
     for class in definitions.classes.iter().filter(|_| !involved.is_empty()) {
         let is_retyped = |&item: &Item| is_retyped(names, item, merged);
         if !involved.contains(&class.ty) && !members(class).any(|it| is_retyped(&it)) {
@@ -73,17 +73,12 @@ pub fn check(
 impl Program<'_> {
     /// Whether a member may go along when its class is merged. An override needs only its name.
     pub fn moves_with_class(&self, member: Item) -> bool {
-        self.world().is_some_and(|world| {
-            let mut pins = world.pins_of(member).iter();
-            pins.all(|pin| {
-                matches!(pin.why, Why::Override | Why::KeptOverride)
-                    || !pin.flags.contains(KeepFlags::SHAPE)
-            })
-        })
+        let mut pins = self.pins_of(member).iter().filter(|it| it.flags.contains(KeepFlags::SHAPE));
+        self.world.is_some() && pins.all(|pin| matches!(pin.why, Why::Override | Why::KeptOverride))
     }
 }
 
-/// Whether the member's type or prototype names a class that is merged.
+/// Whether the member's type or prototype names a class that is merged or renamed.
 pub fn is_retyped(names: &Names<'_>, item: Item, merged: &Renumbering) -> bool {
     match item {
         Item::Class(_) => false,
@@ -98,26 +93,28 @@ fn has_to_open(program: &Program<'_>, from: &Class<'_>, into: &Class<'_>) -> boo
         && (from.access.contains(Access::PUBLIC) || !program.share_package(from.ty, into.ty))
 }
 
-/// Lets the subtypes of each merged class inherit from its supertypes, in the same order.
-pub fn splice(program: &mut Program<'_>, changes: &Changes<'_>) {
-    if changes.merges.is_empty() {
-        return;
+/// Lets the subtypes of each merged class inherit from its supertypes, in the same order. What
+/// takes in another class or method is loaded and run wherever that was.
+pub fn splice(program: &mut Program<'_>, changes: &mut Changes<'_>) {
+    changes.absorbed.iter().for_each(|&(from, into)| program.share_flags(from, into));
+    for (&from, &into) in &changes.merges {
+        program.add_flags(Item::Class(into), program.flags(Item::Class(from)));
+        let is_rejected = program.is_rejected(from);
+        program.add_traits(is_rejected.then_some(Item::Class(into)), Traits::REJECTED);
     }
     let definitions = Definitions::new(program);
-    let (mut above, mut opened) = (FxHashMap::default(), FxHashSet::default());
+    let (mut above, mut opened) = (FxHashMap::default(), Vec::new());
     for (class, &into) in
         changes.merges.iter().filter_map(|it| Some((definitions.class(*it.0)?, it.1)))
     {
         above.insert(class.ty, (class.superclass, class.interfaces.clone()));
         if definitions.class(into).is_some_and(|it| has_to_open(program, class, it)) {
-            opened.insert(into);
+            opened.push(Item::Class(into));
         }
     }
     drop(definitions);
-    for class in program.files.iter_mut().flat_map(|file| &mut file.classes) {
-        if opened.contains(&class.ty) {
-            class.access |= Access::PUBLIC;
-        }
+    opened.into_iter().for_each(|class| changes.widen(class));
+    for class in program.classes.iter_mut() {
         if !class.superclass.iter().chain(&class.interfaces).any(|it| above.contains_key(it)) {
             continue;
         }
@@ -135,39 +132,4 @@ pub fn splice(program: &mut Program<'_>, changes: &Changes<'_>) {
             }
         }
     }
-}
-
-pub fn add_members(program: &mut Program<'_>, changes: &Changes<'_>) {
-    let mut added = added_by_class(&program.names, changes);
-    for class in program.files.iter_mut().flat_map(|file| &mut file.classes) {
-        for (item, access) in added.remove(&class.ty).unwrap_or_default() {
-            match item {
-                Item::Field(id) => {
-                    program.lineage.fields.add(id);
-                    class.fields.push(Field { id, access, value: None, annotations: None });
-                }
-                Item::Method(id) => {
-                    program.lineage.methods.add(id);
-                    let parameter_annotations = Vec::new();
-                    class.methods.push(Method {
-                        id,
-                        access,
-                        code: None,
-                        annotations: None,
-                        parameter_annotations,
-                    });
-                }
-                Item::Class(_) => {}
-            }
-        }
-    }
-}
-
-fn added_by_class(
-    names: &Names<'_>,
-    changes: &Changes<'_>,
-) -> FxHashMap<TypeId, Vec<(Item, Access)>> {
-    let mut added = FxHashMap::<_, Vec<_>>::default();
-    changes.added.iter().for_each(|&it| added.entry(it.0.class(names)).or_default().push(it));
-    added
 }

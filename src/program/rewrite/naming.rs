@@ -28,8 +28,8 @@ impl Namer {
         let below = definitions.descendants(class, usize::MAX).unwrap_or_default();
         let below: Vec<_> = below.iter().map(|it| it.ty).collect();
         let relatives: FxHashSet<_> =
-            below.iter().flat_map(|&it| definitions.ancestors(it)).collect();
-        let relatives = relatives.iter().filter_map(|&it| definitions.program.classes.get(it));
+            below.iter().flat_map(|&it| definitions.ancestors(it).to_vec()).collect();
+        let relatives = relatives.iter().filter_map(|&it| definitions.program.hierarchy.get(it));
         let fields = relatives.clone().flat_map(|it| it.fields.iter());
         self.field_names.insert(ty, fields.map(|it| it.key.0).collect());
         self.present

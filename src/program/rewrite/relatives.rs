@@ -7,9 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::merging::is_retyped;
 use super::{Changes, Refusal};
 use crate::dex::{Access, FieldId, Method, Renumbering, TypeId};
+use crate::program::definitions::is_visible;
+use crate::program::resolve::same_package;
 use crate::program::{Definitions, Item, members};
 
-/// `merged` has the types and prototypes as merging classes leaves them.
+/// `merged` has the types and prototypes as merging and renaming classes leaves them.
 pub fn check(
     definitions: &Definitions<'_, '_>,
     changes: &Changes<'_>,
@@ -25,7 +27,10 @@ pub fn check(
             arrivals.entry(to.class(names)).or_default().push(from);
         }
     }
-    for class in definitions.classes.iter().filter(|_| !changes.merges.is_empty()) {
+    touched.extend(changes.classes.keys());
+    touched.extend(changes.widened.iter().map(|item| item.class(names)));
+    let replaces_types = !changes.merges.is_empty() || !changes.classes.is_empty();
+    for class in definitions.classes.iter().filter(|_| replaces_types) {
         if members(class).any(|item| is_retyped(names, item, merged)) {
             touched.insert(class.ty);
         }
@@ -41,9 +46,9 @@ pub fn check(
             changes,
             merged,
             arrivals: arrivals.copied().collect(),
-            ancestors,
+            ancestors: &ancestors,
         };
-        [family.methods(), family.overrides(), family.fields()].concat()
+        [family.methods(), family.overrides(), family.visibility(), family.fields()].concat()
     };
     let classes = definitions.classes.par_iter().map(|class| class.ty);
     classes.filter(|&ty| changes.lives_on(ty)).flat_map_iter(of_class).collect()
@@ -54,7 +59,7 @@ struct Family<'f, 'p, 'a> {
     definitions: &'f Definitions<'p, 'a>,
     changes: &'f Changes<'f>,
     merged: &'f Renumbering,
-    ancestors: Vec<TypeId>,
+    ancestors: &'f [TypeId],
     /// The members that move into one of these classes.
     arrivals: Vec<Item>,
 }
@@ -83,7 +88,7 @@ impl<'p, 'a> Family<'_, 'p, 'a> {
             }
             let is_virtual =
                 !changes.new_access(method).intersects(Access::STATIC | Access::PRIVATE);
-            if old != Some(new) && definitions.may_meet_library(&self.ancestors, new, is_virtual) {
+            if old != Some(new) && definitions.may_meet_library(self.ancestors, new, is_virtual) {
                 refusals.push(Refusal::Collision(item));
             }
         }
@@ -104,6 +109,31 @@ impl<'p, 'a> Family<'_, 'p, 'a> {
                 let changed = [method.id, first].into_iter();
                 let changed = changed.filter(|it| changes.methods.contains_key(it));
                 refusals.extend(changed.map(Refusal::Overrides));
+            }
+        }
+        refusals
+    }
+
+    /// A method that is package-private is overridden only from its package.
+    fn visibility(&self) -> Vec<Refusal> {
+        let (definitions, changes) = (self.definitions, self.changes);
+        let (names, mut refusals) = (&definitions.program.names, Vec::new());
+        let is_hidden = |it: &&Method<'_>| definitions.is_virtual(it) && !is_visible(it);
+        for hidden in self.old_methods().filter(is_hidden) {
+            let (item, selector) = (Item::Method(hidden.id), definitions.selector(hidden.id));
+            for &class in
+                self.ancestors.iter().filter(|&&it| definitions.find(it, selector).is_some())
+            {
+                let pair = [class, item.class(names)];
+                let [rival, owner] = pair.map(|it| changes.classes.get(&it).copied().unwrap_or(it));
+                let will_meet =
+                    changes.widened.contains(&item) || same_package(names, rival, owner);
+                if will_meet != same_package(names, pair[0], pair[1]) {
+                    let moved = pair.into_iter().filter(|it| changes.classes.contains_key(it));
+                    refusals.extend(moved.map(Refusal::Inaccessible));
+                    refusals
+                        .extend(changes.widened.get(&item).map(|_| Refusal::Overrides(hidden.id)));
+                }
             }
         }
         refusals

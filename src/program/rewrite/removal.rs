@@ -1,42 +1,32 @@
-//! Takes definitions out, with their pins and the annotations that only list them.
+//! Takes definitions out, with their records and the annotations that only list them.
 
 use rayon::prelude::*;
 
 use super::Changes;
 use crate::dex::{Annotation, EncodedValue, Names, TypeId};
-use crate::program::{Item, Program, SystemAnnotation, When};
+use crate::program::{Item, Program, SystemAnnotation, members};
 
 pub fn apply(program: &mut Program<'_>, changes: &Changes<'_>) {
     let enclosing_class =
         program.names.intern_descriptor(&b"Ldalvik/annotation/EnclosingClass;"[..]);
     let (names, removed) = (&program.names, &changes.removed);
     let is_gone = |item: Item| changes.removes(names, item);
-    for file in &mut program.files {
-        file.classes.retain(|class| !removed.contains(&Item::Class(class.ty)));
-        file.classes.par_iter_mut().for_each(|class| {
-            class.fields.retain(|it| !removed.contains(&Item::Field(it.id)));
-            class.methods.retain(|it| !removed.contains(&Item::Method(it.id)));
-            let Some(old) = &class.annotations else { return };
-            // ART refuses a set with two annotations of one type.
-            let stand_in =
-                Some(enclosing_class).filter(|&ty| old.iter().all(|it| it.value.ty != ty));
-            let new = old.iter().filter_map(|it| repair(names, it, &is_gone, stand_in));
-            let new: Vec<_> = new.collect();
-            if new[..] != old[..] {
-                class.annotations = (!new.is_empty()).then(|| new.into());
-            }
-        });
+    for class in program.classes.extract_if(.., |it| removed.contains(&Item::Class(it.ty))) {
+        members(&class).for_each(|member| program.registry.remove(member));
     }
-    let Some(world) = &mut program.world else { return };
-    world.pins.retain(|&item, _| !is_gone(item));
-    // What the item did may live on in its callers.
-    for pin in world.pins.values_mut().flatten() {
-        match pin.when {
-            When::Present(item) if is_gone(item) => pin.when = When::Always,
-            When::Runs(method) if is_gone(Item::Method(method)) => pin.when = When::Always,
-            _ => {}
+    removed.iter().for_each(|&item| program.registry.remove(item));
+    program.classes.par_iter_mut().for_each(|class| {
+        class.fields.retain(|it| !removed.contains(&Item::Field(it.id)));
+        class.methods.retain(|it| !removed.contains(&Item::Method(it.id)));
+        let Some(old) = &class.annotations else { return };
+        // ART refuses a set with two annotations of one type.
+        let stand_in = Some(enclosing_class).filter(|&ty| old.iter().all(|it| it.value.ty != ty));
+        let new = old.iter().filter_map(|it| repair(names, it, &is_gone, stand_in));
+        let new: Vec<_> = new.collect();
+        if new[..] != old[..] {
+            class.annotations = (!new.is_empty()).then(|| new.into());
         }
-    }
+    });
 }
 
 /// The annotation of a class without its references to what is gone, if anything is left of it.

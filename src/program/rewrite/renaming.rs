@@ -9,7 +9,7 @@ use crate::dex::{
     FieldId, FieldRef, IdKind, MethodHandle, MethodId, MethodRef, Names, Proto, Renumbering,
     TypeId,
 };
-use crate::program::{Definitions, Item, Program, SystemAnnotation, When};
+use crate::program::{Definitions, Item, Program, SystemAnnotation};
 
 /// The references that lead to a changed member, each with that member.
 pub struct Targets {
@@ -28,13 +28,13 @@ impl Targets {
         let fields =
             ids(names, IdKind::Field).filter(|&id| changed.contains(&names.field(id).name));
         let fields = fields.filter_map(|id| {
-            let mut found = definitions.resolve_field(id).into_iter().map(|it| it.id);
+            let mut found = definitions.possible_fields(id).into_iter().map(|it| it.id);
             Some((id, found.find(|it| changes.fields.contains_key(it))?))
         });
         let methods =
             ids(names, IdKind::Method).filter(|&id| changed.contains(&names.method(id).name));
         let methods = methods.filter_map(|id| {
-            let mut found = definitions.resolve_method(id).into_iter().map(|it| it.id);
+            let mut found = definitions.possible_methods(id).into_iter().map(|it| it.id);
             Some((id, found.find(|it| changes.methods.contains_key(it))?))
         });
         let uninherited = changes.signatures.iter().filter(|&(&id, signature)| {
@@ -51,7 +51,7 @@ impl Targets {
 pub fn relocate(program: &mut Program<'_>, changes: &Changes<'_>) {
     let home = |item| changes.new_home(&program.names, item);
     let (mut fields, mut methods) = (FxHashMap::default(), FxHashMap::default());
-    for class in program.files.iter_mut().flat_map(|file| &mut file.classes) {
+    for class in program.classes.iter_mut() {
         for field in class.fields.extract_if(.., |it| home(Item::Field(it.id)) != class.ty) {
             fields.entry(home(Item::Field(field.id))).or_insert_with(Vec::new).push(field);
         }
@@ -59,7 +59,7 @@ pub fn relocate(program: &mut Program<'_>, changes: &Changes<'_>) {
             methods.entry(home(Item::Method(method.id))).or_insert_with(Vec::new).push(method);
         }
     }
-    for class in program.files.iter_mut().flat_map(|file| &mut file.classes) {
+    for class in program.classes.iter_mut() {
         class.fields.extend(fields.remove(&class.ty).into_iter().flatten());
         class.methods.extend(methods.remove(&class.ty).into_iter().flatten());
     }
@@ -72,9 +72,17 @@ pub fn apply<'a>(
     mut new_code: FxHashMap<MethodId, Option<Code<'a>>>,
 ) -> Renumbering {
     let mut new = renumber(&mut program.names, changes, targets);
-    record(program, &new);
+    program.registry.rename(&new);
     let names = &program.names;
-    for class in program.files.iter_mut().flat_map(|file| &mut file.classes) {
+    for class in program.classes.iter_mut() {
+        class.access = changes.widen_flags(Item::Class(class.ty), class.access);
+        for field in &mut class.fields {
+            field.access = changes.widen_flags(Item::Field(field.id), field.access);
+            if names.field(changes.new_field(field.id)).ty != names.field(field.id).ty {
+                field.value.take_if(|value| *value == EncodedValue::Null);
+                drop_description(names, &mut field.annotations);
+            }
+        }
         for method in &mut class.methods {
             if let Some(code) = new_code.remove(&method.id) {
                 method.code = code;
@@ -87,20 +95,22 @@ pub fn apply<'a>(
                     old.get(place.checked_sub(receivers(method.access))?).cloned().flatten()
                 });
                 method.parameter_annotations = annotations.collect();
-                method.access = signature.access;
             }
-            // These describe the old parameters.
+            method.access = changes.new_access(method);
             if names.method(changes.new_method(method.id)).proto != names.method(method.id).proto {
-                edit(&mut method.annotations, |all| {
-                    use SystemAnnotation::{MethodParameters, Signature};
-                    let kind = |it: &Annotation| SystemAnnotation::of(names, it.value.ty);
-                    all.retain(|it| !matches!(kind(it), Some(Signature | MethodParameters)));
-                });
+                drop_description(names, &mut method.annotations);
             }
         }
         rename_in(class, &mut new);
     }
     new
+}
+
+/// Drops the annotations that describe a member's old types.
+fn drop_description(names: &Names<'_>, set: &mut Annotations) {
+    use SystemAnnotation::{MethodParameters, Signature};
+    let kind = |it: &Annotation| SystemAnnotation::of(names, it.value.ty);
+    edit(set, |all| all.retain(|it| !matches!(kind(it), Some(Signature | MethodParameters))));
 }
 
 fn ids<Id: EntityRef>(names: &Names<'_>, kind: IdKind) -> impl Iterator<Item = Id> + use<Id> {
@@ -138,7 +148,7 @@ pub fn substitute(
 
 /// Each kind of id is made only of those before it here.
 fn renumber(names: &mut Names<'_>, changes: &Changes<'_>, targets: &Targets) -> Renumbering {
-    let mut new = substitute(names, |ty| changes.merges.get(&ty).copied());
+    let mut new = substitute(names, |ty| changes.replacement(ty));
     // A reference through a subclass stays one unless the member has moved, since access may hang
     // on the class that it names.
     let fields = ids(names, IdKind::Field).map(|id| {
@@ -185,31 +195,6 @@ fn renumber(names: &mut Names<'_>, changes: &Changes<'_>, targets: &Targets) -> 
     let sites = sites.collect();
     new.set(sites);
     new
-}
-
-/// Carries the lineage, the profile and the pins over to the new names.
-fn record(program: &mut Program<'_>, new: &Renumbering) {
-    let rename = |item| match item {
-        Item::Class(id) => Item::Class(new.get(id)),
-        Item::Field(id) => Item::Field(new.get(id)),
-        Item::Method(id) => Item::Method(new.get(id)),
-    };
-    let classes = || program.files.iter().flat_map(|file| &file.classes);
-    let fields = classes().flat_map(|class| &class.fields).map(|it| (it.id, new.get(it.id)));
-    program.lineage.fields.rename(fields.collect());
-    let methods = classes().flat_map(|class| &class.methods).map(|it| (it.id, new.get(it.id)));
-    program.lineage.methods.rename(methods.collect());
-    program.profile.renumber(new);
-    program.findings.rejected = program.findings.rejected.iter().map(|&ty| new.get(ty)).collect();
-    let Some(world) = &mut program.world else { return };
-    world.pins = world.pins.drain(..).map(|(item, pins)| (rename(item), pins)).collect();
-    for pin in world.pins.values_mut().flatten() {
-        match &mut pin.when {
-            When::Present(item) => *item = rename(*item),
-            When::Runs(method) => *method = new.get(*method),
-            When::Always | When::Serializing => {}
-        }
-    }
 }
 
 fn rename_in(class: &mut Class<'_>, new: &mut Renumbering) {

@@ -1,6 +1,6 @@
 use super::*;
-use crate::dex::{self, EncodedValue, MethodHandle, Operand, WriteOptions};
-use crate::program::KeepFlags;
+use crate::dex::{self, Access, EncodedValue, MethodHandle, Operand, WriteOptions};
+use crate::program::{Item, KeepFlags};
 
 const CLASSES: &str = "class LMain; { static main()V, static kept()V }
     class LA; { f:I, g:I, public m()V, public n()V, public only(JI)V, static s([LA;)V }
@@ -14,22 +14,21 @@ fn closed(main: &str) -> Program<'static> {
     program(main).closed("-keep class Main { *; } -keep,allowobfuscation class A")
 }
 
+/// Gives the first objection.
+fn apply<'a>(program: &mut Program<'a>, changes: Changes<'a>) -> Result<(), Refusal> {
+    program.rewrite(changes).map(drop).map_err(|refusals| refusals[0])
+}
+
 fn rename(program: &mut Program<'_>, pairs: &[(&str, &str)]) -> Result<(), Refusal> {
     let mut changes = Changes::default();
-    for (from, to) in pairs {
-        match (program.item(from), program.item(to)) {
-            (Item::Field(from), Item::Field(to)) => changes.change_field(from, to),
-            (Item::Method(from), Item::Method(to)) => changes.change_method(from, to, None),
-            other => panic!("{other:?}"),
-        }
-    }
-    program.rewrite(changes)
+    pairs.iter().for_each(|&pair| program.rename(&mut changes, pair.into()));
+    apply(program, changes)
 }
 
 /// Checks that the instructions of `main`, once written and read back, are those of `expected`.
 #[track_caller]
 fn assert_main(program: &Program<'_>, expected: &str) {
-    let bytes = dex::write(&program.names, &program.files[0], WriteOptions::default()).unwrap();
+    let bytes = program.write(0, WriteOptions::default()).unwrap();
     let mut names = dex::Names::default();
     let files = dex::read(&mut names, &[&bytes]).unwrap();
     let main = names.parse_method("LMain;->main()V").unwrap();
@@ -49,7 +48,7 @@ fn a_method_takes_the_flags_of_one_that_it_absorbs_only_if_the_changes_are_made(
         let rules = format!("-keep class A {{ void {name}(); }}");
         let mut program = Program::with_code(classes, &[]).closed(&rules);
         program.add_profile(&crate::profile::parse(b"HLA;->hot()V").unwrap());
-        let [f, hot, keeper] = [0, 1, 2].map(|it| program.files[0].classes[0].methods[it].id);
+        let [f, hot, keeper] = [0, 1, 2].map(|it| program.classes[0].methods[it].id);
         let name = program.names.intern_string(&b"g"[..]);
         let g =
             program.names.intern_method(crate::dex::MethodRef { name, ..program.names.method(f) });
@@ -93,7 +92,7 @@ fn a_merge_reaches_arrays_and_signatures() {
 }
 
 #[test]
-fn the_lineage_leads_through_several_renames_and_a_swap() {
+fn the_origin_leads_through_several_renames_and_a_swap() {
     let mut program = closed("nop");
     let swap = [("LA;->f:I", "LA;->g:I"), ("LA;->g:I", "LA;->f:I"), ("LB;->own()V", "LB;->b()V")];
     rename(&mut program, &swap).unwrap();
@@ -104,12 +103,8 @@ fn the_lineage_leads_through_several_renames_and_a_swap() {
         ("LB;->c()V", "LB;->own()V"),
         ("LMain;", "LMain;"),
     ] {
-        let found = match program.item(now) {
-            Item::Class(id) => program.input_class(id).map(Item::Class),
-            Item::Field(id) => program.input_field(id).map(Item::Field),
-            Item::Method(id) => program.input_method(id).map(Item::Method),
-        };
-        assert_eq!(found, Some(program.item(input)));
+        let [now, input] = [now, input].map(|it| program.item(it));
+        assert_eq!(program.input_item(now), Some(input));
     }
 }
 
@@ -130,7 +125,7 @@ fn annotations_and_method_handles_follow() {
 
     let [renamed, moved] =
         ["LA;->y()V", "LA;->moved()V"].map(|it| program.names.parse_method(it).unwrap());
-    let annotation = &program.files[0].classes[2].annotations.as_ref().unwrap()[0];
+    let annotation = &program.classes[2].annotations.as_ref().unwrap()[0];
     assert_eq!(annotation.value.elements[0].1, EncodedValue::Method(renamed));
     let body = program.definition("LMain;->main()V").code.as_ref().unwrap().decode().unwrap();
     let Operand::MethodHandle(handle) = body.insns[0].operand else { panic!("{body:?}") };
@@ -146,7 +141,7 @@ fn staticize(program: &mut Program<'_>, to: &str, arguments: &[usize]) -> Result
     let signature = Signature { access: Access::STATIC, arguments: arguments.to_vec(), code };
     let mut changes = Changes::default();
     changes.change_method(from, to, Some(signature));
-    program.rewrite(changes)
+    apply(program, changes)
 }
 
 #[test]
@@ -194,7 +189,7 @@ fn refuses_what_is_pinned_taken_or_would_change_an_override() {
     );
     let (mut changes, kept) = (Changes::default(), program.item("LMain;->kept()V"));
     changes.remove(kept);
-    assert_eq!(program.rewrite(changes), Err(Refusal::Pinned(kept)));
+    assert_eq!(apply(&mut program, changes), Err(Refusal::Pinned(kept)));
     assert!(!program.is_restructured());
     rename(&mut program, &[("LA;->m()V", "LA;->x()V"), ("LB;->m()V", "LB;->x()V")]).unwrap();
 }
@@ -217,7 +212,7 @@ fn a_result_goes_unless_a_call_moves_it() {
         let signature = Signature { access: Access::STATIC, arguments: Vec::new(), code };
         let mut changes = Changes::default();
         changes.change_method(from.unwrap(), to.unwrap(), Some(signature));
-        program.rewrite(changes).map(|()| program)
+        apply(&mut program, changes).map(|()| program)
     };
     let program = drop_result("invoke-static {}, LA;->get()I").unwrap();
     assert_main(&program, "invoke-static {}, LA;->get()V");
@@ -276,7 +271,7 @@ fn merge(program: &mut Program<'_>, from: &str, into: &str) -> Result<(), Refusa
     let [from, into] = [from, into].map(|it| program.names.parse_type(it).unwrap());
     let mut changes = Changes::default();
     changes.merge_class(from, into);
-    program.rewrite(changes)
+    apply(program, changes)
 }
 
 #[test]
@@ -293,4 +288,66 @@ fn a_merge_is_refused_if_it_makes_two_members_one_or_retypes_a_pinned_one() {
         merge(&mut program, "LA;", "LB;"),
         Err(Refusal::Pinned(program.item("LMain;->CREATOR:[LA;")))
     );
+}
+
+#[test]
+fn a_class_takes_a_free_name_unless_that_or_a_signature_with_it_is_pinned() {
+    let mut program = closed("new-array v0, v0, [LA; | invoke-static {v0}, LA;->s([LA;)V");
+    let (main, a) = (program.item("LMain;"), program.item("LA;"));
+    assert_eq!(rename(&mut program, &[("LMain;", "LX;")]), Err(Refusal::Pinned(main)));
+    for taken in ["LB;", "Ljava/lang/Object;", "Landroid/app/Anything;"] {
+        assert_eq!(rename(&mut program, &[("LA;", taken)]), Err(Refusal::Collision(a)), "{taken}");
+    }
+    rename(&mut program, &[("LA;", "LB;"), ("LB;", "LA;")]).unwrap();
+    assert_main(&program, "new-array v0, v0, [LB; | invoke-static {v0}, LB;->s([LB;)V");
+    let b = program.item("LB;");
+    assert!(
+        program.input_item(b) == Some(a) && program.keep_flags(b).contains(KeepFlags::EXISTENCE)
+    );
+
+    let mut program =
+        Program::with_code("class LMain; { static CREATOR:[LA; } class LA; {}", &[]).closed("");
+    assert_eq!(rename(&mut program, &[("LA;", "LX;")]), Err(Refusal::Pinned(program.item("LA;"))));
+}
+
+#[test]
+fn a_class_leaves_its_package_only_with_all_access_and_overrides_as_they_were() {
+    let leave = |classes: &str, main: &str, widened: &[&str]| {
+        let classes = format!("public class Lp/Main; {{ static main()V }} {classes}");
+        let mut program =
+            Program::with_code(&classes, &[&format!("Lp/Main;->main()V | {main}")]).closed("");
+        let [from, to] = ["Lp/A;", "Lq/A;"].map(|it| program.names.parse_type(it).unwrap());
+        let mut changes = Changes::default();
+        changes.rename_class(from, to);
+        widened.iter().for_each(|item| changes.widen(program.item(item)));
+        let result = apply(&mut program, changes);
+        assert!(matches!(result, Ok(()) | Err(Refusal::Inaccessible(_) | Refusal::Overrides(_))));
+        result.is_ok()
+    };
+    let (class, call) = ("class Lp/A; { static f()V }", "invoke-static {}, Lp/A;->f()V");
+    let widened: [&[&str]; 3] = [&["Lp/A;"], &["Lp/A;->f()V"], &["Lp/A;", "Lp/A;->f()V"]];
+    assert_eq!(widened.map(|it| leave(class, call, it)), [false, false, true]);
+    assert!(leave(class, "nop", &[]));
+    assert!(!leave("class Lp/Base; {} class Lp/A; extends Lp/Base; {}", "nop", &[]));
+
+    let below =
+        |base| format!("public class {base} {{ m()V }} class Lp/A; extends {base} {{ m()V }}");
+    assert!(!leave(&below("Lp/Base;"), "nop", &[]), "it would cease to override");
+    assert!(leave(&below("Lp/Base;"), "nop", &["Lp/Base;->m()V", "Lp/A;->m()V"]));
+    assert!(!leave(&below("Lq/Base;"), "nop", &[]), "it would come to override");
+    assert!(!leave(&below("Lr/Base;"), "nop", &["Lr/Base;->m()V"]), "it would come to override");
+}
+
+#[test]
+fn a_member_changes_its_kind_only_if_all_code_that_uses_it_is_withheld() {
+    let retype = |withholds: bool| {
+        let mut program = closed("iget v0, v1, LB;->f:I");
+        let [from, to] = ["LA;->f:I", "LA;->f:J"].map(|it| program.names.parse_field(it).unwrap());
+        let (mut changes, main) = (Changes::default(), program.definition("LMain;->main()V").id);
+        changes.change_field(from, to);
+        withholds.then(|| changes.withhold_code(main));
+        apply(&mut program, changes)
+            .map_err(|refusal| refusal == Refusal::Mismatch(Item::Field(from)))
+    };
+    assert_eq!([retype(false), retype(true)], [Err(true), Ok(())]);
 }

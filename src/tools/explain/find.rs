@@ -13,7 +13,7 @@ type Test<'t> = &'t (dyn Fn(Item, &Name) -> bool + Sync);
 /// One class, or the members that have one name. The error is a message.
 pub fn find(sources: Sources<'_>, typed: &str) -> Result<Vec<Item>, String> {
     let (program, wanted) = (sources.program, Name::new(typed));
-    let classes = program.files.par_iter().flat_map(|file| &file.classes);
+    let classes = program.classes.par_iter();
     let items = classes.flat_map_iter(|it| [Item::Class(it.ty)].into_iter().chain(members(it)));
     let named = |item| (item, Name::new(&sources.name(item)));
     let all: Vec<(Item, Name)> = items.map(named).collect();

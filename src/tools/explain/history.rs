@@ -203,7 +203,7 @@ fn states<'s>(
         in_dex_names: listing(Sources { mapping: None, program }, code),
         in_source_names: listing(sources, code),
     };
-    let definitions = program.files.iter().flat_map(|file| &file.classes).flat_map(|class| {
+    let definitions = program.classes.iter().flat_map(|class| {
         let fields = class.fields.iter().map(|it| (Item::Field(it.id), it.access, None, None));
         let method = |it: &'s Method<'s>| (Item::Method(it.id), it.access, None, it.code.as_ref());
         let own = (Item::Class(class.ty), class.access, Some(class), None);
@@ -251,7 +251,7 @@ fn removal(sources: Sources<'_>, input: Item, pass: &str) -> String {
     let is_its_own = |method: MethodId| {
         [Item::Method(method), Item::Class(names.method(method).class)].contains(&input)
     };
-    let methods = program.files.iter().flat_map(|file| &file.classes).flat_map(|it| &it.methods);
+    let methods = program.methods();
     let hosts = methods.filter(|method| {
         let mut frames = method.code.iter().flat_map(|code| code.frames().iter());
         program.input_method(method.id).is_some_and(is_its_own)

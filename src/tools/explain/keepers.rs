@@ -75,7 +75,12 @@ impl<'k> Keepers<'k> {
         let Some((world, _, derivation)) = &self.closed else { return String::new() };
         let mut pins: Vec<(String, KeepFlags)> = Vec::new();
         let holds = |fact: Liveness| derivation.needs(fact).is_some();
-        for pin in world.pins_of(item).iter().filter(|pin| Liveness::of(pin.when).is_none_or(holds))
+        for pin in self
+            .sources
+            .program
+            .pins_of(item)
+            .iter()
+            .filter(|pin| Liveness::of(pin.when).is_none_or(holds))
         {
             let why = world.explain(pin.why);
             match pins.iter_mut().find(|known| known.0 == why) {

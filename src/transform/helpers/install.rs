@@ -1,19 +1,16 @@
 //! Makes the proposed helpers and their calls, and keeps those that pay as they are encoded.
-//!
-//! A caller's real gain is shared among its sites by their estimates. A helper whose sites have not
-//! earned its cost is withdrawn, and its callers are generated again without it.
 
-use indexmap::IndexMap;
 use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashSet;
 
 use super::placement::{Helper, Placement};
 use super::{BYTE, Bits, Margin, Proposal, Site, lift};
 use crate::analysis::size;
-use crate::dex::{Access, Code, Dispatch, MethodId, TypeId};
-use crate::ir::{Function, Op};
-use crate::program::Program;
-use crate::transform::schedule::{largest_first, units};
+use crate::dex::{Access, Code, Dispatch, Method, TypeId};
+use crate::ir::Op;
+use crate::program::{Changes, Item, Program, Traits};
+use crate::transform::callers::{Callers, Outcome};
+use crate::transform::retry::retry;
 use crate::transform::{Context, Decline, Failure, Goal, PassStats, Plan, contain};
 
 /// How often a caller is generated at most.
@@ -40,172 +37,118 @@ pub fn install(
     if helpers.is_empty() {
         return;
     }
-    let classes: Vec<_> = placement.new_classes.into_iter().collect();
-    let declared: Vec<_> = helpers.iter().map(|it| (it.id, it.access)).collect();
-    program.declare_helpers(&classes, &declared);
-
-    let context = Context::new(program, plan);
-    let mut trial = Trial::new(&context, &helpers, &classes, stats);
-    for round in 1..=ROUNDS {
-        trial.generate_callers(stats);
-        if !trial.withdraw_losers(round == ROUNDS, stats) {
-            break;
-        }
+    let mut changes = Changes::default();
+    placement.new_classes.iter().for_each(|(&class, &file)| changes.add_class(class, file));
+    for Helper { id, access, .. } in &helpers {
+        // The flag takes a byte, and says nothing new of a method in a synthetic class.
+        let class = program.names.method(*id).class;
+        let is_guest =
+            !placement.new_classes.contains_key(&class) && program.input_class(class).is_some();
+        let synthetic = if is_guest { Access::SYNTHETIC } else { Access::empty() };
+        changes.add_method(*id, *access | Access::STATIC | synthetic);
     }
-    let is_kept: Vec<bool> = trial.code.iter().map(Option::is_some).collect();
-    let Outcome { code, calls } = trial.outcome();
+    // Callers can only be generated and checked against helpers that are there.
+    program.rewrite(changes).expect("nothing objects to an addition");
+    let new_classes: Vec<_> = placement.new_classes.into_keys().collect();
+    let (code, calls) = try_out(&Context::new(program, plan), &helpers, &new_classes, stats);
+
     stats.changes += calls.len();
-    let outlines = helpers.iter().zip(is_kept).filter(|(it, is_kept)| *is_kept && it.is_outline);
-    outlines.for_each(|(helper, _)| program.add_outline(helper.id));
     program.set_code(code);
-    calls.into_iter().for_each(|(caller, helper)| program.share_flags(caller, helper));
-    program.settle_helpers(&helpers.iter().map(|it| it.id).collect::<Vec<_>>());
-}
-
-struct Trial<'t, 'p, 'a> {
-    context: &'t Context<'p, 'a>,
-    helpers: &'t [Helper],
-    /// For each helper, unless it has been withdrawn.
-    code: Vec<Option<Code<'a>>>,
-    callers: Vec<Caller<'t, 'a>>,
-    /// What each class that is made costs.
-    class_costs: FxHashMap<TypeId, Bits>,
-}
-
-struct Caller<'t, 'a> {
-    method: MethodId,
-    /// Each with the index of its helper.
-    sites: Vec<(usize, &'t Site)>,
-    /// Whether `code` has yet to be generated for these sites.
-    is_stale: bool,
-    /// The new code if it is smaller, and by how much.
-    code: Option<(Code<'a>, Bits)>,
-}
-
-#[derive(Default)]
-struct Outcome<'a> {
-    code: Vec<(MethodId, Code<'a>)>,
-    /// The caller and the helper of each site.
-    calls: Vec<(MethodId, MethodId)>,
-}
-
-impl<'t, 'p, 'a> Trial<'t, 'p, 'a> {
-    fn new(
-        context: &'t Context<'p, 'a>,
-        helpers: &'t [Helper],
-        classes: &[(TypeId, usize)],
-        stats: &mut PassStats,
-    ) -> Self {
-        let results: Vec<_> =
-            helpers.par_iter().map(|it| contain(|| generate(context, it))).collect();
-        let code: Vec<_> =
-            helpers.iter().zip(results).map(|(it, result)| stats.accept(it.id, result)).collect();
-        let mut sites = IndexMap::<MethodId, Vec<_>, FxBuildHasher>::default();
-        for (index, helper) in helpers.iter().enumerate().filter(|it| code[it.0].is_some()) {
-            for site in &helper.proposal.sites {
-                sites.entry(site.method).or_default().push((index, site));
-            }
-        }
-        let caller = |(method, sites)| Caller { method, sites, is_stale: true, code: None };
-        let class_cost = |&(class, _): &(TypeId, usize)| {
-            let name = context.program.names.descriptor(class);
-            (class, (size::CLASS_BYTES + size::type_bytes(name.len())) as Bits * BYTE)
-        };
-        let class_costs = classes.iter().map(class_cost).collect();
-        Trial {
-            context,
-            helpers,
-            code,
-            callers: sites.into_iter().map(caller).collect(),
-            class_costs,
-        }
+    let mut unused: FxHashSet<_> = helpers.iter().map(|it| Item::Method(it.id)).collect();
+    unused.extend(new_classes.into_iter().map(Item::Class));
+    for (caller, index) in calls {
+        let Helper { id, is_outline, .. } = helpers[index];
+        program.share_flags(caller, id);
+        program.add_traits(is_outline.then_some(Item::Method(id)), Traits::OUTLINE);
+        unused.remove(&Item::Method(id));
+        unused.remove(&Item::Class(program.names.method(id).class));
     }
+    let mut changes = Changes::default();
+    unused.into_iter().for_each(|item| changes.remove(item));
+    program.rewrite(changes).expect("no pin holds what Dexhone has made");
+}
 
-    fn generate_callers(&mut self, stats: &mut PassStats) {
-        let (context, helpers) = (self.context, self.helpers);
-        let mut stale: Vec<_> = self.callers.iter_mut().filter(|it| it.is_stale).collect();
-        let results = largest_first(
-            &stale,
-            |caller| context.definitions.method(caller.method).map_or(0, units),
-            |caller| contain(|| caller.generate(context, helpers)),
-        );
-        for (caller, result) in stale.iter_mut().zip(results) {
-            caller.code = stats.accept(caller.method, result).flatten();
-            caller.is_stale = false;
-        }
+/// The code of the helpers that pay and of their callers, and the caller and helper of each call.
+fn try_out<'a>(
+    context: &Context<'_, 'a>,
+    helpers: &[Helper],
+    new_classes: &[TypeId],
+    stats: &mut PassStats,
+) -> Outcome<'a, usize> {
+    let results: Vec<_> = helpers.par_iter().map(|it| contain(|| generate(context, it))).collect();
+    let code: Vec<_> =
+        helpers.iter().zip(results).map(|(it, result)| stats.accept(it.id, result)).collect();
+    let generated = || (0..helpers.len()).filter(|&index| code[index].is_some());
+    let mut callers = Callers::new(generated().flat_map(|index| {
+        let sites = helpers[index].proposal.sites.iter();
+        sites.map(move |site| (site.method, (index, site.saving as f64, site)))
+    }));
+    let cost = |index: usize| {
+        helpers[index].overhead + code[index].as_ref().map_or(0, Code::item_bytes) as Bits * BYTE
+    };
+    let pays = retry(ROUNDS, |attempt| {
+        callers.withdraw(&attempt.withdrawn);
+        let failed = callers.generate(context, |method, sites| {
+            contain(|| call_helpers(context, method, helpers, sites))
+                .transpose()
+                .ok_or(None)?
+                .map_err(Some)
+        });
         // With fewer sites, such a caller would gain still less.
-        self.callers.retain(|caller| caller.code.is_some());
+        callers.remove(&failed.iter().map(|it| it.0).collect());
+        failed
+            .into_iter()
+            .for_each(|(method, why)| _ = why.map(|it| stats.accept::<()>(method, Err(it))));
+        let accounts = callers.earnings().into_iter().map(|(index, bytes)| {
+            let host = context.program.names.method(helpers[index].id).class;
+            Account { index, host, earned: (bytes * BYTE as f64) as Bits, cost: cost(index) }
+        });
+        let losers = losers(context, accounts.collect(), new_classes, attempt.is_last);
+        if losers.is_empty() { Ok(()) } else { Err(losers) }
+    });
+    let (mut all, calls) = pays.map(|()| callers.finish()).unwrap_or_default();
+    let called: FxHashSet<usize> = calls.iter().map(|it| it.1).collect();
+    for index in generated() {
+        match called.contains(&index) {
+            true => all.extend(code[index].clone().map(|code| (helpers[index].id, code))),
+            false => stats.declined.push(Decline::NoGain),
+        }
     }
+    (all, calls)
+}
 
-    /// Returns whether a caller has to be generated again. After the last round, a helper that is
-    /// still called stays, unless all of them together do not pay.
-    fn withdraw_losers(&mut self, is_last: bool, stats: &mut PassStats) -> bool {
-        let (earnings, margin) = (self.earnings(), Margin::of(self.context.plan));
-        let host = |index: usize| self.context.program.names.method(self.helpers[index].id).class;
-        let stays = |&index: &usize| match earnings[index] {
-            Some(earned) => is_last || margin.pays(earned, self.cost(index)),
-            None => false,
-        };
-        let mut staying: Vec<usize> = (0..self.helpers.len()).filter(stays).collect();
-        let mut accounts = FxHashMap::<TypeId, (Bits, Bits)>::default();
-        for &index in &staying {
-            let class_cost = self.class_costs.get(&host(index)).copied().unwrap_or(0);
-            let (earned, cost) = accounts.entry(host(index)).or_insert((0, class_cost));
-            *earned += earnings[index].unwrap_or(0);
-            *cost += self.cost(index);
-        }
-        if is_last {
-            let earned = accounts.values().map(|it| it.0).sum();
-            staying.retain(|_| margin.pays(earned, accounts.values().map(|it| it.1).sum()));
-        } else {
-            staying
-                .retain(|&index| margin.pays(accounts[&host(index)].0, accounts[&host(index)].1));
-        }
+struct Account {
+    index: usize,
+    host: TypeId,
+    earned: Bits,
+    cost: Bits,
+}
 
-        for (index, code) in self.code.iter_mut().enumerate() {
-            if staying.binary_search(&index).is_err() && code.take().is_some() {
-                stats.declined.push(Decline::NoGain);
-            }
+/// The helpers that do not pay, by themselves or together with the class that is made for them. In
+/// the last round all stay or none does, since no caller is generated again.
+fn losers(
+    context: &Context<'_, '_>,
+    mut accounts: Vec<Account>,
+    new_classes: &[TypeId],
+    is_last: bool,
+) -> Vec<usize> {
+    let margin = Margin::of(context.plan);
+    let class_cost = |class| {
+        let bytes =
+            size::CLASS_BYTES + size::type_bytes(context.program.names.descriptor(class).len());
+        if new_classes.contains(&class) { bytes as Bits * BYTE } else { 0 }
+    };
+    let poor = accounts.extract_if(.., |it| !is_last && !margin.pays(it.earned, it.cost));
+    let mut losers: Vec<usize> = poor.map(|it| it.index).collect();
+    accounts.sort_unstable_by_key(|it| it.host);
+    for group in accounts.chunk_by(|a, b| is_last || a.host == b.host) {
+        let classes = group.chunk_by(|a, b| a.host == b.host).map(|it| class_cost(it[0].host));
+        let cost = classes.chain(group.iter().map(|it| it.cost)).sum();
+        if !margin.pays(group.iter().map(|it| it.earned).sum(), cost) {
+            losers.extend(group.iter().map(|it| it.index));
         }
-        for caller in &mut self.callers {
-            let before = caller.sites.len();
-            caller.sites.retain(|&(helper, _)| self.code[helper].is_some());
-            caller.is_stale = caller.sites.len() < before;
-        }
-        self.callers.retain(|caller| !caller.sites.is_empty());
-        self.callers.iter().any(|caller| caller.is_stale)
     }
-
-    /// What the sites of each helper save. `None` if it has none.
-    fn earnings(&self) -> Vec<Option<Bits>> {
-        let mut earnings = vec![None; self.helpers.len()];
-        for caller in &self.callers {
-            let saved = caller.code.as_ref().map_or(0, |it| it.1);
-            let estimated: Bits = caller.sites.iter().map(|it| it.1.saving).sum();
-            for &(helper, site) in &caller.sites {
-                *earnings[helper].get_or_insert(0) += saved * site.saving / estimated;
-            }
-        }
-        earnings
-    }
-
-    fn cost(&self, index: usize) -> Bits {
-        let code = self.code[index].as_ref().map_or(0, Code::item_bytes);
-        self.helpers[index].overhead + code as Bits * BYTE
-    }
-
-    fn outcome(self) -> Outcome<'a> {
-        let mut outcome = Outcome::default();
-        for Caller { method, sites, code, .. } in self.callers {
-            outcome
-                .calls
-                .extend(sites.iter().map(|&(helper, _)| (method, self.helpers[helper].id)));
-            outcome.code.extend(code.map(|it| (method, it.0)));
-        }
-        let helpers = self.helpers.iter().zip(self.code);
-        outcome.code.extend(helpers.filter_map(|(helper, code)| Some((helper.id, code?))));
-        outcome
-    }
+    losers
 }
 
 fn generate<'a>(context: &Context<'_, 'a>, helper: &Helper) -> Result<Code<'a>, Failure> {
@@ -221,41 +164,35 @@ fn generate<'a>(context: &Context<'_, 'a>, helper: &Helper) -> Result<Code<'a>, 
     Ok(code)
 }
 
-impl<'a> Caller<'_, 'a> {
-    fn generate(
-        &self,
-        context: &Context<'_, 'a>,
-        helpers: &[Helper],
-    ) -> Result<Option<(Code<'a>, Bits)>, Failure> {
-        let method = context.definitions.method(self.method).ok_or(Failure::Untouchable)?;
-        let mut lifted = lift(context, method)?;
-        let old = lifted.old.ok_or(Failure::Untouchable)?;
-        self.redirect(&mut lifted.func, helpers);
-        // The code was clean before, so this gains very little, and takes as long as all the rest.
-        if context.plan.goal == Goal::Size {
-            context.clean(&mut lifted.func)?;
-        }
-        let saved =
-            |new: &Code<'_>| -size::growth(new, old, context.plan.writes_mapping) as Bits * BYTE;
-        let code = context.finish_if(lifted, |new| saved(new) > 0)?;
-        Ok(code.map(|code| (code.clone(), saved(&code))))
+/// `None` if the caller would be no smaller.
+fn call_helpers<'p, 'a>(
+    context: &Context<'p, 'a>,
+    caller: &'p Method<'a>,
+    helpers: &[Helper],
+    sites: &[(usize, f64, &Site)],
+) -> Result<Option<Code<'a>>, Failure> {
+    let mut lifted = lift(context, caller)?;
+    let func = &mut lifted.func;
+    for &(helper, _, site) in sites {
+        let call = func.add_inst(
+            Op::Invoke(Dispatch::Static, helpers[helper].id),
+            &site.args,
+            site.result,
+        );
+        func[call].position.line = match helpers[helper].is_outline {
+            true => func.frames.add_outline_call(&site.lines),
+            false => site.lines[0],
+        };
+        func[site.call] = func[call];
     }
-
-    fn redirect(&self, func: &mut Function, helpers: &[Helper]) {
-        for &(helper, site) in &self.sites {
-            let op = Op::Invoke(Dispatch::Static, helpers[helper].id);
-            let call = func.add_inst(op, &site.args, site.result);
-            func[call].position.line = match helpers[helper].is_outline {
-                true => func.frames.add_outline_call(&site.lines),
-                false => site.lines[0],
-            };
-            func[site.call] = func[call];
-        }
-        let sites = || self.sites.iter().map(|it| it.1);
-        func.remove_insts(sites().flat_map(|site| &site.replaced).copied().collect());
-        let uses = func.use_counts();
-        let spare = sites().flat_map(|site| &site.spare).copied();
-        let unused = spare.filter(|&inst| func[inst].result.is_none_or(|it| uses[it] == 0));
-        func.remove_insts(unused.collect());
+    func.remove_insts(sites.iter().flat_map(|it| &it.2.replaced).copied().collect());
+    let uses = func.use_counts();
+    let spare = sites.iter().flat_map(|it| &it.2.spare).copied();
+    let unused = spare.filter(|&inst| func[inst].result.is_none_or(|it| uses[it] == 0));
+    func.remove_insts(unused.collect());
+    // The code was clean before, so this gains very little, and takes as long as all the rest.
+    if context.plan.goal == Goal::Size {
+        context.clean(func)?;
     }
+    context.finish_within(lifted, -1)
 }

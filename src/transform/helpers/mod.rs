@@ -5,7 +5,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `origin` | which methods and instructions may give way to a call |
+//! | `origin`, `tables` | which methods and instructions may give way to a call |
 //! | `gather` | brings the instructions that make one object together |
 //! | `observers` | which code would notice a new frame or a new method |
 //! | `recipe` | a helper's code, and its price |
@@ -18,10 +18,11 @@ mod observers;
 mod origin;
 mod placement;
 mod recipe;
+mod tables;
 
 pub use install::install;
 pub use origin::{OutlineSource, Place, ProgramScan};
-pub use recipe::{Input, Recipe, mention};
+pub use recipe::{Input, Recipe};
 
 use smallvec::SmallVec;
 

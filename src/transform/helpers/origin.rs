@@ -4,13 +4,13 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::observers::Observers;
+use super::tables::{constructions, number_loads};
 use super::{Bits, UNIT, lift};
+use crate::analysis::effects_model::EffectsModel;
 use crate::analysis::size;
-use crate::dex::{
-    Action, BYTE, Dispatch, LOW, Method, MethodId, Number, Operand, StringId, TypeId, Width,
-};
+use crate::dex::{BYTE, Dispatch, Method, MethodId, StringId, TypeId};
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Value};
-use crate::program::{AccessScope, Item, Scope};
+use crate::program::{AccessScope, Item, Scope, Traits};
 use crate::transform::schedule::{largest_first, units};
 use crate::transform::{Context, Decline, Failure, Goal, PassStats, contain};
 
@@ -31,6 +31,12 @@ pub struct OutlineSource<'d, 'p, 'a> {
     pub func: &'d Function,
     pub cfg: &'d Cfg,
     pub class: TypeId,
+    pub effects: EffectsModel<'d, 'a>,
+    pub uses: SecondaryMap<Value, u32>,
+    /// The bits that the old code spends on loading each number, for each use that needs a register.
+    pub number_loads: SecondaryMap<Value, Bits>,
+    /// For each new object that nothing touches before its constructor, the call of that.
+    pub constructions: FxHashMap<Value, Inst>,
     observers: &'d Observers,
     relies_on_hierarchy: bool,
 }
@@ -41,8 +47,7 @@ impl<'c, 'p, 'a> ProgramScan<'c, 'p, 'a> {
         let mut methods = Vec::new();
         let may_give = |ty| program.is_own_class(ty) && !program.may_never_load(ty);
         for class in context.definitions.classes.iter().filter(|it| may_give(it.ty)) {
-            // ART leaves the frames of exception classes out, but only at the top of a trace.
-            let is_hidden = program.is_subtype(class.ty, TypeId::THROWABLE) == Some(true);
+            let is_hidden = program.hides_frames(class.ty);
             let of_input = class.methods.iter().filter(|it| program.input_method(it.id).is_some());
             for method in of_input.filter(|it| it.code.is_some()) {
                 if context.is_hot(method.id) {
@@ -72,11 +77,16 @@ impl<'c, 'p, 'a> ProgramScan<'c, 'p, 'a> {
                 if !func.insts().all(has_room) {
                     return Err(Failure::Untouchable);
                 }
+                let uses = func.use_counts();
                 let origin = OutlineSource {
                     context,
                     func,
                     cfg,
                     class: context.program.names.method(method.id).class,
+                    effects: EffectsModel::new(context.program, func, cfg),
+                    number_loads: number_loads(func, method, uses.clone()),
+                    uses,
+                    constructions: constructions(&context.program.names, func, cfg),
                     observers,
                     relies_on_hierarchy: lifted.relies_on_hierarchy(),
                 };
@@ -168,7 +178,7 @@ impl OutlineSource<'_, '_, '_> {
         let Scope::Class(class) = reach.scope else { return Ok(reach) };
         if !reach.is_certain
             || program.is_interface(class) == Some(true)
-            || program.are_methods_listed(class)
+            || program.has(Item::Class(class), Traits::METHODS_LISTED)
         {
             return Err(Decline::Immovable);
         }
@@ -196,79 +206,6 @@ impl OutlineSource<'_, '_, '_> {
         };
         let mut phis = handlers(a).iter().flat_map(|&handler| &func[handler].phis);
         handlers(a) == handlers(b) && phis.all(|phi| phi.input(a.0) == phi.input(b.0))
-    }
-
-    /// The block from which on the instruction has completed.
-    pub fn completion(&self, (block, inst): Place) -> Block {
-        match self.func.guarded(block) == Some(inst) {
-            true => self.func[block].succs.first().copied().unwrap_or(block),
-            false => block,
-        }
-    }
-
-    /// For each new object that nothing touches before its constructor, the call of that.
-    pub fn constructions(&self) -> FxHashMap<Value, Inst> {
-        let (func, names) = (self.func, &self.context.program.names);
-        // `None` until the constructor is called. A dominator comes before its subtree.
-        let mut objects = FxHashMap::<Value, Option<Place>>::default();
-        let is_ready = |call: Option<Place>, block: Block| {
-            call.is_some_and(|call| self.cfg.dominators().dominates(self.completion(call), block))
-        };
-        for &block in self.cfg.dominators().preorder() {
-            for &inst in &func[block].insts {
-                for (index, arg) in func.args(inst).iter().enumerate() {
-                    match objects.get(arg) {
-                        Some(None) if index == 0 && func[inst].op.is_constructor_call(names) => {
-                            objects.insert(*arg, Some((block, inst)));
-                        }
-                        Some(&call) if !is_ready(call, block) => _ = objects.remove(arg),
-                        _ => {}
-                    }
-                }
-                if let (Op::NewInstance(_), Some(object)) = (func[inst].op, func[inst].result) {
-                    objects.insert(object, None);
-                }
-            }
-        }
-        for &(pred, value) in func.phis().flat_map(|phi| &phi.inputs) {
-            if objects.get(&value).is_some_and(|&call| !is_ready(call, pred)) {
-                objects.remove(&value);
-            }
-        }
-        objects.into_iter().filter_map(|(object, call)| Some((object, call?.1))).collect()
-    }
-
-    /// The bits that the old code spends on loading each number, for each use that needs a register.
-    pub fn number_loads(&self) -> SecondaryMap<Value, Bits> {
-        let func = self.func;
-        let code = self.context.definitions.method(func.method).and_then(|it| it.code.as_ref());
-        let mut spent = FxHashMap::<(bool, i64), u32>::default();
-        for insn in code.and_then(|code| code.decode().ok()).unwrap_or_default().insns {
-            if let (Action::Const | Action::ConstWide, &Operand::Literal(bits)) =
-                (insn.action(), &insn.operand)
-            {
-                *spent.entry((insn.action() == Action::ConstWide, bits)).or_default() +=
-                    insn.opcode.units();
-            }
-        }
-        let mut uses = func.use_counts();
-        for inst in func.insts() {
-            match (func[inst].op, func.args(inst)) {
-                (Op::Binary(_, Number::Int), &[_, literal]) => uses[literal] -= 1,
-                (Op::If(_), &[_, zero]) if func.bits(zero) == Some(0) => uses[zero] -= 1,
-                _ => {}
-            }
-        }
-        let mut loads = func.value_map(0);
-        for (value, &uses) in uses.iter().filter(|it| *it.1 > 0) {
-            let (Some(bits), width) = (func.bits(value), func.kind(value).width()) else {
-                continue;
-            };
-            let spent = spent.get(&(width == Width::Wide, bits)).copied().unwrap_or(0);
-            let most = Bits::from(size::constant_units(bits, width, LOW + 1)) * UNIT;
-            loads[value] = most.min(Bits::from(spent) * UNIT / Bits::from(uses));
-        }
-        loads
     }
 
     /// What it takes to move an argument into a range, which lies above the other registers.

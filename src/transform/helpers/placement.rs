@@ -57,14 +57,10 @@ impl<'l> Placement<'l> {
     pub fn new(program: &Program<'_>, plan: &'l Plan, proposals: &[Proposal]) -> Self {
         let (names, mut files) = (&program.names, FxHashMap::default());
         let mut taken = FxHashSet::default();
-        for (index, file) in program.files.iter().enumerate() {
-            for class in &file.classes {
-                files.insert(class.ty, index);
-                if program.input_class(class.ty).is_none() {
-                    taken.extend(
-                        class.methods.iter().map(|it| (class.ty, names.method(it.id).name)),
-                    );
-                }
+        for class in &program.classes {
+            files.insert(class.ty, class.file);
+            if program.input_class(class.ty).is_none() {
+                taken.extend(class.methods.iter().map(|it| (class.ty, names.method(it.id).name)));
             }
         }
         let sites = proposals.iter().flat_map(|proposal| &proposal.sites);
@@ -197,7 +193,7 @@ impl<'l> Placement<'l> {
         };
         let package = package[..=package.iter().rposition(|&it| it == b'/').unwrap_or(0)].to_vec();
         let of_file = self.file_hashes.entry(file).or_insert_with(|| {
-            let classes = program.files[file].classes.iter();
+            let classes = program.classes_in(file).iter();
             let of_input = classes.filter(|class| program.input_class(class.ty).is_some());
             of_input
                 .map(|class| names.descriptor(class.ty))

@@ -71,14 +71,14 @@ impl Recipe {
 
     /// The ids that the code names.
     pub(super) fn mentions(&self) -> impl Iterator<Item = Mention> {
-        self.steps.iter().filter_map(|step| mention(step.op))
+        self.steps.iter().filter_map(|step| step.op.mention())
     }
 
     /// A hash of the code by its names, which is the same in each build that has the code.
     pub(super) fn fingerprint(&self, names: &Names) -> Sha256 {
         let mut text = String::new();
         for step in &self.steps {
-            let _ = match (step.op, mention(step.op)) {
+            let _ = match (step.op, step.op.mention()) {
                 (Op::ConstString(string), _) => write!(text, "{}", names.show(string)),
                 (_, Some(Mention::Type(ty))) => write!(text, "{}", names.show(ty)),
                 (_, Some(Mention::Field(field))) => write!(text, "{}", names.show(field)),
@@ -113,15 +113,4 @@ impl Recipe {
         func.append_terminator(func.entry, Op::Return, returned.as_slice(), &[]);
         func
     }
-}
-
-pub fn mention(op: Op) -> Option<Mention> {
-    Some(match op {
-        Op::ConstClass(ty) | Op::CheckCast(ty) | Op::InstanceOf(ty) => Mention::Type(ty),
-        Op::NewInstance(ty) | Op::NewArray(ty) | Op::FilledNewArray(ty) => Mention::Type(ty),
-        Op::InstanceGet(field) | Op::InstancePut(field) => Mention::Field(field),
-        Op::StaticGet(field) | Op::StaticPut(field) | Op::InitClass(field) => Mention::Field(field),
-        Op::Invoke(_, method) => Mention::Method(method),
-        _ => return None,
-    })
 }

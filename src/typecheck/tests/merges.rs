@@ -6,9 +6,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::art;
 use crate::dex::{self, Access, Body, Code, Insn, Method, Names, Operand, parse_body};
 use crate::program::Program;
+use crate::testing::art;
 use crate::typecheck::{Assumptions, check};
 
 /// `LU;` is missing.
@@ -150,9 +150,15 @@ fn no_merge_passes_that_art_rejects() {
         }
     }
 
-    let mut file = program.files[0].clone();
-    file.classes.last_mut().unwrap().methods.extend(methods);
-    let found = art::findings(&[dex::write(&program.names, &file, Default::default()).unwrap()]);
+    let mut classes = program.classes.clone();
+    classes.last_mut().unwrap().methods.extend(methods);
+    let found = art::findings(&[dex::write(
+        &program.names,
+        &program.files[0],
+        &classes,
+        Default::default(),
+    )
+    .unwrap()]);
     let objection = |user: usize, chosen: &[usize]| {
         Some(&found[0].get(&accepted.get(&(user, chosen.to_vec()))?.0)?[0])
     };

@@ -1,7 +1,6 @@
 //! Each rule on the smallest code that breaks it, next to the nearest code that does not.
 //! `merges` and `mutants` hold the rules against ART itself.
 
-mod art;
 mod assumptions;
 mod control;
 mod merges;

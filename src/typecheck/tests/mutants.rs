@@ -15,12 +15,12 @@ use std::{env, fs};
 
 use fastrand::Rng;
 
-use super::art::{self, Findings};
 use super::mutate::Mutator;
 use crate::archive::{Input, InputFile};
-use crate::dex::{self, Body, Code, DexFile, Insn, Method, Names};
+use crate::dex::{self, Body, Code, Insn, Method, Names};
 use crate::mapping::java_name;
 use crate::program::{Binary, Library, Program};
+use crate::testing::art::{self, Findings};
 use crate::typecheck::check;
 
 /// Shorter methods have little to check, and longer ones only take longer.
@@ -81,7 +81,7 @@ fn link<'a>(input: &'a [u8], core: &'a [InputFile<'_>]) -> Program<'a> {
     let files = dex::read(&mut names, &[input]).unwrap();
     let core: Vec<_> = core.iter().map(|file| Binary::Dex(&file.bytes)).collect();
     let library = Library::read(&mut names, &core).unwrap();
-    Program::new(names, files, library).unwrap()
+    Program::new(names, files, Vec::new(), library).unwrap()
 }
 
 struct Mutant {
@@ -91,10 +91,10 @@ struct Mutant {
 }
 
 fn mutate(program: &Program<'_>, known: &Findings, seed: u64) -> (Vec<u8>, Vec<Mutant>) {
-    let (names, mut file): (_, DexFile<'_>) = (&program.names, program.files[0].clone());
+    let (names, mut classes) = (&program.names, program.classes.clone());
     let decode = |method: &Method<'_>| method.code.as_ref()?.decode().ok();
     let (mut rng, mut mutants) = (Rng::with_seed(seed), Vec::new());
-    for class in &mut file.classes {
+    for class in &mut classes {
         if known.contains_key(&java_name(names.descriptor(class.ty))) {
             continue;
         }
@@ -115,7 +115,7 @@ fn mutate(program: &Program<'_>, known: &Findings, seed: u64) -> (Vec<u8>, Vec<M
             }
         }
     }
-    (dex::write(names, &file, Default::default()).unwrap(), mutants)
+    (dex::write(names, &program.files[0], &classes, Default::default()).unwrap(), mutants)
 }
 
 /// A mutant that may replace the method's code, or one that fails the check, as it is encoded.

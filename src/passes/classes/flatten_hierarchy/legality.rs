@@ -30,12 +30,12 @@ pub fn bound_to_package(context: &Context<'_, '_>) -> FxHashSet<TypeId> {
         };
         match reference {
             Reference::Field(_, id) => {
-                for field in definitions.resolve_field(id) {
+                for field in definitions.possible_fields(id) {
                     inherit(names.field(id).class, names.field(field.id).class, field.access);
                 }
             }
             Reference::Method(_, id) => {
-                for method in definitions.resolve_method(id) {
+                for method in definitions.possible_methods(id) {
                     inherit(names.method(id).class, names.method(method.id).class, method.access);
                 }
             }
@@ -124,7 +124,7 @@ impl<'p, 'a> Legality<'_, 'p, 'a> {
 
     fn can_take(&self, class: &'p Class<'a>, into: &'p Class<'a>) -> Result<(), Decline> {
         let (program, definitions) = (self.context.program, &self.context.definitions);
-        let pins = program.world().map_or(&[][..], |world| world.pins_of(Item::Class(into.ty)));
+        let pins = program.pins_of(Item::Class(into.ty));
         // A stream has the fields of each class apart, and none of those above `Serializable`.
         if !is_interface(class) && pins.iter().any(|pin| pin.why == Why::Serialization) {
             return Err(Decline::Pinned);

@@ -87,7 +87,7 @@ pub fn find<'p, 'a>(context: &Context<'p, 'a>, stats: &mut PassStats) -> Vec<Can
     }
     let methods = context.methods().into_par_iter().filter_map(|it| Some((it, users.get(&it.id)?)));
     let findings = methods.flat_map_iter(|(method, places)| {
-        let func = contain(|| Ok(context.lift(method)?.func)).or(Err(Decline::OddCode));
+        let func = contain(|| context.view(method)).or(Err(Decline::OddCode));
         let uses = func.as_ref().map(|func| Uses::new(context, func)).map_err(|&reason| reason);
         let legality = |&place: &usize| {
             (
@@ -113,8 +113,7 @@ pub fn find<'p, 'a>(context: &Context<'p, 'a>, stats: &mut PassStats) -> Vec<Can
 
 fn by_declaration(context: &Context<'_, '_>, class: &Class<'_>) -> Result<(), Decline> {
     let (program, definitions) = (context.program, &context.definitions);
-    let is_made_up =
-        program.world().is_some_and(|it| it.is_shrunk) || class.access.contains(Access::SYNTHETIC);
+    let is_made_up = program.is_shrunk() || class.access.contains(Access::SYNTHETIC);
     if program.is_reflected(Item::Class(class.ty)) {
         return Err(Decline::Reflection);
     }

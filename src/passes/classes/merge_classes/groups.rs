@@ -4,9 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::candidates::Candidate;
-use crate::analysis::size::{
-    self, CLASS_BYTES, CODE_ITEM_BYTES, MEMBER_ID_BYTES, METHOD_ENTRY_BYTES,
-};
+use crate::analysis::size::{self, ACCESS_BYTES, CLASS_BYTES, FIELD_BYTES, METHOD_BYTES};
 use crate::dex::{Access, MethodId, TypeId};
 use crate::program::{Item, Selector};
 use crate::transform::{Decline, PassStats};
@@ -20,12 +18,8 @@ const MAX_IDLE_FIELDS: usize = 3;
 /// A class tries only so many of the latest groups.
 const MAX_TRIES: usize = 16;
 
-const METHOD_BYTES: usize = MEMBER_ID_BYTES + METHOD_ENTRY_BYTES + CODE_ITEM_BYTES;
-const FIELD_BYTES: usize = MEMBER_ID_BYTES + 2;
 /// A case of a switch, with the moves that its neighbours cause.
 const BRANCH_BYTES: usize = 8;
-/// A load or a store of the number.
-const ACCESS_BYTES: usize = 4;
 /// The number as an argument.
 const ARGUMENT_BYTES: usize = 3;
 /// A load, a constant and a branch, after `instance-of`.

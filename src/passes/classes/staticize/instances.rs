@@ -63,7 +63,7 @@ pub fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     let users = users.filter_map(|&it| context.definitions.method(new.get(it)));
     for &reference in users.flat_map(Method::references) {
         if let Reference::Field(_, id) = reference {
-            for field in context.definitions.resolve_field(id) {
+            for field in context.definitions.possible_fields(id) {
                 unread.remove(&field.id);
             }
         }

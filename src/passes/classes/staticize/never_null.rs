@@ -33,7 +33,7 @@ impl<'c, 'p, 'a> NeverNull<'c, 'p, 'a> {
     /// The field that a reference leads to, if it is never null.
     pub fn field(&self, reference: FieldId) -> Option<&'p Field> {
         let definitions = &self.context.definitions;
-        let [field] = definitions.resolve_field(reference)[..] else { return None };
+        let [field] = definitions.possible_fields(reference)[..] else { return None };
         let class = definitions.class(self.context.program.names.field(field.id).class)?;
         let search = || contain(|| Ok(in_class(self.context, class))).unwrap_or_default();
         self.by_class[&class.ty].get_or_init(search).contains(&field.id).then_some(field)
@@ -50,7 +50,7 @@ fn in_class<'p, 'a>(context: &Context<'p, 'a>, class: &'p Class<'a>) -> FxHashSe
     let mut stores = FxHashMap::<FieldId, usize>::default();
     for &reference in class.methods.iter().flat_map(Method::references) {
         if let Reference::Field(Action::StaticPut(_), id) = reference {
-            let fields = definitions.resolve_field(id);
+            let fields = definitions.possible_fields(id);
             fields.iter().for_each(|field| *stores.entry(field.id).or_default() += 1);
         }
     }
@@ -129,7 +129,7 @@ impl<'p, 'a> Search<'_, 'p, 'a> {
         match reference {
             Reference::Type(Action::NewInstance, ty) => self.initialize(ty),
             Reference::Field(action @ (Action::StaticGet(_) | Action::StaticPut(_)), id) => {
-                for field in definitions.resolve_field(id) {
+                for field in definitions.possible_fields(id) {
                     self.reads.extend(matches!(action, Action::StaticGet(_)).then_some(field.id));
                     self.initialize(names.field(field.id).class);
                 }

@@ -16,9 +16,6 @@ use crate::program::{Changes, Item, Program, Signature};
 use crate::transform::restructure::{Proposal, restructure};
 use crate::transform::{Context, Decline, PassStats, Plan, contain};
 
-const NULL_CHECK_BYTES: isize = 6;
-const READ_BYTES: isize = 4;
-
 #[derive(Clone)]
 struct Candidate {
     method: MethodId,
@@ -58,7 +55,7 @@ fn find<'p, 'a>(context: &Context<'p, 'a>, stats: &mut PassStats) -> Candidates 
         if !context.definitions.stands_alone(method) {
             return Some(Err(Decline::Overrides));
         }
-        let needs = receivers_of_this(context, &contain(|| context.lift(method)).ok()?.func)?;
+        let needs = receivers_of_this(context, &*contain(|| context.view(method)).ok()?)?;
         Some(Ok(Candidate { method: method.id, needs, users: Vec::new(), gain: 0 }))
     };
     let classes = context.definitions.classes.par_iter();
@@ -104,7 +101,7 @@ fn receivers_of_this(context: &Context<'_, '_>, func: &Function) -> Option<Vec<M
 /// What a call with a receiver resolves to.
 fn callee(context: &Context<'_, '_>, op: Op) -> Option<MethodId> {
     let Op::Invoke(dispatch, id) = op else { return None };
-    match context.definitions.resolve_method(id)[..] {
+    match context.definitions.possible_methods(id)[..] {
         [method] if dispatch.has_receiver() => Some(method.id),
         _ => None,
     }
@@ -137,17 +134,17 @@ fn judge_calls(context: &Context<'_, '_>, candidates: &mut Candidates, stats: &m
         if let Reference::Method(_, id) = reference
             && selectors.contains(&definitions.selector(id))
         {
-            let callees = definitions.resolve_method(id).into_iter().map(|it| it.id);
+            let callees = definitions.possible_methods(id).into_iter().map(|it| it.id);
             callees.filter(|it| candidates.contains_key(it)).for_each(&mut *note);
         }
     });
     let sites = users.par_iter().map(|(method, callees)| {
         let sites = contain(|| {
-            let func = context.lift(method)?.func;
+            let func = context.view(method)?;
             let caller = Caller::new(context, &never_null, &func);
             let calls = func.insts().flat_map(|inst| {
                 let Op::Invoke(_, id) = func[inst].op else { return Vec::new() };
-                let found = definitions.resolve_method(id).into_iter();
+                let found = definitions.possible_methods(id).into_iter();
                 let found = found.filter(|it| callees.contains(&it.id));
                 found.map(|callee| (callee.id, caller.site(inst, callee.id))).collect()
             });
@@ -238,9 +235,9 @@ impl<'c, 'p, 'a> Caller<'c, 'p, 'a> {
         }
         let gain = match self.spare_read(receiver) {
             Some((read, _)) if has_triggered && func[read].position == func[call].position => {
-                READ_BYTES
+                size::ACCESS_BYTES as isize
             }
-            _ if may_be_null => -NULL_CHECK_BYTES,
+            _ if may_be_null => -2 * size::CALL_UNITS as isize,
             _ => 0,
         };
         Ok((gain, (!is_silent).then_some(func.method)))

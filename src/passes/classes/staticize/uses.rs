@@ -177,7 +177,7 @@ fn judge_code<'p, 'a>(context: &Context<'p, 'a>, never_null: &NeverNull, verdict
             return others.map(|&ty| (ty, Decline::UsedAsValue)).collect();
         }
         let objections = contain(|| {
-            let func = context.lift(method)?.func;
+            let func = context.view(method)?;
             let instances = Instances::new(&program.names, &func, is_candidate);
             Ok(Legality { context, never_null, func: &func, instances }.objections(classes))
         });
@@ -292,7 +292,7 @@ impl Legality<'_, '_, '_> {
             }
             Op::CheckCast(ty) if ty == class => links().and(self.pass(class, args[0], Some(ty))),
             Op::StaticGet(field) if names.field(field).ty == class => {
-                match definitions.resolve_field(field)[..] {
+                match definitions.possible_fields(field)[..] {
                     [_] if !is_used || self.never_null.field(field).is_some() => Ok(()),
                     [_] => Err(Decline::MayBeNull),
                     _ => Err(Decline::OddCode),
@@ -357,7 +357,7 @@ impl Legality<'_, '_, '_> {
         if !declared.chain([proto.returns]).any(|ty| program.element(ty) == class) {
             return Ok(());
         }
-        match self.context.definitions.resolve_method(id)[..] {
+        match self.context.definitions.possible_methods(id)[..] {
             [callee] if callee.access.contains(Access::STATIC) != dispatch.has_receiver() => Ok(()),
             // Such as `hashCode`, which is the library's.
             _ => Err(Decline::UsedAsValue),

@@ -64,11 +64,12 @@ fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     let names = &program.names;
     let changes = Context::new(program, plan).shrink(
         stats,
-        |code| compares_often(names, code),
-        |func, _| {
-            let chains = chains(&Matcher::new(names, func, Cfg::of(func)));
-            chains.iter().for_each(|chain| search(func, &library, chain));
-            !chains.is_empty()
+        -1,
+        |_, code| compares_often(names, code),
+        |mut func, _| {
+            let chains = chains(&Matcher::new(names, &func, Cfg::of(&func)));
+            chains.iter().for_each(|chain| search(&mut func, &library, chain));
+            (!chains.is_empty()).then_some(func)
         },
     );
     program.set_code(changes);

@@ -7,7 +7,7 @@ use crate::dex::{Access, Dispatch, Field, FieldId, Method, MethodId, Reference, 
 use crate::ir::{Block, Cfg, Function, Inst, Op, RefType, Value, infer_classes};
 use crate::passes::memory::escape_analysis;
 use crate::program::Item;
-use crate::transform::{Context, Decline, LiftedMethod};
+use crate::transform::{Context, Decline};
 
 /// Knows one caller, and keeps up with the calls that it splices into that.
 pub struct Inliner<'c, 'p, 'a> {
@@ -106,11 +106,11 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         if would_lose_frame && context.summaries().calls_unknown(target) {
             return Err(Decline::LosesFrame);
         }
-        let lifted = context.lift(target).map_err(|_| Decline::OddCode)?;
         if owner != self.host {
-            self.check_links(&lifted)?;
+            context
+                .check_links(target, self.host, |callee, op| self.is_left_to_trial(callee, op))?;
         }
-        let mut callee = lifted.func;
+        let mut callee = context.lift(target).or(Err(Decline::OddCode))?.func;
         if program.names.method(target.id).name == StringId::INIT {
             self.prepare_constructor(&mut callee)?;
         }
@@ -127,7 +127,8 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         Ok(Callee { func: callee, prologue, receiver_cast })
     }
 
-    pub(super) fn forget_values(&mut self) {
+    /// For a caller that has been changed by other means than a splice.
+    pub fn forget_values(&mut self) {
         (self.classes, self.definitions) = (None, None);
     }
 
@@ -196,39 +197,21 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         if program.is_frame_counted(target.id) { Err(Decline::WalksStack) } else { Ok(()) }
     }
 
-    /// All that the callee names must mean the same in the caller's class, on every device.
-    fn check_links(&self, lifted: &LiftedMethod<'_, '_>) -> Result<(), Decline> {
-        let (program, definitions, callee) =
-            (self.context.program, &self.context.definitions, &lifted.func);
+    /// Whether a trial will have removed the operation with its object, or else be dropped.
+    fn is_left_to_trial(&self, callee: &Function, op: Op) -> bool {
+        let (program, definitions) = (self.context.program, &self.context.definitions);
         let owner = program.names.method(callee.method).class;
-        callee.insts().try_for_each(|inst| match callee[inst].op {
-            Op::Invoke(dispatch, method)
-                if self.is_trial
-                    && definitions.only_target(owner, dispatch, method, None).is_some() =>
-            {
-                Ok(())
+        self.is_trial
+            && match op {
+                Op::Invoke(dispatch, method) => {
+                    definitions.only_target(owner, dispatch, method, None).is_some()
+                }
+                Op::InstanceGet(field) | Op::InstancePut(field) => {
+                    program.resolve_field(field).is_some()
+                        && callee.always_links(program, owner, op)
+                }
+                _ => false,
             }
-            op @ (Op::InstanceGet(field) | Op::InstancePut(field))
-                if self.is_trial
-                    && program.resolve_field(field).is_some()
-                    && callee.always_links(program, owner, op) =>
-            {
-                Ok(())
-            }
-            Op::Catch(Some(class)) if !program.can_name(self.host, class) => {
-                Err(if program.always_loads(class) {
-                    Decline::Inaccessible
-                } else {
-                    Decline::ApiLevel
-                })
-            }
-            op if callee.always_links(program, self.host, op) => Ok(()),
-            op => {
-                callee.check_move(program, (owner, self.host), op)?;
-                // What the callee's class assumes of the library's hierarchy would be new to this.
-                if lifted.relies_on_hierarchy() { Err(Decline::Unproven) } else { Ok(()) }
-            }
-        })
     }
 
     /// Outside a constructor, no field may be written before the object is initialized.
@@ -281,13 +264,11 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         if is_safe { Ok(()) } else { Err(Decline::Monitors) }
     }
 
-    /// ART leaves the methods of exception classes out of a trace that they start.
     pub(super) fn can_keep_frames(&self, owner: TypeId) -> bool {
         let program = self.context.program;
-        let is_exception = |ty| program.is_subtype(ty, TypeId::THROWABLE) == Some(true);
         self.context.plan.writes_mapping
             && self.has_room_for_frames
-            && is_exception(owner) == is_exception(self.host)
+            && program.hides_frames(owner) == program.hides_frames(self.host)
     }
 
     /// The callee's name in the input, if its frames are to be kept.

@@ -5,10 +5,10 @@
 //! callee stays if its share of their growth is more than its removal saves. Callees go before
 //! their callers, a layer of the call graph in each round.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use rayon::iter::Either;
 use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::callee::Callee;
 use super::{Inliner, NAME, SUMMARY, calls};
@@ -17,10 +17,10 @@ use crate::analysis::size;
 use crate::dex::{Code, Method, MethodId, StringId};
 use crate::ir::{Block, Function, Inst, Op};
 use crate::program::{Changes, Item, KeepFlags, Program};
+use crate::transform::callers::{Caller, Callers, Outcome};
+use crate::transform::retry::retry;
 use crate::transform::schedule::{largest_first, units};
-use crate::transform::{
-    Context, Decline, Failure, LiftedMethod, PassStats, Plan, ProgramPass, contain,
-};
+use crate::transform::{Context, Decline, Failure, PassStats, Plan, ProgramPass, contain};
 
 pub static PASS: ProgramPass = ProgramPass { name: NAME, summary: SUMMARY, run };
 
@@ -47,23 +47,13 @@ fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
             break;
         }
         declined.extend(&chosen);
-        let mut round = Round {
-            context: &context,
-            graph: &graph,
-            chosen,
-            all_lifted: FxHashMap::default(),
-            stats,
-        };
-        round.drop_illegal();
-        let attempts = round.settle();
-        stats.changes += attempts.values().flat_map(|it| it.callees.values()).sum::<usize>();
-        gone.extend(attempts.values().flat_map(|it| it.callees.keys()));
-        let mut changes = Vec::new();
-        for (caller, Attempt { code, callees, .. }) in attempts {
-            callees.keys().for_each(|&callee| program.share_flags(callee, caller));
-            changes.push((caller, code));
+        let (code, calls) = Round { context: &context, graph: &graph, chosen }.run(stats);
+        stats.changes += calls.len();
+        for (caller, callee) in calls {
+            program.share_flags(callee, caller);
+            gone.insert(callee);
         }
-        program.set_code(changes);
+        program.set_code(code);
     }
     let mut changes = Changes::default();
     gone.into_iter().for_each(|method| changes.remove(Item::Method(method)));
@@ -80,7 +70,10 @@ fn candidates(
 ) -> MethodSet {
     let judge = |method: &Method<'_>| {
         let (code, sites) = (method.code.as_ref()?, graph.callers(method.id).len());
-        if sites == 0 || declined.contains(&method.id) {
+        let mut involved = graph.callers(method.id).iter().chain([&method.id]);
+        // With one call left, it may have had more when it was last judged.
+        let is_due = sites == 1 || involved.any(|&it| context.program.is_unseen(it));
+        if sites == 0 || !is_due || declined.contains(&method.id) {
             return None;
         }
         let may_pay = estimated_gain(context, code, sites) > 0;
@@ -130,89 +123,93 @@ struct Round<'r, 'p, 'a> {
     context: &'r Context<'p, 'a>,
     graph: &'r CallGraph,
     chosen: MethodSet,
-    /// The callers that could be lifted.
-    all_lifted: FxHashMap<MethodId, LiftedMethod<'p, 'a>>,
-    stats: &'r mut PassStats,
 }
 
-/// A caller with all its chosen callees inlined.
-struct Attempt<'a> {
-    code: Code<'a>,
-    growth: isize,
-    /// With the number of their calls.
-    callees: Sites,
-}
-
-/// By caller.
-type Attempts<'a> = IndexMap<MethodId, Attempt<'a>, FxBuildHasher>;
-type Sites = IndexMap<MethodId, usize, FxBuildHasher>;
+/// A call, by its callee and the code units of that.
+type Site = (MethodId, f64, ());
 
 /// Why a caller could not take in all its callees.
 enum Setback {
-    Declined(MethodId, Decline),
-    TooLarge,
+    Declined(Vec<(MethodId, Decline)>),
     Failed(Failure),
 }
 
 impl<'p, 'a> Round<'_, 'p, 'a> {
-    fn callers_of<'m>(
-        &self,
-        callees: impl IntoIterator<Item = &'m MethodId>,
-    ) -> Vec<&'p Method<'a>> {
-        let callers = callees.into_iter().flat_map(|&callee| self.graph.callers(callee));
-        let callers: MethodSet = callers.copied().collect();
-        callers.into_iter().filter_map(|id| self.context.definitions.method(id)).collect()
-    }
-
-    fn chosen_callee(&self, func: &Function, call: Inst) -> Option<MethodId> {
-        let Op::Invoke(_, named) = func[call].op else { return None };
-        self.graph.resolved(named).iter().copied().find(|it| self.chosen.contains(it))
-    }
-
-    /// The chosen callees of a method's present code.
-    fn sites(&self, caller: &Method<'_>) -> Sites {
-        let mut sites = Sites::default();
-        for callee in self.graph.callees(caller).filter(|it| self.chosen.contains(it)) {
-            *sites.entry(callee).or_default() += 1;
-        }
-        sites
-    }
-
-    fn decline(&mut self, callee: MethodId, reason: Decline) {
-        if self.chosen.swap_remove(&callee) {
-            self.stats.decline(Item::Method(callee), reason);
-        }
-    }
-
-    /// Lifts the callers, and spares generating them for a callee that one of them cannot take.
-    fn drop_illegal(&mut self) {
-        let examine = |caller: &'p Method<'a>| {
-            let sites = self.sites(caller);
-            let all = |reason| (None, sites.keys().map(|&callee| (callee, reason)).collect());
-            if sites.values().sum::<usize>() > MAX_CALLS_IN_CALLER {
-                return all(Decline::TooLarge);
+    /// Generates the callers, and drops callees until all that are left pay.
+    fn run(&self, stats: &mut PassStats) -> Outcome<'a, MethodId> {
+        let context = self.context;
+        let mut callers = Callers::new(self.chosen.iter().flat_map(|&callee| {
+            let site = (callee, self.code(callee).units() as f64, ());
+            self.graph.callers(callee).iter().map(move |&caller| (caller, site))
+        }));
+        // A look at each call spares generating the callers of a callee that one of them cannot take.
+        let examine = |(id, caller): (_, &Caller<_, _>)| self.examine(id, &caller.sites);
+        let refusals = largest_first(callers.iter(), |it| self.code(it.0).units(), examine);
+        callers.withdraw(&FxHashSet::from_iter(decline(stats, refusals.concat())));
+        let settled = retry(usize::MAX, |attempt| {
+            callers.withdraw(&attempt.withdrawn);
+            let (mut refusals, mut failed) = (Vec::new(), FxHashSet::default());
+            for (caller, setback) in callers.generate(context, |it, sites| self.generate(it, sites))
+            {
+                match setback {
+                    Setback::Declined(declined) => refusals.extend(declined),
+                    Setback::Failed(failure) => {
+                        stats.accept::<()>(caller, Err(failure));
+                        failed.insert(caller);
+                    }
+                }
             }
-            let gain = |(&callee, &count)| estimated_gain(self.context, self.code(callee), count);
-            if !self.context.plan.repays(sites.iter().map(gain).sum(), units(caller)) {
-                return all(Decline::NoGain);
+            let (earnings, mut blamed) = (callers.earnings(), Vec::new());
+            let loses = |callee: &MethodId| {
+                let saved = size::removal_bytes(self.code(*callee), context.plan.writes_mapping);
+                saved as f64 + earnings[callee] <= 0.0
+            };
+            for (id, Caller { sites, code }) in callers.iter() {
+                let callees = sites.iter().map(|site| site.0);
+                if failed.contains(&id) {
+                    blamed.extend(self.suspects(id, callees, attempt.number));
+                } else if code.is_some() {
+                    let losers = self.suspects(id, callees.filter(loses), attempt.number);
+                    refusals.extend(losers.into_iter().map(|it| (it, Decline::NoGain)));
+                }
             }
-            let checked = contain(|| {
-                let lifted = self.context.lift(caller)?;
-                let (func, mut inliner) = (&lifted.func, Inliner::new(self.context, &lifted.func));
-                let refusals = calls(func).into_iter().filter_map(|(block, call)| {
-                    let callee = self.chosen_callee(func, call)?;
-                    Some((callee, self.prepare(&mut inliner, func, (block, call), callee).err()?))
-                });
-                let refusals: Vec<_> = refusals.collect();
-                Ok((Some(lifted), refusals))
+            blamed.extend(decline(stats, refusals));
+            if blamed.is_empty() { Ok(()) } else { Err(blamed) }
+        });
+        settled.map(|()| callers.finish()).unwrap_or_default()
+    }
+
+    /// The callees that the caller cannot take.
+    fn examine(&self, caller: MethodId, sites: &[Site]) -> Vec<(MethodId, Decline)> {
+        let context = self.context;
+        let all = |reason| sites.iter().map(|site| (site.0, reason)).collect();
+        let gain = |calls: &[Site]| estimated_gain(context, self.code(calls[0].0), calls.len());
+        if sites.len() > MAX_CALLS_IN_CALLER {
+            return all(Decline::TooLarge);
+        }
+        let gain = sites.chunk_by(|a, b| a.0 == b.0).map(gain).sum();
+        if !context.plan.repays(gain, self.code(caller).units()) {
+            return all(Decline::NoGain);
+        }
+        let checked = contain(|| {
+            let method = context.definitions.method(caller).ok_or(Failure::Untouchable)?;
+            let func = &*context.view(method)?;
+            let mut inliner = Inliner::new(context, func);
+            let refusals = self.calls(func, sites).into_iter().filter_map(|(place, callee)| {
+                Some((callee, self.prepare(&mut inliner, func, place, callee).err()?))
             });
-            checked.unwrap_or_else(|_| all(Decline::OddCode))
+            Ok(refusals.collect())
+        });
+        checked.unwrap_or_else(|_| all(Decline::OddCode))
+    }
+
+    fn calls(&self, func: &Function, sites: &[Site]) -> Vec<((Block, Inst), MethodId)> {
+        let with_callee = |place: (Block, Inst)| {
+            let Op::Invoke(_, named) = func[place.1].op else { return None };
+            let mut callees = self.graph.resolved(named).iter().copied();
+            Some((place, callees.find(|&it| sites.iter().any(|site| site.0 == it))?))
         };
-        let results = largest_first(self.callers_of(&self.chosen), |it| units(it), examine);
-        for (lifted, refusals) in results {
-            self.all_lifted.extend(lifted.map(|it| (it.func.method, it)));
-            refusals.into_iter().for_each(|(callee, reason)| self.decline(callee, reason));
-        }
+        calls(func).into_iter().filter_map(with_callee).collect()
     }
 
     fn prepare(
@@ -232,47 +229,6 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
         inliner.callee(func, block, call, target.ok_or(Decline::Inaccessible)?)
     }
 
-    /// Generates the callers, and drops callees until all that are left pay.
-    fn settle(&mut self) -> Attempts<'a> {
-        let mut attempts = IndexMap::default();
-        let mut pending = self.callers_of(&self.chosen);
-        for tries in 1.. {
-            let results = largest_first(&pending, |it| units(it), |caller| self.attempt(caller));
-            let before = self.chosen.clone();
-            for (caller, result) in pending.iter().zip(results) {
-                attempts.swap_remove(&caller.id);
-                match result {
-                    Ok(attempt) => attempts.extend(attempt.map(|it| (caller.id, it))),
-                    Err(Setback::Declined(callee, reason)) => self.decline(callee, reason),
-                    Err(Setback::TooLarge) => {
-                        let callees = self.sites(caller).into_keys();
-                        callees.for_each(|callee| self.decline(callee, Decline::TooLarge));
-                    }
-                    Err(Setback::Failed(failure)) => {
-                        self.stats.accept::<()>(caller.id, Err(failure));
-                        for callee in
-                            self.suspects(caller.id, self.sites(caller).into_keys(), tries)
-                        {
-                            self.chosen.swap_remove(&callee);
-                        }
-                    }
-                }
-            }
-            let balances = self.balances(&attempts);
-            for (&caller, attempt) in &attempts {
-                let losing = attempt.callees.keys().copied().filter(|it| balances[it] <= 0.0);
-                for callee in self.suspects(caller, losing, tries) {
-                    self.decline(callee, Decline::NoGain);
-                }
-            }
-            pending = self.callers_of(before.iter().filter(|it| !self.chosen.contains(*it)));
-            if pending.is_empty() {
-                break;
-            }
-        }
-        attempts
-    }
-
     /// Which of one caller's callees to go without: at first only the largest.
     fn suspects(
         &self,
@@ -280,7 +236,9 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
         callees: impl Iterator<Item = MethodId>,
         tries: usize,
     ) -> Vec<MethodId> {
-        if tries > CAREFUL_TRIES || tries * self.code(caller).units() > CAREFUL_UNITS {
+        if tries > CAREFUL_TRIES + 1
+            || (tries - 1).max(1) * self.code(caller).units() > CAREFUL_UNITS
+        {
             return callees.collect();
         }
         callees.max_by_key(|&callee| self.code(callee).units()).into_iter().collect()
@@ -291,50 +249,37 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
         method.and_then(|it| it.code.as_ref()).expect("callers and candidates have code")
     }
 
-    /// What removing each callee saves, less its share of its callers' growth.
-    fn balances(&self, attempts: &Attempts<'a>) -> FxHashMap<MethodId, f64> {
-        let mut balances = FxHashMap::default();
-        let saved =
-            |callee| size::removal_bytes(self.code(callee), self.context.plan.writes_mapping);
-        for attempt in attempts.values() {
-            let weight = |(&callee, &sites): (&MethodId, &usize)| sites * self.code(callee).units();
-            let total: usize = attempt.callees.iter().map(weight).sum();
-            for site in &attempt.callees {
-                *balances.entry(*site.0).or_insert_with(|| saved(*site.0) as f64) -=
-                    attempt.growth as f64 * weight(site) as f64 / total as f64;
-            }
-        }
-        balances
-    }
-
-    /// `None` if the caller has no chosen callee left.
-    fn attempt(&self, caller: &'p Method<'a>) -> Result<Option<Attempt<'a>>, Setback> {
-        let (context, callees) = (self.context, self.sites(caller));
-        let Some(old) = caller.code.as_ref().filter(|_| !callees.is_empty()) else {
-            return Ok(None);
-        };
+    fn generate(&self, caller: &'p Method<'a>, sites: &[Site]) -> Result<Code<'a>, Setback> {
+        let context = self.context;
         let generated = contain(|| {
-            let mut lifted = self.all_lifted.get(&caller.id).ok_or(Failure::Untouchable)?.clone();
+            let mut lifted = context.lift(caller)?;
             let func = &mut lifted.func;
             let mut inliner = Inliner::new(context, func);
-            for (block, call) in calls(func) {
-                let callee = self.chosen_callee(func, call);
-                let Some(callee) = callee.filter(|_| func[block].insts.contains(&call)) else {
-                    continue;
-                };
-                match self.prepare(&mut inliner, func, (block, call), callee) {
-                    Ok(callee) => inliner.splice(func, block, call, callee),
-                    Err(reason) => return Ok(Err(Setback::Declined(callee, reason))),
-                };
+            for ((block, call), callee) in self.calls(func, sites) {
+                if func[block].insts.contains(&call) {
+                    match self.prepare(&mut inliner, func, (block, call), callee) {
+                        Ok(callee) => inliner.splice(func, block, call, callee),
+                        Err(reason) => return Ok(Err(Setback::Declined(vec![(callee, reason)]))),
+                    };
+                }
             }
             context.clean(func)?;
             context.finish(lifted).map(Ok)
         });
         let code = generated.map_err(Setback::Failed)??;
-        if size::slows_compiler(code.units(), old.units(), context.is_hot(caller.id)) {
-            return Err(Setback::TooLarge);
+        if size::slows_compiler(code.units(), units(caller), context.is_hot(caller.id)) {
+            return Err(Setback::Declined(
+                sites.iter().map(|it| (it.0, Decline::TooLarge)).collect(),
+            ));
         }
-        let growth = size::growth(&code, old, context.plan.writes_mapping);
-        Ok(Some(Attempt { code, growth, callees }))
+        Ok(code)
     }
+}
+
+/// Records the first reason for each callee, and gives the callees.
+fn decline(stats: &mut PassStats, mut refusals: Vec<(MethodId, Decline)>) -> Vec<MethodId> {
+    let mut callees = MethodSet::default();
+    refusals.retain(|&(callee, _)| callees.insert(callee));
+    refusals.into_iter().for_each(|(callee, why)| stats.decline(Item::Method(callee), why));
+    Vec::from_iter(callees)
 }

@@ -17,19 +17,19 @@
 
 mod edit;
 
+use std::sync::Arc;
+
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use super::remove_unreachable::empty;
 use crate::analysis::calls::CallGraph;
 use crate::analysis::flow::{self, Body, Outcome};
-use crate::analysis::size;
-use crate::dex::{Access, Code, Method, MethodId, StringId};
+use crate::dex::{Access, Method, MethodId, StringId};
+use crate::ir::Function;
 use crate::program::{Changes, Definitions, Item, KeepFlags, Program};
 use crate::transform::schedule::{largest_first, units};
-use crate::transform::{
-    Context, Decline, Failure, LiftedMethod, PassStats, Plan, ProgramPass, contain,
-};
+use crate::transform::{Context, Decline, PassStats, Plan, ProgramPass, contain};
 
 pub static PASS: ProgramPass = ProgramPass {
     name: "propagate-values",
@@ -37,61 +37,43 @@ pub static PASS: ProgramPass = ProgramPass {
     run,
 };
 
-fn run<'a>(program: &mut Program<'a>, plan: &Plan, stats: &mut PassStats) {
-    let Some(world) = program.world().filter(|it| !it.everywhere.contains(KeepFlags::EXISTENCE))
-    else {
+fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
+    if !program.may_shrink() {
         return;
-    };
+    }
     let context = Context::new(program, plan);
-    let lift = |method| contain(|| context.lift(method)).ok();
-    let all_lifted = largest_first(context.methods(), |it| units(it), lift);
-    let all_lifted: Vec<LiftedMethod> = all_lifted.into_iter().flatten().collect();
-    let all = largest_first(
-        &all_lifted,
-        |it| it.func.size(),
-        |it| Body::new(context.null_checks(), &it.func),
-    );
+    let lift = |method| contain(|| context.view(method)).ok();
+    let funcs = largest_first(context.methods(), |it| units(it), lift);
+    let funcs: Vec<Arc<Function>> = funcs.into_iter().flatten().collect();
+    let all = largest_first(&funcs, |it| it.size(), |it| Body::new(context.null_checks(), it));
     let mut bodies = SecondaryMap::new();
     all.iter().for_each(|body| bodies[body.func.method] = Some(body));
-    let Some(flow) = flow::solve(context.null_checks(), world, &bodies) else {
+    let Some(flow) = flow::solve(context.null_checks(), &bodies) else {
         return stats.declined.push(Decline::TooLarge);
     };
 
-    let methods = all_lifted.iter().map(|lifted| lifted.func.method);
-    let idle: FxHashSet<MethodId> = methods.filter(|&it| !flow.running.contains(it)).collect();
-    let rewrite = |lifted: LiftedMethod<'_, 'a>| {
-        let method = lifted.func.method;
-        let outcome = flow.outcomes[method].as_ref()?;
-        Some((method, contain(|| regenerate(&context, lifted, outcome))))
-    };
-    let results = largest_first(all_lifted, |it| it.func.size(), rewrite);
-    let accept = |(method, result)| Some((method, stats.accept(method, result)??));
-    let changes: Vec<_> = results.into_iter().flatten().filter_map(accept).collect();
-    stats.changes += changes.len();
+    let idle =
+        funcs.iter().map(|func| func.method).filter(|&it| !flow.running.contains(it)).collect();
+    let outcome = |method| flow.outcomes[method].as_ref();
+    let changes = context.shrink(
+        stats,
+        0,
+        |method, _| outcome(method).is_some(),
+        |func, _| outcome(func.method).map(|it| versions(&context, func, it)).into_iter().flatten(),
+    );
     program.set_code(changes);
     stats.changes += remove_idle(program, &idle);
 }
 
-fn regenerate<'p, 'a>(
-    context: &Context<'p, 'a>,
-    mut lifted: LiftedMethod<'p, 'a>,
-    outcome: &Outcome,
-) -> Result<Option<Code<'a>>, Failure> {
-    let old = lifted.old.ok_or(Failure::Untouchable)?;
-    let has_pruned = edit::prune(context.program, &mut lifted.func, outcome)
-        | edit::drop_null_checks(context, &mut lifted.func, outcome);
-    let pruned = has_pruned.then(|| lifted.clone());
-    let with_constants = edit::use_constants(&mut lifted.func, outcome).then_some(lifted);
-    // A constant takes a load, which may cost more than it saves.
-    for mut lifted in with_constants.into_iter().chain(pruned) {
-        edit::drop_null_checks(context, &mut lifted.func, outcome);
-        context.clean(&mut lifted.func)?;
-        let fits = |new: &Code<'_>| size::growth(new, old, context.plan.writes_mapping) <= 0;
-        if let Some(code) = context.finish_if(lifted, fits)? {
-            return Ok(Some(code));
-        }
-    }
-    Ok(None)
+/// With and without the constants, since each takes a load that may cost more than it saves.
+fn versions(context: &Context, mut func: Function, outcome: &Outcome) -> Vec<Function> {
+    let has_pruned = edit::prune(context.program, &mut func, outcome)
+        | edit::drop_null_checks(context, &mut func, outcome);
+    let pruned = has_pruned.then(|| func.clone());
+    let with_constants = edit::use_constants(&mut func, outcome).then_some(func);
+    let mut versions: Vec<_> = with_constants.into_iter().chain(pruned).collect();
+    versions.iter_mut().for_each(|func| _ = edit::drop_null_checks(context, func, outcome));
+    versions
 }
 
 /// Removes the methods that never run, or just their code where a call names them. Returns how many.
@@ -106,7 +88,7 @@ fn remove_idle(program: &mut Program<'_>, idle: &FxHashSet<MethodId>) -> usize {
     let going: FxHashSet<MethodId> = methods.filter(|it| may_go(it)).map(|it| it.id).collect();
     let graph = CallGraph::new(&definitions, |method| !going.contains(&method));
     let (mut changes, mut count) = (Changes::default(), 0);
-    for class in program.files.iter_mut().flat_map(|file| &mut file.classes) {
+    for class in program.classes.iter_mut() {
         // An interface is initialized with a class only as long as it has a default method.
         let is_interface = class.access.contains(Access::INTERFACE);
         for method in class.methods.iter_mut().filter(|it| going.contains(&it.id)) {

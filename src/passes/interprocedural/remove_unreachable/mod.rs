@@ -35,13 +35,12 @@ pub static PASS: ProgramPass = ProgramPass {
 const FLAGS_OF_CODE: Access = Access::from_bits_retain(0x2_0820);
 
 fn run(program: &mut Program<'_>, _: &Plan, stats: &mut PassStats) {
-    let Some(world) = program.world().filter(|it| !it.everywhere.contains(KeepFlags::EXISTENCE))
-    else {
+    if !program.may_shrink() {
         return;
-    };
-    let reached = trace(&Definitions::new(program), world, None);
+    }
+    let reached = trace(&Definitions::new(program), |_, _| true, None);
     let mut changes = Changes::default();
-    for class in program.files.iter().flat_map(|file| &file.classes) {
+    for class in program.classes.iter() {
         let stays = reached.is_present(Item::Class(class.ty));
         for item in members(class).chain([Item::Class(class.ty)]) {
             if !reached.is_present(item) {
@@ -54,11 +53,10 @@ fn run(program: &mut Program<'_>, _: &Plan, stats: &mut PassStats) {
     }
 
     // Trimming goes by the pins as the trace saw them, and what it empties no pin holds in shape.
-    let mut files = std::mem::take(&mut program.files);
-    let classes = files.par_iter_mut().flat_map(|file| &mut file.classes);
-    let classes = classes.filter(|class| reached.is_present(Item::Class(class.ty)));
+    let mut all = std::mem::take(&mut program.classes);
+    let classes = all.par_iter_mut().filter(|class| reached.is_present(Item::Class(class.ty)));
     let trimmed: usize = classes.map(|class| trim(program, &reached, class)).sum();
-    program.files = files;
+    program.classes = all;
     program.settle_pins(|when| reached.holds(when));
     program.rewrite(changes).expect("the trace starts from every pin that holds");
     if trimmed > 0 {
@@ -85,7 +83,7 @@ fn trim(program: &Program<'_>, reached: &Reached, class: &mut Class<'_>) -> usiz
             count += usize::from(empty(names, method, may_be_abstract));
         }
     }
-    count + strip(names, world, class)
+    count + strip(program, world, class)
 }
 
 /// Takes the code from a method that never runs. Returns whether the method has changed.
@@ -114,11 +112,12 @@ pub fn empty(names: &Names<'_>, method: &mut Method<'_>, may_be_abstract: bool) 
     true
 }
 
-fn strip(names: &Names<'_>, world: &World, class: &mut Class<'_>) -> usize {
-    let (holder, mut count) = ((class.ty, class.access), 0);
+fn strip(program: &Program<'_>, world: &World, class: &mut Class<'_>) -> usize {
+    let holder = (program.pins_of(Item::Class(class.ty)), class.access);
+    let (names, policy, mut count) = (&program.names, world.annotations, 0);
     let mut strip = |set: &mut Annotations, is_on_parameter| {
         let Some(old) = set else { return };
-        let kept = old.iter().filter(|it| world.retains(names, holder, it, is_on_parameter));
+        let kept = old.iter().filter(|it| policy.retains(names, holder, it, is_on_parameter));
         if kept.clone().count() < old.len() {
             let kept: Vec<_> = kept.cloned().collect();
             count += old.len() - kept.len();

@@ -167,7 +167,7 @@ fn a_static_value_keeps_its_class_only_while_the_field_stays() {
     {
         let mut program = program("class LA; { static f:Ljava/lang/Class; } class LB;", code, &[]);
         let value = EncodedValue::Type(program.names.parse_type("LB;").unwrap());
-        program.files[0].classes[1].fields[0].value = Some(value);
+        program.classes[1].fields[0].value = Some(value);
         assert_eq!(left(&mut program.closed(MAIN)), expected);
     }
 }
@@ -191,7 +191,7 @@ fn annotations_of_nested_classes_name_nothing_that_is_gone() {
         );
         let mut program = program.closed(&format!("{MAIN} {rules}"));
         let left = left(&mut program);
-        let sets = program.files[0].classes.iter().flat_map(|class| class.annotation_sets());
+        let sets = program.classes.iter().flat_map(|class| class.annotation_sets());
         let types = sets
             .flat_map(|set| set.iter())
             .map(|it| format!(" @{}", program.names.show(it.value.ty)));
@@ -208,8 +208,8 @@ fn a_class_that_names_its_enclosing_class_too_does_so_once() {
     let outer = EncodedValue::Type(program.names.parse_type("LA;").unwrap());
     program.annotate("LA$1;", "Ldalvik/annotation/EnclosingMethod;", Some(method));
     program.annotate("LA$1;", "Ldalvik/annotation/EnclosingClass;", Some(outer));
-    let before = program.files[0].classes[2].annotations.clone().unwrap();
+    let before = program.classes[2].annotations.clone().unwrap();
     let mut program = program.closed(&format!("{MAIN} -keepattributes InnerClasses"));
     assert_eq!(left(&mut program), "A A$1");
-    assert_eq!(program.files[0].classes[2].annotations.as_deref(), Some(&before[1..]));
+    assert_eq!(program.classes[2].annotations.as_deref(), Some(&before[1..]));
 }

@@ -1,5 +1,7 @@
 //! What becomes of each site's objects, and whether it is worth keeping them virtual.
 
+use petgraph::unionfind::UnionFind;
+
 use crate::transform::Decline;
 
 /// Each takes about as much code as the allocation did.
@@ -7,7 +9,7 @@ const MAX_MATERIALIZATIONS: usize = 6;
 
 /// Sites whose objects meet in a merge form a family, and share its fate.
 pub struct Fates {
-    families: Vec<usize>,
+    families: UnionFind<usize>,
     fates: Vec<Fate>,
 }
 
@@ -22,27 +24,27 @@ pub struct Fate {
 
 impl Fates {
     pub fn new(sites: usize) -> Fates {
-        Fates { families: (0..sites).collect(), fates: vec![Fate::default(); sites] }
+        Fates { families: UnionFind::new(sites), fates: vec![Fate::default(); sites] }
     }
 
     pub fn of(&mut self, site: usize) -> &mut Fate {
-        &mut self.fates[self.families[site]]
+        &mut self.fates[self.families.find(site)]
     }
 
     pub fn unite(&mut self, a: usize, b: usize) {
-        let (kept, gone) = (self.families[a], self.families[b]);
-        if kept != gone {
-            let (other, fate) = (self.fates[gone], &mut self.fates[kept]);
-            fate.materializations += other.materializations;
-            fate.is_spared |= other.is_spared;
-            fate.anchor = fate.anchor.or(other.anchor);
-            self.families.iter_mut().filter(|it| **it == gone).for_each(|it| *it = kept);
+        let [first, second] = [a, b].map(|site| *self.of(site));
+        if self.families.union(a, b) {
+            *self.of(a) = Fate {
+                materializations: first.materializations + second.materializations,
+                is_spared: first.is_spared || second.is_spared,
+                anchor: first.anchor.or(second.anchor),
+            };
         }
     }
 
     /// Why the site has to allocate as it did, if it does.
     pub fn objection(&self, site: usize, is_hot: bool) -> Option<Decline> {
-        let fate = self.fates[self.families[site]];
+        let fate = self.fates[self.families.find(site)];
         match fate.materializations {
             0 => None,
             _ if !fate.is_spared || !is_hot => Some(Decline::Escapes),

@@ -72,6 +72,16 @@ impl SpeculationLog {
         useless.map(|(_, change)| change.key)
     }
 
+    /// The roots of the allocations that changes were made for, and that are not among those gone.
+    pub fn unhelped(&self, gone: &[Inst]) -> impl Iterator<Item = Inst> {
+        let gone: FxHashSet<Inst> = gone.iter().map(|&site| self.root(site)).collect();
+        let roots = self.changes.iter().flat_map(|change| {
+            let sites = change.sites.iter().map(|&site| self.root(site));
+            sites.chain(change.is_factory.then_some(change.key.0))
+        });
+        roots.filter(move |root| !gone.contains(root))
+    }
+
     /// The changes that have left code in the rewritten function which may not stand there.
     pub fn illegal(&self, context: &Context, func: &Function) -> Vec<(Key, Decline)> {
         let (program, names) = (context.program, &context.program.names);

@@ -37,6 +37,8 @@ mod split;
 mod state;
 mod trial;
 
+use rustc_hash::FxHashSet;
+
 use crate::dex::{Method, StringId};
 use crate::ir::Function;
 use crate::transform::{Context, Pass, PassStats};
@@ -68,8 +70,9 @@ impl Limits {
 fn run(context: &Context, func: &mut Function, stats: &mut PassStats) {
     let runs_once = context.program.names.method(func.method).name == StringId::CLINIT;
     let limits = Limits { is_hot: context.is_hot(func.method) && !runs_once };
+    let mut given_up = FxHashSet::default();
     for _ in 0..MAX_ROUNDS {
-        let verdict = trial::run(context, func, limits);
+        let verdict = trial::run(context, func, limits, &mut given_up);
         stats.declined = verdict.declined;
         let Some((new, sites)) = verdict.improved else { break };
         *func = new;

@@ -21,18 +21,24 @@ use crate::analysis::size;
 use crate::dex::{Dispatch, MethodId, TypeId};
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op};
 use crate::passes::interprocedural::inline::Inliner;
-use crate::transform::{Context, Decline};
+use crate::transform::retry::retry;
+use crate::transform::{Context, Decline, Goal};
 
 /// The last of them changes nothing.
 const MAX_TRIALS: usize = 5;
-/// Instructions analyzed, in all the trials of a function.
-const MAX_WORK: usize = 1 << 16;
 const MAX_INLINING_DEPTH: usize = 6;
 /// Instructions that a trial may add, and those that it may duplicate for one allocation.
 const MAX_ADDED: usize = 600;
 const MAX_DUPLICATED: usize = 40;
+/// The code units that a hot method may gain for each allocation, unless the goal is speed.
+const UNITS_PER_ALLOCATION: usize = 48;
 /// A longer array is quicker to index than to switch over.
 const MAX_ENUMERATED: usize = 4;
+
+/// Instructions analyzed, in all the trials of a function.
+fn max_work(context: &Context) -> usize {
+    if context.plan.goal == Goal::Speed { 1 << 16 } else { 1 << 13 }
+}
 
 #[derive(Default)]
 pub struct Verdict {
@@ -41,17 +47,26 @@ pub struct Verdict {
     pub declined: Vec<Decline>,
 }
 
-pub fn run(context: &Context, func: &Function, limits: Limits) -> Verdict {
-    let (mut banned, mut declined, mut work) = (FxHashSet::default(), Vec::new(), 0);
-    let mut may_change = true;
-    for number in 1..=MAX_TRIALS {
-        may_change &= number < MAX_TRIALS && work < MAX_WORK;
+/// `given_up` lasts from one call to the next, as the function's ids do.
+pub fn run(
+    context: &Context,
+    func: &Function,
+    limits: Limits,
+    given_up: &mut FxHashSet<Inst>,
+) -> Verdict {
+    let (mut declined, mut work) = (Vec::new(), 0);
+    let improved = retry(MAX_TRIALS, |attempt| {
+        let may_change = !attempt.is_last
+            && work < max_work(context)
+            && !attempt.withdrawn.contains(&Blamed::All);
         let mut trial = Trial {
             context,
             limits,
+            inliner: None,
+            given_up,
             func: Cow::Borrowed(func),
             log: SpeculationLog::default(),
-            banned: &mut banned,
+            banned: attempt.withdrawn.clone(),
             declined: &mut declined,
             work: &mut work,
             duplicated: SecondaryMap::new(),
@@ -61,41 +76,62 @@ pub fn run(context: &Context, func: &Function, limits: Limits) -> Verdict {
             survey = trial.survey(&[]);
         }
         let Candidates { sites, classes, outcome, declined: reasons, .. } = trial.settle(survey);
-        let Trial { func: new, log, .. } = trial;
-        let mut failed: Vec<Key> = log.useless(&sites).collect();
+        let Trial { func: new, log, banned, given_up, .. } = trial;
+        given_up.extend(log.unhelped(&sites));
+        if sites.is_empty() {
+            declined.extend(reasons);
+            return Ok(None);
+        }
+        let mut failed: Vec<Blamed> = log.useless(&sites).map(Blamed::Change).collect();
         let mut improved = None;
         if let Some(outcome) = outcome.filter(|_| failed.is_empty()) {
             let mut new = new.into_owned();
             outcome.rewrite.apply(&mut new);
             for (key, reason) in log.illegal(context, &new) {
-                failed.push(key);
+                failed.push(Blamed::Change(key));
                 declined.push(reason);
             }
             improved = Some((new, classes));
         }
-        let is_too_large = |(new, _): &(Function, _)| {
+        let is_too_large = |(new, gone): &(Function, Vec<_>)| {
             let [new, old] = [new, func].map(|it| size::inlined_units(it) as usize);
-            size::slows_compiler(new, old, false) || (!limits.is_hot && new >= old)
+            let is_dear = match context.plan.goal {
+                _ if !limits.is_hot => new >= old,
+                Goal::Speed => false,
+                _ => new > old + UNITS_PER_ALLOCATION * gone.len(),
+            };
+            is_dear || size::slows_compiler(new, old, false)
         };
         if !failed.is_empty() {
-            banned.extend(failed);
+            Err(failed.into_iter().chain(banned).collect())
         } else if !log.changes.is_empty() && improved.as_ref().is_some_and(is_too_large) {
             declined.push(Decline::NoGain);
-            may_change = false;
+            Err(vec![Blamed::All])
         } else {
             declined.extend(reasons);
-            return Verdict { improved, declined };
+            Ok(improved)
         }
-    }
-    unreachable!("a trial without changes has none that can fail")
+    });
+    Verdict { improved: improved.flatten(), declined }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Blamed {
+    Change(Key),
+    /// The changes together have made the function too large.
+    All,
 }
 
 struct Trial<'t, 'p, 'a> {
     context: &'t Context<'p, 'a>,
     limits: Limits,
+    /// The allocations, by their roots, for which a trial has done all it could in vain.
+    given_up: &'t mut FxHashSet<Inst>,
+    /// `None` until it is needed.
+    inliner: Option<Inliner<'t, 'p, 'a>>,
     func: Cow<'t, Function>,
     log: SpeculationLog,
-    banned: &'t mut FxHashSet<Key>,
+    banned: FxHashSet<Blamed>,
     declined: &'t mut Vec<Decline>,
     work: &'t mut usize,
     duplicated: SecondaryMap<Inst, usize>,
@@ -154,7 +190,7 @@ impl Trial<'_, '_, '_> {
     /// Pins allocations until all that are left are better off virtual.
     fn settle(&mut self, mut survey: Candidates) -> Candidates {
         let (mut pinned, mut declined) = (Vec::new(), Vec::new());
-        let limit = *self.work + MAX_WORK;
+        let limit = *self.work + max_work(self.context);
         while let Some(outcome) = &survey.outcome {
             let objection = |(number, &inst): (usize, &Inst)| {
                 Some((inst, outcome.fates.objection(number, self.limits.is_hot)?))
@@ -174,18 +210,22 @@ impl Trial<'_, '_, '_> {
 
     /// Returns whether the function has changed. `size` is what it had before the trial.
     fn remove_obstacles(&mut self, survey: &Candidates, size: usize) -> bool {
+        let is_open = |site: &Inst| !self.given_up.contains(&self.log.root(*site));
         let obstacles = survey.outcome.iter().flat_map(|outcome| &outcome.obstacles);
+        let obstacles: Vec<_> = obstacles.filter(|it| it.sites.iter().any(is_open)).collect();
+        let factories: Vec<_> = survey.factories.iter().copied().filter(is_open).collect();
         let changes = self.log.changes.len();
-        let has_room =
-            |trial: &Self| *trial.work < MAX_WORK && trial.func.size() < size + MAX_ADDED;
-        for Obstacle { kind, sites } in obstacles.clone() {
+        let has_room = |trial: &Self| {
+            *trial.work < max_work(trial.context) && trial.func.size() < size + MAX_ADDED
+        };
+        for Obstacle { kind, sites } in &obstacles {
             if let ObstacleKind::Call(call, receiver) = *kind
                 && has_room(self)
             {
                 self.inline(call, receiver, sites, survey.factories.contains(&call));
             }
         }
-        for &call in &survey.factories {
+        for call in factories {
             if has_room(self) {
                 self.inline(call, None, &[], true);
             }
@@ -194,11 +234,8 @@ impl Trial<'_, '_, '_> {
             return true;
         }
         // Inlining may have made these needless. Each leaves the survey stale.
-        let mut others = obstacles
-            .filter(|_| self.limits.is_hot && has_room(self))
-            .collect::<Vec<_>>()
-            .into_iter();
-        others.any(|Obstacle { kind, sites }| match kind {
+        let may_split = self.limits.is_hot && has_room(self);
+        obstacles.into_iter().filter(|_| may_split).any(|Obstacle { kind, sites }| match kind {
             ObstacleKind::Merge(block, preds) => self.duplicate(*block, preds, sites).is_some(),
             ObstacleKind::Index(access, shape) => self.enumerate(*access, *shape, sites).is_some(),
             ObstacleKind::Call(..) => false,
@@ -216,8 +253,9 @@ impl Trial<'_, '_, '_> {
         let is_dispatched =
             matches!(self.func[call].op, Op::Invoke(Dispatch::Virtual | Dispatch::Interface, _));
         let guess = receiver.filter(|_| is_dispatched);
-        let mut inliner = Inliner::new(context, &self.func);
+        let inliner = self.inliner.get_or_insert_with(|| Inliner::new(context, &self.func));
         inliner.is_trial = true;
+        inliner.forget_values();
         let host = context.program.names.method(self.func.method).class;
         let home = self.log.inlinee(call).unwrap_or(host);
         let target = inliner.target_from(home, &self.func, call, guess.map(|shape| shape.0))?;
@@ -226,6 +264,8 @@ impl Trial<'_, '_, '_> {
             return None;
         }
 
+        let inliner = self.inliner.as_mut()?;
+        inliner.forget_values();
         // The cast tells the inliner the class. It has to fold, which proves the guess.
         let func = self.func.to_mut();
         let cast = guess.map(|(class, _)| {
@@ -243,7 +283,7 @@ impl Trial<'_, '_, '_> {
                     func.remove_insts(vec![cast]);
                 }
                 self.declined.push(reason);
-                self.banned.insert(key);
+                self.banned.insert(Blamed::Change(key));
                 return None;
             }
         };
@@ -268,7 +308,12 @@ impl Trial<'_, '_, '_> {
         let (terminator, length) = (self.func.terminator(block), self.func[block].insts.len());
         let key = self.key(terminator, None)?;
         let (names, cfg) = (&self.context.program.names, Cfg::of(&self.func));
-        if sites.iter().any(|&site| self.duplicated[site] + length > MAX_DUPLICATED)
+        let is_made = |value| sites.iter().any(|&site| self.func[site].result == Some(value));
+        // An object that only lives on through the block would need all of its life duplicated.
+        let is_chosen =
+            self.func[block].phis.iter().flat_map(|it| &it.inputs).any(|it| is_made(it.1));
+        if (!is_chosen && self.context.plan.goal != Goal::Speed)
+            || sites.iter().any(|&site| self.duplicated[site] + length > MAX_DUPLICATED)
             || !split::can_duplicate(names, &self.func, &cfg, block)
         {
             return None;
@@ -301,7 +346,8 @@ impl Trial<'_, '_, '_> {
 
     /// `None` if the change has failed before.
     fn key(&self, inst: Inst, callee: Option<MethodId>) -> Option<Key> {
-        Some((self.log.root(inst), callee)).filter(|key| !self.banned.contains(key))
+        Some((self.log.root(inst), callee))
+            .filter(|&key| !self.banned.contains(&Blamed::Change(key)))
     }
 
     /// Notes a change at an instruction, and returns the entry for what that brings in.

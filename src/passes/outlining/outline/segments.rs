@@ -1,16 +1,14 @@
 //! Cuts a method into segments, any part of which could move into a helper.
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pairs::Pairs;
-use crate::analysis::effects_model::EffectsModel;
 use crate::analysis::size;
 use crate::dex::{Mention, MethodId, Names, Number, Storage, StringId, TypeId};
 use crate::ir::{Inst, Kind, Op, RefType, Value};
 use crate::program::AccessScope;
 use crate::transform::Decline;
-use crate::transform::helpers::{Bits, OutlineSource, Place, UNIT, mention};
+use crate::transform::helpers::{Bits, OutlineSource, Place, UNIT};
 
 pub struct Segment {
     pub method: MethodId,
@@ -88,8 +86,7 @@ pub fn find(
     declined: &mut Vec<Decline>,
 ) -> Vec<Segment> {
     let reader = Reader::new(origin, primitives);
-    let mut cutter =
-        Cutter { origin, pairs, uses: &reader.uses, open: Open::default(), done: Vec::new() };
+    let mut cutter = Cutter { origin, pairs, open: Open::default(), done: Vec::new() };
     for stretch in origin.stretches(declined) {
         for place in stretch {
             if reader.literal_of(place.1).is_some() {
@@ -113,11 +110,6 @@ pub fn find(
 struct Reader<'r, 'p, 'a> {
     origin: &'r OutlineSource<'r, 'p, 'a>,
     primitives: &'r Primitives,
-    effects: EffectsModel<'r, 'a>,
-    definitions: SecondaryMap<Value, Option<Inst>>,
-    uses: SecondaryMap<Value, u32>,
-    number_loads: SecondaryMap<Value, Bits>,
-    constructions: FxHashMap<Value, Inst>,
     /// In a constructor, the uses of `this` until it has called another one.
     early_uses: FxHashSet<Inst>,
     has_monitors: bool,
@@ -129,11 +121,6 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
         Reader {
             origin,
             primitives,
-            effects: EffectsModel::new(origin.context.program, func, origin.cfg),
-            definitions: func.definitions(),
-            uses: func.use_counts(),
-            number_loads: origin.number_loads(),
-            constructions: origin.constructions(),
             early_uses: early_uses(origin),
             has_monitors: func.insts().any(|inst| func[inst].op == Op::MonitorEnter),
         }
@@ -159,7 +146,7 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
             returns,
             last_use: 0,
             line: func[inst].position.line,
-            is_traceable: !self.effects.of(inst).is_removable(),
+            is_traceable: !self.origin.effects.of(inst).is_removable(),
             reach,
             bits: Bits::from(size::inst_units(func, inst)) * UNIT,
         })
@@ -174,10 +161,10 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
             Op::InstanceOf(_) => false,
             Op::CheckCast(_) => !self.has_monitors,
             Op::NewInstance(_) => {
-                func[inst].result.is_some_and(|it| self.constructions.contains_key(&it))
+                func[inst].result.is_some_and(|it| self.origin.constructions.contains_key(&it))
             }
             op if op.is_constructor_call(&origin.context.program.names) => {
-                self.constructions.get(&func.args(inst)[0]) == Some(&inst)
+                self.origin.constructions.get(&func.args(inst)[0]) == Some(&inst)
             }
             _ => true,
         }
@@ -191,7 +178,7 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
         if func.kind(value) != Kind::Ref {
             return Some(self.primitives.of(func.kind(value)));
         }
-        let declared = self.effects.class_of(value);
+        let declared = self.origin.effects.class_of(value);
         let wanted = match (func[inst].op, index) {
             (Op::ArrayLength | Op::ArrayGet(_), 0) | (Op::ArrayPut(_), 1) => {
                 let RefType::Class(array) = declared else { return None };
@@ -220,7 +207,7 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
 
     fn result_type(&self, inst: Inst) -> Option<TypeId> {
         let (func, names) = (self.origin.func, &self.origin.context.program.names);
-        let class_of = |value| match self.effects.class_of(value) {
+        let class_of = |value| match self.origin.effects.class_of(value) {
             RefType::Class(class) => Some(class),
             RefType::Null | RefType::Mixed => None,
         };
@@ -244,15 +231,21 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
             let literal = Literal::Number(func.kind(value), bits);
             return match is_folded {
                 true => Source::Folded(bits as i32),
-                false => {
-                    Source::Literal { literal, load: None, bits: self.number_loads[value] as u16 }
-                }
+                false => Source::Literal {
+                    literal,
+                    load: None,
+                    bits: self.origin.number_loads[value] as u16,
+                },
             };
         }
-        let loaded = self.definitions[value].and_then(|load| Some((load, self.literal_of(load)?)));
+        let loaded = self
+            .origin
+            .effects
+            .defining_inst(value)
+            .and_then(|load| Some((load, self.literal_of(load)?)));
         loaded.map_or(Source::Outside, |(load, literal)| {
-            let bits =
-                Bits::from(size::inst_units(func, load)) * UNIT / Bits::from(self.uses[value]);
+            let bits = Bits::from(size::inst_units(func, load)) * UNIT
+                / Bits::from(self.origin.uses[value]);
             Source::Literal { literal, load: Some(load), bits: bits as u16 }
         })
     }
@@ -282,7 +275,7 @@ fn early_uses(origin: &OutlineSource<'_, '_, '_>) -> FxHashSet<Inst> {
                 uses.insert(inst);
                 let op = func[inst].op;
                 if op.is_constructor_call(&origin.context.program.names) {
-                    constructed_from = Some(origin.completion((block, inst)));
+                    constructed_from = Some(func.completion((block, inst)));
                 }
             }
         }
@@ -294,7 +287,6 @@ fn early_uses(origin: &OutlineSource<'_, '_, '_>) -> FxHashSet<Inst> {
 struct Cutter<'c, 'p, 'a> {
     origin: &'c OutlineSource<'c, 'p, 'a>,
     pairs: &'c Pairs,
-    uses: &'c SecondaryMap<Value, u32>,
     open: Open,
     done: Vec<Segment>,
 }
@@ -311,7 +303,7 @@ struct Open {
 
 impl Cutter<'_, '_, '_> {
     fn push(&mut self, place: Place, step: SegmentInst) {
-        let mention = mention(step.op).filter(|_| !matches!(step.op, Op::ConstClass(_)));
+        let mention = step.op.mention().filter(|_| !matches!(step.op, Op::ConstClass(_)));
         let is_rare =
             self.open.mention.zip(mention).is_some_and(|it| !self.pairs.is_frequent(it.0, it.1));
         let line = step.is_traceable.then_some(step.line);
@@ -374,7 +366,7 @@ impl Cutter<'_, '_, '_> {
         for step in steps {
             let Some((value, _)) = step.result else { continue };
             let (count, last) = uses.get(&value).copied().unwrap_or_default();
-            step.last_use = if count < self.uses[value] { usize::MAX } else { last };
+            step.last_use = if count < self.origin.uses[value] { usize::MAX } else { last };
         }
     }
 }

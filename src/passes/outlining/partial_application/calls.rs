@@ -1,12 +1,10 @@
 //! The calls of one method: their constant arguments, and what binding each would save.
 
-use cranelift_entity::SecondaryMap;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::analysis::effects::Effects;
-use crate::analysis::effects_model::EffectsModel;
 use crate::analysis::size;
 use crate::dex::{
     Access, Action, Dispatch, FieldId, Method, MethodId, Names, Reference, StringId, TypeId,
@@ -89,7 +87,7 @@ impl Constants {
             let (own, mut fields) = (names.method(method.id), Vec::new());
             for &reference in method.references() {
                 if let Reference::Field(Action::StaticPut(_), field) = reference {
-                    fields.extend(definitions.resolve_field(field).iter().map(|it| it.id));
+                    fields.extend(definitions.possible_fields(field).iter().map(|it| it.id));
                 }
             }
             fields.retain(|&it| own.name != StringId::CLINIT || names.field(it).class != own.class);
@@ -168,12 +166,7 @@ pub fn find(
 struct Finder<'f, 'p, 'a> {
     origin: &'f OutlineSource<'f, 'p, 'a>,
     constants: &'f Constants,
-    effects: EffectsModel<'f, 'a>,
-    definitions: SecondaryMap<Value, Option<Inst>>,
-    uses: SecondaryMap<Value, u32>,
-    number_loads: SecondaryMap<Value, Bits>,
     move_bits: Bits,
-    constructions: FxHashMap<Value, Inst>,
     /// The instructions that link and initialize nothing that an earlier one has not.
     repeats: FxHashSet<Inst>,
 }
@@ -189,18 +182,7 @@ enum Touched {
 
 impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
     fn new(origin: &'f OutlineSource<'f, 'p, 'a>, constants: &'f Constants) -> Self {
-        let func = origin.func;
-        Finder {
-            origin,
-            constants,
-            effects: EffectsModel::new(origin.context.program, func, origin.cfg),
-            definitions: func.definitions(),
-            uses: func.use_counts(),
-            number_loads: origin.number_loads(),
-            move_bits: origin.move_bits(),
-            constructions: origin.constructions(),
-            repeats: repeats(origin),
-        }
+        Finder { origin, constants, move_bits: origin.move_bits(), repeats: repeats(origin) }
     }
 
     fn call(
@@ -221,7 +203,7 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
             callee: Callee { dispatch, method, makes: None, module: origin.module() },
             reach: origin.reach(inst)?,
             args: Vec::new(),
-            result: func[inst].result.filter(|&result| self.uses[result] > 0),
+            result: func[inst].result.filter(|&result| self.origin.uses[result] > 0),
             prelude: SmallVec::new(),
             allocation: None,
         };
@@ -248,7 +230,7 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
 
     /// A receiver becomes an argument, of which the verifier asks a little more.
     fn check_receiver(&self, receiver: Value, class: TypeId) -> Result<(), Decline> {
-        let is_accepted = match self.effects.class_of(receiver) {
+        let is_accepted = match self.origin.effects.class_of(receiver) {
             RefType::Class(declared) => self.origin.is_assignable(declared, class),
             RefType::Mixed => self.origin.takes_any_object(class),
             RefType::Null => false,
@@ -258,8 +240,13 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
 
     fn allocate(&self, call: &mut Call, object: Value) -> Result<(), Decline> {
         let (origin, program) = (self.origin, self.origin.context.program);
-        let is_plain = self.constructions.get(&object) == Some(&call.inst);
-        let inst = self.definitions[object].filter(|_| is_plain).ok_or(Decline::Immovable)?;
+        let is_plain = self.origin.constructions.get(&object) == Some(&call.inst);
+        let inst = self
+            .origin
+            .effects
+            .defining_inst(object)
+            .filter(|_| is_plain)
+            .ok_or(Decline::Immovable)?;
         let Op::NewInstance(class) = origin.func[inst].op else {
             return Err(Decline::Immovable);
         };
@@ -284,22 +271,25 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
 
     fn argument(&self, value: Value, ty: TypeId, is_range: bool) -> Argument {
         let (origin, func) = (self.origin, self.origin.func);
-        let fits =
-            |constant: &(Constant, AccessScope)| match (constant.0, self.effects.class_of(value)) {
-                (Constant::Number(..), _) => true,
-                (_, RefType::Class(class)) if func.kind(value) == Kind::Ref => {
-                    origin.is_assignable(class, ty)
-                }
-                _ => func.kind(value) != Kind::Ref,
-            };
+        let fits = |constant: &(Constant, AccessScope)| match (
+            constant.0,
+            self.origin.effects.class_of(value),
+        ) {
+            (Constant::Number(..), _) => true,
+            (_, RefType::Class(class)) if func.kind(value) == Kind::Ref => {
+                origin.is_assignable(class, ty)
+            }
+            _ => func.kind(value) != Kind::Ref,
+        };
         let constant = self.constant(value).filter(fits);
-        let load = self.definitions[value].filter(|_| constant.is_some());
+        let load = self.origin.effects.defining_inst(value).filter(|_| constant.is_some());
         let idle_load = load.filter(|&load| self.is_idle(load));
-        let is_in_place = self.uses[value] == 1 && self.definitions[value].is_some();
+        let is_in_place =
+            self.origin.uses[value] == 1 && self.origin.effects.defining_inst(value).is_some();
         let mut move_bits = if is_range && !is_in_place { self.move_bits } else { 0 };
         let mut load_bits = idle_load.map_or(0, |load| self.share_of_load(load));
         if func.bits(value).is_some() {
-            load_bits = self.number_loads[value];
+            load_bits = self.origin.number_loads[value];
             // A number is either loaded into the range or moved there.
             move_bits = (move_bits - load_bits).max(0);
         }
@@ -322,7 +312,8 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
                     Err(Decline::MayInitialize)
                 };
             }
-            if self.boxed(inst).is_some() || (self.effects.of(inst) - Effects::ALLOCATES).is_empty()
+            if self.boxed(inst).is_some()
+                || (self.origin.effects.of(inst) - Effects::ALLOCATES).is_empty()
             {
                 continue;
             }
@@ -330,7 +321,7 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
             let is_loaded = |arg: &Argument| {
                 arg.constant.is_some()
                     && func[inst].result == Some(arg.value)
-                    && self.uses[arg.value] == 1
+                    && self.origin.uses[arg.value] == 1
             };
             let Some(index) = earlier.iter().position(is_loaded) else { break };
             if !self.is_idle(inst) && !is_level(place) {
@@ -351,7 +342,7 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
         if let Some(bits) = origin.func.bits(value) {
             return Some((Constant::Number(kind, bits), AccessScope::ANYWHERE));
         }
-        let inst = self.definitions[value]?;
+        let inst = self.origin.effects.defining_inst(value)?;
         let constant = match origin.func[inst].op {
             op @ (Op::ConstString(_) | Op::ConstClass(_)) => Constant::Load(op, kind),
             op @ Op::StaticGet(field) if self.constants.includes(origin, field) => {
@@ -376,7 +367,7 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
     fn is_idle(&self, load: Inst) -> bool {
         self.repeats.contains(&load)
             || self.boxed(load).is_some()
-            || self.effects.of(load).is_removable()
+            || self.origin.effects.of(load).is_removable()
     }
 
     fn share_of_load(&self, load: Inst) -> Bits {
@@ -385,7 +376,7 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
             |&arg: &Value| Some(size::constant_units(func.bits(arg)?, func.kind(arg).width(), 0));
         let units =
             size::inst_units(func, load) + func.args(load).iter().filter_map(number).sum::<u32>();
-        let uses = func[load].result.map_or(1, |result| self.uses[result].max(1));
+        let uses = func[load].result.map_or(1, |result| self.origin.uses[result].max(1));
         Bits::from(units) * UNIT / Bits::from(uses)
     }
 }
@@ -415,7 +406,7 @@ fn repeats(origin: &OutlineSource<'_, '_, '_>) -> FxHashSet<Inst> {
             if known.get(&touched).is_some_and(|&it| origin.cfg.dominators().dominates(it, block)) {
                 repeats.insert(inst);
             } else {
-                known.insert(touched, origin.completion((block, inst)));
+                known.insert(touched, func.completion((block, inst)));
             }
         }
     }

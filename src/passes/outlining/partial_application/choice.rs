@@ -44,7 +44,7 @@ struct Chooser<'c, 'a> {
     weights: Vec<Bits>,
     /// The summaries that have bound each argument.
     holders: Vec<Vec<usize>>,
-    /// At first one for each call. They form a union-find forest.
+    /// At first one for each call. One that has joined another binds nothing.
     summaries: Vec<CallGroup>,
     roots: FxHashMap<Bound, usize>,
     queue: BTreeSet<(Bits, usize)>,
@@ -54,7 +54,7 @@ struct Chooser<'c, 'a> {
 struct CallGroup {
     bound: Bound,
     totals: Totals,
-    merged_into: Option<usize>,
+    calls: Vec<usize>,
     /// Its key in the queue.
     rank: Option<Bits>,
 }
@@ -118,7 +118,7 @@ impl<'c, 'a> Chooser<'c, 'a> {
             for &argument in &bound {
                 chooser.weights[argument] += totals.at(chooser.arguments[argument].0);
             }
-            chooser.summaries.push(CallGroup { bound, totals, ..CallGroup::default() });
+            chooser.summaries.push(CallGroup { bound, totals, calls: vec![index], rank: None });
             if chooser.merge(index) == index {
                 chooser.passed[index].iter().for_each(|&it| chooser.holders[it].push(index));
             }
@@ -153,17 +153,11 @@ impl<'c, 'a> Chooser<'c, 'a> {
     fn merge(&mut self, index: usize) -> usize {
         let root = *self.roots.entry(self.summaries[index].bound.clone()).or_insert(index);
         if root != index {
-            let merged = CallGroup { merged_into: Some(root), ..CallGroup::default() };
-            let CallGroup { totals, .. } = std::mem::replace(&mut self.summaries[index], merged);
+            let CallGroup { totals, calls, .. } = std::mem::take(&mut self.summaries[index]);
+            self.summaries[root].calls.extend(calls);
             self.summaries[root].totals.add(&totals);
         }
         root
-    }
-
-    /// Each link of a path has dropped an argument, so paths are short.
-    fn root(&self, index: usize) -> usize {
-        let path = std::iter::successors(Some(index), |&it| self.summaries[it].merged_into);
-        path.last().unwrap_or(index)
     }
 
     fn rank(&mut self, index: usize) {
@@ -191,8 +185,12 @@ impl<'c, 'a> Chooser<'c, 'a> {
         // For each call, what it saves with each helper that suits it, the best last.
         let mut offers: Vec<Vec<(Bits, usize)>> = Vec::new();
         let mut takers = vec![Vec::new(); self.summaries.len()];
-        for call in 0..self.calls.len() {
-            let own = [self.root(call)];
+        let mut groups = vec![0; self.calls.len()];
+        for (index, group) in self.summaries.iter().enumerate() {
+            group.calls.iter().for_each(|&call| groups[call] = index);
+        }
+        for (call, group) in groups.into_iter().enumerate() {
+            let own = [group];
             let helpers = if may_compare { &chosen[..] } else { &own[..] };
             let offer = |&helper: &usize| Some((self.offer(call, helper)?, helper));
             let mut own: Vec<_> = helpers.iter().filter_map(offer).collect();

@@ -1,4 +1,6 @@
-//! Runs in which a pass panics.
+//! Runs with a pass that only a test has.
+
+mod transaction;
 
 use std::fs;
 use std::ops::ControlFlow;
@@ -10,22 +12,28 @@ use crate::pipeline::recovery::retry;
 use crate::report::Report;
 use crate::transform::{Pass, ProgramPass, Step};
 
-/// The sample's dex and report, with one more step in the middle of the pipeline.
-fn optimize_with(extra: Option<Step>) -> (Vec<u8>, Report) {
-    let folder = tempfile::tempdir().unwrap();
-    let (inputs, output) = (vec!["samples/hello.dex".into()], Some(folder.path().to_owned()));
-    let options = Options { inputs, output, force_codegen: true, ..Options::default() };
+/// Puts one more step after the method passes.
+fn run_with(options: &Options, extra: Option<Step>) -> Report {
     let report = ProgressHook::watch(&|_| ControlFlow::Continue(()), |hook| {
         retry(|revise| {
-            run(&options, hook, &|plan, report| {
-                let is_method = |step: &Step| matches!(step, Step::Method(_));
-                let after_methods = plan.steps.iter().rposition(is_method).unwrap() + 1;
-                plan.steps.splice(after_methods..after_methods, extra);
+            run(options, hook, &|plan, report| {
+                let steps = &mut plan.groups[1].steps;
+                let after_methods = steps.partition_point(|it| matches!(it, Step::Method(_)));
+                steps.splice(after_methods..after_methods, extra);
                 revise(plan, report);
             })
         })
     });
-    (fs::read(folder.path().join("classes.dex")).unwrap(), report.unwrap())
+    report.unwrap()
+}
+
+/// The sample's dex and report.
+fn optimize_with(extra: Option<Step>) -> (Vec<u8>, Report) {
+    let folder = tempfile::tempdir().unwrap();
+    let (inputs, output) = (vec!["samples/hello.dex".into()], Some(folder.path().to_owned()));
+    let report =
+        run_with(&Options { inputs, output, force_codegen: true, ..Options::default() }, extra);
+    (fs::read(folder.path().join("classes.dex")).unwrap(), report)
 }
 
 #[test]
@@ -33,7 +41,7 @@ fn a_panic_in_a_whole_program_pass_costs_that_pass() {
     static WRECKER: ProgramPass = ProgramPass {
         name: "wrecker",
         run: |program, _, _| {
-            program.files[0].classes.pop();
+            program.classes.pop();
             rayon::join(|| {}, || panic!("half done"));
         },
         summary: "",
