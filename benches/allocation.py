@@ -80,9 +80,8 @@ def measure(case: Case, archive: Path, meter: Path, scratch: Path) -> Run:
 
 def case() -> Case:
     folder = compiled()
-    return Case(
-        "generated", "kernels", folder / "r8.zip", None, ("Allocation", STEPS), folder / "expected.txt"
-    )
+    files = (folder / name for name in ("expected.txt", "keep.pro", "mapping.txt"))
+    return Case("generated", "kernels", folder / "r8.zip", None, ("Allocation", STEPS), *files)
 
 
 def compiled() -> Path:

@@ -18,6 +18,7 @@ import gains
 import gradle_overhead
 import instructions
 import launches
+import machine_code
 import releases
 import screens
 import speed
@@ -42,7 +43,7 @@ def main() -> None:
         if arguments.command == "gradle":
             gradle_overhead.run(binary, arguments.runs)
             return
-        if arguments.command in ("all", "builds", "launch"):
+        if arguments.command in ("all", "builds", "launch", "machine-code"):
             is_well = run_builds(dexhone, arguments, scratch)
             if arguments.command != "all" or not is_well:
                 sys.exit(0 if is_well else 1)
@@ -80,6 +81,9 @@ def run_builds(dexhone: corpus.Dexhone, arguments: argparse.Namespace, scratch: 
         return launches.run(
             optimizer, found, arguments.goal or ["size"], arguments.seed or [1], arguments.steps
         )
+    if arguments.command == "machine-code":
+        machine_code.run(optimizer, found, arguments.goal or builds.GOALS)
+        return True
     return releases.run(optimizer, found, arguments.goal or builds.GOALS)
 
 
@@ -109,6 +113,7 @@ def parse_arguments() -> argparse.Namespace:
             "all",
             "builds",
             "launch",
+            "machine-code",
             "speed",
             "r8",
             "scaling",
@@ -124,12 +129,13 @@ def parse_arguments() -> argparse.Namespace:
             "stress",
         ],
         help="builds: bytes saved on real release builds, and whether they verify and have their seeds. "
-        "launch: whether they behave the same on Robolectric. speed: time and memory against D8's merge. size: dex bytes saved. code-size: the code "
+        "launch: whether they behave the same on Robolectric, and what they execute. machine-code: what "
+        "dex2oat makes of them by their profiles. speed: time and memory against D8's merge. size: dex bytes saved. code-size: the code "
         "generator against R8's, on --programs. all (the default): builds and those three. r8: CPU time against "
         "R8's, on --programs. scaling: time and memory on more threads, and on ten copies of an app. gradle: "
         "what the plugin adds to the command's time. gains: bytes saved after R8, "
-        "by goal and with rules. passes: what each pass earns of that. instructions: how many --programs "
-        "run on ART, by valgrind. allocation: bytes allocated and time "
+        "by goal and with rules. passes: what each pass earns of that. instructions: how many the kernels and --programs "
+        "run once they are compiled, by valgrind. allocation: bytes allocated and time "
         "on ART, of generated/kernels and --programs. check: correctness, by ART. suites: the JUnit tests of "
         "four libraries on ART, before and after. stress: time on very long, deep and nested code",
     )
@@ -166,7 +172,7 @@ def parse_arguments() -> argparse.Namespace:
         "--goal",
         action="append",
         choices=builds.GOALS,
-        help="for builds (default: all) and launch (default: size); repeatable",
+        help="for builds and machine-code (default: all), and launch (default: size); repeatable",
     )
     add(
         "--evidence",

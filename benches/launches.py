@@ -12,11 +12,21 @@ from pathlib import Path
 import corpus
 import dex
 from builds import Build, Optimizer
-from measuring import Failure
+from measuring import Failure, change, heading, row
 
 HARNESS = corpus.ROOT / "benches/launch"
 HARNESS_BUILD = Path(os.environ.get("LAUNCH_BUILD") or corpus.CACHE / "launch").resolve()
 BUNDLETOOL = corpus.CACHE / "bundletool.jar"
+COUNTS = {
+    "Objects": ("run", "objects"),
+    "Their bytes": ("run", "bytes"),
+    "Calls": ("run", "calls"),
+    "Field accesses": ("run", "fields"),
+    "Instructions": ("run", "instructions"),
+    "Instructions at start": ("start", "instructions"),
+    "Classes loaded at start": ("start", "loaded"),
+    "Initializers at start": ("start", "initialized"),
+}
 
 
 def run(optimizer: Optimizer, builds: list[Build], goals: list[str], seeds: list[int], steps: int) -> bool:
@@ -32,6 +42,8 @@ def run(optimizer: Optimizer, builds: list[Build], goals: list[str], seeds: list
     if any(build.app.suffix == ".aab" for build in builds):
         corpus.fetch(corpus.ROOT / "scripts/tools.tsv", BUNDLETOOL)
 
+    pairs: dict[str, tuple[Path, Path]] = {}
+
     def of_goal(build: Build, goal: str) -> list[bool]:
         try:
             output = optimizer.run(build, goal)
@@ -42,7 +54,10 @@ def run(optimizer: Optimizer, builds: list[Build], goals: list[str], seeds: list
         for seed in seeds:
             before = launch_input(build, seed, steps, output.folder)
             after = launch(apk, output, seed, steps, output.folder / f"seed-{seed}")
-            results.append(compare(f"{build.name} {goal} seed {seed}", before, after))
+            title = f"{build.name} {goal} seed {seed}"
+            results.append(compare(title, before, after))
+            if results[-1]:
+                pairs[title] = (before, after)
         return results
 
     def of_build(build: Build) -> list[bool]:
@@ -50,8 +65,16 @@ def run(optimizer: Optimizer, builds: list[Build], goals: list[str], seeds: list
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = [result for part in pool.map(of_build, builds) for result in part]
-    print(f"{sum(results)} of {len(results)} launches are the same")
+    heading("What the app's dex executes: change in percent", "Launch", *COUNTS)
+    for title, pair in sorted(pairs.items()):
+        counts = ([read_count(folder, *key) for folder in pair] for key in COUNTS.values())
+        row(title, *(change(after / before) if before else "" for before, after in counts))
+    print(f"\n{sum(results)} of {len(results)} launches are the same")
     return all(results)
+
+
+def read_count(folder: Path, file: str, key: str) -> int:
+    return int(dict(line.split() for line in (folder / f"{file}.txt").read_text().splitlines())[key])
 
 
 def has_resources(build: Build) -> bool:

@@ -39,6 +39,10 @@ def saved(ratio: float) -> str:
     return f"{100 * (1 - ratio):.2f}"
 
 
+def change(ratio: float) -> str:
+    return f"{100 * (ratio - 1):+.2f}"
+
+
 def heading(title: str, *columns: str) -> None:
     print(f"\n{title}\n")
     row(*columns)
