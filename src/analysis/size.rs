@@ -27,10 +27,6 @@ pub const ACCESS_BYTES: usize = 4;
 /// A call, without the move of its result.
 pub const CALL_UNITS: u32 = 3;
 
-/// ART's compiler inlines no longer method, and hardly optimizes one from the second length on.
-const INLINED_BY_ART: usize = 32;
-const HUGE_TO_ART: usize = 10_000;
-
 /// Whether a file gets smaller if a method takes new code. Other code of the same size counts too:
 /// it uses its registers as the rest of the generated code does, and so deflates better.
 pub fn is_smaller(new: &Code, old: &Code, writes_mapping: bool) -> bool {
@@ -58,11 +54,6 @@ pub fn removal_bytes(code: &Code, writes_mapping: bool) -> usize {
     MEMBER_ID_BYTES
         + METHOD_ENTRY_BYTES
         + if writes_mapping { own_item_bytes(code) } else { own_bytes(code) }
-}
-
-/// Whether a method that grows from `old` to `new` code units passes a limit of ART's compiler.
-pub fn slows_compiler(new: usize, old: usize, is_hot: bool) -> bool {
-    new > old && (new >= HUGE_TO_ART || (is_hot && old <= INLINED_BY_ART && new > INLINED_BY_ART))
 }
 
 /// About what it costs to generate a method again, whatever its new instructions: it can no longer

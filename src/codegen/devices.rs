@@ -168,6 +168,11 @@ pub(super) fn separate(body: &mut Body, clash: impl Fn(&Insn, &Insn) -> bool) {
     }
 }
 
+/// Starts the body with this many `nop`s.
+pub fn pad(body: &mut Body, count: usize) {
+    (0..count).for_each(|_| insert(body, 0, nop()));
+}
+
 pub(super) fn nop() -> Insn {
     Insn::shortest(Action::Nop, &[], Operand::None).expect("nop has no operands")
 }

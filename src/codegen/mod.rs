@@ -15,7 +15,7 @@ mod regalloc;
 mod select;
 mod switches;
 
-pub use devices::Devices;
+pub use devices::{Devices, pad};
 pub use narrowing::restore_casts;
 
 use crate::dex::{Action, Body, Insn};

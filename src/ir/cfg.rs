@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Block, Dominators, Function, table};
+use super::{Block, Dominators, Function, Op, table};
 
 /// The reachable part of a function's graph. Stale once an edge changes.
 #[derive(Clone)]
@@ -125,9 +125,22 @@ impl Cfg {
         self.0.has_loop
     }
 
+    /// Whether an edge between these blocks leads to an earlier place in the order, or the same.
+    pub fn goes_back(&self, from: Block, to: Block) -> bool {
+        self.index(to) <= self.index(from)
+    }
+
     /// Whether an edge comes into the block from later in the order. Every cycle has such a block.
     pub fn is_loop_header(&self, block: Block) -> bool {
-        self.preds(block).last().is_some_and(|&pred| self.index(pred) >= self.index(block))
+        self.preds(block).last().is_some_and(|&pred| self.goes_back(pred, block))
+    }
+
+    /// Whether each loop is entered only through its header.
+    pub fn is_reducible(&self) -> bool {
+        self.order().iter().all(|&header| {
+            let mut latches = self.preds(header).iter().filter(|&&it| self.goes_back(it, header));
+            latches.all(|&latch| self.dominators().dominates(header, latch))
+        })
     }
 
     /// For each block, whether it lies on a cycle. This is the second half of Kosaraju's algorithm.
@@ -150,6 +163,24 @@ impl Cfg {
             }
         }
         is_cyclic
+    }
+
+    /// The blocks on some path from the entry to a return on which nothing is thrown.
+    pub fn common_blocks(&self, func: &Function) -> SecondaryMap<Block, bool> {
+        let (mut is_reached, mut work) = (func.block_map(false), vec![func.entry]);
+        while let Some(block) = work.pop() {
+            if !std::mem::replace(&mut is_reached[block], true) {
+                work.extend(&func[block].succs);
+            }
+        }
+        let mut is_common = func.block_map(false);
+        work.extend(func.blocks().filter(|&block| func[func.terminator(block)].op == Op::Return));
+        while let Some(block) = work.pop() {
+            if is_reached[block] && !std::mem::replace(&mut is_common[block], true) {
+                work.extend(self.preds(block));
+            }
+        }
+        is_common
     }
 
     pub(super) fn preorder(&self) -> &[(Block, Block)] {

@@ -15,7 +15,7 @@ use crate::analysis::size;
 use crate::dex::{Code, Method, MethodId};
 use crate::transform::{Context, Failure, Goal, LiftedMethod, Pass, Step, contain};
 
-/// New code, and the methods that some of it came from. Boxed, since most methods have none.
+/// New code, and the methods whose profile flags it takes. Boxed, since most methods have none.
 pub type Change<'a> = Box<(Code<'a>, Vec<MethodId>)>;
 
 pub struct Job<'p, 'a> {
@@ -156,8 +156,12 @@ fn finish<'p, 'a>(
     lifted: LiftedMethod<'p, 'a>,
     is_wanted: impl FnOnce(&Code<'a>) -> bool,
 ) -> Result<Option<Change<'a>>, Failure> {
-    let inlined_from = lifted.func.inlined_from.clone();
-    Ok(context.finish_if(lifted, is_wanted)?.map(|code| Box::new((code, inlined_from))))
+    let (mut inlined_from, old) = (lifted.func.inlined_from.clone(), lifted.old);
+    Ok(context.finish_if(lifted, is_wanted)?.map(|code| {
+        // Code that is no longer than the calls were is as quick as they, even if it is not compiled.
+        inlined_from.retain(|_| old.is_some_and(|old| code.units() > old.units()));
+        Box::new((code, inlined_from))
+    }))
 }
 
 /// The method after lifting and after each method pass that changes it, and then as dex.

@@ -17,7 +17,9 @@ use crate::dex::{Class, Code, Method, MethodId};
 use crate::program::Program;
 use crate::report::{Reason, Report};
 use crate::transform::schedule::{in_batches, units};
-use crate::transform::{Context, Failure, Goal, Group, PassStats, Plan, ProgramPass, Step};
+use crate::transform::{
+    Context, Failure, Goal, Group, PassStats, Plan, ProgramPass, Step, compiler,
+};
 use crate::typecheck;
 
 /// How often a group runs at most.
@@ -34,6 +36,7 @@ pub fn run(
     report.methods.total = with_code(&program.classes).count();
     if plan.steps().next().is_some() {
         typecheck::find_rejected_classes(program);
+        compiler::find_long_callees(program, plan);
     }
     let (waiting, skipped, reverted) = Default::default();
     let mut run =

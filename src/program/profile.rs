@@ -44,6 +44,11 @@ impl Program<'_> {
         self.flags(Item::Method(method))
     }
 
+    /// Whether ART compiles the method when it installs the app.
+    pub fn is_compiled(&self, method: MethodId) -> bool {
+        self.method_flags(method).contains(Flags::HOT)
+    }
+
     /// Records that code of `from` now runs in `to`, as after inlining or outlining. Both must be
     /// defined.
     pub fn share_flags(&mut self, from: MethodId, to: MethodId) {

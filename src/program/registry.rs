@@ -49,6 +49,8 @@ bitflags::bitflags! {
         const FRAME_COUNTED = 1 << 4;
         /// The lines of the method mean what each caller says they do.
         const OUTLINE = 1 << 5;
+        /// ART would copy the method into compiled callers if it were shorter.
+        const STAYS_LONG = 1 << 6;
     }
 }
 

@@ -7,7 +7,7 @@ mod generate;
 mod heap;
 mod interpret;
 mod objects;
-mod programs;
+pub mod programs;
 
 pub use files::access;
 pub use generate::{random_function, random_ssa, random_ssa_with_objects};

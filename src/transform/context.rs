@@ -19,7 +19,6 @@ use crate::analysis::summaries::{Summaries, SummaryCache};
 use crate::codegen::{self, CodegenError};
 use crate::dex::{Access, Body, Code, Method, MethodId};
 use crate::ir::{self, Cfg, Function, Inst};
-use crate::profile::Flags;
 use crate::program::{Definitions, Item, KeepFlags, Program};
 use crate::typecheck::{self, Assumptions};
 
@@ -83,7 +82,7 @@ impl<'p, 'a> Context<'p, 'a> {
     pub fn is_hot(&self, method: MethodId) -> bool {
         match self.plan.goal {
             Goal::Size => false,
-            Goal::Balanced => self.program.method_flags(method).contains(Flags::HOT),
+            Goal::Balanced => self.program.is_compiled(method),
             Goal::Speed => true,
         }
     }
@@ -130,8 +129,14 @@ impl<'p, 'a> Context<'p, 'a> {
             stats.declined.push(Decline::Excluded);
             return Ok(stats);
         }
+        let was_reducible = self.plan.check && Cfg::of(func).is_reducible();
+        let inlined = func.inlined_from.len();
         (pass.run)(self, func, &mut stats);
         self.verify(func, pass.name)?;
+        // ART optimizes no such loop, and does not inline the method. A callee may have brought one.
+        if was_reducible && func.inlined_from.len() == inlined && !Cfg::of(func).is_reducible() {
+            return Err(Failure::Reverted(format!("{} has made an irreducible loop", pass.name)));
+        }
         Ok(stats)
     }
 
@@ -177,9 +182,17 @@ impl<'p, 'a> Context<'p, 'a> {
         let LiftedMethod { mut func, access, old, mut assumed } = lifted;
         let (method, inlined_from) = (func.method, std::mem::take(&mut func.inlined_from));
         let resident = lifting::stays_in_memory(self.program).then(|| func.compacted());
-        let body = self.generate(func)?;
-        let code = Code::assemble(&body, &self.program.names, method, old)
-            .map_err(|error| Failure::Reverted(error.to_string()))?;
+        let mut body = self.generate(func)?;
+        let assemble = |body: &Body| {
+            Code::assemble(body, &self.program.names, method, old)
+                .map_err(|error| Failure::Reverted(error.to_string()))
+        };
+        let mut code = assemble(&body)?;
+        // A `nop` may take the place of one that aligned a payload.
+        while let missing @ 1.. = self.least_units(method).saturating_sub(code.units()) {
+            codegen::pad(&mut body, missing);
+            code = assemble(&body)?;
+        }
         if !is_wanted(&code) {
             return Ok(None);
         }

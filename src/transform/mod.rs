@@ -12,6 +12,7 @@
 //! | `schedule` | spreading methods over the threads |
 
 pub mod callers;
+pub mod compiler;
 mod context;
 mod failure;
 mod goal;

@@ -120,6 +120,10 @@ pub enum Decline {
     TooLarge,
     #[error("the method is hot")]
     Hot,
+    #[error("a hot caller would have the cold method compiled")]
+    Cold,
+    #[error("ART's compiler gains by the constant")]
+    FoldedByArt,
     #[error("the code is in a loop")]
     InLoop,
     #[error("the instruction would not mean the same in a helper")]

@@ -1,13 +1,13 @@
 //! Under `--goal speed`, the shapes in `Shapes.java` allocate nothing, by ART's own count.
 
 use crate::compile::compile;
-use crate::program::{Build, Compiler, Program};
+use crate::program::{Build, Compiler, Program, expand};
 use crate::{Result, tools};
 use libtest_mimic::Trial;
 use std::fs;
 use std::path::Path;
 
-const SHAPES: usize = 12;
+const SHAPES: usize = 13;
 
 pub fn all() -> Vec<Trial> {
     let trial = |compiler| {
@@ -18,7 +18,7 @@ pub fn all() -> Vec<Trial> {
 }
 
 fn test(build: Build) -> Result {
-    let program = Program::single("Shapes.java", include_str!("java/Shapes.java").into());
+    let program = Program::single("Shapes.java", expand(include_str!("java/Shapes.java")));
     let original = compile(&program, build)?.dex;
     let before = measure(&original)?;
     // R8 removes some of the objects itself.

@@ -3,6 +3,7 @@
 use crate::compile::compile;
 use crate::frames::{Retracer, retraceable};
 use crate::judge::Judge;
+use crate::mode::Mode;
 use crate::program::{self, Build, Compiler, Program, Source};
 use crate::{Result, tools};
 use libtest_mimic::Trial;
@@ -34,7 +35,7 @@ pub fn all() -> Vec<Trial> {
 
 fn test(program: &Program, build: Build) -> Result {
     let compiled = compile(program, build)?;
-    let mut judge = Judge::new(&program.name, &compiled)?;
+    let mut judge = Judge::in_mode(&program.name, &compiled, Mode::of_build(build))?;
     let folder = tempfile::tempdir()?;
     let rules = folder.path().join("keep.pro");
     let name = &program.name;

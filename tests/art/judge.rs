@@ -2,6 +2,7 @@
 
 use crate::compile::Compiled;
 use crate::frames::Retracer;
+use crate::mode::Mode;
 use crate::{Result, tools};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use std::{env, fs};
 
 pub struct Judge {
     class: String,
-    options: &'static [&'static str],
+    mode: Mode,
     libraries: Vec<PathBuf>,
     findings: BTreeSet<String>,
     printed: String,
@@ -20,24 +21,19 @@ pub struct Judge {
 impl Judge {
     /// Learns what is right from the original, which has to verify and run.
     pub fn new(class: &str, original: &Compiled) -> Result<Judge> {
-        Judge::with_options(class, original, &[])
+        Judge::in_mode(class, original, Mode::Interpreter)
     }
 
-    /// The options are for `dalvikvm`.
-    pub fn with_options(
-        class: &str,
-        original: &Compiled,
-        options: &'static [&str],
-    ) -> Result<Judge> {
-        let Compiled { dex, libraries } = original;
+    pub fn in_mode(class: &str, original: &Compiled, mode: Mode) -> Result<Judge> {
+        let (Compiled { dex, libraries }, mode) = (original, mode.unless_overridden());
         let findings = verify(&[dex], libraries)?.remove(0);
         if let Some(finding) = findings.iter().find(|finding| finding.starts_with("HARD")) {
             return Err(format!("ART rejects the test program itself: {finding}").into());
         }
-        let printed = run(class, options, dex, libraries)?;
+        let printed = run(class, mode, dex, libraries)?;
         Ok(Judge {
             class: class.to_owned(),
-            options,
+            mode,
             libraries: libraries.clone(),
             findings,
             printed,
@@ -99,7 +95,7 @@ impl Judge {
     }
 
     fn run(&self, dex: &Path) -> Result<String> {
-        run(&self.class, self.options, dex, &self.libraries)
+        run(&self.class, self.mode, dex, &self.libraries)
     }
 }
 
@@ -139,10 +135,10 @@ fn verify(files: &[&Path], libraries: &[PathBuf]) -> Result<Vec<BTreeSet<String>
     Ok(all)
 }
 
-fn run(class: &str, options: &[&str], dex: &Path, libraries: &[PathBuf]) -> Result<String> {
+fn run(class: &str, mode: Mode, dex: &Path, libraries: &[PathBuf]) -> Result<String> {
     let class_path = env::join_paths(libraries.iter().map(PathBuf::as_path).chain([dex]))?;
     let mut command = tools::command(tools::art("bin/dalvikvm")?);
-    tools::run(command.args(options).arg("-cp").arg(class_path).args(["support.Runner", class]))
+    tools::run(mode.select(&mut command).arg("-cp").arg(class_path).args(["support.Runner", class]))
 }
 
 pub fn compare(expected: &str, actual: &str) -> Result {

@@ -9,6 +9,7 @@ mod fuzz;
 mod generated;
 mod judge;
 mod judge_tests;
+mod mode;
 mod modules;
 mod optimize;
 mod program;

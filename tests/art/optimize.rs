@@ -2,6 +2,7 @@
 
 use crate::compile::compile;
 use crate::judge::{Judge, about};
+use crate::mode;
 use crate::program::{Build, Compiler, Program};
 use crate::{Result, tools};
 use std::fs;
@@ -38,7 +39,7 @@ pub fn test(program: &Program, build: Build) -> Result {
     let original = folder.join("original.dex");
     fs::copy(&compiled.dex, &original)?;
 
-    let mut judge = Judge::new(&program.name, &compiled)?;
+    let mut judge = Judge::in_mode(&program.name, &compiled, mode::Mode::of_build(build))?;
     let libraries = [compiled.libraries, vec![tools::art("framework/core.jar")?]].concat();
     let (test, mut outputs) = (Test { program, build, original: &original, libraries }, Vec::new());
     for mode in &MODES {

@@ -8,6 +8,7 @@ mod emit;
 mod encode;
 mod hops;
 mod layout;
+mod loops;
 mod tails;
 
 pub use hops::shorten_jumps;
@@ -64,7 +65,7 @@ pub fn arrange(code: &Selected, allocation: &Allocation) -> Result<Body, Codegen
     let mut graph = encode::encode(code, allocation).ok_or(CodegenError::NoEncoding)?;
     graph.skip_empty_chunks();
     tails::return_sources(&mut graph);
-    tails::merge_tails(&mut graph);
+    tails::merge_tails(&mut graph, code.cfg.has_loop());
     if !code.devices.can_catch_at_loop_header() && code.cfg.has_loop() {
         graph.separate_handlers();
     }
@@ -101,6 +102,10 @@ impl Chunk {
     fn successors(&self) -> impl Iterator<Item = Label> {
         self.next.into_iter().chain(self.branch.iter().flat_map(Insn::targets))
     }
+
+    fn edges(&self) -> impl Iterator<Item = Label> {
+        self.successors().chain(self.catches.iter().map(|catch| catch.target))
+    }
 }
 
 impl Graph {
@@ -119,10 +124,7 @@ impl Graph {
         let mut work: Few<Label> = smallvec![self.entry];
         while let Some(label) = work.pop() {
             if !std::mem::replace(&mut is_reached[label as usize], true) {
-                let chunk = self.chunk(label);
-                work.extend(
-                    chunk.successors().chain(chunk.catches.iter().map(|catch| catch.target)),
-                );
+                work.extend(self.chunk(label).edges());
             }
         }
         (0..).zip(is_reached).filter(|it| it.1).map(|it| it.0).collect()

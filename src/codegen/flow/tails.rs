@@ -8,19 +8,22 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Chunk, Few, Graph, Item, Label};
+use super::loops::Loops;
+use super::{Chunk, Few, Graph, Label};
 use crate::dex::{Action, BYTE};
 
 /// Each round finds the chunks whose successors the last one made the same.
 const MAX_ROUNDS: usize = 8;
 
-pub fn merge_tails(graph: &mut Graph) {
+pub fn merge_tails(graph: &mut Graph, has_loop: bool) {
     for _ in 0..MAX_ROUNDS {
+        let mut loops = if has_loop { Loops::find(graph) } else { Loops::default() };
         let mut work: SmallVec<[Few<Label>; 2]> = smallvec![graph.reachable()];
         let mut has_emptied = false;
         while let Some(labels) = work.pop() {
-            for group in equal_ends(graph, &labels) {
+            for group in equal_ends(graph, &loops, &labels) {
                 split_off_end(graph, &group);
+                loops.add_shared_end(&group);
                 has_emptied |= group.iter().any(|&label| graph.chunk(label).items.is_empty());
                 work.push(Few::from_slice(&group));
             }
@@ -55,18 +58,18 @@ pub fn return_sources(graph: &mut Graph) {
 }
 
 /// Groups of chunks with the same last instruction and successor.
-fn equal_ends(graph: &Graph, labels: &[Label]) -> Vec<SmallVec<[Label; 4]>> {
+fn equal_ends(graph: &Graph, loops: &Loops, labels: &[Label]) -> Vec<SmallVec<[Label; 4]>> {
     if labels.len() < 2 {
         return Vec::new();
     }
-    let mut groups: IndexMap<(Option<Label>, &Item), SmallVec<[Label; 4]>, FxBuildHasher> =
-        IndexMap::default();
+    let mut groups: IndexMap<_, SmallVec<[Label; 4]>, FxBuildHasher> = IndexMap::default();
     for &label in labels {
         let chunk = graph.chunk(label);
         if let Some(last) =
             chunk.items.last().filter(|it| it.merge_key.is_some() && chunk.branch.is_none())
         {
-            groups.entry((chunk.next, last)).or_default().push(label);
+            let is_apart = chunk.next.is_some_and(|next| loops.keeps_apart(label, next));
+            groups.entry((chunk.next, last, is_apart)).or_default().push(label);
         }
     }
     groups.into_values().filter(|group| group.len() > 1).collect()

@@ -45,21 +45,26 @@ fn unbox(program: &Program<'_>, func: &mut Function) {
             func.set_kind(value, Kind::Int);
         }
     }
-    for inst in Vec::from_iter(func.insts()) {
-        let (op, args) = match func[inst].op {
+    for (block, inst) in Vec::from_iter(func.placed_insts()) {
+        let value = match func[inst].op {
             Op::StaticGet(field) if names.field(field).class == color => {
                 let name = names.show(names.field(field).name).to_string();
                 let ordinal = ["RED", "AMBER", "GREEN"].iter().position(|&it| it == name).unwrap();
-                (Op::Copy, vec![func.constant(Kind::Int, ordinal as i64 + 1)])
+                func.constant(Kind::Int, ordinal as i64 + 1)
             }
-            Op::Invoke(_, method) if names.string(names.method(method).name) == b"ordinal" => (
-                Op::Binary(BinaryOp::Add, Number::Int),
-                vec![func.args(inst)[0], func.constant(Kind::Int, -1)],
-            ),
+            Op::Invoke(_, method) if names.string(names.method(method).name) == b"ordinal" => {
+                let args = [func.args(inst)[0], func.constant(Kind::Int, -1)];
+                let ordinal = func.add_value(Kind::Int);
+                let sum =
+                    func.add_inst(Op::Binary(BinaryOp::Add, Number::Int), &args, Some(ordinal));
+                func.insert_before(block, inst, sum);
+                ordinal
+            }
             _ => continue,
         };
-        func.replace_inst(inst, op, &args, func[inst].result);
+        func.replace_by_copy(block, inst, value);
     }
+    func.remove_unreachable();
 }
 
 fn output(folder: &Path, program: impl AsRef<Path>, args: &[&str]) -> String {
@@ -98,7 +103,8 @@ fn a_class_changes_its_package_and_an_enum_becomes_ints() {
         check_passes: true,
         ..Options::default()
     };
-    assert_eq!(run_with(&options, Some(Step::Program(&PASS))).removed.classes, 1);
+    let report = run_with(&options, Some(Step::Program(&PASS)));
+    assert_eq!(report.removed.classes, 1, "{:?}", report.reverted);
 
     let [before, after] = ["classes.dex", "out/classes.dex"]
         .map(|dex| output(folder, art::home().join("bin/dalvikvm"), &["-cp", dex, "road.Main"]));

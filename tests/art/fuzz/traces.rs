@@ -2,10 +2,6 @@
 
 use crate::frames::{Retracer, retraceable};
 
-/// Selects ART's plainest interpreter. The fast ones cache what they have resolved while a class was
-/// being initialized, and at times go on to use it after the initializer has failed.
-pub const PLAIN_INTERPRETER: &str = "-Xverify:softfail";
-
 const FAILED_CLASS: [&str; 3] = ["InitializerError", "DefFoundError", "VerifyError"];
 
 /// For the input and for the output. `mappings` are theirs, if the output has a new one.

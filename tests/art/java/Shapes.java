@@ -165,12 +165,43 @@ public final class Shapes {
         }
     }
 
+    /** Many lambdas in one class, as R8 leaves them. The whole method is too long to inline. */
+    static final class Cases {
+        final int tag;
+
+        Cases(int tag) {
+            this.tag = tag;
+        }
+
+        int apply(Integer value) {
+            int number = value;
+            switch (tag) {
+                // test repeat: 150
+                case NTH: return number * 1NTH + 1000NTH;
+
+                default: return tag;
+            }
+        }
+    }
+
+    static int sumOf(int first, Cases cases) {
+        int sum = 0;
+        for (int i = 0; i < 2; i++) {
+            sum += cases.apply(first + i + 1000);
+        }
+        return sum;
+    }
+
+    public static int cases(int n) {
+        return sumOf(n, new Cases(3)) + sumOf(n, new Cases(149)) + new Cases(-1).apply(n);
+    }
+
     /** Prints each shape's name, a sum of its results, and the bytes that a call allocates. */
     public static void main(String[] arguments) throws Exception {
         Method statistic = Class.forName("dalvik.system.VMDebug").getMethod("getRuntimeStat", String.class);
         String[] names = {
             "chained", "merged", "cell", "replaced", "nested", "array", "subclass", "acrossTry", "rareEscape",
-            "rareEscapeThatRejoins", "boxes", "lambda",
+            "rareEscapeThatRejoins", "boxes", "cases", "lambda",
         };
         for (int shape = 0; shape < names.length; shape++) {
             long sum = call(shape, -1) + call(shape, -2);
@@ -196,6 +227,7 @@ public final class Shapes {
             case 8: return rareEscape(n);
             case 9: return rareEscapeThatRejoins(n);
             case 10: return boxes(n);
+            case 11: return cases(n);
             default: return lambda(n);
         }
     }

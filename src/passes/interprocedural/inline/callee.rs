@@ -1,6 +1,7 @@
 //! Whether a call may be replaced by its callee's code.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
 use crate::analysis::size;
 use crate::dex::{Access, Dispatch, Field, FieldId, Method, MethodId, Reference, StringId, TypeId};
@@ -97,8 +98,22 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
         call: Inst,
         target: &'p Method<'a>,
     ) -> Result<Callee, Decline> {
+        self.part_of_callee(func, (block, call), target, None)
+    }
+
+    /// As [`Inliner::callee`]. A `part` is the target's function without blocks that the call cannot reach.
+    pub fn part_of_callee(
+        &mut self,
+        func: &Function,
+        (block, call): (Block, Inst),
+        target: &'p Method<'a>,
+        part: Option<Function>,
+    ) -> Result<Callee, Decline> {
         let (context, program) = (self.context, self.context.program);
-        self.check_declaration(func, target)?;
+        let ops: Option<FxHashSet<Op>> =
+            part.as_ref().map(|part| part.insts().map(|inst| part[inst].op).collect());
+        let is_left_out = |op| ops.as_ref().is_some_and(|ops| !ops.contains(&op));
+        self.check_declaration(func, target, is_left_out)?;
         let owner = program.names.method(target.id).class;
         let is_judged_later = self.is_trial && !context.plan.writes_mapping;
         let would_lose_frame = !is_judged_later && !self.can_keep_frames(owner);
@@ -107,10 +122,14 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
             return Err(Decline::LosesFrame);
         }
         if owner != self.host {
-            context
-                .check_links(target, self.host, |callee, op| self.is_left_to_trial(callee, op))?;
+            context.check_links(target, self.host, |callee, op| {
+                is_left_out(op) || self.is_left_to_trial(callee, op)
+            })?;
         }
-        let mut callee = context.lift(target).or(Err(Decline::OddCode))?.func;
+        let mut callee = match part {
+            Some(part) => part,
+            None => context.lift(target).or(Err(Decline::OddCode))?.func,
+        };
         if program.names.method(target.id).name == StringId::INIT {
             self.prepare_constructor(&mut callee)?;
         }
@@ -142,7 +161,12 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
     }
 
     /// What can be told without lifting the callee.
-    fn check_declaration(&self, func: &Function, target: &Method<'_>) -> Result<(), Decline> {
+    fn check_declaration(
+        &self,
+        func: &Function,
+        target: &Method<'_>,
+        is_left_out: impl Fn(Op) -> bool,
+    ) -> Result<(), Decline> {
         let (definitions, program) = (&self.context.definitions, self.context.program);
         let names = &program.names;
         let code = target.code.as_ref().ok_or(Decline::OddCode)?;
@@ -167,6 +191,7 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
             return Err(Decline::Recursive);
         }
         code.references().iter().try_for_each(|&reference| match reference {
+            Reference::Method(dispatch, id) if is_left_out(Op::Invoke(dispatch, id)) => Ok(()),
             Reference::Method(_, id) if id == target.id || id == func.method => {
                 Err(Decline::Recursive)
             }

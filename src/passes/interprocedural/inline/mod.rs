@@ -23,7 +23,7 @@ mod types;
 mod whole;
 
 pub use callee::Inliner;
-pub use splice::graft;
+pub use splice::{Spliced, graft};
 pub use whole::PASS as WHOLE_METHODS;
 
 use crate::analysis::size;

@@ -7,16 +7,22 @@ use super::callee::{Callee, Inliner, Prologue};
 use crate::dex::{Dispatch, Frame, TypeId};
 use crate::ir::{Block, Function, Inst, Kind, Op, Phi, Position, Substitution, Value};
 
+pub struct Spliced {
+    /// The instructions that stand for the call itself, and so have no frame of the callee.
+    pub stand_ins: SmallVec<[Inst; 2]>,
+    /// What each of the callee's instructions has become.
+    pub copies: SecondaryMap<Inst, Option<Inst>>,
+}
+
 impl Inliner<'_, '_, '_> {
-    /// What followed the call moves to another block. Returns the instructions that stand for the
-    /// call itself, and so have no frame of the callee.
+    /// What followed the call moves to another block.
     pub fn splice(
         &mut self,
         func: &mut Function,
         block: Block,
         call: Inst,
         callee: Callee,
-    ) -> SmallVec<[Inst; 2]> {
+    ) -> Spliced {
         let Callee { func: mut body, prologue, receiver_cast } = callee;
         self.place(func, func[call].position, &mut body, prologue);
         let stand_ins = self.add_prologue(&mut body, func[call].position, prologue, receiver_cast);
@@ -57,7 +63,8 @@ impl Inliner<'_, '_, '_> {
         if is_guarded || !body.insts().any(|inst| body[inst].op == Op::Return) {
             func.remove_unreachable();
         }
-        stand_ins.into_iter().filter_map(|inst| copier.insts[inst]).collect()
+        let stand_ins = stand_ins.into_iter().filter_map(|inst| copier.insts[inst]).collect();
+        Spliced { stand_ins, copies: copier.insts }
     }
 
     /// Gives the callee's instructions lines that have their meaning in the caller.

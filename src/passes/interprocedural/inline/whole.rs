@@ -18,6 +18,7 @@ use crate::dex::{Code, Method, MethodId, StringId};
 use crate::ir::{Block, Function, Inst, Op};
 use crate::program::{Changes, Item, KeepFlags, Program};
 use crate::transform::callers::{Caller, Callers, Outcome};
+use crate::transform::compiler::slows_compiler;
 use crate::transform::retry::retry;
 use crate::transform::schedule::{largest_first, units};
 use crate::transform::{Context, Decline, Failure, PassStats, Plan, ProgramPass, contain};
@@ -219,14 +220,19 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
         (block, call): (Block, Inst),
         callee: MethodId,
     ) -> Result<Callee, Decline> {
+        let (context, program) = (self.context, self.context.program);
         let target = inliner.target(func, call, None).filter(|target| target.id == callee);
+        let target = target.ok_or(Decline::Inaccessible)?;
         // ART compiles no class initializer, and a hot callee would make all of its caller hot.
-        let is_initializer =
-            self.context.program.names.method(func.method).name == StringId::CLINIT;
-        if self.context.is_hot(callee) && (is_initializer || !self.context.is_hot(func.method)) {
+        let is_initializer = program.names.method(func.method).name == StringId::CLINIT;
+        let heats_caller = program.is_compiled(callee) && !program.is_compiled(func.method);
+        if context.is_hot(callee) && (is_initializer || heats_caller) {
             return Err(Decline::Hot);
         }
-        inliner.callee(func, block, call, target.ok_or(Decline::Inaccessible)?)
+        if context.compiles_cold_code(func.method, target) {
+            return Err(Decline::Cold);
+        }
+        inliner.callee(func, block, call, target)
     }
 
     /// Which of one caller's callees to go without: at first only the largest.
@@ -267,7 +273,7 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
             context.finish(lifted).map(Ok)
         });
         let code = generated.map_err(Setback::Failed)??;
-        if size::slows_compiler(code.units(), units(caller), context.is_hot(caller.id)) {
+        if slows_compiler(code.units(), units(caller), context.is_hot(caller.id)) {
             return Err(Setback::Declined(
                 sites.iter().map(|it| (it.0, Decline::TooLarge)).collect(),
             ));

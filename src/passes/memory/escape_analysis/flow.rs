@@ -8,12 +8,13 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::cases::Tags;
 use super::fates::Fates;
+use super::liveness::LiveValues;
 use super::log::{Shape, SpeculationLog};
-use super::paths::LiveValues;
 use super::rewrite::Rewrite;
-use super::sites::Site;
-use super::state::{Name, State};
+use super::sites::{Site, Slot};
+use super::state::{Content, Name, State};
 
 use crate::analysis::MAX_SWEEPS;
 use crate::analysis::effects_model::EffectsModel;
@@ -53,7 +54,7 @@ pub struct Obstacle {
 #[derive(Clone, PartialEq)]
 pub enum ObstacleKind {
     /// With what the receiver looks like, if it is virtual. Later turns of a loop may differ.
-    Call(Inst, Option<Shape>),
+    Call(Inst, Option<Shape>, Tags),
     /// An access to an array of this shape, at an index that is no constant.
     Index(Inst, Shape),
     /// These predecessors bring a real object to the block, and the others a virtual one.
@@ -122,7 +123,7 @@ impl Flow<'_, '_, '_, '_> {
                 let state = self.merge(block, edges);
                 self.visit(block, state)
             });
-            let goes_back = func[block].edges().any(|succ| cfg.index(succ) <= cfg.index(block));
+            let goes_back = func[block].edges().any(|succ| cfg.goes_back(block, succ));
             is_stable &= !goes_back || exits[block] == exit;
             exits[block] = exit;
         }
@@ -177,7 +178,9 @@ impl Flow<'_, '_, '_, '_> {
         }
         let shape = |value| state.name_of(value).map(|it| sites[state.object(it).site].shape());
         let kind = match (func[inst].op, args) {
-            (Op::Invoke(..), _) => Some(ObstacleKind::Call(inst, shape(args[0]))),
+            (Op::Invoke(..), _) => {
+                Some(ObstacleKind::Call(inst, shape(args[0]), self.tags(state, args[0])))
+            }
             (Op::ArrayGet(_) | Op::ArrayPut(_), &[.., array, index])
                 if self.bits(index).is_none() =>
             {
@@ -193,6 +196,21 @@ impl Flow<'_, '_, '_, '_> {
                 self.outcome.rewrite.ahead.entry(inst).or_default().extend(steps);
             }
         }
+    }
+
+    fn tags(&self, state: &State, value: Value) -> Tags {
+        let Some(object) = state.name_of(value).map(|name| state.object(name)) else {
+            return Tags::new();
+        };
+        let slots = self.analysis.sites[object.site].slots.iter().zip(&object.contents);
+        let names = &self.analysis.context.program.names;
+        let tag = |(slot, content): (&Slot, &Content)| match *content {
+            Content::Constant(bits) if names.descriptor(slot.ty) == b"I" => {
+                Some((slot.field?, bits))
+            }
+            _ => None,
+        };
+        slots.filter_map(tag).collect()
     }
 
     /// The allocations of an object and of all that it holds.

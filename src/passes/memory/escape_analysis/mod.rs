@@ -24,13 +24,14 @@
 //! the allocation of an object that is locked, nor past a memory fence, nor into or out of a handler
 //! that catches errors.
 
+mod cases;
 mod fates;
 mod flow;
 mod fold;
+mod liveness;
 mod log;
 mod materialize;
 mod merge;
-mod paths;
 mod rewrite;
 mod sites;
 mod split;
@@ -39,9 +40,10 @@ mod trial;
 
 use rustc_hash::FxHashSet;
 
-use crate::dex::{Method, StringId};
+use crate::dex::{Method, MethodId, StringId};
 use crate::ir::Function;
-use crate::transform::{Context, Pass, PassStats};
+use crate::transform::schedule::units;
+use crate::transform::{Context, Goal, Pass, PassStats};
 
 pub static PASS: Pass = Pass {
     name: "escape-analysis",
@@ -56,20 +58,31 @@ const MAX_ROUNDS: usize = 3;
 struct Limits {
     /// Whether the method may grow.
     is_hot: bool,
+    /// The code units of a callee, or of one of its [`cases`].
+    most_units: usize,
+    /// Instructions analyzed, in all the trials of a function.
+    most_work: usize,
 }
 
 impl Limits {
-    /// Whether a callee is short enough to be tried. R8 merges lambdas into one long switch, of
-    /// which a single case is left.
-    fn admits(self, callee: &Method<'_>) -> bool {
-        let most_units = if self.is_hot { 400 } else { 12 };
-        callee.code.as_ref().is_some_and(|code| code.units() <= most_units)
+    fn of(context: &Context, method: MethodId) -> Limits {
+        let runs_once = context.program.names.method(method).name == StringId::CLINIT;
+        let is_hot = context.is_hot(method) && !runs_once;
+        let most_work = if context.plan.goal == Goal::Speed { 1 << 16 } else { 1 << 13 };
+        Limits { is_hot, most_units: if is_hot { 400 } else { 12 }, most_work }
+    }
+
+    /// Whether all or part of the callee may be tried.
+    fn admits<'a>(self, context: &Context<'_, 'a>, caller: MethodId, callee: &Method<'a>) -> bool {
+        callee.code.is_some()
+            && !context.compiles_cold_code(caller, callee)
+            && (units(callee) <= self.most_units
+                || (self.is_hot && cases::has_cases(context, callee)))
     }
 }
 
 fn run(context: &Context, func: &mut Function, stats: &mut PassStats) {
-    let runs_once = context.program.names.method(func.method).name == StringId::CLINIT;
-    let limits = Limits { is_hot: context.is_hot(func.method) && !runs_once };
+    let limits = Limits::of(context, func.method);
     let mut given_up = FxHashSet::default();
     for _ in 0..MAX_ROUNDS {
         let verdict = trial::run(context, func, limits, &mut given_up);

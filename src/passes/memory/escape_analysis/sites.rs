@@ -133,7 +133,7 @@ fn needs_object(
                 && exact.is_none()
                 && !func.params.contains(&model.origin(args[0]));
             let target = definitions.only_target(home, dispatch, method, exact);
-            target.map_or(!may_be_found, |target| !limits.admits(target))
+            target.map_or(!may_be_found, |target| !limits.admits(context, func.method, target))
         }
         _ => exposure(model, inst, &model.inst_effects(inst), operand) != Exposure::Inspects,
     }

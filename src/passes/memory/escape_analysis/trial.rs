@@ -12,16 +12,19 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::cases::{self, Tags};
 use super::flow::{Analysis, Obstacle, ObstacleKind, Outcome};
 use super::log::{Change, Entry, Key, Shape, SpeculationLog};
 use super::materialize::may_catch_errors;
-use super::{Limits, paths, sites, split};
+use super::{Limits, liveness, sites, split};
 use crate::analysis::fit::Fit;
 use crate::analysis::size;
 use crate::dex::{Dispatch, MethodId, TypeId};
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op};
-use crate::passes::interprocedural::inline::Inliner;
+use crate::passes::interprocedural::inline::{Inliner, Spliced};
+use crate::transform::compiler::slows_compiler;
 use crate::transform::retry::retry;
+use crate::transform::schedule::units;
 use crate::transform::{Context, Decline, Goal};
 
 /// The last of them changes nothing.
@@ -32,13 +35,10 @@ const MAX_ADDED: usize = 600;
 const MAX_DUPLICATED: usize = 40;
 /// The code units that a hot method may gain for each allocation, unless the goal is speed.
 const UNITS_PER_ALLOCATION: usize = 48;
+/// An allocation in a loop counts as this many.
+const LOOP_WEIGHT: usize = 4;
 /// A longer array is quicker to index than to switch over.
 const MAX_ENUMERATED: usize = 4;
-
-/// Instructions analyzed, in all the trials of a function.
-fn max_work(context: &Context) -> usize {
-    if context.plan.goal == Goal::Speed { 1 << 16 } else { 1 << 13 }
-}
 
 #[derive(Default)]
 pub struct Verdict {
@@ -57,7 +57,7 @@ pub fn run(
     let (mut declined, mut work) = (Vec::new(), 0);
     let improved = retry(MAX_TRIALS, |attempt| {
         let may_change = !attempt.is_last
-            && work < max_work(context)
+            && work < limits.most_work
             && !attempt.withdrawn.contains(&Blamed::All);
         let mut trial = Trial {
             context,
@@ -83,7 +83,7 @@ pub fn run(
             return Ok(None);
         }
         let mut failed: Vec<Blamed> = log.useless(&sites).map(Blamed::Change).collect();
-        let mut improved = None;
+        let (mut improved, weight) = (None, weight(&new, &sites));
         if let Some(outcome) = outcome.filter(|_| failed.is_empty()) {
             let mut new = new.into_owned();
             outcome.rewrite.apply(&mut new);
@@ -93,14 +93,14 @@ pub fn run(
             }
             improved = Some((new, classes));
         }
-        let is_too_large = |(new, gone): &(Function, Vec<_>)| {
+        let is_too_large = |(new, _): &(Function, _)| {
             let [new, old] = [new, func].map(|it| size::inlined_units(it) as usize);
             let is_dear = match context.plan.goal {
                 _ if !limits.is_hot => new >= old,
                 Goal::Speed => false,
-                _ => new > old + UNITS_PER_ALLOCATION * gone.len(),
+                _ => new > old + UNITS_PER_ALLOCATION * weight,
             };
-            is_dear || size::slows_compiler(new, old, false)
+            is_dear || slows_compiler(new, old, false)
         };
         if !failed.is_empty() {
             Err(failed.into_iter().chain(banned).collect())
@@ -113,6 +113,13 @@ pub fn run(
         }
     });
     Verdict { improved: improved.flatten(), declined }
+}
+
+/// About how many objects the allocations make in one call.
+fn weight(func: &Function, sites: &[Inst]) -> usize {
+    let is_cyclic = Cfg::of(func).cyclic_blocks(func);
+    let places = func.placed_insts().filter(|place| sites.contains(&place.1));
+    places.map(|(block, _)| if is_cyclic[block] { LOOP_WEIGHT } else { 1 }).sum()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -165,7 +172,7 @@ impl Trial<'_, '_, '_> {
         }
         let found = sites.iter().map(|site| (site.inst, site.class)).unzip();
         let mut landings = func.blocks().filter(|&block| func.is_landing(block));
-        survey.outcome = paths::live_values(&model, &cfg, &sites).and_then(|live| {
+        survey.outcome = liveness::live_values(&model, &cfg, &sites).and_then(|live| {
             let analysis = Analysis {
                 context,
                 func,
@@ -175,7 +182,7 @@ impl Trial<'_, '_, '_> {
                 log: &self.log,
                 sites,
                 live,
-                is_common: paths::common_blocks(func, &cfg),
+                is_common: cfg.common_blocks(func),
                 catches_errors: landings.any(|it| may_catch_errors(context.program, func, it)),
             };
             analysis.solve()
@@ -190,7 +197,7 @@ impl Trial<'_, '_, '_> {
     /// Pins allocations until all that are left are better off virtual.
     fn settle(&mut self, mut survey: Candidates) -> Candidates {
         let (mut pinned, mut declined) = (Vec::new(), Vec::new());
-        let limit = *self.work + max_work(self.context);
+        let limit = *self.work + self.limits.most_work;
         while let Some(outcome) = &survey.outcome {
             let objection = |(number, &inst): (usize, &Inst)| {
                 Some((inst, outcome.fates.objection(number, self.limits.is_hot)?))
@@ -216,18 +223,18 @@ impl Trial<'_, '_, '_> {
         let factories: Vec<_> = survey.factories.iter().copied().filter(is_open).collect();
         let changes = self.log.changes.len();
         let has_room = |trial: &Self| {
-            *trial.work < max_work(trial.context) && trial.func.size() < size + MAX_ADDED
+            *trial.work < trial.limits.most_work && trial.func.size() < size + MAX_ADDED
         };
         for Obstacle { kind, sites } in &obstacles {
-            if let ObstacleKind::Call(call, receiver) = *kind
+            if let ObstacleKind::Call(call, receiver, ref tags) = *kind
                 && has_room(self)
             {
-                self.inline(call, receiver, sites, survey.factories.contains(&call));
+                self.inline(call, (receiver, tags), sites, survey.factories.contains(&call));
             }
         }
         for call in factories {
             if has_room(self) {
-                self.inline(call, None, &[], true);
+                self.inline(call, (None, &Tags::new()), &[], true);
             }
         }
         if self.log.changes.len() > changes {
@@ -245,7 +252,7 @@ impl Trial<'_, '_, '_> {
     fn inline(
         &mut self,
         call: Inst,
-        receiver: Option<Shape>,
+        (receiver, tags): (Option<Shape>, &Tags),
         sites: &[Inst],
         is_factory: bool,
     ) -> Option<()> {
@@ -260,9 +267,18 @@ impl Trial<'_, '_, '_> {
         let home = self.log.inlinee(call).unwrap_or(host);
         let target = inliner.target_from(home, &self.func, call, guess.map(|shape| shape.0))?;
         let key = self.key(call, Some(target.id))?;
-        if !self.limits.admits(target) || self.log.history(call).count() >= MAX_INLINING_DEPTH {
+        if !self.limits.admits(context, self.func.method, target)
+            || self.log.history(call).count() >= MAX_INLINING_DEPTH
+        {
             return None;
         }
+        let case = cases::select(context, target, tags);
+        let length =
+            case.as_ref().map_or(units(target), |it| size::inlined_units(&it.func) as usize);
+        if length > self.limits.most_units {
+            return None;
+        }
+        let (part, trap) = case.map(|it| (it.func, it.trap)).unzip();
 
         let inliner = self.inliner.as_mut()?;
         inliner.forget_values();
@@ -275,7 +291,7 @@ impl Trial<'_, '_, '_> {
             func.args_mut(call)[0] = named;
             cast
         });
-        let callee = match inliner.callee(func, block, call, target) {
+        let callee = match inliner.part_of_callee(func, (block, call), target, part) {
             Ok(callee) => callee,
             Err(reason) => {
                 if let Some(cast) = cast {
@@ -288,7 +304,7 @@ impl Trial<'_, '_, '_> {
             }
         };
         let first_new = func.size();
-        let stand_ins = inliner.splice(func, block, call, callee);
+        let Spliced { stand_ins, copies } = inliner.splice(func, block, call, callee);
 
         let outer = self.log.entries[call];
         let entry = self.record(call, key, sites, is_factory);
@@ -301,6 +317,9 @@ impl Trial<'_, '_, '_> {
             self.log.entries[inst] = Entry { inlinee, is_frameless, ..entry };
         }
         cast.inspect(|&cast| self.log.entries[cast] = Entry { guess, ..entry });
+        if let Some(trap) = trap.and_then(|trap| copies[trap]) {
+            self.log.entries[trap] = Entry { guess: receiver, ..entry };
+        }
         Some(())
     }
 

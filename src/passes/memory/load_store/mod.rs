@@ -20,8 +20,8 @@
 //!
 //! It declines volatile fields and those of the library, and forgets all that is shared at a lock, a
 //! class initializer and a call that it has no summary of. It declines to forward a value that the
-//! verifier might not accept in the load's place, and to remove a store that may throw or that a
-//! memory fence follows.
+//! verifier might not accept in the load's place, and to remove a store that a memory fence follows,
+//! or that may throw where no other store can do so in its place.
 
 mod loads;
 mod memory;

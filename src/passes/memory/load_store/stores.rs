@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 use super::memory::{Access, Content, Event, Memory, Set};
 use crate::analysis::MAX_SWEEPS;
 use crate::analysis::effects::Effects;
-use crate::ir::{Block, Cfg, Function, Inst};
+use crate::ir::{Block, Cfg, Function, Inst, Op};
 use crate::transform::Decline;
 
 /// Removes each store of what its location holds on every path. It cannot throw, since the access
@@ -77,11 +77,38 @@ pub fn remove_unread(
         if is_stable {
             let (safe, throwing): (Vec<&Event>, _) =
                 unread.into_iter().partition(|event| event.effects == Effects::WRITES);
-            declined.extend(throwing.iter().map(|_| Decline::MayThrow));
-            return remove(func, safe.iter().map(|event| event.inst).collect());
+            let mut count = remove(func, safe.iter().map(|event| event.inst).collect());
+            let throwing = Vec::from_iter(throwing.iter().map(|event| event.inst));
+            let passed_on = pass_on_null_checks(func, &throwing);
+            declined
+                .extend(std::iter::repeat_n(Decline::MayThrow, throwing.len() - passed_on.len()));
+            count += remove(func, passed_on);
+            return count;
         }
     }
     0
+}
+
+/// Of the unread stores that may throw, finds those that the next store to the same field follows
+/// with nothing to see in between. That one takes the line, and throws in their place.
+fn pass_on_null_checks(func: &mut Function, throwing: &[Inst]) -> Vec<Inst> {
+    let mut passed_on = Vec::new();
+    for block in func.blocks().filter(|_| !throwing.is_empty()).collect::<Vec<_>>() {
+        let insts = func[block].insts.iter().copied();
+        let visible = insts.filter(|&it| func[it].op.can_throw()).collect::<Vec<_>>();
+        for pair in visible.windows(2).filter(|pair| throwing.contains(&pair[0])) {
+            let [first, next] = [pair[0], pair[1]];
+            if matches!(func[first].op, Op::InstancePut(_))
+                && func[first].op == func[next].op
+                && func.args(first)[1] == func.args(next)[1]
+                && func.guarded(block) != Some(next)
+            {
+                func[next].position = func[first].position;
+                passed_on.push(first);
+            }
+        }
+    }
+    passed_on
 }
 
 impl Demand {
@@ -93,7 +120,7 @@ impl Demand {
     fn across(mut self, cfg: &Cfg, memory: &Memory, pred: Block, succ: Block) -> Demand {
         self.private |= memory.merged[succ];
         // A loop may never end, and on its next turn a location's name may mean another place.
-        if cfg.index(succ) <= cfg.index(pred) {
+        if cfg.goes_back(pred, succ) {
             self.shared = Set::MAX;
             self.private |= memory.moving;
         }

@@ -16,7 +16,8 @@
 //!
 //! It declines instructions on different lines if both may throw, since a stack trace would name
 //! the wrong one. It declines operands that ART's verifier cannot merge: different kinds or
-//! classes, an object before its constructor, and a lock.
+//! classes, an object before its constructor, and a lock. It gives no loop a second entry, and unless
+//! the goal is size it leaves the constants that ART's compiler folds.
 //!
 //! A merge must save more than it costs: a move for each differing operand that is used elsewhere
 //! too, and a `goto` unless the tails ended in one already.
@@ -33,7 +34,6 @@ use smallvec::{SmallVec, smallvec};
 
 use self::lines::Lines;
 use crate::analysis::size::inst_units;
-use crate::dex::Names;
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Phi, RefType, Value, infer_classes};
 use crate::transform::{Context, Decline, Pass, PassStats};
 
@@ -84,7 +84,7 @@ fn run(context: &Context, func: &mut Function, stats: &mut PassStats) {
         let (use_counts, classes) = (func.use_counts(), infer_classes(&program.names, func, &cfg));
         let insts = groups.iter().flat_map(|group| on_different_lines(func, group));
         let lines = Lines::new(context, func, &cfg, insts.collect());
-        let mut merger = Merger { names: &program.names, func, lines, use_counts, classes };
+        let mut merger = Merger { context, func, lines, use_counts, classes };
         let before = stats.changes;
         stats.declined.truncate(declined_heads);
         groups.into_iter().for_each(|group| merger.merge_group(group, stats));
@@ -112,7 +112,14 @@ fn similar_tails(func: &Function, cfg: &Cfg) -> Vec<SmallVec<[Tail; 2]>> {
         // A lone return or throw is no longer than the jump that would replace it.
         let mut ops = trail(func, cfg, end).map(|(_, inst)| func[inst].op);
         if let Some(last) = ops.nth(usize::from(succs.is_empty())) {
-            groups.entry((func[func.terminator(end)].op, succs, last)).or_default().push(end);
+            let is_latch = succs.iter().map(|&succ| is_latch_of_shared_header(cfg, end, succ));
+            let key = (
+                func[func.terminator(end)].op,
+                succs,
+                last,
+                SmallVec::<[_; 2]>::from_iter(is_latch),
+            );
+            groups.entry(key).or_default().push(end);
         }
     }
     let tail = |end| Tail { end, insts: trail(func, cfg, end).take(MAX_LENGTH).collect() };
@@ -121,6 +128,12 @@ fn similar_tails(func: &Function, cfg: &Cfg) -> Vec<SmallVec<[Tail; 2]>> {
         .filter(|ends| ends.len() > 1)
         .map(|ends| ends.into_iter().map(tail).collect())
         .collect()
+}
+
+/// Merged with a tail before its loop, a latch becomes the header. Any other way into the old header
+/// would then be a second entry.
+fn is_latch_of_shared_header(cfg: &Cfg, block: Block, header: Block) -> bool {
+    cfg.goes_back(block, header) && !cfg.goes_back(cfg.preds(header)[1], header)
 }
 
 /// The instructions that another tail could share but for their lines.
@@ -153,15 +166,15 @@ fn trail(func: &Function, cfg: &Cfg, end: Block) -> impl Iterator<Item = (Block,
         .take_while(|&(_, inst)| !matches!(func[inst].op, Op::Catch(_) | Op::Switch(_)))
 }
 
-struct Merger<'m, 'a> {
-    names: &'m Names<'a>,
+struct Merger<'m, 'p, 'a> {
+    context: &'m Context<'p, 'a>,
     func: &'m mut Function,
     lines: Lines,
     use_counts: SecondaryMap<Value, u32>,
     classes: SecondaryMap<Value, RefType>,
 }
 
-impl Merger<'_, '_> {
+impl Merger<'_, '_, '_> {
     fn merge_group(&mut self, group: SmallVec<[Tail; 2]>, stats: &mut PassStats) {
         let mut kept: Vec<Tail> = Vec::new();
         for tail in group {
@@ -246,7 +259,7 @@ impl Merger<'_, '_> {
         // The phis come first, where such an object is not constructed yet.
         let is_constructed_inside = |value: Value| {
             a.insts[..length].iter().any(|&(_, inst)| {
-                self.func[inst].op.is_constructor_call(self.names)
+                self.func[inst].op.is_constructor_call(&self.context.program.names)
                     && self.func.args(inst)[0] == value
             })
         };
@@ -258,6 +271,9 @@ impl Merger<'_, '_> {
             match (place(a, first), place(b, second)) {
                 (Some(in_a), Some(in_b)) if in_a == in_b => uses_inside[in_a] += 1,
                 (None, None) if first == second => {}
+                (None, None) if self.is_folded(slot, [first, second]) => {
+                    return Err(Decline::FoldedByArt);
+                }
                 (None, None)
                     if self.can_merge(slot, first, second)
                         && ![first, second].into_iter().any(is_constructed_inside) =>
@@ -280,11 +296,17 @@ impl Merger<'_, '_> {
         }
     }
 
+    fn is_folded(&self, slot: Slot, values: [Value; 2]) -> bool {
+        let Slot::Arg(inst, index) = slot else { return false };
+        values.iter().any(|&value| self.func.bits(value).is_some())
+            && self.context.folds_operand(self.func, inst, index)
+    }
+
     fn can_merge(&self, slot: Slot, first: Value, second: Value) -> bool {
         let Slot::Arg(inst, index) = slot else { return true };
         let op = self.func[inst].op;
         let is_tracked = matches!(op, Op::MonitorEnter | Op::MonitorExit)
-            || index == 0 && op.is_constructor_call(self.names);
+            || index == 0 && op.is_constructor_call(&self.context.program.names);
         let has_one_class = self.classes[first].join(self.classes[second]) != RefType::Mixed;
         let kind = self.func.kind(first);
         kind == self.func.kind(second) && (kind != Kind::Ref || has_one_class && !is_tracked)

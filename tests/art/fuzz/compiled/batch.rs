@@ -5,6 +5,7 @@ use crate::compile::{Compiled, compile};
 use crate::fuzz::settings::{Input, Settings};
 use crate::fuzz::traces;
 use crate::judge::Judge;
+use crate::mode::Mode;
 use crate::program::{Build, Compiler, Program, Source};
 use crate::{Result, tools};
 use std::fs;
@@ -55,7 +56,7 @@ impl Batch {
     }
 
     pub fn judge(&self) -> Result<Judge> {
-        Judge::with_options(ENTRY, &self.compiled, &[traces::PLAIN_INTERPRETER])
+        Judge::in_mode(ENTRY, &self.compiled, Mode::PlainInterpreter)
     }
 
     /// Leaves the input, the output and the report in the batch's folder.

@@ -4,6 +4,7 @@ use crate::compile::compile;
 use crate::fuzz::report::Report;
 use crate::fuzz::settings::{Input, Settings};
 use crate::fuzz::{seed_in, traces};
+use crate::mode::Mode;
 use crate::program::{Build, Compiler, Program};
 use crate::{Result, tools};
 use dexgen::Dialect;
@@ -17,8 +18,9 @@ pub const PROGRAMS: u64 = 100;
 const RULE: &str = "-keep class seed*.Main { public static void run(int); }\n-keep class support.Log { *; }\n-keepclasseswithmembers class ** { static void kept*(int); }";
 /// Each is the first that lacks the workaround for some bug of a device.
 const LEVELS: [u32; 7] = [21, 21, 23, 24, 26, 28, 29];
-/// In seconds of CPU time, since a miscompiled loop may never end. A batch needs under one.
-const TIME_LIMIT: &str = "--cpu=6";
+/// In seconds of CPU time, since a miscompiled loop may never end. A batch needs under one to
+/// run, and several to be compiled.
+const TIME_LIMIT: &str = "--cpu=30";
 
 static DIGEST: LazyLock<Result<PathBuf>> = LazyLock::new(|| {
     let program = Program::single("Digest.java", include_str!("Digest.java").into());
@@ -31,6 +33,7 @@ pub struct Batch {
     pub programs: Vec<(u64, Vec<String>)>,
     pub settings: Settings,
     pub dialect: Dialect,
+    pub mode: Mode,
     /// Whether each program's second package is in a file of its own.
     pub is_split: bool,
     /// Whether the programs print each value, and not only a hash.
@@ -70,7 +73,8 @@ impl Batch {
             _ => Settings::random(passes, &mut random),
         };
         let programs = seeds.map(|seed| (seed, dexgen::generate(seed, dialect))).collect();
-        Batch { programs, settings, dialect, is_split: random.usize(..4) == 0, shows_values: false }
+        let (mode, is_split) = (Mode::of_batch(number).unless_overridden(), random.usize(..4) == 0);
+        Batch { programs, settings, dialect, mode, is_split, shows_values: false }
     }
 
     /// Leaves the input, the output and the report in the folder.
@@ -164,27 +168,34 @@ impl Batch {
     }
 
     fn compare(&self, input: &[PathBuf], folder: &Path) -> std::result::Result<(), Failure> {
-        let before = self.run(input).map_err(Kind::BadInput.wrap())?;
-        let after = self.run(&output(folder)).map_err(Kind::Difference.wrap())?;
         let mappings = self.settings.mappings(None, folder).map_err(Kind::Complaint.wrap())?;
         let [old, new] = traces::views(mappings);
-        let (before, after) = (old(&before), new(&after));
-        let parts =
-            self.programs.iter().zip(before.split("\n#").skip(1).zip(after.split("\n#").skip(1)));
-        let mut differing = parts.filter(|(_, (before, after))| before != after).peekable();
-        let Some(&((seed, _), (before, after))) = differing.peek() else { return Ok(()) };
+        let parts = |text: String| Vec::from_iter(text.split("\n#").skip(1).map(String::from));
+        let before = |mode| self.run(input, mode).map(|it| parts(old(&it)));
+        let expected = before(self.mode).map_err(Kind::BadInput.wrap())?;
+        let after = self.run(&output(folder), self.mode).map_err(Kind::Difference.wrap())?;
+        let after = parts(new(&after));
+        let mut differing =
+            Vec::from_iter((0..after.len()).filter(|&it| expected[it] != after[it]));
+        // Android 11's compiler gets some inputs wrong, and an output may escape that.
+        if !differing.is_empty() && self.mode != Mode::PlainInterpreter {
+            let right = before(Mode::PlainInterpreter).map_err(Kind::BadInput.wrap())?;
+            differing.retain(|&it| right[it] != after[it]);
+        }
+        let Some(&first) = differing.first() else { return Ok(()) };
+        let (seed, before, after) = (self.programs[first].0, &expected[first], &after[first]);
         let lines = before.lines().chain([""]).zip(after.lines().chain([""]));
         let (before, after) = lines.into_iter().find(|it| it.0 != it.1).unwrap_or_default();
         Err(Failure {
             kind: Kind::Difference,
-            seeds: differing.map(|it| it.0.0).collect(),
+            seeds: differing.iter().map(|&it| self.programs[it].0).collect(),
             text: format!("seed{seed} prints differently\nbefore:{before}\nafter: {after}"),
         })
     }
 
-    fn run(&self, dex: &[PathBuf]) -> Result<String> {
+    fn run(&self, dex: &[PathBuf], mode: Mode) -> Result<String> {
         let mut command = tools::command("prlimit");
-        command.arg(TIME_LIMIT).arg(tools::art("bin/dalvikvm")?).arg(traces::PLAIN_INTERPRETER);
+        mode.select(command.arg(TIME_LIMIT).arg(tools::art("bin/dalvikvm")?));
         command.arg("-cp").arg(env::join_paths(dex.iter().chain([&DIGEST.clone()?]))?);
         command.args(["support.Digest", if self.shows_values { "show" } else { "hash" }]);
         let output = command.args(self.programs.iter().map(|it| it.0.to_string())).output()?;

@@ -1,11 +1,11 @@
-//! What the analysis needs to know of the graph: which values are live, and which blocks are rare.
+//! Which values that may name an object are live in each block.
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::sites::Site;
 use crate::analysis::effects_model::EffectsModel;
-use crate::ir::{Block, Cfg, Function, Kind, Op, Value};
+use crate::ir::{Block, Cfg, Kind, Op, Value};
 
 pub type LiveValues = SecondaryMap<Block, SmallVec<[Value; 2]>>;
 
@@ -52,22 +52,4 @@ pub fn live_values(model: &EffectsModel<'_, '_>, cfg: &Cfg, sites: &[Site]) -> O
         }
     }
     Some(live)
-}
-
-/// The blocks on some path from the entry to a return on which nothing is thrown.
-pub fn common_blocks(func: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> {
-    let (mut is_reached, mut work) = (func.block_map(false), vec![func.entry]);
-    while let Some(block) = work.pop() {
-        if !std::mem::replace(&mut is_reached[block], true) {
-            work.extend(&func[block].succs);
-        }
-    }
-    let mut is_common = func.block_map(false);
-    work.extend(func.blocks().filter(|&block| func[func.terminator(block)].op == Op::Return));
-    while let Some(block) = work.pop() {
-        if is_reached[block] && !std::mem::replace(&mut is_common[block], true) {
-            work.extend(cfg.preds(block));
-        }
-    }
-    is_common
 }
