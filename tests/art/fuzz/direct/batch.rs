@@ -22,6 +22,10 @@ const LEVELS: [u32; 7] = [21, 21, 23, 24, 26, 28, 29];
 /// run, and several to be compiled.
 const TIME_LIMIT: &str = "--cpu=30";
 
+/// Android 11 aborts if compiled code calls an instance method of a class whose initializer has
+/// failed, which an object of an initialized subclass can.
+const ABORT: &str = "Check failed: code == nullptr == self->IsExceptionPending()";
+
 static DIGEST: LazyLock<Result<PathBuf>> = LazyLock::new(|| {
     let program = Program::single("Digest.java", include_str!("Digest.java").into());
     Ok(compile(&program, Build { compiler: Compiler::D8Release, min_api: 29 })?.dex)
@@ -167,7 +171,22 @@ impl Batch {
         findings.lines().find(|it| !is_meant(it)).map_or(Ok(()), |it| Err(it.into()))
     }
 
+    /// A program on which compiled code makes ART abort is only interpreted.
     fn compare(&self, input: &[PathBuf], folder: &Path) -> std::result::Result<(), Failure> {
+        match self.compare_runs(input, folder) {
+            Err(Failure { seeds, text, .. }) if text.contains(ABORT) && !seeds.is_empty() => {
+                let (programs, others) =
+                    self.programs.iter().cloned().partition(|it| it.0 == seeds[0]);
+                println!("seed{} is only interpreted, since ART aborts", seeds[0]);
+                Batch { programs, mode: Mode::PlainInterpreter, ..self.clone() }
+                    .compare_runs(input, folder)?;
+                Batch { programs: others, ..self.clone() }.compare(input, folder)
+            }
+            result => result,
+        }
+    }
+
+    fn compare_runs(&self, input: &[PathBuf], folder: &Path) -> std::result::Result<(), Failure> {
         let mappings = self.settings.mappings(None, folder).map_err(Kind::Complaint.wrap())?;
         let [old, new] = traces::views(mappings);
         let parts = |text: String| Vec::from_iter(text.split("\n#").skip(1).map(String::from));
