@@ -35,7 +35,7 @@ pub fn all() -> Vec<Trial> {
 
 fn test(program: &Program, build: Build) -> Result {
     let compiled = compile(program, build)?;
-    let mut judge = Judge::in_mode(&program.name, &compiled, Mode::of_build(build))?;
+    let mut judge = Judge::in_mode(&program.name, &compiled, Mode::of_build(program, build))?;
     let folder = tempfile::tempdir()?;
     let rules = folder.path().join("keep.pro");
     let name = &program.name;

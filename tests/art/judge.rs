@@ -25,7 +25,7 @@ impl Judge {
     }
 
     pub fn in_mode(class: &str, original: &Compiled, mode: Mode) -> Result<Judge> {
-        let (Compiled { dex, libraries }, mode) = (original, mode.unless_overridden());
+        let Compiled { dex, libraries } = original;
         let findings = verify(&[dex], libraries)?.remove(0);
         if let Some(finding) = findings.iter().find(|finding| finding.starts_with("HARD")) {
             return Err(format!("ART rejects the test program itself: {finding}").into());

@@ -1,6 +1,6 @@
 //! How ART runs a program. A share of the tests is compiled; `ART_MODE` selects a mode for all.
 
-use crate::program::{Build, Compiler};
+use crate::program::{Build, Compiler, Program, directive};
 use std::env;
 use std::process::Command;
 
@@ -15,12 +15,14 @@ pub enum Mode {
 }
 
 impl Mode {
-    pub fn of_build(build: Build) -> Mode {
-        match build.compiler {
+    pub fn of_build(program: &Program, build: Build) -> Mode {
+        let usual = match build.compiler {
+            _ if directive(&program.sources, "interpreted").is_some() => return Mode::Interpreter,
             Compiler::R8 | Compiler::Smali if build.min_api == 29 => Mode::Aot,
             Compiler::D8Release => Mode::JitFirst,
             _ => Mode::Interpreter,
-        }
+        };
+        usual.unless_overridden()
     }
 
     pub fn of_batch(number: u64) -> Mode {

@@ -39,7 +39,7 @@ pub fn test(program: &Program, build: Build) -> Result {
     let original = folder.join("original.dex");
     fs::copy(&compiled.dex, &original)?;
 
-    let mut judge = Judge::in_mode(&program.name, &compiled, mode::Mode::of_build(build))?;
+    let mut judge = Judge::in_mode(&program.name, &compiled, mode::Mode::of_build(program, build))?;
     let libraries = [compiled.libraries, vec![tools::art("framework/core.jar")?]].concat();
     let (test, mut outputs) = (Test { program, build, original: &original, libraries }, Vec::new());
     for mode in &MODES {

@@ -97,7 +97,8 @@ fn far_branches() -> Program {
         steps(10_000),
         OBJECT.log(2),
     );
-    smali("FarBranches", &method("run(I)I", 3, &body))
+    let note = "# test interpreted: after dex2oat, ART 11 crashes on the original\n";
+    smali("FarBranches", &(note.to_owned() + &method("run(I)I", 3, &body)))
 }
 
 /// A dominator tree deep enough to overflow the stack of a recursive walk.

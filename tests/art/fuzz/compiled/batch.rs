@@ -56,7 +56,7 @@ impl Batch {
     }
 
     pub fn judge(&self) -> Result<Judge> {
-        Judge::in_mode(ENTRY, &self.compiled, Mode::PlainInterpreter)
+        Judge::in_mode(ENTRY, &self.compiled, Mode::PlainInterpreter.unless_overridden())
     }
 
     /// Leaves the input, the output and the report in the batch's folder.
