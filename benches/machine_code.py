@@ -42,12 +42,14 @@ def compiled_bytes(build: Build) -> int:
         profile = [f"--create-profile-from={build.folder / PROFILE}", "--reference-profile-file=app.prof"]
         tool(folder, "profman", *profile, "--apk=app.apk", "--dex-location=app.apk")
         files = [f"--dex-file={folder}/app.apk", "--dex-location=app.apk", "--oat-file=app.odex"]
-        tool(folder, "dex2oat", "--android", *files, "--compiler-filter=speed-profile", "--profile-file=app.prof")
+        by_profile = ["--compiler-filter=speed-profile", "--profile-file=app.prof"]
+        tool(folder, "dex2oat", "--android", *files, *by_profile)
         return text_bytes((folder / "app.odex").read_bytes())
 
 
 def tool(folder: Path, name: str, *arguments: str) -> None:
-    result = subprocess.run([art_home() / "bin" / name, *arguments], cwd=folder, capture_output=True, check=False)
+    command = [str(art_home() / "bin" / name), *arguments]
+    result = subprocess.run(command, cwd=folder, capture_output=True, check=False)
     if result.returncode != 0:
         sys.exit(f"{name} has failed:\n{result.stderr.decode(errors='replace')}")
 

@@ -1,7 +1,7 @@
 //! What ART's compiler will make of the output.
 //!
 //! At install it compiles the methods that the profile calls hot, and copies their short callees into
-//! them. A code unit becomes some twenty bytes of machine code, so a change that brings more code
+//! them. Machine code is several times the size of its dex, so a change that brings more code
 //! before the compiler soon costs more than it saves in the dex.
 
 use rayon::prelude::*;
@@ -22,7 +22,7 @@ pub fn slows_compiler(new: usize, old: usize, is_hot: bool) -> bool {
 }
 
 /// Marks the methods that only their length keeps out of compiled callers. Under `balanced`, `nop`s
-/// hold them over ART's limit: each such byte spares a hundred of machine code.
+/// hold them over ART's limit, which costs far fewer bytes than the copies would.
 pub fn find_long_callees(program: &mut Program<'_>, plan: &Plan) {
     if plan.goal != Goal::Balanced || !program.methods().any(|it| program.is_compiled(it.id)) {
         return;
