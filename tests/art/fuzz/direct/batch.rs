@@ -18,9 +18,10 @@ pub const PROGRAMS: u64 = 100;
 const RULE: &str = "-keep class seed*.Main { public static void run(int); }\n-keep class support.Log { *; }\n-keepclasseswithmembers class ** { static void kept*(int); }";
 /// Each is the first that lacks the workaround for some bug of a device.
 const LEVELS: [u32; 7] = [21, 21, 23, 24, 26, 28, 29];
-/// In seconds of CPU time, since a miscompiled loop may never end. A batch needs under one to
-/// run, and several to be compiled.
-const TIME_LIMIT: &str = "--cpu=30";
+/// In seconds of CPU time, since a miscompiled loop may never end. A batch needs under one.
+const TIME_LIMIT: &str = "--cpu=6";
+/// The same limit binds ART's compiler.
+const COMPILED_TIME_LIMIT: &str = "--cpu=30";
 
 /// Android 11 aborts if compiled code calls an instance method of a class whose initializer has
 /// failed, which an object of an initialized subclass can.
@@ -214,7 +215,8 @@ impl Batch {
 
     fn run(&self, dex: &[PathBuf], mode: Mode) -> Result<String> {
         let mut command = tools::command("prlimit");
-        mode.select(command.arg(TIME_LIMIT).arg(tools::art("bin/dalvikvm")?));
+        let limit = if mode == Mode::PlainInterpreter { TIME_LIMIT } else { COMPILED_TIME_LIMIT };
+        mode.select(command.arg(limit).arg(tools::art("bin/dalvikvm")?));
         command.arg("-cp").arg(env::join_paths(dex.iter().chain([&DIGEST.clone()?]))?);
         command.args(["support.Digest", if self.shows_values { "show" } else { "hash" }]);
         let output = command.args(self.programs.iter().map(|it| it.0.to_string())).output()?;
