@@ -13,7 +13,7 @@ use crate::program::{Item, Program, Traits};
 use crate::transform::schedule::units;
 
 /// ART inlines no longer method, and hardly optimizes one from the second length on.
-pub const INLINED_BY_ART: usize = 32;
+const INLINED_BY_ART: usize = 32;
 const HUGE_TO_ART: usize = 10_000;
 
 /// Whether a method that grows from `old` to `new` code units passes a limit of ART's compiler.

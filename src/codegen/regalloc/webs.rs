@@ -196,7 +196,7 @@ impl Webs {
         for &block in code.cfg.order() {
             for phi in &code.func[block].phis {
                 for &(pred, input) in phi.inputs.iter().filter(|it| self.of(it.1).is_some()) {
-                    pairs.push((phi.result, input, code.cfg.index(pred) >= code.cfg.index(block)));
+                    pairs.push((phi.result, input, code.cfg.goes_back(pred, block)));
                 }
             }
         }
