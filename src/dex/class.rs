@@ -44,13 +44,21 @@ pub struct Layout {
     pub(super) annotation_sets: Vec<Arc<[Annotation]>>,
     pub(super) parameter_annotations: Vec<MethodId>,
     /// `None` keeps the code in the input's order.
-    pub(super) code_parts: Option<FxHashMap<MethodId, u8>>,
+    pub(super) code_order: Option<CodeOrder>,
+}
+
+/// How to bring similar code together.
+#[derive(Clone, Debug)]
+pub struct CodeOrder {
+    /// Code goes in parts by rising number, and then all the rest.
+    pub parts: FxHashMap<MethodId, u8>,
+    /// Whether to compare whole items, which takes far longer than to sort them.
+    pub clusters: bool,
 }
 
 impl Layout {
-    /// Has similar code written side by side, in parts by rising number and then all the rest.
-    pub fn sort_code(&mut self, parts: FxHashMap<MethodId, u8>) {
-        self.code_parts = Some(parts);
+    pub fn order_code(&mut self, order: CodeOrder) {
+        self.code_order = Some(order);
     }
 }
 
@@ -184,6 +192,22 @@ pub enum EncodedValue {
 }
 
 impl EncodedValue {
+    /// The value of a field whose descriptor starts with `letter`. `None` unless it is a primitive
+    /// type and has room for these bits.
+    pub fn number(letter: u8, bits: i64) -> Option<EncodedValue> {
+        Some(match letter {
+            b'Z' => EncodedValue::Boolean(bool::try_from(bits).ok()?),
+            b'B' => EncodedValue::Byte(bits.try_into().ok()?),
+            b'S' => EncodedValue::Short(bits.try_into().ok()?),
+            b'C' => EncodedValue::Char(bits.try_into().ok()?),
+            b'I' => EncodedValue::Int(bits as i32),
+            b'J' => EncodedValue::Long(bits),
+            b'F' => EncodedValue::Float(bits as u32),
+            b'D' => EncodedValue::Double(bits as u64),
+            _ => return None,
+        })
+    }
+
     /// What a field holds by default, if its descriptor starts with `letter`.
     pub fn zero(letter: u8) -> EncodedValue {
         match letter {

@@ -47,7 +47,7 @@ pub(super) fn read<'a>(
         class_data: by_offset(reader.class_data),
         annotation_sets: by_offset(reader.sets.into_iter().collect()),
         parameter_annotations: by_offset(reader.parameter_lists),
-        code_parts: None,
+        code_order: None,
     };
     Ok((classes, layout))
 }

@@ -139,7 +139,8 @@ fn sorted_code_has_its_parts_first_and_like_items_side_by_side() {
     let items = texts.map(|text| code(names, text));
     let mut file = file_of(names, items);
     let startup = file.classes[0].methods[4].id;
-    file.info.layout.sort_code([(startup, 0)].into_iter().collect());
+    let parts = [(startup, 0)].into_iter().collect();
+    file.info.layout.order_code(crate::dex::CodeOrder { parts, clusters: false });
     let bytes = written(names, &file);
     let file = reread(&bytes).1;
     let codes = codes(&file);

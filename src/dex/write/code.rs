@@ -9,15 +9,12 @@ use super::error::WriteError;
 use super::indexes::Indexes;
 use super::output::Output;
 use super::pool::{Item, Pool};
-use super::{WriteOptions, jumbo};
+use super::{WriteOptions, code_order, jumbo};
 use crate::dex::bytes::{set_u16, set_u32};
 use crate::dex::code_item::{DEBUG_OFFSET_AT, HEADER_BYTES, HandlerList, TryRange, write_tries};
 use crate::dex::debug::{DebugOp, DebugProgram};
 use crate::dex::header::Section;
 use crate::dex::{Action, Code, Dispatch, IdKind, Layout, MethodId, Names};
-
-/// Code moves about this far at most when it is sorted. A longer way hardly deflates better.
-const STRETCH_BYTES: usize = 1 << 19;
 
 /// Appends both sections, and gives the offset of each method's code by the method's index.
 pub fn write(
@@ -44,8 +41,8 @@ pub fn write(
     };
     let encoded = methods.into_iter().map(|(method, code)| writer.encode(method, code));
     let mut encoded = encoded.collect::<Result<Vec<_>, _>>()?;
-    if let Some(parts) = &layout.code_parts {
-        sort(&mut encoded, parts);
+    if let Some(order) = &layout.code_order {
+        encoded = code_order::arrange(encoded, order);
     }
     let mut offsets = vec![0; indexes.count(IdKind::Method)];
     for item in encoded {
@@ -60,39 +57,10 @@ pub fn write(
 }
 
 /// A code item with its final indexes, and without the offset of its debug item.
-struct Encoded<'c, 'a> {
-    method: MethodId,
-    code: Cow<'c, Code<'a>>,
-    bytes: Box<[u8]>,
-}
-
-/// Sorts by the bytes that will be written, within each part and each stretch of the present order.
-fn sort(items: &mut [Encoded<'_, '_>], parts: &FxHashMap<MethodId, u8>) {
-    let part = |item: &Encoded<'_, '_>| parts.get(&item.method).copied().unwrap_or(u8::MAX);
-    items.sort_by_cached_key(part);
-    for mut part in items.chunk_by_mut(|a, b| part(a) == part(b)) {
-        let total: usize = part.iter().map(|item| item.bytes.len()).sum();
-        let stretch_bytes = total.div_ceil(total.div_ceil(STRETCH_BYTES));
-        while !part.is_empty() {
-            let mut bytes = 0;
-            let fits = |item: &&Encoded<'_, '_>| {
-                bytes += item.bytes.len();
-                bytes - item.bytes.len() < stretch_bytes
-            };
-            let count = part.iter().take_while(fits).count();
-            let stretch = part.split_off_mut(..count).expect("they were just counted");
-            stretch.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
-        }
-    }
-}
-
-impl Encoded<'_, '_> {
-    /// A debug item of its own is written in the code's order, so its offset is like its neighbours'.
-    fn sort_key(&self) -> (&[u8], Option<&[u8]>, &[u8]) {
-        let shared = self.code.debug.as_ref().filter(|debug| debug.shared);
-        let (head, tail) = self.bytes.split_at(DEBUG_OFFSET_AT);
-        (head, shared.map(|debug| &*debug.bytes), tail)
-    }
+pub struct Encoded<'c, 'a> {
+    pub method: MethodId,
+    pub code: Cow<'c, Code<'a>>,
+    pub bytes: Box<[u8]>,
 }
 
 struct CodeWriter<'w> {

@@ -7,7 +7,9 @@
 
 mod annotations;
 mod classes;
+mod clustering;
 mod code;
+mod code_order;
 mod error;
 mod id_set;
 mod ids;

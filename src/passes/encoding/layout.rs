@@ -4,17 +4,18 @@
 //! A.getX  A.parse  B.getY  B.onCreate     =>     B.onCreate  A.getX  B.getY  A.parse
 //! ```
 //!
-//! D8 and R8 write code class by class. But most methods are short, and resemble others of the same
-//! frame size and length far more than their neighbours in the class. Sorting the items by their
-//! bytes, header first, brings those within the reach of one deflate match.
+//! D8 and R8 write code class by class. But a method resembles some others far more than its
+//! neighbours in the class, and deflate finds only what lies within 32 KiB. Sorting the items by
+//! their bytes, header first, brings short ones together. Where a mapping is written, as for a
+//! release, they are clustered by all their instructions, which takes longer and finds more.
 //!
 //! Code that the profile runs at startup comes first, then the rest of the profile's. Within each
-//! part, an item stays in its stretch of the input's order, so that one class's code still lies on
-//! few pages. Only the writer knows the final bytes, so it does the sorting.
+//! part, an item stays in its stretch of the input's order, so that a large file's pages are still
+//! read in few runs. Only the writer knows the final bytes, so it does the ordering.
 
 use rustc_hash::FxHashMap;
 
-use crate::dex::{Class, MethodId};
+use crate::dex::{Class, CodeOrder, MethodId};
 use crate::profile::Flags;
 use crate::program::Program;
 use crate::transform::{PassStats, Plan, ProgramPass};
@@ -25,9 +26,11 @@ pub static PASS: ProgramPass = ProgramPass {
     run,
 };
 
-fn run(program: &mut Program<'_>, _: &Plan, _: &mut PassStats) {
+fn run(program: &mut Program<'_>, plan: &Plan, _: &mut PassStats) {
     let parts: Vec<_> = program.classes_by_file().iter().map(|it| parts(program, it)).collect();
-    program.files.iter_mut().zip(parts).for_each(|(file, parts)| file.layout.sort_code(parts));
+    for (file, parts) in program.files.iter_mut().zip(parts) {
+        file.layout.order_code(CodeOrder { parts, clusters: plan.writes_mapping });
+    }
 }
 
 /// The number of its part for each method of the profile.
