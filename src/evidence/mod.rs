@@ -4,10 +4,12 @@
 //! |---|---|
 //! | `reflection` | which classes reach which reflective calls, and so what those can see |
 //! | `frames` | the methods whose frames a reader of the stack may count |
+//! | `old_members` | the members of the platform that R8 has taken to be at every level |
 //! | `leftovers` | what R8 has left although no code reaches it |
 
 mod frames;
 mod leftovers;
+mod old_members;
 mod reflection;
 #[cfg(test)]
 mod tests;
@@ -27,6 +29,7 @@ pub fn gather(program: &mut Program<'_>) {
     program.add_traits(seen.listed.into_iter().map(Item::Class), Traits::METHODS_LISTED);
     program.add_traits(frames.into_iter().map(Item::Method), Traits::FRAME_COUNTED);
     program.add_pins(pins);
+    program.set_old_members(old_members::find(program));
 }
 
 /// Pins what R8 has left for reasons that we cannot see. It comes after [`gather`].

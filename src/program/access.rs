@@ -124,15 +124,15 @@ impl Program<'_> {
             && !needs_own_receiver
     }
 
-    /// Whether code in `from` may name `ty` on every device. A library class other than a core one
-    /// never qualifies: it may have been hidden in an earlier release.
+    /// Whether code in `from` may name `ty` on every device. A library class that came in a later
+    /// release does not qualify: it may have been hidden before.
     pub fn can_access_class(&self, from: TypeId, ty: TypeId) -> bool {
         let ty = self.element(ty);
         if ty == from || self.names.letter(ty) != b'L' {
             return true;
         }
         self.hierarchy.get(ty).is_some_and(|class| {
-            (class.origin != Origin::Library && class.access.contains(Access::PUBLIC))
+            (class.is_as_declared() && class.access.contains(Access::PUBLIC))
                 || self.share_package(from, ty)
         })
     }

@@ -1,6 +1,9 @@
 //! Which of the library's classes and members every device has.
 
-use super::Program;
+use rustc_hash::FxHashSet;
+
+use super::summary::Origin;
+use super::{Item, Program};
 use crate::dex::{MethodId, MethodRef, Operand, StringId, TypeId};
 use crate::mapping::text;
 use crate::platform::{self, ApiLevels, MethodFacts};
@@ -8,6 +11,11 @@ use crate::platform::{self, ApiLevels, MethodFacts};
 impl Program<'_> {
     pub fn set_levels(&mut self, levels: ApiLevels, min_api: u32) {
         self.levels = Some((levels, min_api));
+    }
+
+    /// Takes members of the library for old enough, where no levels of the SDK say.
+    pub fn set_old_members(&mut self, members: FxHashSet<Item>) {
+        self.old_members = members;
     }
 
     /// Whether the method is a library constructor that lets no other code see the object.
@@ -33,13 +41,23 @@ impl Program<'_> {
             above.any(|ty| lists(ty) && self.is_always_subtype(method.class, ty))
         };
         let proto = self.names.proto(method.proto);
-        is_listed && proto.params.iter().chain([&proto.returns]).all(|&ty| self.always_loads(ty))
+        let is_core = |&ty: &TypeId| {
+            let class = self.hierarchy.get(self.element(ty));
+            self.always_loads(ty) && class.is_none_or(|it| it.origin != Origin::Library)
+        };
+        is_listed && proto.params.iter().chain([&proto.returns]).all(is_core)
     }
 
-    /// Whether the SDK has the platform's class or member at every level from min-api on. It does
-    /// not say with which access.
+    /// Whether the platform has the class or member at every level from min-api on. It does not
+    /// say with which access, and is good only for what a wrong answer would merely slow down.
     pub(super) fn is_in_every_level(&self, operand: &Operand) -> bool {
-        let Some((levels, min_api)) = &self.levels else { return false };
+        let Some((levels, min_api)) = &self.levels else {
+            return match *operand {
+                Operand::Field(id) => self.old_members.contains(&Item::Field(id)),
+                Operand::Method(id) => self.old_members.contains(&Item::Method(id)),
+                _ => false,
+            };
+        };
         let names = &self.names;
         let class_name = |ty: TypeId| {
             let name = names.descriptor(ty).strip_prefix(b"L").and_then(|it| it.strip_suffix(b";"));

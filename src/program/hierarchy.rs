@@ -3,9 +3,10 @@
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::Program;
-use super::summary::{ClassSummary, Initializer, Origin};
-use crate::dex::{Access, TypeId};
+use super::summary::{ClassSummary, Initializer, Origin, resolves_value};
+use super::{Item, Program, Traits};
+
+use crate::dex::{Access, Class, TypeId};
 use crate::platform;
 
 impl Program<'_> {
@@ -50,7 +51,7 @@ impl Program<'_> {
 
     /// Whether the type is a class that is not abstract, on every device that loads it.
     pub fn is_concrete(&self, ty: TypeId) -> bool {
-        let class = self.hierarchy.get(ty).filter(|it| it.origin != Origin::Library);
+        let class = self.hierarchy.get(ty).filter(|it| it.is_as_declared());
         class.is_some_and(|it| !it.access.intersects(Access::ABSTRACT | Access::INTERFACE))
     }
 
@@ -83,7 +84,7 @@ impl Program<'_> {
             Shapes::Classes(sub, sup) => (sub, sup),
         };
         if self.is_interface(sup) == Some(false) {
-            // Among themselves, core classes have the same superclasses everywhere.
+            // Among themselves, the classes of every device have the same superclasses everywhere.
             return self.hierarchy.chain(sub).any(|class| class.ty == sup);
         }
         let mut walk = Walk::from(sub);
@@ -142,6 +143,18 @@ impl Program<'_> {
                 .hierarchy
                 .get(ty)
                 .is_some_and(|it| it.always_loads && it.initializer <= Initializer::Pure)
+    }
+
+    /// Whether only the code of its initializers can make initializing the class show.
+    pub fn may_initialize_quietly(&self, class: &Class<'_>) -> bool {
+        let is_doubtful = self
+            .registry
+            .traits(Item::Class(class.ty))
+            .intersects(Traits::REJECTED | Traits::OPTIONAL);
+        self.is_own_class(class.ty)
+            && self.always_loads(class.ty)
+            && !is_doubtful
+            && !resolves_value(class)
     }
 
     /// Whether the class always loads, and neither it nor a supertype has even a quiet initializer.

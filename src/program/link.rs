@@ -27,9 +27,12 @@ pub fn relink(program: &Program<'_>, classes: &mut ClassTable) {
     }
 }
 
-/// Marks the core classes, and supplies those that the library lacks.
+/// Marks the classes of every device, and supplies the core classes that the library lacks.
 pub fn with_core(names: &mut Names<'_>, library: Library) -> ClassTable {
     let mut classes = library.classes;
+    for ty in platform::lasting_classes().filter_map(|it| names.find_type(it.as_bytes())) {
+        classes.get_mut(ty).into_iter().for_each(|class| class.always_loads = true);
+    }
     for class in declare::parse(names, platform::CORE_CLASSES).program {
         let core = ClassSummary::new(names, &class, Origin::Core);
         let core_supertypes = core.supertypes().collect();

@@ -60,7 +60,7 @@ use registry::Registry;
 pub use registry::Traits;
 pub use resolutions::Member;
 use resolutions::Resolutions;
-pub use rewrite::{Changes, Namer, Refusal, Signature};
+pub use rewrite::{Changes, Namer, Refusal, Signature, short_name};
 use summary::ClassTable;
 pub use world::World;
 
@@ -82,6 +82,8 @@ pub struct Program<'a> {
     budget: budget::Budget,
     /// What the SDK says of the platform, and the oldest level to run on.
     levels: Option<(ApiLevels, u32)>,
+    /// The members of the library that R8 has taken to be at every level.
+    old_members: FxHashSet<Item>,
     /// `None` without the input's mapping.
     null_checks: Option<origins::NullChecks>,
     /// The names of virtual methods that only R8 has given out.
@@ -90,6 +92,8 @@ pub struct Program<'a> {
     /// By file. Those past the end belong to the base.
     modules: Vec<u16>,
     is_restructured: bool,
+    has_profile: bool,
+
     revisions: revisions::Revisions,
 }
 
@@ -127,10 +131,13 @@ impl<'a> Program<'a> {
             world: None,
             budget: Default::default(),
             levels: None,
+            old_members: FxHashSet::default(),
             null_checks: None,
             minified_names: FxHashSet::default(),
             exclusions: Default::default(),
             is_restructured: false,
+            has_profile: false,
+
             revisions: Default::default(),
         };
         program.reject_duplicates()?;

@@ -32,6 +32,7 @@ impl Program<'_> {
             if groups.iter().any(|group| group.is_startup) {
                 self.add_flags(Item::Class(class), Flags::STARTUP);
             }
+            self.has_profile |= !methods.is_empty();
             for (method, flags) in methods {
                 self.add_flags(Item::Method(method), flags);
             }
@@ -42,6 +43,11 @@ impl Program<'_> {
     /// The flags of a method that is defined now. Without a profile, none has any.
     pub fn method_flags(&self, method: MethodId) -> Flags {
         self.flags(Item::Method(method))
+    }
+
+    /// Whether a profile has named any of the program's methods.
+    pub fn has_profile(&self) -> bool {
+        self.has_profile
     }
 
     /// Whether ART compiles the method when it installs the app.

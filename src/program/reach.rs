@@ -56,6 +56,16 @@ impl Program<'_> {
         action: Action,
         operand: &Operand,
     ) -> Result<(), Immovable> {
+        // ART's verifier mistypes an object that is tested for an unrelated class, and whether a
+        // library class is one depends on the device.
+        let is_of_library =
+            |ty| self.hierarchy.get(self.element(ty)).is_none_or(|it| it.origin == Origin::Library);
+        if let (Action::InstanceOf, &Operand::Type(ty)) = (action, operand)
+            && self.names.letter(self.element(ty)) == b'L'
+            && is_of_library(ty)
+        {
+            return Err(Immovable::ApiLevel);
+        }
         if self.always_links(to, action, operand) {
             return Ok(());
         }
@@ -64,9 +74,7 @@ impl Program<'_> {
             None | Some(true) => Err(Immovable::Access),
             // Where a release has the member protected, a subclass would be allowed what `from` is not.
             _ if self.reach(to, action, operand).is_none() => Err(Immovable::Access),
-            // ART's verifier mistypes an object that is tested for an unrelated class, and whether
-            // a library class is one depends on the device.
-            _ if action != Action::InstanceOf && self.is_in_every_level(operand) => Ok(()),
+            _ if self.is_in_every_level(operand) => Ok(()),
             _ => Err(Immovable::ApiLevel),
         }
     }

@@ -122,6 +122,11 @@ impl ClassSummary {
         }
     }
 
+    /// Whether each device that has the class has it with these flags.
+    pub fn is_as_declared(&self) -> bool {
+        self.origin != Origin::Library || self.always_loads
+    }
+
     pub fn is_interface(&self) -> bool {
         self.access.contains(Access::INTERFACE)
     }

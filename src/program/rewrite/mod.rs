@@ -10,6 +10,7 @@ mod calls;
 mod changes;
 mod checkpoint;
 mod checks;
+mod flags;
 mod merging;
 mod naming;
 mod packages;
@@ -23,7 +24,7 @@ use super::keep::MARKER;
 use super::{Definitions, Program};
 use crate::dex::Renumbering;
 pub use changes::{Changes, Refusal, Signature};
-pub use naming::Namer;
+pub use naming::{Namer, short_name};
 
 impl<'a> Program<'a> {
     /// Makes all the changes and links again, or none. Gives the new id for each old one, or else

@@ -17,6 +17,7 @@ pub struct Namer {
     given: FxHashSet<(TypeId, Selector)>,
     /// For each class, the names of the fields that it and its relatives have, whatever their types.
     field_names: FxHashMap<TypeId, FxHashSet<StringId>>,
+    method_names: FxHashMap<TypeId, FxHashSet<StringId>>,
 }
 
 impl Namer {
@@ -40,9 +41,31 @@ impl Namer {
     /// A field with the shortest free name, in a class that has no subclass.
     pub fn field(&mut self, names: &mut Names<'_>, class: TypeId, ty: TypeId) -> FieldId {
         let taken = self.field_names.get_mut(&class).expect("the class was surveyed");
-        let mut candidates = (0..).map(|number| names.intern_string(short_name(number)));
-        let name = candidates.find(|&name| taken.insert(name)).expect("there is no end of names");
+        let name = free_name(names, taken);
         names.intern_field(FieldRef { class, name, ty })
+    }
+
+    /// The field under a name that is free in `home`, the class that is to take in its own.
+    pub fn field_for(&mut self, names: &mut Names<'_>, field: FieldId, home: TypeId) -> FieldId {
+        let old = names.field(field);
+        let free = self.field(names, home, old.ty);
+        names.intern_field(FieldRef { name: names.field(free).name, ..old })
+    }
+
+    /// As [`Namer::field_for`]. The method gets no overload, which would take a table of lines.
+    pub fn method_for(
+        &mut self,
+        names: &mut Names<'_>,
+        method: MethodId,
+        home: TypeId,
+    ) -> MethodId {
+        let present = &self.present[&home];
+        let taken = self
+            .method_names
+            .entry(home)
+            .or_insert_with(|| present.iter().map(|it| it.0).collect());
+        let name = free_name(names, taken);
+        names.intern_method(MethodRef { name, ..names.method(method) })
     }
 
     /// The method as it is wanted if that is free, and else under the shortest name that is.
@@ -61,12 +84,15 @@ impl Namer {
     }
 }
 
-/// `a` to `z`, then `aa`, `ba` and so on. A minified file has these strings already.
-fn short_name(mut number: usize) -> Vec<u8> {
-    let mut name = Vec::new();
-    loop {
-        name.push(b'a' + (number % 26) as u8);
-        let Some(rest) = (number / 26).checked_sub(1) else { return name };
-        number = rest;
-    }
+fn free_name(names: &mut Names<'_>, taken: &mut FxHashSet<StringId>) -> StringId {
+    let mut candidates = (0..).map(|number| names.intern_string(short_name(number)));
+    candidates.find(|&name| taken.insert(name)).expect("there is no end of names")
+}
+
+/// `a` to `Z`, then `a0`, `b0` and so on. A file of R8's has these strings already.
+pub fn short_name(index: usize) -> Vec<u8> {
+    const LETTERS: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    let first = LETTERS[index % LETTERS.len()];
+    let round = (index / LETTERS.len()).checked_sub(1);
+    [first].into_iter().chain(round.map(|it| it.to_string()).unwrap_or_default().bytes()).collect()
 }
