@@ -1,43 +1,65 @@
 //! Proves a class initializer *quiet*, by running it.
 //!
-//! An initializer has no arguments, so one that reads nothing outside its class does the same on
+//! An initializer has no arguments, so one that reads only what never changes does the same on
 //! every run. If that run ends, and has written only the class's own fields and objects of its own
 //! making, no program can tell when it happened.
 //!
-//! It may use only those other classes that have no initializer at all. So no quiet initializer
-//! waits for another, except for that of a supertype, and passes cannot close a cycle among them.
+//! It may use other classes whose initializers are quiet too, and read their final fields. None may
+//! lead back to it, so no thread waits in a circle, and none sees a class half initialized.
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::flow::FlowFact;
 use super::fold;
 use super::intrinsics::Intrinsic;
+use super::java_lang;
 use super::lifting::lift;
 use crate::dex::{
-    Action, Class, Dispatch, FieldId, Method, MethodId, Operand, Reference, Storage, TypeId,
+    Action, Class, Dispatch, FieldId, Method, MethodId, Operand, Storage, StringId, TypeId,
 };
 use crate::ir::{Function, Inst, Op};
-use crate::program::Definitions;
+use crate::program::{Definitions, Item, Traits};
 
 /// The instructions that one initializer may run, and how deep its calls may go.
-const FUEL: usize = 2000;
+const FUEL: usize = 6000;
 const MAX_DEPTH: usize = 8;
 const MAX_ARRAY_LENGTH: i64 = 1024;
 
-pub fn is_quiet<'a>(definitions: &Definitions<'_, 'a>, class: &Class<'a>) -> bool {
-    let mut machine = Machine {
-        definitions,
-        class: class.ty,
-        objects: Vec::new(),
-        fields: FxHashMap::default(),
-        lifted: FxHashMap::default(),
-        fuel: FUEL,
+/// What the initialization of a quiet class comes to.
+pub struct Run {
+    /// The longest chain of initializers that the class sets off, its own included.
+    pub depth: usize,
+    /// The static fields that the `<clinit>` itself writes, once and before any read.
+    pub values: Vec<(FieldId, Known)>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Known {
+    Number(i64),
+    /// The object that this constant field of another class holds.
+    Copy(FieldId),
+}
+
+/// `None` if any initializer that the class sets off is not quiet.
+pub fn run<'a>(definitions: &Definitions<'_, 'a>, class: &Class<'a>) -> Option<Run> {
+    let (running, depths, objects, fields, unsettled, lifted) = Default::default();
+    let mut machine =
+        Machine { definitions, running, depths, objects, fields, unsettled, lifted, fuel: FUEL };
+    machine.initialize(class.ty)?;
+    let is_settled = |field: &FieldId| !machine.unsettled.contains(field);
+    let is_foreign = |&field: &FieldId| definitions.program.names.field(field).class != class.ty;
+    let known = |field| match *machine.fields.get(&(None, field))? {
+        Datum::Number(bits) => Some((field, Known::Number(bits))),
+        Datum::Object(object) => {
+            let home = machine.objects[object].home.filter(is_settled).filter(is_foreign)?;
+            Some((field, Known::Copy(home)))
+        }
     };
-    let initializer =
-        class.initializer(&definitions.program.names).filter(|it| machine.looks_quiet(it));
-    initializer.and_then(|it| machine.call(it, &[], 0)).is_some()
+    let values = class.fields.iter().map(|it| it.id).filter(is_settled).filter_map(known).collect();
+    Some(Run { depth: machine.depths.get(&class.ty).copied().unwrap_or(0), values })
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,36 +75,62 @@ struct Object {
     class: TypeId,
     /// Of an array. Its elements are never read.
     length: Option<i64>,
+    ordinal: Option<i64>,
+    /// The class whose initializer may change it. None for a copy of what may have changed.
+    maker: Option<TypeId>,
+    /// The first constant static field that got it.
+    home: Option<FieldId>,
 }
 
 /// Each step gives `None` for whatever may fail, have an effect or differ between runs.
 struct Machine<'m, 'p, 'a> {
     definitions: &'m Definitions<'p, 'a>,
-    class: TypeId,
+    /// The classes that are being initialized, each with the depth of the deepest that it has used.
+    running: Vec<(TypeId, usize)>,
+    /// Those that have been.
+    depths: FxHashMap<TypeId, usize>,
     objects: Vec<Object>,
     /// What has been stored, by object. A static field has none.
     fields: FxHashMap<(Option<usize>, FieldId), Datum>,
+    /// The static fields that were read before a write, written twice, or written by a callee.
+    unsettled: FxHashSet<FieldId>,
     lifted: FxHashMap<MethodId, Arc<Function>>,
     fuel: usize,
 }
 
 impl<'a> Machine<'_, '_, 'a> {
-    /// Spares most of the others the lifting.
-    fn looks_quiet(&self, method: &Method<'a>) -> bool {
-        let (program, names) = (self.definitions.program, &self.definitions.program.names);
-        let Some(code) = method.code.as_ref().filter(|code| code.units() <= FUEL) else {
-            return false;
-        };
-        code.references().iter().all(|&reference| match reference {
-            Reference::Field(_, field) => self.may_use(names.field(field).class),
-            Reference::Method(Dispatch::Static, callee) => self.may_use(names.method(callee).class),
-            Reference::Type(_, ty) => program.always_loads(ty),
-            _ => true,
-        })
+    /// Runs what the first use of the class would, and every interface's initializer above it.
+    fn initialize(&mut self, ty: TypeId) -> Option<()> {
+        let (definitions, program) = (self.definitions, self.definitions.program);
+        if program.lacks_initializer(ty) || self.class() == Some(ty) {
+            return Some(());
+        }
+        if !self.depths.contains_key(&ty) {
+            let class = definitions.class(ty).filter(|it| program.may_initialize_quietly(it))?;
+            if self.running.len() > MAX_DEPTH || self.running.iter().any(|it| it.0 == ty) {
+                return None;
+            }
+            self.running.push((ty, 0));
+            class
+                .superclass
+                .iter()
+                .chain(&class.interfaces)
+                .try_for_each(|&it| self.initialize(it))?;
+            if let Some(initializer) = class.initializer(&program.names) {
+                self.call(initializer, &[], 0)?;
+            }
+            let (_, below) = self.running.pop()?;
+            self.depths.insert(ty, below + 1);
+        }
+        if let Some((_, deepest)) = self.running.last_mut() {
+            *deepest = self.depths[&ty].max(*deepest);
+        }
+        Some(())
     }
 
-    fn may_use(&self, class: TypeId) -> bool {
-        class == self.class || self.definitions.program.lacks_initializer(class)
+    /// The class whose initializer is running.
+    fn class(&self) -> Option<TypeId> {
+        self.running.last().map(|it| it.0)
     }
 
     fn call(&mut self, method: &Method<'a>, args: &[Datum], depth: usize) -> Option<Datum> {
@@ -128,6 +176,11 @@ impl<'a> Machine<'_, '_, 'a> {
         if let Op::Invoke(dispatch, method) = op {
             return self.invoke(host, dispatch, method, args, depth);
         }
+        if let Op::StaticGet(field) = op
+            && java_lang::is_boolean_constant(names, field)
+        {
+            return Some(self.allocate(names.field(field).ty, None));
+        }
         if !func.always_links(program, host, op) {
             return None;
         }
@@ -142,23 +195,29 @@ impl<'a> Machine<'_, '_, 'a> {
             (Op::ConstString(_), _) => Some(self.allocate(TypeId::STRING, None)),
             (Op::ConstClass(_), _) => Some(self.allocate(TypeId::CLASS, None)),
             (Op::CheckCast(ty), &[datum]) => self.is_instance(datum, ty).then_some(datum),
+            (Op::InitClass(field), _) => {
+                self.initialize(program.resolve_field(field)?.owner).map(|()| NOTHING)
+            }
             (Op::NewInstance(ty), _) => {
-                let is_plain = self.may_use(ty) && !self.definitions.has_finalizer(ty);
-                is_plain.then(|| self.allocate(ty, None))
+                self.initialize(ty)?;
+                (!self.definitions.has_finalizer(ty)).then(|| self.allocate(ty, None))
             }
             (Op::NewArray(ty), &[Number(length @ 0..=MAX_ARRAY_LENGTH)]) => {
                 Some(self.allocate(ty, Some(length)))
             }
-            (Op::FilledNewArray(ty), _) => Some(self.allocate(ty, Some(args.len() as i64))),
+            (Op::FilledNewArray(ty), _) if args.iter().all(|&it| self.may_keep(it)) => {
+                Some(self.allocate(ty, Some(args.len() as i64)))
+            }
             (Op::ArrayLength, &[Object(array)]) => self.objects[array].length.map(Number),
             (Op::FillArrayData(data), &[Object(array)]) => {
                 let count = func.data[data].bytes.len() / usize::from(func.data[data].width);
-                (count as i64 <= self.objects[array].length?).then_some(NOTHING)
+                (count as i64 <= self.own(array)?.length?).then_some(NOTHING)
             }
             (Op::ArrayPut(storage), &[element, Object(array), Number(index)]) => {
-                let array = &self.objects[array];
-                let fits = storage != Storage::Object
-                    || self.is_instance(element, names.component(array.class)?);
+                let array = self.own(array)?;
+                let fits = self.may_keep(element)
+                    && (storage != Storage::Object
+                        || self.is_instance(element, names.component(array.class)?));
                 (fits && (0..array.length?).contains(&index)).then_some(NOTHING)
             }
             (Op::InstanceGet(field), &[Object(object)]) => self.load(Some(object), field),
@@ -166,7 +225,19 @@ impl<'a> Machine<'_, '_, 'a> {
                 self.store(Some(object), field, datum)
             }
             (Op::StaticGet(field), _) => self.load(None, field),
-            (Op::StaticPut(field), &[datum]) => self.store(None, field, datum),
+            (Op::StaticPut(field), &[datum]) => {
+                let field = program.resolve_field(field)?.id;
+                let is_direct = names.method(func.method).name == StringId::CLINIT;
+                if !is_direct || self.fields.contains_key(&(None, field)) {
+                    self.unsettled.insert(field);
+                }
+                if let Object(object) = datum
+                    && program.has(Item::Field(field), Traits::CONSTANT)
+                {
+                    self.objects[object].home.get_or_insert(field);
+                }
+                self.store(None, field, datum)
+            }
             _ => None,
         }
     }
@@ -185,8 +256,37 @@ impl<'a> Machine<'_, '_, 'a> {
             Some(Datum::Number(_)) => return None,
             None => None,
         };
-        match (Intrinsic::of(&program.names, Op::Invoke(dispatch, method)), args) {
-            _ if program.is_inert_constructor(method) => {
+        let op = Op::Invoke(dispatch, method);
+        let name = program.names.string(program.names.method(method).name);
+        match (java_lang::signature(&program.names, op).as_deref(), args) {
+            (
+                Some(["static", "Float", "floatToRawIntBits" | "intBitsToFloat", _, _]),
+                &[Datum::Number(bits)],
+            ) => {
+                return (!f32::from_bits(bits as u32).is_nan()).then_some(args[0]);
+            }
+            (
+                Some(["direct", "Enum", "<init>", ..]),
+                &[Datum::Object(this), _, Datum::Number(ordinal)],
+            ) => {
+                self.objects[this].ordinal = Some(ordinal);
+            }
+            (Some(["virtual", "Enum", "ordinal", "int"]), &[Datum::Object(this)]) => {
+                return self.objects[this].ordinal.map(Datum::Number);
+            }
+            (_, &[Datum::Object(array)])
+                if name == b"clone" && self.objects[array].length.is_some() =>
+            {
+                let maker = self.own(array).and(self.class());
+                self.objects.push(Object { maker, home: None, ..self.objects[array] });
+                return Some(Datum::Object(self.objects.len() - 1));
+            }
+            _ => {}
+        }
+        match (Intrinsic::of(&program.names, op), args) {
+            _ if program.is_inert_constructor(method)
+                && args.iter().all(|&it| self.may_keep(it)) =>
+            {
                 // Some are protected.
                 let is_subclass =
                     program.is_always_subtype(host, program.names.method(method).class);
@@ -199,15 +299,27 @@ impl<'a> Machine<'_, '_, 'a> {
             _ => {
                 let target = definitions.only_target(host, dispatch, method, exact)?;
                 let owner = program.names.method(target.id).class;
-                (exact.is_some() || self.may_use(owner))
-                    .then(|| self.call(target, args, depth + 1))?
+                if exact.is_none() {
+                    self.initialize(owner)?;
+                }
+                self.call(target, args, depth + 1)
             }
         }
     }
 
     fn allocate(&mut self, class: TypeId, length: Option<i64>) -> Datum {
-        self.objects.push(Object { class, length });
+        self.objects.push(Object { class, length, ordinal: None, maker: self.class(), home: None });
         Datum::Object(self.objects.len() - 1)
+    }
+
+    /// The object, if the running initializer has made it.
+    fn own(&self, object: usize) -> Option<&Object> {
+        Some(&self.objects[object]).filter(|it| it.maker == self.class())
+    }
+
+    /// The copy of another class's array has whatever that had at the time.
+    fn may_keep(&self, datum: Datum) -> bool {
+        !matches!(datum, Datum::Object(object) if self.objects[object].maker.is_none())
     }
 
     fn is_instance(&self, datum: Datum, ty: TypeId) -> bool {
@@ -215,24 +327,37 @@ impl<'a> Machine<'_, '_, 'a> {
         self.definitions.program.is_always_subtype(self.objects[object].class, ty)
     }
 
-    /// A static field that has not been written may have a value in the file.
-    fn load(&self, object: Option<usize>, field: FieldId) -> Option<Datum> {
-        let names = &self.definitions.program.names;
-        let stored = self.fields.get(&self.place(object, field)?).copied();
-        let is_narrow = matches!(names.letter(names.field(field).ty), b'Z' | b'B' | b'S' | b'C');
-        let is_unaltered = |datum: &Datum| !is_narrow || matches!(datum, Datum::Number(0 | 1));
-        stored.or(object.map(|_| NOTHING)).filter(is_unaltered)
+    fn load(&mut self, object: Option<usize>, field: FieldId) -> Option<Datum> {
+        let (program, names) = (self.definitions.program, &self.definitions.program.names);
+        let (field, is_own) = self.place(object, field)?;
+        if !is_own && !program.has(Item::Field(field), Traits::CONSTANT) {
+            return None;
+        }
+        let ty = names.field(field).ty;
+        let value = self.definitions.field(field)?.value.as_ref();
+        let initial = || FlowFact::initial(names, ty, value).bits().map(Datum::Number);
+        let stored = self.fields.get(&(object, field)).copied();
+        self.unsettled.extend(stored.is_none().then_some(field));
+        let stored = stored.or_else(initial);
+        let is_narrow = matches!(names.letter(ty), b'Z' | b'B' | b'S' | b'C');
+        stored.filter(|datum| !is_narrow || matches!(datum, Datum::Number(0 | 1)))
     }
 
     fn store(&mut self, object: Option<usize>, field: FieldId, datum: Datum) -> Option<Datum> {
-        self.fields.insert(self.place(object, field)?, datum);
+        let (field, _) = self.place(object, field).filter(|it| it.1 && self.may_keep(datum))?;
+        self.fields.insert((object, field), datum);
         Some(NOTHING)
     }
 
-    /// The library's constructors have set its fields unseen.
-    fn place(&self, object: Option<usize>, field: FieldId) -> Option<(Option<usize>, FieldId)> {
+    /// The definition of a field, and whether the running initializer has the place to itself. The
+    /// library's constructors have set its fields unseen.
+    fn place(&mut self, object: Option<usize>, field: FieldId) -> Option<(FieldId, bool)> {
         let field = self.definitions.program.resolve_field(field).filter(|it| !it.in_library)?;
-        (object.is_some() || field.owner == self.class).then_some((object, field.id))
+        let is_own = match object {
+            Some(object) => self.own(object).is_some(),
+            None => self.initialize(field.owner).map(|()| self.class() == Some(field.owner))?,
+        };
+        Some((field.id, is_own))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::dex::{Dispatch, Names, Proto, TypeId};
+use crate::dex::{Dispatch, FieldId, Names, Proto, TypeId};
 use crate::ir::Op;
 use crate::platform::{self, MethodFacts};
 
@@ -83,4 +83,12 @@ fn simple_name<'n>(names: &'n Names, ty: TypeId) -> Option<&'n str> {
         b"Ljava/util/Set;" => "Set",
         class => str::from_utf8(class.strip_prefix(b"Ljava/lang/")?.strip_suffix(b";")?).ok()?,
     })
+}
+
+/// Whether the field is `Boolean.TRUE` or `Boolean.FALSE`.
+pub fn is_boolean_constant(names: &Names, field: FieldId) -> bool {
+    let field = names.field(field);
+    names.descriptor(field.class) == b"Ljava/lang/Boolean;"
+        && field.ty == field.class
+        && matches!(names.string(field.name), b"TRUE" | b"FALSE")
 }

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::effects::{Effects, Region};
 use super::intrinsics::Intrinsic;
 use super::java_lang;
-use crate::dex::{Dispatch, FieldId, IdKind, Method, Names, TypeId};
+use crate::dex::{Access, Action, Dispatch, FieldId, IdKind, Method, Names, Reference, TypeId};
 use crate::ir::Op;
 use crate::platform::{self, MethodFacts};
 use crate::program::{Definitions, Program};
@@ -178,8 +178,10 @@ impl<'s, 'a> Summaries<'s, 'a> {
         let Some((code, depth)) = code.zip(self.depth.checked_sub(1)) else { return false };
         let host = self.definitions.program.names.method(method.id).class;
         let below = Summaries { depth, ..self };
-        let find =
-            || code.calls().any(|(dispatch, id)| below.is_fence(host, Op::Invoke(dispatch, id)));
+        let find = || {
+            is_volatile_round_trip(self.definitions, code.references())
+                || code.calls().any(|(dispatch, id)| below.is_fence(host, Op::Invoke(dispatch, id)))
+        };
         *self.cache.0[method.id.index()].get_or_init(Box::default).has_fence[depth]
             .get_or_init(find)
     }
@@ -235,4 +237,17 @@ impl Summary {
             (all.len() <= MAX_REGIONS).then_some(all)
         });
     }
+}
+
+/// Whether code only writes a volatile field and reads it back, as Dexhone's own fence does.
+fn is_volatile_round_trip(definitions: &Definitions<'_, '_>, references: &[Reference]) -> bool {
+    let &[
+        Reference::Field(Action::StaticPut(_), written),
+        Reference::Field(Action::StaticGet(_), read),
+    ] = references
+    else {
+        return false;
+    };
+    written == read
+        && definitions.field(read).is_some_and(|it| it.access.contains(Access::VOLATILE))
 }

@@ -6,11 +6,12 @@ use std::ptr;
 use super::table::steps;
 use crate::passes::classes::{flatten_hierarchy, merge_classes, staticize};
 use crate::passes::encoding::{
-    array_literals, layout, rebind_references, string_switches, switch_tables,
+    array_literals, layout, overload_fields, rebind_references, share_prototypes, string_switches,
+    switch_tables,
 };
 use crate::passes::interprocedural::{
-    inline, propagate_values, quiet_initializers, remove_unreachable, unused_arguments,
-    unused_fields,
+    fold_statics, inline, propagate_values, quiet_initializers, remove_unreachable,
+    unused_arguments, unused_fields,
 };
 use crate::passes::memory::{escape_analysis, load_store};
 use crate::passes::outlining::{outline, partial_application};
@@ -44,6 +45,7 @@ const DEAD_CODE: Step = Method(&dead_code::PASS);
 const ARRAYS: Step = Method(&array_literals::PASS);
 const TAILS: Step = Method(&merge_tails::PASS);
 const INITIALIZERS: Step = Program(&quiet_initializers::PASS);
+const STATICS: Step = Program(&fold_statics::PASS);
 const STATICIZE: Step = Program(&staticize::PASS);
 const VALUES: Step = Program(&propagate_values::PASS);
 const FIELDS: Step = Program(&unused_fields::PASS);
@@ -52,6 +54,8 @@ const FLATTEN: Step = Program(&flatten_hierarchy::PASS);
 const MERGE: Step = Program(&merge_classes::PASS);
 const STRING_LOOKUP: Step = Program(&string_switches::LOOKUP);
 const TABLES: Step = Program(&switch_tables::PASS);
+const CONSTRUCTORS: Step = Program(&inline::CONSTRUCTORS);
+const PROTOTYPES: Step = Program(&share_prototypes::PASS);
 const REBIND: Step = Program(&rebind_references::PASS);
 const PARTIAL_APPLICATION: Step = Program(&partial_application::PASS);
 const OUTLINE: Step = Program(&outline::PASS);
@@ -61,6 +65,8 @@ static CONSTRAINTS: &[(Step, Order, Step, &str)] = &[
     (REMOVAL, Prepares, INLINE_SMALL, "code that cannot run is not worth optimizing"),
     (REMOVAL, Prepares, STATICIZE, "an unreachable use would keep an instance"),
     (INITIALIZERS, Prepares, STATICIZE, "a static call initializes its class at another time"),
+    (INITIALIZERS, Prepares, STATICS, "only a quiet initializer gives the same values on each run"),
+    (STATICS, Precedes, FIELDS, "a copy is unread once its source has replaced the reads"),
     (STATICIZE, Prepares, INLINE_SMALL, "a static method inlines without a null check"),
     (INLINE_SMALL, Prepares, CONSTANTS, "accessors hide constants"),
     (INLINE_SMALL, Prepares, NUMBERING, "accessors hide equal expressions"),
@@ -91,12 +97,17 @@ static CONSTRAINTS: &[(Step, Order, Step, &str)] = &[
     (VALUES, Precedes, STRING_LOOKUP, "a lookup hides the literals that decide a comparison"),
     (VALUES, Precedes, TABLES, "a table hides the constants that it holds"),
     (STRING_LOOKUP, Precedes, TABLES, "a lookup leaves a switch on a position"),
+    (VALUES, Precedes, CONSTRUCTORS, "a field that is no longer final is harder to follow"),
+    (MERGE, Precedes, CONSTRUCTORS, "a merged class gets its number in its constructors"),
+    (CONSTRUCTORS, Precedes, OUTLINE, "inlined constructors repeat one another"),
     (MERGE, Precedes, REBIND, "a reference can be rebound once its member has stopped moving"),
     (REBIND, Precedes, PARTIAL_APPLICATION, "calls with one id share one helper"),
     (REBIND, Precedes, OUTLINE, "sequences with the same ids share one helper"),
     (INLINE_WHOLE, Precedes, PARTIAL_APPLICATION, "no helper is to be inlined back"),
     (INLINE_WHOLE, Precedes, OUTLINE, "no helper is to be inlined back"),
-    (OUTLINE, Precedes, Program(&layout::PASS), "the layout needs every method under its last name"),
+    (OUTLINE, Precedes, PROTOTYPES, "helpers bring prototypes of their own"),
+    (MERGE, Precedes, Program(&overload_fields::PASS), "merging takes a name to mean one field of a class"),
+    (PROTOTYPES, Precedes, Program(&layout::PASS), "the layout needs every method under its last name"),
 ];
 
 fn holds(steps: &[Step], &(first, order, second, _): &(Step, Order, Step, &str)) -> bool {

@@ -3,11 +3,12 @@
 use crate::codegen::Devices;
 use crate::passes::classes::{flatten_hierarchy, merge_classes, staticize};
 use crate::passes::encoding::{
-    array_literals, layout, rebind_references, string_switches, switch_tables,
+    array_literals, layout, overload_fields, rebind_references, share_prototypes, string_switches,
+    switch_tables,
 };
 use crate::passes::interprocedural::{
-    inline, propagate_values, quiet_initializers, remove_unreachable, unused_arguments,
-    unused_fields,
+    fold_statics, inline, propagate_values, quiet_initializers, remove_unreachable,
+    unused_arguments, unused_fields,
 };
 use crate::passes::memory::{escape_analysis, load_store};
 use crate::passes::outlining::{outline, partial_application};
@@ -25,6 +26,7 @@ static GROUPS: &[(Turns, &[Step])] = &[
         &[
             Program(&remove_unreachable::PASS),
             Program(&quiet_initializers::PASS),
+            Program(&fold_statics::PASS),
             Program(&staticize::PASS),
         ],
     ),
@@ -60,9 +62,12 @@ static GROUPS: &[(Turns, &[Step])] = &[
             Program(&merge_classes::PASS),
             Program(&string_switches::LOOKUP),
             Program(&switch_tables::PASS),
+            Program(&inline::CONSTRUCTORS),
             Program(&rebind_references::PASS),
             Program(&partial_application::PASS),
             Program(&outline::PASS),
+            Program(&share_prototypes::PASS),
+            Program(&overload_fields::PASS),
             Program(&layout::PASS),
         ],
     ),

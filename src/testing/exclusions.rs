@@ -7,7 +7,8 @@ use super::programs::run_prepared;
 use crate::program::{Item, Program};
 
 /// These give excluded code the new names of other classes and members.
-const RENAMING_PASSES: [&str; 3] = ["flatten-hierarchy", "merge-classes", "staticize"];
+const RENAMING_PASSES: [&str; 5] =
+    ["flatten-hierarchy", "merge-classes", "overload-fields", "share-prototypes", "staticize"];
 
 /// The title and the input of each case.
 fn cases() -> Vec<(String, String)> {

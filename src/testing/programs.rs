@@ -18,8 +18,8 @@
 //!
 //! `classes:` may come several times, and a method without a body throws. `rules:` closes the
 //! world. `goal:` is `size` and `min-api:` 30 unless given, `mapping: yes` has one written, and
-//! `profile:` is a line of a baseline profile, `levels:` one of `api-versions.xml`. `run:` lists the
-//! passes, which clean up with all the local ones.
+//! `profile:` is a line of a baseline profile, `levels:` one of `api-versions.xml`. `shrunk: yes`
+//! marks the input as shrunk. `run:` lists the passes, which clean up with all the local ones.
 //!
 //! A method with `#` in its name stands for as many as `copies:` says, in `classes:` and as a body.
 //! Copies that end up alike are shown once.
@@ -40,7 +40,8 @@ use crate::transform::{Context, Goal, Pass, PassStats, Plan, Step};
 use crate::typecheck;
 
 const SETTINGS: &[&str] = &[
-    "run:", "classes:", "rules:", "goal:", "min-api:", "mapping:", "profile:", "levels:", "copies:",
+    "run:", "classes:", "rules:", "goal:", "min-api:", "mapping:", "profile:", "levels:",
+    "copies:", "shrunk:",
 ];
 
 pub fn run_case(case: &str) -> String {
@@ -72,6 +73,9 @@ pub fn run_prepared(case: &str, prepare: impl FnOnce(&mut Program<'_>, &str)) ->
     let is_setting = |line: &&str| SETTINGS.iter().any(|it| line.starts_with(it));
     add_bodies(&mut program, &plan, copies, case.lines().filter(|line| !is_setting(line)));
     program.add_profile(&profile::parse(setting("profile:").as_bytes()).unwrap());
+    if setting("shrunk:") == "yes" {
+        program.add_marker("~~Dexhone");
+    }
     if !setting("rules:").is_empty() {
         program = program.closed(&setting("rules:"));
     }

@@ -17,7 +17,7 @@ use crate::analysis::null_checks::{NullCheckCache, NullCheckMethods};
 use crate::analysis::size;
 use crate::analysis::summaries::{Summaries, SummaryCache};
 use crate::codegen::{self, CodegenError};
-use crate::dex::{Access, Body, Code, Method, MethodId};
+use crate::dex::{Access, Body, Code, Method, MethodId, StringId};
 use crate::ir::{self, Cfg, Function, Inst};
 use crate::program::{Definitions, Item, KeepFlags, Program};
 use crate::typecheck::{self, Assumptions};
@@ -84,6 +84,20 @@ impl<'p, 'a> Context<'p, 'a> {
             Goal::Size => false,
             Goal::Balanced => self.program.is_compiled(method),
             Goal::Speed => true,
+        }
+    }
+
+    /// Whether the method may get slower to save bytes. That takes more than not being hot: a
+    /// profile has to leave it out, unless it runs only once.
+    pub fn is_cold(&self, method: MethodId) -> bool {
+        let program = self.program;
+        let runs_once = program.names.method(method).name == StringId::CLINIT;
+        match self.plan.goal {
+            Goal::Size => true,
+            Goal::Balanced => {
+                program.method_flags(method).is_empty() && (program.has_profile() || runs_once)
+            }
+            Goal::Speed => false,
         }
     }
 

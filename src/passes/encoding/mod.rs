@@ -2,7 +2,9 @@
 
 pub mod array_literals;
 pub mod layout;
+pub mod overload_fields;
 pub mod rebind_references;
+pub mod share_prototypes;
 pub mod string_switches;
 pub mod switch_tables;
 mod yields;

@@ -1,5 +1,6 @@
 //! Passes that follow calls and fields from one method to another.
 
+pub mod fold_statics;
 pub mod inline;
 pub mod propagate_values;
 pub mod quiet_initializers;

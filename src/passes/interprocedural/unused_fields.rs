@@ -8,9 +8,9 @@
 //! In a closed world, a field without a read or a pin cannot be seen. A write to it leaves behind
 //! only its null check. `remove-unreachable` then takes the field.
 //!
-//! It declines a write of an object other than a constant, since the field may be all that keeps
-//! the object alive; a volatile field; a write that may initialize a class; and the fields of a
-//! class that unseen code makes, which may well list them.
+//! It declines a write of an object other than a literal or a final static, since the field may be
+//! all that keeps the object alive; a volatile field; a write that may initialize a class; and the
+//! fields of a class that unseen code makes, which may well list them.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
@@ -18,7 +18,7 @@ use rustc_hash::FxHashSet;
 use crate::analysis::facts::Facts;
 use crate::dex::{Access, Action, Code, Dispatch, FieldId, Method, Reference, StringId};
 use crate::ir::{Cfg, Function, Inst, Kind, Op};
-use crate::program::{Changes, Item, KeepFlags, Program};
+use crate::program::{Changes, Item, KeepFlags, Program, Traits};
 use crate::transform::{Context, Decline, PassStats, Plan, ProgramPass};
 
 pub static PASS: ProgramPass = ProgramPass {
@@ -117,7 +117,7 @@ fn removable_writes(
     let verdict = |inst: Inst, field: FieldId| {
         let (op, value) = (func[inst].op, func.args(inst)[0]);
         let is_constant = func.bits(value).is_some()
-            || definitions[value].is_some_and(|it| matches!(func[it].op, Op::ConstString(_)));
+            || definitions[value].is_some_and(|it| gives_lasting_object(program, func[it].op));
         if func.kind(value) == Kind::Ref && !is_constant {
             return Err(Decline::KeepsAlive);
         }
@@ -135,6 +135,14 @@ fn removable_writes(
         _ => None,
     });
     verdicts.filter_map(|it| it.map_err(|reason| declined.push(reason)).ok()).collect()
+}
+
+fn gives_lasting_object(program: &Program<'_>, op: Op) -> bool {
+    let is_constant = |field| program.has(Item::Field(field), Traits::CONSTANT);
+    match op {
+        Op::StaticGet(field) => program.resolve_field(field).is_some_and(|it| is_constant(it.id)),
+        op => matches!(op, Op::ConstString(_)),
+    }
 }
 
 fn remove_empty_initializers(program: &mut Program<'_>) -> usize {

@@ -10,8 +10,10 @@
 //! | `observers` | which code would notice a new frame or a new method |
 //! | `recipe` | a helper's code, and its price |
 //! | `placement` | its class, file and name |
+//! | `fence` | the one helper that takes over no code, but orders stores |
 //! | `install` | rewriting the sites, and withdrawing what does not pay once it is encoded |
 
+mod fence;
 mod gather;
 mod install;
 mod observers;
@@ -20,6 +22,7 @@ mod placement;
 mod recipe;
 mod tables;
 
+pub use fence::with_fence;
 pub use install::install;
 pub use origin::{OutlineSource, Place, ProgramScan};
 pub use recipe::{Input, Recipe};

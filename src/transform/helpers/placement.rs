@@ -22,7 +22,7 @@ use crate::dex::{
     Access, Dispatch, IdKind, Mention, MethodId, MethodRef, Proto, ProtoId, StringId, TypeId,
 };
 use crate::ir::Op;
-use crate::program::{Item, KeepFlags, Program, Room, Scope};
+use crate::program::{AccessScope, Item, KeepFlags, Program, Room, Scope, short_name};
 use crate::transform::{Decline, Plan};
 
 /// A proposal that has a name and room in its files.
@@ -175,19 +175,19 @@ impl<'l> Placement<'l> {
         }
         let is_near = |class: &TypeId| program.module(self.files[class]) == program.module(file);
         let beside = class_of_callee(program, proposal).filter(is_near);
-        (beside.unwrap_or_else(|| self.made_class(program, proposal, file)), Access::PUBLIC)
+        (beside.unwrap_or_else(|| self.made_class(program, proposal.reach, file)), Access::PUBLIC)
     }
 
     /// Two parts of an app may be optimized apart and loaded together, so the name comes from
     /// the names of all the file's classes.
-    fn made_class(
+    pub fn made_class(
         &mut self,
         program: &mut Program<'_>,
-        proposal: &Proposal,
+        reach: AccessScope,
         file: usize,
     ) -> TypeId {
         let names = &program.names;
-        let package = match proposal.reach.scope {
+        let package = match reach.scope {
             Scope::Package(member) => names.descriptor(member),
             _ => b"L",
         };
@@ -200,7 +200,7 @@ impl<'l> Placement<'l> {
                 .fold(Sha256::new(), Sha256::chain_update)
         });
         let mut hash = of_file.clone();
-        hash.update([u8::from(proposal.reach.is_certain)]);
+        hash.update([u8::from(reach.is_certain)]);
         let stem: &[u8] = if self.plan.writes_mapping { b"$" } else { b"Dexhone$" };
         loop {
             let descriptor = [&package, stem, &digits(&mut hash), b";"].concat();
@@ -215,7 +215,7 @@ impl<'l> Placement<'l> {
 
     /// With a mapping, the first free one of the names that R8 gives too. Without, one that tells
     /// the same helper in the stack traces of two builds.
-    fn name(&mut self, program: &mut Program<'_>, class: TypeId, recipe: &Recipe) -> StringId {
+    pub fn name(&mut self, program: &mut Program<'_>, class: TypeId, recipe: &Recipe) -> StringId {
         let is_of_input = self.files.contains_key(&class)
             && !self.new_classes.contains_key(&class)
             && program.input_class(class).is_some();
@@ -272,12 +272,4 @@ fn digits(hash: &mut Sha256) -> [u8; 6] {
     std::array::from_fn(|index| {
         b"0123456789abcdefghijklmnopqrstuv"[usize::from(digest[index] % 32)]
     })
-}
-
-/// `a` to `Z`, then `a0`, `b0` and so on.
-fn short_name(index: usize) -> Vec<u8> {
-    const LETTERS: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-    let first = LETTERS[index % LETTERS.len()];
-    let round = (index / LETTERS.len()).checked_sub(1);
-    [first].into_iter().chain(round.map(|it| it.to_string()).unwrap_or_default().bytes()).collect()
 }

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::initializers;
 use crate::dex::{
     Access, Action, Class, Condition, Dispatch, FieldId, Method, MethodId, Operand, StringId,
     TypeId,
@@ -44,6 +45,8 @@ pub struct Kind {
     overrides: Vec<(Selector, u32)>,
     /// A class without one may be used by a quiet initializer, which must not come to wait.
     has_initializer: bool,
+    /// Of two classes that are equally deep, neither waits for the other.
+    initializer_depth: usize,
     module: u16,
     /// Empty if the class would do in any package.
     package: Vec<u8>,
@@ -111,8 +114,9 @@ pub fn find<'p, 'a>(context: &Context<'p, 'a>, stats: &mut PassStats) -> Vec<Can
     candidates
 }
 
-fn by_declaration(context: &Context<'_, '_>, class: &Class<'_>) -> Result<(), Decline> {
-    let (program, definitions) = (context.program, &context.definitions);
+/// Whether nothing knows the class or its members by their names or their annotations.
+pub fn is_unpinned(context: &Context<'_, '_>, class: &Class<'_>) -> Result<(), Decline> {
+    let program = context.program;
     let is_made_up = program.is_shrunk() || class.access.contains(Access::SYNTHETIC);
     if program.is_reflected(Item::Class(class.ty)) {
         return Err(Decline::Reflection);
@@ -128,24 +132,42 @@ fn by_declaration(context: &Context<'_, '_>, class: &Class<'_>) -> Result<(), De
     if !program.always_loads(class.ty) || program.is_rejected(class.ty) {
         return Err(Decline::Unproven);
     }
-    let ancestors = definitions.ancestors(class.ty);
-    let is_special = |&ty: &TypeId| {
-        ty == TypeId::THROWABLE || program.names.descriptor(ty) == b"Ljava/lang/Enum;"
-    };
-    if ancestors.iter().any(is_special)
-        || context.is_annotated(class)
+    if context.is_annotated(class)
         || class.annotation_sets().count() > class.annotations.iter().count()
     {
         return Err(Decline::Reflection);
     }
+    Ok(())
+}
+
+/// How many quiet initializers may be running at once when the class is initialized.
+pub fn initializer_depth<'a>(
+    context: &Context<'_, 'a>,
+    class: &Class<'a>,
+) -> Result<usize, Decline> {
+    let (program, definitions) = (context.program, &context.definitions);
     let has_statics = class.fields.iter().any(|it| it.access.contains(Access::STATIC));
     // The initializer of a superclass may finish that of one sibling, and then fail for the other.
     let has_initializer =
         definitions.with_supertypes(class.ty).any(|it| definitions.has_own_initializer(it));
-    if (has_statics || has_initializer)
-        && !program.initialization_is_unobservable(class.ty, class.ty, false)
-    {
-        return Err(Decline::MayInitialize);
+    match program.initialization_is_unobservable(class.ty, class.ty, false) {
+        _ if !has_statics && !has_initializer => Ok(0),
+        true => {
+            initializers::run(definitions, class).map(|it| it.depth).ok_or(Decline::BusyInitializer)
+        }
+        false => Err(Decline::MayInitialize),
+    }
+}
+
+fn by_declaration(context: &Context<'_, '_>, class: &Class<'_>) -> Result<(), Decline> {
+    let (program, definitions) = (context.program, &context.definitions);
+    is_unpinned(context, class)?;
+    let ancestors = definitions.ancestors(class.ty);
+    let is_special = |&ty: &TypeId| {
+        ty == TypeId::THROWABLE || program.names.descriptor(ty) == b"Ljava/lang/Enum;"
+    };
+    if ancestors.iter().any(is_special) {
+        return Err(Decline::Reflection);
     }
     // A reference through a sibling that leads to the inherited member would come to find this one.
     if definitions.hides_a_member(class, &ancestors[1..]) {
@@ -190,8 +212,6 @@ fn describe<'p, 'a>(
         can_be_a_branch(context, method)?;
     }
     overrides.sort_by_key(|it| definitions.selector(it.id));
-    let descriptor = names.descriptor(class.ty);
-    let package = &descriptor[..descriptor.iter().rposition(|&byte| byte == b'/').unwrap_or(1)];
     let kind = Kind {
         superclass: class.superclass,
         interfaces: class.interfaces.clone(),
@@ -200,8 +220,9 @@ fn describe<'p, 'a>(
             .map(|it| (definitions.selector(it.id), (it.access & VISIBILITY).bits()))
             .collect(),
         has_initializer: initializer.is_some(),
+        initializer_depth: initializer_depth(context, class)?,
         module: definitions.module(class.ty),
-        package: if ignores_package(context, class) { Vec::new() } else { package.to_vec() },
+        package: package_of(context, class),
     };
     let (statics, fields): (Vec<_>, Vec<_>) =
         class.fields.iter().partition(|it| it.access.contains(Access::STATIC));
@@ -234,14 +255,16 @@ fn describe<'p, 'a>(
 }
 
 /// Whether the method's code can share a method with that of others.
-fn can_be_a_branch(context: &Context<'_, '_>, method: &Method<'_>) -> Result<(), Decline> {
+pub fn can_be_a_branch(context: &Context<'_, '_>, method: &Method<'_>) -> Result<(), Decline> {
     let program = context.program;
     let code = method
         .code
         .as_ref()
         .filter(|_| !program.keep_flags(Item::Method(method.id)).contains(KeepFlags::CODE));
     let (code, body) = code.and_then(|it| Some((it, it.decode().ok()?))).ok_or(Decline::OddCode)?;
-    if body.registers > MAX_REGISTERS {
+    if body.registers > MAX_REGISTERS
+        && context.program.names.method(method.id).name != StringId::CLINIT
+    {
         return Err(Decline::NoGain);
     }
     if body.insns.iter().any(|insn| insn.action() == Action::MonitorEnter) {
@@ -256,6 +279,13 @@ fn can_be_a_branch(context: &Context<'_, '_>, method: &Method<'_>) -> Result<(),
             .calls()
             .any(|(dispatch, id)| dispatch == Dispatch::Static && program.is_outline(id));
     if has_helper { Err(Decline::Helper) } else { Ok(()) }
+}
+
+/// Empty if the class would do in any package.
+pub fn package_of<'a>(context: &Context<'_, 'a>, class: &Class<'a>) -> Vec<u8> {
+    let descriptor = context.program.names.descriptor(class.ty);
+    let package = &descriptor[..descriptor.iter().rposition(|&byte| byte == b'/').unwrap_or(1)];
+    if ignores_package(context, class) { Vec::new() } else { package.to_vec() }
 }
 
 /// Whether the class, what it overrides and all that it names are the same from any package.

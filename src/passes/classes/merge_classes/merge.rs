@@ -35,9 +35,6 @@ pub fn propose<'a>(program: &mut Program<'a>, plan: &Plan, groups: &[Group]) -> 
         let keeper = shared.branches[0].1;
         shared.branches[1..].iter().for_each(|&(_, inlinee)| changes.absorb(inlinee, keeper));
     }
-    for chain in &layout.initializers {
-        chain[1..].iter().for_each(|&inlinee| changes.absorb(inlinee, chain[0]));
-    }
     let classes = groups.iter().flat_map(|group| &group.classes);
     let users = classes.flat_map(|it| it.allocators.iter().chain(&it.testers)).copied();
     Proposal {
@@ -127,14 +124,10 @@ impl Planner<'_, '_> {
     fn statics(&mut self, group: &Group) {
         let (names, home) = (&mut self.program.names, group.classes[0].class);
         for &field in group.classes[1..].iter().flat_map(|it| &it.static_fields) {
-            let old = names.field(field);
-            let free = self.namer.field(names, home, old.ty);
-            let renamed = FieldRef { name: names.field(free).name, ..old };
-            self.changes.change_field(field, names.intern_field(renamed));
+            self.changes.change_field(field, self.namer.field_for(names, field, home));
         }
-        let chain: Vec<_> = group.classes.iter().filter_map(|it| it.initializer).collect();
-        chain.iter().skip(1).for_each(|&it| self.changes.remove(Item::Method(it)));
-        self.layout.initializers.extend((!chain.is_empty()).then_some(chain));
+        let chain = group.classes.iter().filter_map(|it| it.initializer).collect();
+        chain_initializers(chain, &mut self.changes, &mut self.layout);
     }
 
     /// Those with the same parameters become one, and each gets the number as its last.
@@ -180,6 +173,15 @@ impl Planner<'_, '_> {
         };
         self.program.names.intern_proto(proto)
     }
+}
+
+/// Has the first of the initializers run all the others.
+pub fn chain_initializers(chain: Vec<MethodId>, changes: &mut Changes<'_>, layout: &mut Layout) {
+    for &inlinee in chain.iter().skip(1) {
+        changes.remove(Item::Method(inlinee));
+        changes.absorb(inlinee, chain[0]);
+    }
+    layout.initializers.extend((!chain.is_empty()).then_some(chain));
 }
 
 /// The constructor of `class` that takes what another does, and then a number.

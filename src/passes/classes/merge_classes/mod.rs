@@ -23,6 +23,7 @@ mod bodies;
 mod candidates;
 mod groups;
 mod merge;
+mod statics;
 
 use crate::program::Program;
 use crate::transform::restructure::restructure;
@@ -38,6 +39,7 @@ fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     if program.world().is_none() || !plan.writes_mapping {
         return;
     }
+    statics::run(program, plan, stats);
     let candidates = candidates::find(&Context::new(program, plan), stats);
     let groups = groups::form(candidates, stats);
     let done = restructure(program, plan, stats, groups, |program, groups| {

@@ -3,8 +3,9 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
+use super::fenced::Fences;
 use crate::analysis::size;
-use crate::dex::{Access, Dispatch, Field, FieldId, Method, MethodId, Reference, StringId, TypeId};
+use crate::dex::{Dispatch, FieldId, Method, MethodId, Reference, StringId, TypeId};
 use crate::ir::{Block, Cfg, Function, Inst, Op, RefType, Value, infer_classes};
 use crate::passes::memory::escape_analysis;
 use crate::program::Item;
@@ -23,6 +24,8 @@ pub struct Inliner<'c, 'p, 'a> {
     /// its frame for want of a mapping. That is for a pass that then removes such code with the
     /// object, or else drops the function.
     pub is_trial: bool,
+    /// The constructors that have given up their own fences.
+    pub(super) fences: Option<&'c Fences>,
 }
 
 pub(super) type Classes = SecondaryMap<Value, RefType>;
@@ -59,6 +62,7 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
                 .insts()
                 .all(|inst| func.frames.has_room_beside(func[inst].position.line)),
             is_trial: false,
+            fences: None,
         }
     }
 
@@ -237,39 +241,6 @@ impl<'c, 'p, 'a> Inliner<'c, 'p, 'a> {
                 }
                 _ => false,
             }
-    }
-
-    /// Outside a constructor, no field may be written before the object is initialized.
-    fn prepare_constructor(&self, callee: &mut Function) -> Result<(), Decline> {
-        let (context, names) = (self.context, &self.context.program.names);
-        let class = context.definitions.class(names.method(callee.method).class);
-        let is_fenced =
-            |field: &Field| field.access & (Access::FINAL | Access::STATIC) == Access::FINAL;
-        if !self.is_trial && class.is_none_or(|class| class.fields.iter().any(is_fenced)) {
-            return Err(Decline::FinalFields);
-        }
-        let (this, cfg) = (callee.params[0], Cfg::of(callee));
-        let in_order = cfg.order().iter().flat_map(|&block| &callee[block].insts).copied();
-        let uses: Vec<Inst> = in_order.filter(|&it| callee.args(it).contains(&this)).collect();
-        let mut calls = uses
-            .iter()
-            .filter(|&&it| callee[it].op.is_constructor_call(names) && callee.args(it)[0] == this);
-        let (Some(&chained), None) = (calls.next(), calls.next()) else {
-            return Err(Decline::OddCode);
-        };
-        if uses[0] == chained {
-            return Ok(());
-        }
-        // `Object`'s constructor does nothing, so it may as well come first.
-        let op = callee[chained].op;
-        if !matches!(op, Op::Invoke(_, method) if names.method(method).class == TypeId::OBJECT) {
-            return Err(Decline::OddCode);
-        }
-        let (early, entry) = (callee.add_inst(op, &[this], None), callee.entry);
-        callee[early].position = callee[chained].position;
-        callee[entry].insts.insert(0, early);
-        callee.remove_insts(vec![chained]);
-        Ok(())
     }
 
     /// While a lock is held, ART wants a catch-all for whatever stands in any try range.

@@ -17,12 +17,15 @@
 //! locks; recursion; outlines and helpers; and methods that read the stack.
 
 mod callee;
+mod constructor;
+mod fenced;
 mod prologue;
 mod splice;
 mod types;
 mod whole;
 
 pub use callee::Inliner;
+pub use fenced::PASS as CONSTRUCTORS;
 pub use splice::{Spliced, graft};
 pub use whole::PASS as WHOLE_METHODS;
 

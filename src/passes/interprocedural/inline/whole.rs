@@ -11,17 +11,18 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::callee::Callee;
+use super::fenced::Fences;
 use super::{Inliner, NAME, SUMMARY, calls};
 use crate::analysis::calls::CallGraph;
 use crate::analysis::size;
 use crate::dex::{Code, Method, MethodId, StringId};
-use crate::ir::{Block, Function, Inst, Op};
+use crate::ir::{Block, Cfg, Function, Inst, Op};
 use crate::program::{Changes, Item, KeepFlags, Program};
 use crate::transform::callers::{Caller, Callers, Outcome};
 use crate::transform::compiler::slows_compiler;
 use crate::transform::retry::retry;
 use crate::transform::schedule::{largest_first, units};
-use crate::transform::{Context, Decline, Failure, PassStats, Plan, ProgramPass, contain};
+use crate::transform::{Context, Decline, Failure, Goal, PassStats, Plan, ProgramPass, contain};
 
 pub static PASS: ProgramPass = ProgramPass { name: NAME, summary: SUMMARY, run };
 
@@ -36,10 +37,23 @@ const MAX_CALLS_IN_CALLER: usize = 256;
 type MethodSet = IndexSet<MethodId, FxBuildHasher>;
 
 fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
-    if program.world().is_none() {
-        return;
+    if program.world().is_some() {
+        inline_all(program, plan, None, stats);
     }
+}
+
+/// Gives the methods that are gone. With `fences`, only constructors go.
+pub(super) fn inline_all(
+    program: &mut Program<'_>,
+    plan: &Plan,
+    fences: Option<&Fences>,
+    stats: &mut PassStats,
+) -> FxHashSet<MethodId> {
     let (mut gone, mut declined) = (FxHashSet::default(), FxHashSet::default());
+    if fences.is_some() {
+        let methods = program.methods().map(|method| method.id);
+        declined.extend(methods.filter(|&it| program.names.method(it).name != StringId::INIT));
+    }
     for round in 1..=MAX_ROUNDS {
         let context = Context::new(program, plan);
         let graph = CallGraph::new(&context.definitions, |method| !gone.contains(&method));
@@ -48,7 +62,7 @@ fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
             break;
         }
         declined.extend(&chosen);
-        let (code, calls) = Round { context: &context, graph: &graph, chosen }.run(stats);
+        let (code, calls) = Round { context: &context, graph: &graph, chosen, fences }.run(stats);
         stats.changes += calls.len();
         for (caller, callee) in calls {
             program.share_flags(callee, caller);
@@ -57,8 +71,20 @@ fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
         program.set_code(code);
     }
     let mut changes = Changes::default();
-    gone.into_iter().for_each(|method| changes.remove(Item::Method(method)));
+    gone.iter().for_each(|&method| changes.remove(Item::Method(method)));
     program.rewrite(changes).expect("no pin holds a candidate");
+    gone
+}
+
+/// The methods that are free to go, and may pay if they do.
+pub(super) fn promising(context: &Context) -> FxHashSet<MethodId> {
+    let graph = CallGraph::new(&context.definitions, |_| true);
+    let is_promising = |method: &&Method<'_>| {
+        let sites = graph.callers(method.id).len();
+        let may_pay = |code| sites > 0 && estimated_gain(context, code, sites) > 0;
+        method.code.as_ref().is_some_and(may_pay) && need_of(context, method).is_none()
+    };
+    context.methods().into_par_iter().filter(is_promising).map(|method| method.id).collect()
 }
 
 /// The methods that may pay, but for those that call such a method.
@@ -124,6 +150,7 @@ struct Round<'r, 'p, 'a> {
     context: &'r Context<'p, 'a>,
     graph: &'r CallGraph,
     chosen: MethodSet,
+    fences: Option<&'r Fences>,
 }
 
 /// A call, by its callee and the code units of that.
@@ -195,13 +222,19 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
         let checked = contain(|| {
             let method = context.definitions.method(caller).ok_or(Failure::Untouchable)?;
             let func = &*context.view(method)?;
-            let mut inliner = Inliner::new(context, func);
+            let mut inliner = self.inliner(func);
             let refusals = self.calls(func, sites).into_iter().filter_map(|(place, callee)| {
                 Some((callee, self.prepare(&mut inliner, func, place, callee).err()?))
             });
             Ok(refusals.collect())
         });
         checked.unwrap_or_else(|_| all(Decline::OddCode))
+    }
+
+    fn inliner(&self, func: &Function) -> Inliner<'_, 'p, 'a> {
+        let mut inliner = Inliner::new(self.context, func);
+        inliner.fences = self.fences;
+        inliner
     }
 
     fn calls(&self, func: &Function, sites: &[Site]) -> Vec<((Block, Inst), MethodId)> {
@@ -228,6 +261,15 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
         let heats_caller = program.is_compiled(callee) && !program.is_compiled(func.method);
         if context.is_hot(callee) && (is_initializer || heats_caller) {
             return Err(Decline::Hot);
+        }
+        if self.fences.is_some_and(|it| it.of(callee).is_some()) && context.plan.goal != Goal::Size
+        {
+            if !context.is_cold(func.method) {
+                return Err(Decline::Hot);
+            }
+            if Cfg::of(func).cyclic_blocks(func)[block] {
+                return Err(Decline::InLoop);
+            }
         }
         if context.compiles_cold_code(func.method, target) {
             return Err(Decline::Cold);
@@ -260,7 +302,7 @@ impl<'p, 'a> Round<'_, 'p, 'a> {
         let generated = contain(|| {
             let mut lifted = context.lift(caller)?;
             let func = &mut lifted.func;
-            let mut inliner = Inliner::new(context, func);
+            let mut inliner = self.inliner(func);
             for ((block, call), callee) in self.calls(func, sites) {
                 if func[block].insts.contains(&call) {
                     match self.prepare(&mut inliner, func, (block, call), callee) {

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::analysis::effects::Effects;
+use crate::analysis::java_lang;
 use crate::analysis::size;
 use crate::dex::{
     Access, Action, Dispatch, FieldId, Method, MethodId, Names, Reference, StringId, TypeId,
@@ -100,9 +101,8 @@ impl Constants {
     /// initialized, then by a frame below the origin's, which does not go on meanwhile.
     fn includes(&self, origin: &OutlineSource<'_, '_, '_>, field: FieldId) -> bool {
         let (program, names) = (origin.context.program, &origin.context.program.names);
-        let named = names.field(field);
-        if names.descriptor(named.class) == b"Ljava/lang/Boolean;" {
-            return matches!(names.string(named.name), b"TRUE" | b"FALSE");
+        if java_lang::is_boolean_constant(names, field) {
+            return true;
         }
         program.resolve_field(field).is_some_and(|member| {
             let is_initializing = origin.class == member.owner && origin.name() == StringId::CLINIT;
