@@ -2,6 +2,7 @@
 
 use crate::compile::compile;
 use crate::frames::{Retracer, retraceable};
+use crate::fuzz::Report;
 use crate::judge::Judge;
 use crate::mode::Mode;
 use crate::program::{self, Build, Compiler, Program, Source};
@@ -79,6 +80,8 @@ fn test(program: &Program, build: Build) -> Result {
     let mut command = command(&compiled.dex, &output, &libraries);
     // Escape analysis does most of its work, and inlines most frames, in hot methods.
     let goal = if program.changed_by() == Some("escape-analysis") { "speed" } else { "size" };
+    let report = folder.path().join("report.json");
+    command.arg("--report").arg(&report);
     tools::run(
         command.args(["--goal", goal, "--check-passes", "--mapping-out"]).arg(&new_mapping),
     )?;
@@ -90,6 +93,15 @@ fn test(program: &Program, build: Build) -> Result {
     judge.accept_retraced(&output, &before, &after)?;
     if contains(&output, GONE)? {
         return Err("a class that has to go is still there".into());
+    }
+    // R8 may have done a pass's work already.
+    let wanted =
+        program::directive(&program.sources, "closed-changed-by").filter(|_| mapping.is_none());
+    let report = Report(serde_json::from_slice(&fs::read(report)?)?);
+    if let Some(pass) =
+        wanted.iter().flat_map(|it| it.split(' ')).find(|it| report.changes(it) == 0)
+    {
+        return Err(format!("{pass} has changed nothing").into());
     }
     Ok(())
 }

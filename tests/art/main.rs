@@ -6,6 +6,7 @@ mod closed_world;
 mod compile;
 mod frames;
 mod fuzz;
+mod gain;
 mod generated;
 mod judge;
 mod judge_tests;
@@ -31,7 +32,7 @@ fn main() -> ExitCode {
     let mut trials = judge_tests::all();
     trials.extend(retrace::all());
     trials.extend(allocation::all());
-    trials.push(recompile::trial());
+    trials.extend([recompile::trial(), gain::trial()]);
     for program in program::on_disk().into_iter().chain(generated::all()).map(Arc::new) {
         for &build in &program.builds {
             let program = Arc::clone(&program);

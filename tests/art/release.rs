@@ -57,7 +57,7 @@ pub enum Evidence {
 #[derive(Clone, Copy)]
 pub struct Variant {
     pub evidence: Evidence,
-    goal: &'static str,
+    pub goal: &'static str,
 }
 
 impl Project {

@@ -11,6 +11,8 @@ use libtest_mimic::Trial;
 use std::env;
 use std::ops::Range;
 
+pub use report::Report;
+
 pub fn all() -> Vec<Trial> {
     [compiled::all(), direct::all(), reflective::all(), report::tests()]
         .into_iter()
