@@ -34,10 +34,18 @@ impl BuildMetadata {
         self.0.to_string().into_bytes()
     }
 
+    /// Whether the base has this very file.
+    pub fn has(&self, file: &DexDigest) -> bool {
+        self.items_of(file).next().is_some()
+    }
+
     /// Whether R8 laid the file out from a startup profile.
     pub fn is_startup(&self, file: &DexDigest) -> bool {
-        let base = self.0["dexFiles"].as_array().into_iter().flatten();
-        base.filter(|item| file.is(item)).any(|item| item["startup"] == true)
+        self.items_of(file).any(|item| item["startup"] == true)
+    }
+
+    fn items_of(&self, file: &DexDigest) -> impl Iterator<Item = &Value> {
+        self.0["dexFiles"].as_array().into_iter().flatten().filter(|item| file.is(item))
     }
 
     /// Whether R8 shrank only some packages.

@@ -1,4 +1,4 @@
-//! An APK's manifest, which is binary XML: its `minSdkVersion`, and its place among an app's splits.
+//! An APK's manifest, which is binary XML: its API levels, and its place among an app's splits.
 
 use std::borrow::Cow;
 use std::iter;
@@ -8,6 +8,7 @@ use super::string_pool::StringPool;
 
 /// Android knows its own attributes by their resource ids. Shrinkers may blank their names.
 pub const MIN_SDK_VERSION: usize = 0x0101_020c;
+pub const COMPILE_SDK_VERSION: usize = 0x0101_0572;
 const SPLIT_NAME: usize = 0x0101_0549;
 const STRING: u8 = 0x03;
 const DECIMAL: u8 = 0x10;
@@ -26,7 +27,14 @@ pub struct Split {
 /// `None` if the attribute is absent or no number, as in a preview's code name, or if the bytes are
 /// not binary XML.
 pub fn min_sdk_version(xml: &[u8]) -> Option<u32> {
-    let attribute = elements(xml).find(|it| it.is("uses-sdk"))?.with_id(MIN_SDK_VERSION)?;
+    number(elements(xml).find(|it| it.is("uses-sdk"))?.with_id(MIN_SDK_VERSION)?)
+}
+
+pub fn compile_sdk_version(xml: &[u8]) -> Option<u32> {
+    number(elements(xml).next()?.with_id(COMPILE_SDK_VERSION)?)
+}
+
+fn number(attribute: &[u8]) -> Option<u32> {
     matches!(attribute[15], DECIMAL | HEXADECIMAL).then_some(u32_at(attribute, 16)? as u32)
 }
 

@@ -1,7 +1,7 @@
 //! Just enough of a bundle's manifest, an `XmlNode` of aapt2's `Resources.proto`, to find
-//! `<uses-sdk android:minSdkVersion="...">`.
+//! its API levels.
 
-use super::manifest::MIN_SDK_VERSION;
+use super::manifest::{COMPILE_SDK_VERSION, MIN_SDK_VERSION};
 use super::protobuf::{Value, fields};
 
 const NODE_ELEMENT: u64 = 1;
@@ -21,8 +21,16 @@ pub fn min_sdk_version(node: &[u8]) -> Option<u32> {
     let mut elements = children.flat_map(|child| messages(child, NODE_ELEMENT));
     let uses_sdk =
         elements.find(|it| messages(it, ELEMENT_NAME).any(|name| name == b"uses-sdk"))?;
-    let attribute = messages(uses_sdk, ELEMENT_ATTRIBUTE)
-        .find(|it| integer(it, ATTRIBUTE_RESOURCE_ID) == Some(MIN_SDK_VERSION as u64))?;
+    number(uses_sdk, MIN_SDK_VERSION)
+}
+
+pub fn compile_sdk_version(node: &[u8]) -> Option<u32> {
+    number(messages(node, NODE_ELEMENT).next()?, COMPILE_SDK_VERSION)
+}
+
+fn number(element: &[u8], id: usize) -> Option<u32> {
+    let attribute = messages(element, ELEMENT_ATTRIBUTE)
+        .find(|it| integer(it, ATTRIBUTE_RESOURCE_ID) == Some(id as u64))?;
     let Some(item) = messages(attribute, ATTRIBUTE_ITEM).next() else {
         return str::from_utf8(messages(attribute, ATTRIBUTE_TEXT).next()?).ok()?.parse().ok();
     };

@@ -25,6 +25,9 @@ const APK_MANIFEST: &str = "AndroidManifest.xml";
 const BUNDLE_CONFIG: &str = "BundleConfig.pb";
 const BASE_MANIFEST: &str = "base/manifest/AndroidManifest.xml";
 
+/// Finds an API level in a manifest.
+type ReadLevel = fn(&[u8]) -> Option<u32>;
+
 pub struct Archive {
     path: PathBuf,
     zip: ZipSliceArchive<Mmap>,
@@ -81,6 +84,11 @@ impl Archive {
 
     pub fn is_apk(&self) -> bool {
         self.find(APK_MANIFEST).is_some()
+    }
+
+    /// Whether it has all of an app, or of a split, and not just code.
+    pub fn is_app(&self) -> bool {
+        self.is_apk() || self.is_bundle()
     }
 
     pub fn path(&self) -> &Path {
@@ -141,11 +149,22 @@ impl Archive {
 
     /// The `minSdkVersion` of an APK or a bundle's base, if it is a number, and the manifest's place.
     pub fn min_sdk_version(&self) -> Result<Option<(u32, String)>, Error> {
-        let (wanted, parse): (_, fn(&[u8]) -> _) = if self.is_bundle() {
-            (BASE_MANIFEST, proto_manifest::min_sdk_version)
-        } else {
-            (APK_MANIFEST, manifest::min_sdk_version)
-        };
+        self.level(manifest::min_sdk_version, proto_manifest::min_sdk_version)
+    }
+
+    pub fn compile_sdk_version(&self) -> Result<Option<u32>, Error> {
+        let found =
+            self.level(manifest::compile_sdk_version, proto_manifest::compile_sdk_version)?;
+        Ok(found.map(|(level, _)| level))
+    }
+
+    fn level(
+        &self,
+        of_apk: ReadLevel,
+        of_bundle: ReadLevel,
+    ) -> Result<Option<(u32, String)>, Error> {
+        let (wanted, parse) =
+            if self.is_bundle() { (BASE_MANIFEST, of_bundle) } else { (APK_MANIFEST, of_apk) };
         let manifest = self.read_all(|name| name == wanted)?.pop();
         Ok(manifest.and_then(|file| Some((parse(&file.bytes)?, file.place))))
     }

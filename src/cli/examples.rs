@@ -2,7 +2,7 @@
 
 pub const ALL: &str = "\
 Examples:
-  dexhone optimize app.apk -o out.apk
+  dexhone optimize app.apk -o out.apk --build-dir app/build
   dexhone diff app.apk out.apk
   dexhone help optimize
 
@@ -10,12 +10,15 @@ Exit status: 0 done, 1 bad input or a failed check, 2 bad usage.";
 
 pub const OPTIMIZE: &str = "\
 Examples:
-  Any app. Every class and member stays, and so does its mapping:
-    dexhone optimize app.apk -o out.apk --ks release.jks --ks-pass env:STORE_PASSWORD
+  After a minified Gradle build. This saves the most, and writes out-mapping.txt:
+    dexhone optimize app-release.apk -o out.apk --build-dir app/build
 
-  After R8, with its files, which saves the most:
+  The same with R8's files named one by one:
     dexhone optimize app.aab -o out.aab --lib android.jar --keep-rules configuration.txt \\
-        --mapping-in mapping.txt --mapping-out mapping-optimized.txt
+        --mapping-in mapping.txt --mapping-out out-mapping.txt
+
+  Any app, signed. Every class and member stays, and so does its mapping:
+    dexhone optimize app.apk -o out.apk --ks release.jks --ks-pass env:STORE_PASSWORD
 
   In CI, with a budget and a report:
     dexhone optimize app.apk -o out.apk --max-dex-size 4.5MB --report report.html
@@ -28,7 +31,7 @@ pub const EXPLAIN: &str = "\
 The flags are those of optimize, but nothing is written.
 
 Examples:
-  dexhone explain com.example.Cart app.apk
+  dexhone explain com.example.Cart app.apk --build-dir app/build
   dexhone explain 'Cart.add(int)' --config dexhone.toml";
 
 pub const BISECT: &str = "\

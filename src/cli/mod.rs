@@ -19,7 +19,7 @@ use clap::Parser;
 use dexhone::Error;
 use log::{Level, LevelFilter};
 
-use args::{Cli, Command};
+use args::{Cli, Command, Optimize};
 use console::Console;
 
 pub fn run() -> ExitCode {
@@ -48,20 +48,7 @@ pub fn run() -> ExitCode {
 fn execute(command: Command, console: &Console) -> Result<(), Error> {
     let mut out = BufWriter::new(io::stdout());
     match command {
-        Command::Optimize(args) => {
-            let show = |progress| {
-                console.show_progress(progress);
-                ControlFlow::Continue(())
-            };
-            let report = dexhone::optimize_with_progress(&args.into_options()?, show)?;
-            console.clear_progress();
-            if log::log_enabled!(Level::Info) {
-                summary::write_details(&mut out, &report)?;
-            }
-            if !console.is_quiet() {
-                summary::write(&mut out, &report)?;
-            }
-        }
+        Command::Optimize(args) => optimize(*args, console, &mut out)?,
         Command::Explain(args) => {
             dexhone::explain(&args.optimize.into_options()?, &args.name, &mut out)?;
         }
@@ -95,6 +82,25 @@ fn execute(command: Command, console: &Console) -> Result<(), Error> {
         }
     }
     Ok(out.flush()?)
+}
+
+fn optimize(args: Optimize, console: &Console, out: &mut impl Write) -> Result<(), Error> {
+    let (looks_around, options) = (!args.hermetic, args.into_options()?);
+    let report = dexhone::optimize_with_progress(&options, |progress| {
+        console.show_progress(progress);
+        ControlFlow::Continue(())
+    })?;
+    console.clear_progress();
+    if log::log_enabled!(Level::Info) {
+        summary::write_details(out, &report)?;
+    }
+    if !console.is_quiet() {
+        summary::write(out, &options, &report)?;
+        if looks_around && options.mapping_out.is_none() {
+            summary::write_hints(out, &options)?;
+        }
+    }
+    Ok(())
 }
 
 /// A reader such as `head` has seen all that it wants.

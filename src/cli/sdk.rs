@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
+pub fn home() -> Option<PathBuf> {
+    env::var_os("ANDROID_HOME").filter(|home| !home.is_empty()).map(PathBuf::from)
+}
+
 /// The `apksigner` of the newest build tools under `ANDROID_HOME`.
 pub fn apksigner() -> Option<PathBuf> {
     let name = if cfg!(windows) { "apksigner.bat" } else { "apksigner" };
-    let home = PathBuf::from(env::var_os("ANDROID_HOME").filter(|home| !home.is_empty())?);
-    let versions = fs::read_dir(home.join("build-tools")).ok()?.flatten();
+    let versions = fs::read_dir(home()?.join("build-tools")).ok()?.flatten();
     let tools = versions.map(|it| (rank(&it.file_name().to_string_lossy()), it.path().join(name)));
     Some(tools.filter(|(_, tool)| tool.is_file()).max()?.1)
 }

@@ -1,11 +1,12 @@
 //! The lines that close a run.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
-use dexhone::{Bytes, MethodCounts, PassReport, Reason, Removed, Report};
+use dexhone::{Bytes, MethodCounts, Options, PassReport, Reason, Removed, Report};
 use indicatif::HumanCount;
 
-pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
+pub fn write(out: &mut impl Write, options: &Options, report: &Report) -> io::Result<()> {
     let Bytes { before, after, .. } = report.bytes;
     let width = HumanCount(before.raw.max(after.raw)).to_string().len();
     for (label, before, after) in
@@ -50,6 +51,9 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
             "lines    about {bytes} bytes stay in the dex that --mapping-out would save"
         )?;
     }
+    for mapping in options.mapping_out.iter().chain(&options.partitioned_mapping_out) {
+        writeln!(out, "mapping  {}: retrace crashes with this file only", mapping.display())?;
+    }
     if report.signed {
         writeln!(out, "signed   by apksigner")?;
     }
@@ -58,6 +62,22 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
         writeln!(out, "time     {:.2} s", report.millis as f64 / 1000.0)?;
     }
     Ok(())
+}
+
+/// What the files around a run that wrote no mapping have to do with it.
+pub fn write_hints(out: &mut impl Write, options: &Options) -> io::Result<()> {
+    let is_unread = |path: &PathBuf| options.mapping_in.as_ref() != Some(path);
+    if let Some(old) = options.default_mapping_out().filter(|it| it.exists() && is_unread(it)) {
+        log::warn!("{}: is of an earlier run, and does not fit this output", old.display());
+    }
+    let unused = options.keep_rules.is_empty().then(|| options.find_build_dir()).flatten();
+    let Some(folder) = unused else { return Ok(()) };
+    let folder = if folder.as_os_str().is_empty() { ".".into() } else { folder };
+    writeln!(
+        out,
+        "hint     to save far more with R8's files, pass --build-dir {}",
+        folder.display()
+    )
 }
 
 /// What each pass did, and the methods that kept their code because Dexhone could not handle them.

@@ -59,6 +59,7 @@ pub fn optimize_with_progress(
     options: &Options,
     hook: impl Fn(Progress) -> ControlFlow<()> + Sync,
 ) -> Result<Report, Error> {
+    let options = &options.clone().with_build_files(None)?;
     let work = |hook: Hook<'_>| recovery::retry(|revise| run(options, hook, revise));
     options.thread_pool()?.install(|| ProgressHook::watch(&hook, work))
 }

@@ -61,6 +61,7 @@ pub fn with_setup<T>(
     let mapping = mapping_file.as_ref().map(MappingFile::read).transpose()?;
 
     let mut report = Report::default();
+    options.warnings.iter().for_each(|warning| report.warn(warning.clone()));
     // Measuring the inputs fills the gaps that the serial parts of reading leave.
     let estimates =
         || inputs.par_iter().with_max_len(1).map(|file| guard::estimate(&file.bytes)).collect();

@@ -52,6 +52,7 @@ impl Options {
         ];
         let singles = [
             &mut options.output,
+            &mut options.build_dir,
             &mut options.features_out,
             &mut options.api_versions,
             &mut options.cache,

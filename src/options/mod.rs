@@ -35,6 +35,9 @@ pub struct Options {
     pub inputs: Vec<PathBuf>,
     /// An archive if it has an archive's extension, else a directory.
     pub output: Option<PathBuf>,
+    /// The build folder of the app's Gradle module. The mapping, rules and seeds of the input are
+    /// taken from it, and the new mapping goes beside the output.
+    pub build_dir: Option<PathBuf>,
     /// The dex of each feature module, as a directory or an archive. `inputs` is then the base's.
     pub feature: Vec<PathBuf>,
     /// The directory in which each feature's output gets the name of its input.
@@ -107,6 +110,9 @@ pub struct Options {
     /// The file that these options came from, which is an input like the others.
     #[serde(skip)]
     pub(crate) config: Option<PathBuf>,
+    /// What `build_dir` has lacked, for the run's report.
+    #[serde(skip)]
+    pub(crate) warnings: Vec<String>,
     #[serde(skip)]
     pub(crate) choice: Choice,
 }

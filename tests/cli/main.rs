@@ -3,6 +3,7 @@
 mod archives;
 mod bad_input;
 mod bisect;
+mod build_dir;
 mod bundles;
 #[cfg(target_os = "linux")]
 mod commit;

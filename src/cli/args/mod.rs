@@ -62,6 +62,10 @@ pub struct Optimize {
     /// An archive (.apk, .aab, .zip, .jar), or else a directory for the dex files or split APKs
     #[arg(short, long, required_unless_present = "config")]
     output: Option<PathBuf>,
+    /// The module's build folder, such as app/build. R8's files for INPUT come from there,
+    /// android.jar from ANDROID_HOME, and the new mapping goes beside the output
+    #[arg(long, value_name = "DIRECTORY")]
+    build_dir: Option<PathBuf>,
     /// The dex of a feature module, as a directory or an archive; INPUT is the base's (repeatable)
     #[arg(long, value_name = "PATH")]
     feature: Vec<PathBuf>,
@@ -78,9 +82,9 @@ pub struct Optimize {
     /// Keep files that speed up later runs here [default: dexhone in the user's cache directory]
     #[arg(long, value_name = "DIRECTORY")]
     cache: Option<PathBuf>,
-    /// Give --api-versions and --cache no default, for a build system that tracks all files
+    /// Look for no SDK, cache or build folder, for a build system that tracks all files
     #[arg(long)]
-    hermetic: bool,
+    pub hermetic: bool,
     /// ProGuard or R8 rules; whatever they do not keep may be removed (repeatable)
     #[arg(long, value_name = "FILE")]
     keep_rules: Vec<PathBuf>,

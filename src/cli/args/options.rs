@@ -12,6 +12,7 @@ impl Optimize {
         override_list(&mut options.inputs, self.inputs);
         override_list(&mut options.report, self.report);
         options.output = self.output.or(options.output.take());
+        options.build_dir = self.build_dir.or(options.build_dir.take());
         override_list(&mut options.feature, self.feature);
         options.features_out = self.features_out.or(options.features_out.take());
         override_list(&mut options.tests, self.tests);
@@ -35,6 +36,7 @@ impl Optimize {
         self.common.apply(&mut options);
         options.api_versions = self.api_versions.or(options.api_versions.take());
         options.cache = self.cache.or(options.cache.take());
+        options = options.with_build_files(sdk::home().filter(|_| !self.hermetic).as_deref())?;
         if !self.hermetic {
             options.api_versions =
                 options.api_versions.take().or_else(|| sdk::api_versions(&options.lib));

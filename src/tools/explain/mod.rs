@@ -39,6 +39,7 @@ use keepers::Keepers;
 /// ```
 pub fn explain(options: &Options, name: &str, out: &mut dyn Write) -> Result<(), Error> {
     selection::check_pass_names(options)?;
+    let options = &options.clone().with_build_files(None)?;
     let text = options.thread_pool()?.install(|| {
         let (opened, rules) = (OpenInputs::open(options)?, world::read_rules(options)?);
         recovery::retry(|revise| {
