@@ -50,7 +50,7 @@ pub use pipeline::progress::{Progress, Stage};
 pub use pipeline::selection::passes;
 pub use report::{
     Allocations, Bytes, FileReport, MethodCounts, PackageSize, PassReport, Reason, Removed, Report,
-    RuleCost, Saving, Size,
+    RuleCost, RuleSource, Saving, Size,
 };
 pub use tools::{Culprit, Selection, Verification, bisect, diff, dump, explain, verify};
 pub use transform::Goal;

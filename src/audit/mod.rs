@@ -5,9 +5,10 @@
 //! | `savings` | which pass saved which bytes? |
 //! | `sizes` | what does each class take, before and after? |
 //! | `methods` | which methods lost allocations, and which kept their code? |
-//! | `rules` | what would go if a keep rule were deleted? |
+//! | `rules`, `rule_origin` | what does each keep rule cost, and who wrote it? |
 
 mod methods;
+pub mod rule_origin;
 mod rules;
 mod savings;
 mod sizes;
@@ -47,7 +48,7 @@ impl<'r> Audit<'r> {
 
     /// Adds the findings to the report, once the output has been written.
     pub fn finish(
-        mut self,
+        self,
         sources: Sources<'_>,
         inputs: &[InputFile<'_>],
         output: &Output<'_>,
@@ -59,16 +60,13 @@ impl<'r> Audit<'r> {
         for file in output.files.iter().filter(|it| matches!(it.bytes, Cow::Borrowed(_))) {
             is_new[file.slot.file] = false;
         }
-        let (after, rules) = rayon::join(
-            || sizes::weigh(program),
-            || self.rules.take().map(|rules| rules.weigh(program)),
-        );
+        let (after, items) = sizes::weigh_items(program);
         let old = inputs.iter().map(|file| &*file.bytes);
         let new = output.files.iter().map(|file| &*file.bytes);
         report.savings = lock(&self.savings).close(&after, &is_new, old, new, writing, report);
         report.classes = sizes::classes(sources, &self.before, &after, &is_new);
         report.packages = sizes::packages(&report.classes);
-        report.rules = rules.map_or_else(Vec::new, |rules| rules.report(sources, &after));
+        report.rules = self.rules.map_or_else(Vec::new, |rules| rules.report(sources, &items));
         lock(&self.notes).report(sources, &is_new, report);
     }
 }

@@ -1,20 +1,20 @@
-//! What would go from the output if one keep rule were deleted.
+//! What each keep rule costs: the bytes that only it keeps, those that it shares, and those that it pins.
 //!
-//! What is reachable only through a rule is found in the input, where each pin still has its
-//! condition. It is weighed in the output, so that bytes which the passes have saved do not count.
+//! What is reachable through a rule is found in the input, where each pin still has its condition.
+//! It is weighed in the output, so that bytes which the passes have saved do not count.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::sizes::FileWeight;
-use crate::analysis::reachability::{Derivation, Liveness, RuleSet};
-use crate::dex::{self, Class, Owner, Part};
+use super::rule_origin;
+use super::sizes::ItemBytes;
+use crate::analysis::reachability::{Derivation, Liveness, RuleSet, is_guess};
+use crate::dex::{self, Class, Owner, Part, TypeId};
 use crate::emit::mappings::Sources;
-use crate::program::{Definitions, Item, Program};
-use crate::report::RuleCost;
+use crate::program::{Definitions, Item, KeepFlags, Program};
+use crate::report::{RuleCost, RuleSource};
 use crate::rules::{Place, Rules};
 use crate::transform::Plan;
 
@@ -24,9 +24,9 @@ pub struct RuleAudit<'r> {
     rules: &'r Rules,
     /// Empty if the run removes nothing.
     derivation: Derivation,
-    /// How many classes and members of the input each rule matches.
-    matches: FxHashMap<Place, usize>,
-    bytes: FxHashMap<Place, u64>,
+    /// The classes and members of the input that each rule matches, and whether it is sure to keep
+    /// their names or signatures.
+    matches: FxHashMap<Place, FxHashMap<Item, bool>>,
 }
 
 impl Owner for RuleSet {
@@ -39,18 +39,94 @@ impl<'r> RuleAudit<'r> {
     /// `None` in an open world.
     pub fn new(program: &Program<'_>, plan: &Plan, rules: &'r Rules) -> Option<RuleAudit<'r>> {
         let world = program.world()?;
-        let pins = program.pins().filter_map(|(item, pin)| Some((item, pin.why.rule()?)));
-        let mut matches = FxHashMap::default();
-        for (_, place) in pins.collect::<FxHashSet<_>>() {
-            *matches.entry(place).or_default() += 1;
+        let mut matches = FxHashMap::<_, FxHashMap<_, _>>::default();
+        for (item, pin) in program.pins() {
+            if let Some(rule) = pin.why.rule() {
+                let is_pinned = pin.flags.intersects(KeepFlags::NAME | KeepFlags::SHAPE);
+                *matches.entry(rule).or_default().entry(item).or_default() |=
+                    is_pinned && !is_guess(program, item, &pin);
+            }
         }
         let removes = plan.runs("remove-unreachable") && program.may_shrink();
         let derivation = removes.then(|| Derivation::new(&Definitions::new(program), world));
-        let (derivation, bytes) = (derivation.unwrap_or_default(), FxHashMap::default());
-        Some(RuleAudit { rules, derivation, matches, bytes })
+        Some(RuleAudit { rules, derivation: derivation.unwrap_or_default(), matches })
     }
 
-    pub fn weigh(mut self, program: &Program<'_>) -> Self {
+    /// The app's own rules come first, and of each source's rules the one that keeps most.
+    pub fn report(&self, sources: Sources<'_>, output: &[ItemBytes]) -> Vec<RuleCost> {
+        let program = sources.program;
+        let mut sizes = ItemBytes::default();
+        for (&item, &bytes) in output.iter().flatten() {
+            program
+                .input_item(item)
+                .into_iter()
+                .for_each(|it| *sizes.entry(it).or_default() += bytes);
+        }
+        let mut costs = self.blank_costs();
+        let stays = |rule: Place| costs[&rule].source >= RuleSource::Build;
+        let (alone, kept) =
+            rayon::join(|| self.weigh_alone(program), || self.derivation.kept_by_each(stays));
+        let mut classes = FxHashMap::<Place, Vec<TypeId>>::default();
+        for class in &program.classes {
+            for rule in self.needs(program, Part::Class(class.ty)).into_iter().flatten() {
+                classes.entry(*rule).or_default().extend(program.input_class(class.ty));
+            }
+        }
+        let methods = program.methods().filter_map(|it| self.needs(program, Part::Method(it.id)));
+        for rule in methods.flatten() {
+            costs.entry(*rule).and_modify(|cost| cost.methods += 1);
+        }
+
+        let size = |item: Item| sizes.get(&item).copied().unwrap_or(0);
+        let mut class_sizes = FxHashMap::<TypeId, u64>::default();
+        for (item, bytes) in &sizes {
+            *class_sizes.entry(item.class(&program.names)).or_default() += bytes;
+        }
+        for (rule, cost) in &mut costs {
+            let matches = self.matches.get(rule).into_iter().flatten();
+            cost.matches = matches.clone().count();
+            cost.pinned_bytes = matches.filter(|it| *it.1).map(|it| size(*it.0)).sum();
+            cost.bytes = alone.get(rule).copied().unwrap_or(0);
+            let is_shared = |fact: &&Liveness| {
+                !self.derivation.needs(**fact).is_some_and(|it| it.contains(rule))
+            };
+            let shared = kept.get(rule).into_iter().flatten().filter(is_shared);
+            cost.shared_bytes = shared.filter_map(|&fact| item_of(fact)).map(size).sum();
+
+            let mut classes = classes.remove(rule).unwrap_or_default();
+            classes.sort_unstable_by_key(|&class| (Reverse(class_sizes.get(&class)), class));
+            cost.classes = classes.len();
+            cost.largest_classes =
+                classes.iter().take(LISTED_CLASSES).map(|&it| sources.source_type(it)).collect();
+        }
+        let mut costs = Vec::from_iter(costs);
+        costs.sort_unstable_by_key(|(place, it)| {
+            (it.source, Reverse((it.bytes + it.shared_bytes, it.pinned_bytes, it.matches)), *place)
+        });
+        costs.into_iter().map(|(_, cost)| cost).collect()
+    }
+
+    /// Rules that start on one line are one to whoever deletes it.
+    fn blank_costs(&self) -> FxHashMap<Place, RuleCost> {
+        let costs = self.rules.keeps.chunk_by(|a, b| a.place == b.place).map(|keeps| {
+            let (place, (source, library)) =
+                (keeps[0].place, rule_origin::of(self.rules, &keeps[0]));
+            let cost = RuleCost {
+                file: self.rules.files[place.file as usize].display().to_string(),
+                line: place.line,
+                origin: keeps[0].origin.clone(),
+                source,
+                library,
+                text: keeps.iter().map(|keep| &*keep.text).collect::<Vec<_>>().join(" "),
+                ..RuleCost::default()
+            };
+            (place, cost)
+        });
+        costs.collect()
+    }
+
+    /// An id or a string counts for a rule only if all of its users need that rule.
+    fn weigh_alone(&self, program: &Program<'_>) -> FxHashMap<Place, u64> {
         let weigh = |(file, classes): (_, &[Class<'_>])| {
             let mut sums = FxHashMap::<Place, u64>::default();
             let owner = |position: usize, part| {
@@ -62,54 +138,12 @@ impl<'r> RuleAudit<'r> {
             });
             sums
         };
-        let files: Vec<_> = program
-            .files
-            .par_iter()
-            .zip(program.classes_by_file())
-            .with_max_len(1)
-            .map(weigh)
-            .collect();
-        for (rule, bytes) in files.into_iter().flatten() {
-            *self.bytes.entry(rule).or_default() += bytes;
+        let files = program.files.par_iter().zip(program.classes_by_file()).with_max_len(1);
+        let mut total = FxHashMap::default();
+        for (rule, bytes) in files.map(weigh).collect::<Vec<_>>().into_iter().flatten() {
+            *total.entry(rule).or_default() += bytes;
         }
-        self
-    }
-
-    /// The costliest comes first.
-    pub fn report(&self, sources: Sources<'_>, weights: &[FileWeight]) -> Vec<RuleCost> {
-        let program = sources.program;
-        let needs = |part| self.needs(program, part).into_iter().flatten().copied();
-        let (mut classes, mut methods) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
-        for &(class, bytes) in weights.iter().flat_map(|file| &file.classes) {
-            for rule in needs(Part::Class(class)) {
-                classes.entry(rule).or_default().push((Reverse(bytes), class));
-            }
-        }
-        let all = program.methods();
-        for rule in all.flat_map(|method| needs(Part::Method(method.id))) {
-            *methods.entry(rule).or_default() += 1;
-        }
-        // Rules that start on one line are one to whoever deletes it.
-        let costs = self.rules.keeps.chunk_by(|a, b| a.place == b.place).map(|keeps| {
-            let place = keeps[0].place;
-            let mut classes = classes.remove(&place).unwrap_or_default();
-            classes.sort_unstable();
-            let largest = classes.iter().take(LISTED_CLASSES);
-            RuleCost {
-                file: self.rules.files[place.file as usize].display().to_string(),
-                line: place.line,
-                origin: keeps[0].origin.clone(),
-                text: keeps.iter().map(|keep| &*keep.text).collect::<Vec<_>>().join(" "),
-                matches: self.matches.get(&place).copied().unwrap_or(0),
-                bytes: self.bytes.get(&place).copied().unwrap_or(0),
-                classes: classes.len(),
-                methods: methods.get(&place).copied().unwrap_or(0),
-                largest_classes: largest.map(|&(_, class)| sources.class_name(class)).collect(),
-            }
-        });
-        let mut costs: Vec<_> = costs.collect();
-        costs.sort_by_key(|cost| Reverse((cost.bytes, cost.matches)));
-        costs
+        total
     }
 
     /// `None` for what Dexhone has made.
@@ -126,5 +160,14 @@ impl<'r> RuleAudit<'r> {
                     .or_else(|| present(Item::Method(input)))
             }
         }
+    }
+}
+
+/// The item whose bytes are in the dex because of the fact. Most of a method is its code.
+fn item_of(fact: Liveness) -> Option<Item> {
+    match fact {
+        Liveness::Runs(method) => Some(Item::Method(method)),
+        Liveness::Present(item @ (Item::Class(_) | Item::Field(_))) => Some(item),
+        _ => None,
     }
 }

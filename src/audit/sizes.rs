@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::dex::{self, Material, Owner, Part, TypeId};
 use crate::emit::mappings::Sources;
 use crate::mapping::split_package;
-use crate::program::Program;
+use crate::program::{Item, Program};
 use crate::report::{ClassSize, PackageSize};
 
 pub struct FileWeight {
@@ -26,19 +27,47 @@ pub struct Weight {
     pub declarations: i64,
 }
 
-/// What several classes share counts for the one that declares it, or else for the first.
+/// The bytes of each class's own definition, each field and each method of one file.
+pub type ItemBytes = FxHashMap<Item, u64>;
+
+/// What several items share counts for the one that declares it, or else for the first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Claim {
     ground: Ground,
     class: u16,
+    id: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Ground {
     Class,
-    Member,
+    Field,
+    Method,
     Code,
     Debug,
+}
+
+impl Claim {
+    fn new(position: usize, part: Part) -> Claim {
+        let (ground, id) = match part {
+            Part::Class(id) => (Ground::Class, id.index()),
+            Part::Field(id) => (Ground::Field, id.index()),
+            Part::Method(id) => (Ground::Method, id.index()),
+            Part::Code(id) => (Ground::Code, id.index()),
+            Part::Debug(id) => (Ground::Debug, id.index()),
+        };
+        // No file that can be written has more classes.
+        Claim { ground, class: position.try_into().unwrap_or(u16::MAX), id: id as u32 }
+    }
+
+    fn item(self) -> Item {
+        let id = self.id as usize;
+        match self.ground {
+            Ground::Class => Item::Class(EntityRef::new(id)),
+            Ground::Field => Item::Field(EntityRef::new(id)),
+            Ground::Method | Ground::Code | Ground::Debug => Item::Method(EntityRef::new(id)),
+        }
+    }
 }
 
 impl Owner for Claim {
@@ -48,32 +77,29 @@ impl Owner for Claim {
 }
 
 pub fn weigh(program: &Program<'_>) -> Vec<FileWeight> {
-    (0..program.files.len())
-        .into_par_iter()
-        .with_max_len(1)
-        .map(|it| weigh_file(program, it))
-        .collect()
+    let files = (0..program.files.len()).into_par_iter().with_max_len(1);
+    files.map(|file| weigh_file(program, file, |_, _| {})).collect()
 }
 
-fn weigh_file(program: &Program<'_>, file: usize) -> FileWeight {
-    let claim = |position: usize, part| Claim {
-        ground: match part {
-            Part::Class(_) => Ground::Class,
-            Part::Field(_) | Part::Method(_) => Ground::Member,
-            Part::Code(_) => Ground::Code,
-            Part::Debug(_) => Ground::Debug,
-        },
-        // No file that can be written has more.
-        class: position.try_into().unwrap_or(u16::MAX),
+/// As [`weigh`], and takes longer.
+pub fn weigh_items(program: &Program<'_>) -> (Vec<FileWeight>, Vec<ItemBytes>) {
+    let weigh = |file| {
+        let mut items = ItemBytes::default();
+        (weigh_file(program, file, |item, bytes| *items.entry(item).or_default() += bytes), items)
     };
+    (0..program.files.len()).into_par_iter().with_max_len(1).map(weigh).unzip()
+}
+
+fn weigh_file(program: &Program<'_>, file: usize, mut charge: impl FnMut(Item, u64)) -> FileWeight {
     let mut classes: Vec<_> = program.classes_in(file).iter().map(|class| (class.ty, 0)).collect();
     let mut weight = Weight::default();
     dex::weigh(
         &program.names,
         &program.files[file],
         program.classes_in(file),
-        claim,
+        Claim::new,
         |claim, material, bytes| {
+            charge(claim.item(), bytes as u64);
             classes[usize::from(claim.class)].1 += bytes as u64;
             *match material {
                 Material::Code => &mut weight.code,

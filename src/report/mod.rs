@@ -2,6 +2,7 @@
 
 pub mod counts;
 pub mod page;
+mod rule_cost;
 pub mod size_budget;
 
 use std::collections::BTreeMap;
@@ -9,6 +10,8 @@ use std::ops::AddAssign;
 use std::time::Duration;
 
 use serde::Serialize;
+
+pub use rule_cost::{RuleCost, RuleSource};
 
 /// What a run did. All but the times is the same on every run.
 ///
@@ -59,7 +62,7 @@ pub struct Report {
     pub allocations: Vec<Allocations>,
     /// The methods of the output that have the input's instructions. Each reason lists its largest.
     pub left_alone: Vec<Reason>,
-    /// The costliest comes first.
+    /// The app's own come first, and of each source's rules the one that keeps most.
     pub rules: Vec<RuleCost>,
     #[serde(skip)]
     pub(crate) classes: Vec<ClassSize>,
@@ -250,36 +253,6 @@ pub struct Allocations {
     pub method: String,
     /// One for each allocation.
     pub classes: Vec<String>,
-}
-
-/// What the output would lose if one keep rule were deleted, and no other.
-///
-/// ```no_run
-/// # let mut options = dexhone::Options::default();
-/// options.keep_rules = vec!["configuration.txt".into()];
-/// options.report = vec!["report.json".into()];
-/// for rule in dexhone::optimize(&options)?.rules.iter().take(10) {
-///     println!("{}:{} keeps {} bytes: {}", rule.file, rule.line, rule.bytes, rule.text);
-/// }
-/// # Ok::<(), dexhone::Error>(())
-/// ```
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct RuleCost {
-    pub file: String,
-    pub line: u32,
-    /// The file that R8 has copied the rule from, if `file` is its `configuration.txt`.
-    pub origin: Option<String>,
-    /// The rule, on one line.
-    pub text: String,
-    /// How many classes and members of the input it pins.
-    pub matches: usize,
-    /// Raw bytes of what nothing else reaches.
-    pub bytes: u64,
-    pub classes: usize,
-    pub methods: usize,
-    /// The largest few of those classes.
-    pub largest_classes: Vec<String>,
 }
 
 impl Report {

@@ -1,6 +1,6 @@
 //! `dexhone explain`.
 
-use crate::make::{self, UNDEFINED_OPCODE};
+use crate::make::{self, Stored, UNDEFINED_OPCODE};
 use crate::report::KEEP_MAIN;
 use crate::sandbox::Sandbox;
 
@@ -55,9 +55,10 @@ fn names_are_the_sources() {
     let rules = "-keep class app.Start { void main(...); }";
     let parts = [
         "method app.Box.size() LMain$Rectangle;->area()D in the input",
-        "Kept by the rule at keep.pro:1, which keeps app.Start.main(java.lang.String[]) \
+        "Kept by -keep class app.Start { void main(...); } your rule, at keep.pro:1 \
+         which keeps app.Start.main(java.lang.String[]) \
          which calls app.Box.size(), on an instance of app.Box",
-        "deleted keep.pro:1 -keep class app.Start { void main(...); }",
+        "deleted -keep class app.Start { void main(...); } your rule, at keep.pro:1",
         "propagate-values changes its code",
         "app.Box.across",
     ];
@@ -74,7 +75,8 @@ fn passes_over_the_whole_program_say_what_they_did_and_declined() {
     let rules = format!("{KEEP_MAIN}\n-keep,allowshrinking class Main {{ int secondsIn(int); }}");
     let parts = [
         "which calls Main.secondsIn(int)",
-        "Pinned by the rule at keep.pro:2: its name, shape, access flags",
+        "Pinned by -keep,allowshrinking class Main { int secondsIn(int); }",
+        "keep.pro:2: its name, signature, access flags",
         "inline declines: something that would change is pinned",
     ];
     assert_tells(&explain("Main.secondsIn(int)", &rules, flags), &parts);
@@ -117,4 +119,27 @@ fn a_name_that_fits_nothing_or_too_much_gets_advice() {
         let printed = sandbox.run(&format!("explain {name} hello.dex --mapping-in mapping.txt"), 1);
         assert_tells(&printed.err, &[advice]);
     }
+}
+
+#[test]
+fn the_manifest_comes_before_any_rule_and_guesses_are_only_counted() {
+    let sandbox = Sandbox::new();
+    let activity = r#"<application><activity android:name="Main"/></application>"#;
+    let manifest = sandbox.compiled_manifest(r#"package="a.bc""#, activity, false);
+    let dex = make::edit(make::HELLO, "~~D8{", "~~R8{");
+    let entries = [("AndroidManifest.xml", Stored, &*manifest), ("classes.dex", Stored, &dex)];
+    sandbox.write("app.apk", make::archive(&entries));
+    let rules = "-dontobfuscate\n-keep @a.Keep class *\n-keep @a.Entry class *\n\
+        # The proguard configuration file for the following section is a:b:1 (extracted file: p)\n\
+        -keep class Main";
+    sandbox.write("keep.pro", rules);
+    let text = sandbox.run("explain Main app.apk --keep-rules keep.pro", 0).out;
+    let text = text.split("\nPasses").next().unwrap();
+    let parts = [
+        "Kept by the manifest or a resource which keeps Main Pinned by the manifest",
+        "-keep class Main a rule of a:b:1, at keep.pro:5",
+        "2 rules that R8 may have matched",
+    ];
+    assert_tells(text, &parts);
+    assert!(!text.contains("@a.Keep"), "{text}");
 }

@@ -106,6 +106,40 @@ fn deleting_any_one_rule_saves_what_the_report_says() {
 }
 
 #[test]
+fn rules_that_keep_the_same_code_share_it_and_the_apps_own_come_first() {
+    let section = "# The proguard configuration file for the following section is";
+    let calculator = "-keep class Main$Calculator { *; }";
+    let rules = format!(
+        "{section} b/aapt_rules.txt\n-keep class Main {{ long fibonacci(int); }}\n\
+         {section} a:b:1 (extracted file: proguard.txt)\n{calculator}\n\
+         {section} app/proguard-rules.pro\n-keepnames class Main {{ long fibonacci(int); }}\n\
+         {calculator}"
+    );
+    let flags = " --only remove-unreachable";
+    let (report, size) = run(&rules, flags);
+    let costs = rows(&report, "rules");
+    let order: Vec<_> =
+        costs.iter().map(|it| json!([it["line"], it["source"], it["library"]])).collect();
+    let expected =
+        json!([[7, "app", null], [6, "app", null], [4, "library", "a:b:1"], [2, "manifest", null]]);
+    assert_eq!(json!(order), expected);
+
+    let figure = |rule: usize, key: &str| costs[rule][key].as_i64().unwrap();
+    let saved = size - run(&rules.replace(calculator, ""), flags).1;
+    for rule in [0, 2] {
+        assert_eq!(figure(rule, "bytes"), 0);
+        assert!(
+            (figure(rule, "shared_bytes") - saved).abs() < saved / 8,
+            "{}: {saved}",
+            costs[rule]
+        );
+    }
+    // What the manifest reaches anyway is only pinned.
+    assert_eq!(figure(1, "bytes") + figure(1, "shared_bytes"), 0);
+    assert!(figure(1, "pinned_bytes") > 100, "{}", costs[1]);
+}
+
+#[test]
 fn a_rule_is_quoted_with_its_place_however_the_file_was_saved() {
     let sandbox = Sandbox::new();
     sandbox.write("keep.pro", "-include 'more rules.pro'");

@@ -5,8 +5,6 @@
 //! the equations of dominators, with a union where two premises meet. Solving them once answers
 //! "what if this rule were deleted?" for all rules, which would otherwise take a trace for each.
 
-use std::collections::VecDeque;
-
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
@@ -20,10 +18,10 @@ pub type RuleSet = SmallVec<[Place; 2]>;
 
 #[derive(Default)]
 pub struct Derivation {
-    facts: IndexSet<Liveness, FxBuildHasher>,
+    pub(super) facts: IndexSet<Liveness, FxBuildHasher>,
     /// A fact is concluded before it is a premise.
     inferences: Vec<Inference>,
-    grounds: Vec<Ground>,
+    pub(super) grounds: Vec<Ground>,
     /// By fact.
     needs: Vec<RuleSet>,
 }
@@ -35,38 +33,16 @@ struct Inference {
     fact: u32,
 }
 
-struct Ground {
+pub(super) struct Ground {
     /// A chain leads through the first.
-    premises: SmallVec<[u32; 2]>,
-    pin: Option<Why>,
-}
-
-/// A step of a chain.
-pub struct Link {
-    pub fact: Liveness,
-    pub pin: Option<Why>,
-    /// What it takes besides the step before.
-    pub condition: Option<Liveness>,
+    pub(super) premises: SmallVec<[u32; 2]>,
+    pub(super) pin: Option<Why>,
 }
 
 impl Derivation {
     /// The rules of which deleting any one would make the fact false. `None` if it is false now.
     pub fn needs(&self, fact: Liveness) -> Option<&RuleSet> {
         Some(&self.needs[self.facts.get_index_of(&fact)?])
-    }
-
-    /// A shortest way from a pin to the fact. Empty if the fact is false.
-    pub fn chain(&self, fact: Liveness) -> Vec<Link> {
-        let shortest = self.shortest_grounds();
-        let (mut chain, mut next) = (Vec::new(), self.facts.get_index_of(&fact));
-        while let Some(index) = next {
-            let Ground { premises, pin } = shortest[index].expect("each fact has been concluded");
-            let condition = premises.get(1).map(|&it| self.facts[it as usize]);
-            chain.push(Link { fact: self.facts[index], pin: *pin, condition });
-            next = premises.first().map(|&it| it as usize);
-        }
-        chain.reverse();
-        chain
     }
 
     pub(super) fn assume(
@@ -102,29 +78,12 @@ impl Derivation {
         }
     }
 
-    /// By fact, in a search by breadth in which a ground waits for the last of its premises.
-    fn shortest_grounds(&self) -> Vec<Option<&Ground>> {
-        let (uses, mut shortest) = (self.uses(), vec![None; self.facts.len()]);
-        let mut missing: Vec<_> = self.grounds.iter().map(|it| it.premises.len()).collect();
-        let mut ready: VecDeque<_> =
-            (0..).zip(&missing).filter(|it| *it.1 == 0).map(|it| it.0).collect();
-        while let Some(ground) = ready.pop_front() {
-            for &Inference { fact, .. } in conclusions(&self.inferences, ground) {
-                if shortest[fact as usize].is_some() {
-                    continue;
-                }
-                shortest[fact as usize] = Some(&self.grounds[ground as usize]);
-                for &user in &uses[fact as usize] {
-                    missing[user as usize] -= 1;
-                    ready.extend((missing[user as usize] == 0).then_some(user));
-                }
-            }
-        }
-        shortest
+    pub(super) fn conclusions(&self, ground: u32) -> impl Iterator<Item = u32> {
+        conclusions(&self.inferences, ground).iter().map(|it| it.fact)
     }
 
     /// For each fact, the grounds that have it as a premise.
-    fn uses(&self) -> Vec<SmallVec<[u32; 2]>> {
+    pub(super) fn uses(&self) -> Vec<SmallVec<[u32; 2]>> {
         let mut uses = vec![SmallVec::new(); self.facts.len()];
         for (index, ground) in (0..).zip(&self.grounds) {
             ground.premises.iter().for_each(|&fact| uses[fact as usize].push(index));

@@ -2,25 +2,34 @@
 
 use super::derivation::Derivation;
 use super::trace;
-use crate::program::{Definitions, Item, Pin, Why, World};
+use crate::program::{Definitions, Item, Pin, Program, Why, World};
 
 impl Derivation {
     /// R8's output shows that it kept an item, and not why. So that counts as a reason only where
     /// there is no other: it would go with the rule behind it.
     pub fn new(definitions: &Definitions<'_, '_>, world: &World) -> Derivation {
-        let is_evidence = |pin: &Pin| match pin.why {
+        let is_evidence = |item, pin: &Pin| match pin.why {
             Why::Seed | Why::HolderOfSeed | Why::SourceName => true,
-            why => why == Why::Reflection && world.is_minified,
+            Why::Reflection => world.is_minified,
+            _ => is_guess(definitions.program, item, pin),
         };
-        let reached = trace::trace(definitions, |_, pin| !is_evidence(pin), None);
+        let reached = trace::trace(definitions, |item, pin| !is_evidence(item, pin), None);
         let is_reached = |item| match item {
             Item::Method(id) => reached.runs(id),
             _ => reached.is_present(item),
         };
-        let counts = |item, pin: &Pin| !is_evidence(pin) || !is_reached(item);
+        let counts = |item, pin: &Pin| !is_evidence(item, pin) || !is_reached(item);
         let mut derivation = Derivation::default();
         trace::trace(definitions, counts, Some(&mut derivation));
         derivation.solve();
         derivation
     }
+}
+
+/// Whether the pin is of a rule that only may have matched. It is no guess if the item is a seed
+/// that no other rule can have made.
+pub fn is_guess(program: &Program<'_>, item: Item, pin: &Pin) -> bool {
+    let pins = program.pins_of(item);
+    let is_only_rule = || pins.iter().all(|it| it.why.rule().is_none() || it.why == pin.why);
+    pin.why.is_doubtful() && !(pins.iter().any(|it| it.why == Why::Seed) && is_only_rule())
 }

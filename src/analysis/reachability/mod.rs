@@ -3,8 +3,11 @@
 mod derivation;
 mod derive;
 mod liveness;
+mod search;
 mod trace;
 
-pub use derivation::{Derivation, Link, RuleSet};
+pub use derivation::{Derivation, RuleSet};
+pub use derive::is_guess;
 pub use liveness::Liveness;
+pub use search::{Link, Strength};
 pub use trace::{Reached, trace};

@@ -32,7 +32,7 @@ pub fn render(options: &Options, report: &Report, summaries: &BTreeMap<&str, &st
         "allocationCount": report.allocations.iter().map(|it| it.classes.len()).sum::<usize>(),
         "allocatorCount": report.allocations.len(),
         "ruleCount": report.rules.len(),
-        "idleRuleCount": report.rules.iter().filter(|rule| rule.matches == 0).count(),
+        "hasRules": !options.keep_rules.is_empty(),
         "report": report,
     });
     // The page has these by class, and in source names.

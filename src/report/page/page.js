@@ -10,9 +10,13 @@
  * @property {string} file
  * @property {number} line
  * @property {string | null} origin
+ * @property {keyof typeof RULE_SOURCES} source
+ * @property {string | null} library
  * @property {string} text
  * @property {number} matches
  * @property {number} bytes
+ * @property {number} shared_bytes
+ * @property {number} pinned_bytes
  * @property {number} classes
  * @property {number} methods
  * @property {string[]} largest_classes
@@ -39,8 +43,8 @@
  * @property {Record<string, string>} summaries
  * @property {number} allocationCount
  * @property {number} allocatorCount
+ * @property {boolean} hasRules
  * @property {number} ruleCount
- * @property {number} idleRuleCount
  * @property {RunReport} report
  */
 
@@ -50,6 +54,13 @@ const OTHER_CAUSES = {
   "debug-info": "drops the local variables of changed methods, and moves lines to the mapping if one is written",
   writer: "writes equal items once, and leaves out ids and strings that nothing names any more",
   rest: "indexes and offsets that have become shorter or longer, and padding",
+};
+
+const RULE_SOURCES = {
+  app: "Your rules",
+  library: "Rules of libraries",
+  build: "Rules of the Android Gradle Plugin",
+  manifest: "Rules for the manifest and layouts",
 };
 
 /** @param {string} id */
@@ -150,43 +161,43 @@ function passSection({ report, summaries }) {
 }
 
 /** @param {Facts} facts */
-function ruleSection({ report, ruleCount, idleRuleCount }) {
-  const title = "What keep rules hold";
+function ruleSection({ report, hasRules, ruleCount }) {
+  const title = "What keep rules cost";
   if (ruleCount === 0) {
-    const advice = "This run had no keep rules, so every class and member has stayed. With them, Dexhone removes more.";
-    return section("rules", title, advice);
+    const why = hasRules ? "The keep rules were not used, as the warning says" : "This run had no keep rules";
+    return section("rules", title, `${why}. So every class and member has stayed.`);
   }
-  const most = Math.max(1, report.rules[0]?.bytes ?? 0);
+  const most = Math.max(1, ...report.rules.map((rule) => rule.bytes + rule.shared_bytes));
+  const figure = (/** @type {number} */ size) => el("span", size > 0 ? "number" : "number muted", count(size));
   /** @param {RuleCost} rule */
   const row = (rule) => {
-    const place = el("span", "muted place", `${rule.file.split(/[/\\]/).at(-1)}:${rule.line}`);
+    const file = (rule.origin ?? `${rule.file}:${rule.line}`).replace(/\)$/, "").split(/[/\\]/).at(-1);
     const cells = [
-      el("span", "name", place, el("code", "", rule.text)),
-      bar(rule.bytes / most, "held"),
-      el("span", "number", rule.matches > 0 ? count(rule.bytes) : "no match"),
-      el("span", "number muted", count(rule.classes)),
-      el("span", "number muted", count(rule.methods)),
+      el("span", "name", el("span", "muted place", rule.library ?? file ?? ""), el("code", "", rule.text)),
+      bar((rule.bytes + rule.shared_bytes) / most, "held"),
+      ...[rule.bytes, rule.shared_bytes, rule.pinned_bytes].map(figure),
     ];
+    const matches = counted(rule.matches, "class or member", "classes and members");
+    const going = `${counted(rule.classes, "class", "classes")} and ${counted(rule.methods, "method")}`;
     return drawer("rule", cells, () => [
+      el("pre", "", rule.text),
       el("p", "", code(`${rule.file}:${rule.line}`)),
       rule.origin !== null && el("p", "", "R8 has copied it from ", code(rule.origin)),
-      el("pre", "", rule.text),
-      el("p", "", `It pins ${counted(rule.matches, "class or member", "classes and members")} of the input.`),
+      el("p", "", `It matches, or may match, ${matches}. Without it, ${going} would go.`),
       rule.classes > 0 && el("h4", "", "The largest classes that would go"),
       el("ul", "", ...rule.largest_classes.map((name) => el("li", "", code(name)))),
     ]);
   };
+  const tables = [...Map.groupBy(report.rules, (rule) => rule.source)].map(([source, rules]) => {
+    const shown = { app: 10, library: 5, build: 0, manifest: 0 }[source];
+    const heading = headings("rule", RULE_SOURCES[source], "", "Alone", "Shared", "Pinned");
+    return el("div", "card", heading, someRows(rules, shown, row));
+  });
   const lead =
-    "The bytes that would go if one rule alone were deleted, because nothing else reaches them. Delete a rule only " +
-    `if no reflection needs it.${idleRuleCount > 0 ? ` ${counted(idleRuleCount, "rule matches", "rules match")} nothing.` : ""}`;
-  const table = el(
-    "div",
-    "card",
-    headings("rule", "Rule", "", "Bytes", "Classes", "Methods"),
-    someRows(report.rules, 10, row),
-    ruleCount > report.rules.length && note("The JSON report has the other rules."),
-  );
-  return section("rules", title, lead, table);
+    "Alone: the bytes that go if you delete the rule. Shared: unused bytes that other rules keep too. Pinned: bytes " +
+    "that it keeps from being renamed, inlined or merged. Narrow a rule only as far as reflection allows.";
+  const rest = ruleCount > report.rules.length && note("The JSON report has the other rules.");
+  return section("rules", title, lead, ...tables, rest);
 }
 
 /** @param {Facts} facts */

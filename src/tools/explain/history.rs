@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::listing::listing;
-use super::text::{first_few, section};
+use super::text::{counted, first_few, section};
 use crate::dex::{Access, Class, Code, Method, MethodId, TypeId};
 use crate::emit::mappings::Sources;
 use crate::mapping::Mapping;
@@ -266,8 +266,4 @@ fn removal(sources: Sources<'_>, input: Item, pass: &str) -> String {
         _ if pass == "inline" => "inlines each call of it, and removes it".into(),
         _ => "removes it".into(),
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

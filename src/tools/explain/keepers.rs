@@ -1,15 +1,16 @@
 //! Why a class or member of the input stays: its pins, and a chain of references from one.
 
-use super::text::section;
-use crate::analysis::reachability::{Derivation, Link, Liveness};
+use super::reasons::Reasons;
+use super::text::{counted, section};
+use crate::analysis::reachability::{Derivation, Link, Liveness, Strength, is_guess};
 use crate::emit::mappings::Sources;
-use crate::program::{Definitions, Item, KeepFlags, World, members};
-use crate::rules::{Place, Rules};
+use crate::program::{Definitions, Item, KeepFlags, Why, members};
+use crate::rules::Rules;
 
 const FLAG_NAMES: [(KeepFlags, &str); 7] = [
     (KeepFlags::EXISTENCE, "existence"),
     (KeepFlags::NAME, "name"),
-    (KeepFlags::SHAPE, "shape"),
+    (KeepFlags::SHAPE, "signature"),
     (KeepFlags::ACCESS, "access flags"),
     (KeepFlags::INSTANCES, "instances"),
     (KeepFlags::IDENTITY, "identity"),
@@ -21,14 +22,15 @@ pub struct Keepers<'k> {
     definitions: Definitions<'k, 'k>,
     has_rules: bool,
     /// `None` in an open world.
-    closed: Option<(&'k World, &'k Rules, Derivation)>,
+    closed: Option<(Reasons<'k>, Derivation)>,
 }
 
 impl<'k> Keepers<'k> {
     pub fn new(sources: Sources<'k>, rules: Option<&'k Rules>) -> Keepers<'k> {
         let definitions = Definitions::new(sources.program);
         let closed = sources.program.world().zip(rules);
-        let closed = closed.map(|(world, it)| (world, it, Derivation::new(&definitions, world)));
+        let closed = closed
+            .map(|(world, rules)| (Reasons { world, rules }, Derivation::new(&definitions, world)));
         Keepers { sources, definitions, has_rules: rules.is_some(), closed }
     }
 
@@ -37,7 +39,7 @@ impl<'k> Keepers<'k> {
     }
 
     pub fn describe(&self, item: Item) -> String {
-        let Some((world, _, derivation)) = &self.closed else {
+        let Some((reasons, derivation)) = &self.closed else {
             let why = match self.has_rules {
                 true => "The keep rules are not used, so every class and member stays as it is.",
                 false => {
@@ -49,7 +51,7 @@ impl<'k> Keepers<'k> {
         let runs = if let Item::Method(id) = item { Some(Liveness::Runs(id)) } else { None };
         let mut facts = runs.into_iter().chain([Liveness::Present(item)]);
         let kept = match facts.find_map(|fact| Some((fact, derivation.needs(fact)?))) {
-            _ if world.everywhere.contains(KeepFlags::EXISTENCE) => {
+            _ if reasons.world.everywhere.contains(KeepFlags::EXISTENCE) => {
                 section("Kept by", ["-dontshrink"])
             }
             None => section("Kept by", ["Nothing: no chain of references leads to it from a pin."]),
@@ -61,56 +63,50 @@ impl<'k> Keepers<'k> {
                     None
                 };
                 let fact = made.filter(|&it| derivation.needs(it).is_some()).unwrap_or(fact);
-                section("Kept by", self.chain(world, derivation.chain(fact)))
+                section("Kept by", self.chain(*reasons, derivation.chain(fact)))
                     + &section(
                         "Unreachable if any one of these rules were deleted",
-                        needs.iter().flat_map(|&place| self.quote(place)),
+                        needs.iter().map(|&place| reasons.quote(place)),
                     )
             }
         };
         kept + &self.pins(item)
     }
 
+    /// The strongest reason comes first. Guesses are only counted.
     pub fn pins(&self, item: Item) -> String {
-        let Some((world, _, derivation)) = &self.closed else { return String::new() };
-        let mut pins: Vec<(String, KeepFlags)> = Vec::new();
+        let Some((reasons, derivation)) = &self.closed else { return String::new() };
+        let program = self.sources.program;
+        let (mut pins, mut guesses) = (Vec::<(Why, KeepFlags)>::new(), Vec::new());
         let holds = |fact: Liveness| derivation.needs(fact).is_some();
-        for pin in self
-            .sources
-            .program
-            .pins_of(item)
-            .iter()
-            .filter(|pin| Liveness::of(pin.when).is_none_or(holds))
+        for pin in program.pins_of(item).iter().filter(|it| Liveness::of(it.when).is_none_or(holds))
         {
-            let why = world.explain(pin.why);
-            match pins.iter_mut().find(|known| known.0 == why) {
+            let list = if is_guess(program, item, pin) { &mut guesses } else { &mut pins };
+            match list.iter_mut().find(|known| known.0 == pin.why) {
                 Some(known) => known.1 |= pin.flags,
-                None => pins.push((why, pin.flags)),
+                None => list.push((pin.why, pin.flags)),
             }
         }
-        pins.push(("-dontshrink or -dontobfuscate".into(), world.everywhere));
-        let lines = pins.into_iter().filter(|(_, flags)| !flags.is_empty()).map(|(why, flags)| {
-            let held = FLAG_NAMES.iter().filter(|it| flags.contains(it.0)).map(|it| it.1);
-            format!("{why}: its {}", held.collect::<Vec<_>>().join(", "))
-        });
+        pins.sort_by_key(|&(why, _)| Strength::of(why, false));
+        let pins = pins.into_iter().map(|(why, flags)| (reasons.tell(why), flags));
+        let guessed = format!(
+            "{} that R8 may have matched by what it has since removed",
+            counted(guesses.len(), "rule")
+        );
+        let others = [
+            (guessed, guesses.into_iter().map(|it| it.1).collect()),
+            ("-dontshrink or -dontobfuscate".into(), reasons.world.everywhere),
+        ];
+        let lines =
+            pins.chain(others).filter(|(_, flags)| !flags.is_empty()).map(|(why, flags)| {
+                let held = FLAG_NAMES.iter().filter(|it| flags.contains(it.0)).map(|it| it.1);
+                format!("{why}: its {}", held.collect::<Vec<_>>().join(", "))
+            });
         section("Pinned by", lines)
     }
 
-    fn quote(&self, place: Place) -> impl Iterator<Item = String> {
-        let rules = self.closed.iter().map(|closed| closed.1);
-        rules.flat_map(move |rules| {
-            let file = rules.files[place.file as usize].display().to_string();
-            let keeps = rules.keeps.iter().filter(move |keep| keep.place == place);
-            keeps.map(move |keep| {
-                let origin =
-                    keep.origin.as_ref().map_or(String::new(), |it| format!(", from {it}"));
-                format!("{file}:{}{origin}  {}", place.line, keep.text)
-            })
-        })
-    }
-
     /// A line for each definition on the way. The references between them have none.
-    fn chain(&self, world: &World, links: Vec<Link>) -> Vec<String> {
+    fn chain(&self, reasons: Reasons<'_>, links: Vec<Link>) -> Vec<String> {
         let (mut lines, mut shown, mut last, mut pin) = (Vec::new(), None, None, None);
         let mut root = None;
         for Link { fact, pin: own_pin, condition } in links {
@@ -139,9 +135,9 @@ impl<'k> Keepers<'k> {
             }
             lines.push(match (why, condition) {
                 (Some(why), _) if lines.is_empty() => {
-                    format!("{}, which keeps {name}", world.explain(why))
+                    format!("{}\n  which keeps {name}", reasons.tell(why))
                 }
-                (Some(why), _) => format!("which keeps {name}, by {}", world.explain(why)),
+                (Some(why), _) => format!("which keeps {name}, by {}", reasons.tell(why)),
                 (None, Some(Liveness::Instantiated(class))) => {
                     format!(
                         "which {verb} {name}, on an instance of {}",

@@ -6,6 +6,7 @@ mod find;
 mod history;
 mod keepers;
 mod listing;
+mod reasons;
 mod text;
 
 use std::io::Write;

@@ -18,3 +18,7 @@ pub(super) fn first_few(mut names: Vec<String>) -> String {
     names.truncate(SHOWN);
     names.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
 }
+
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
