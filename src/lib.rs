@@ -49,8 +49,8 @@ pub use options::{Options, Password};
 pub use pipeline::progress::{Progress, Stage};
 pub use pipeline::selection::passes;
 pub use report::{
-    Allocations, Bytes, FileReport, MethodCounts, PackageSize, PassReport, Reason, Removed, Report,
-    RuleCost, RuleSource, Saving, Size,
+    Allocations, Bytes, FileReport, MethodCounts, OwnerSize, PackageSize, PassReport, Reason,
+    Removed, Report, RuleCost, RuleSource, Saving, Size,
 };
 pub use tools::{Culprit, Selection, Verification, bisect, diff, dump, explain, verify};
 pub use transform::Goal;

@@ -4,7 +4,7 @@ load(":toolchain.bzl", "TOOLCHAIN_TYPE", "get_command")
 
 visibility("//...")
 
-def optimize(ctx, stem, toggles, app, libs, keep_rules, seeds = None, resources = [], tests = [], min_api = None, names = {}):
+def optimize(ctx, stem, toggles, app, libs, keep_rules, seeds = None, resources = [], tests = [], jars = depset(), min_api = None, names = {}):
     """Registers the action, if the toggles say so.
 
     Args:
@@ -17,6 +17,7 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, seeds = None, resources 
       seeds: R8's list of what those rules kept.
       resources: Native libraries, and archives of the app's other files that are not in its zip.
       tests: The code of instrumentation tests. What it uses of the app stays.
+      jars: A depset of the app's jars, by whose targets the report adds up the bytes.
       min_api: The oldest API level to run on, if not the one that the dex declares.
       names: Names for the outputs `mapping` and `metadata`, in place of those that start with `stem`.
 
@@ -64,18 +65,24 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, seeds = None, resources 
     args.add_all(toggles.disable, format_each = "--disable=%s")
     args.add_all(toggles.only, format_each = "--only=%s")
     args.add_all(toggles.exclude, format_each = "--exclude=%s")
-    args.add("--", app.dex)
+
+    owners = ctx.actions.args().use_param_file("--owners=%s", use_always = True).set_param_file_format("multiline")
+    owners.add_all(jars, map_each = _owner_line)
+    files = _present([app.dex, app.mapping, app.profile, app.metadata, seeds]) + libs + keep_rules + resources + tests
 
     ctx.actions.run(
         executable = get_command(ctx),
-        arguments = [args],
-        inputs = _present([app.dex, app.mapping, app.profile, app.metadata, seeds]) + libs + keep_rules + resources + tests,
+        arguments = [args, owners, ctx.actions.args().add("--", app.dex)],
+        inputs = depset(files, transitive = [jars]),
         outputs = _present([out.dex, out.mapping, out.profile, out.metadata]) + out.reports,
         mnemonic = "Dexhone",
         progress_message = "Optimizing the dex of %{label}",
         toolchain = TOOLCHAIN_TYPE,
     )
     return out
+
+def _owner_line(jar):
+    return "{}={}".format(str(jar.owner).lstrip("@").removesuffix("_before_dexhone"), jar.path)
 
 def _apart_from_seeds(ctx, stem, index, rules):
     """The command reads a seeds.txt beside a configuration.txt. Without a sandbox, that could be a stale one."""

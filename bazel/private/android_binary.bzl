@@ -30,7 +30,7 @@ def _d8_step(ctx, **steps):
     # An app that is not minified has no complete rules and no mapping, so its classes and lines stay.
     profiles = steps["bp_ctx"].baseline_profile_output
     before = app_files(dex_info.final_classes_dex_zip, profile = profiles and profiles.baseline_profile)
-    app = _optimize(ctx, read_toggles(ctx, PREFIX), before, keep_rules = [])
+    app = _optimize(ctx, read_toggles(ctx, PREFIX), before, keep_rules = [], jars = steps["jvm_ctx"].java_info.transitive_runtime_jars)
     return ProviderInfo(name = stock.name, value = _with_dex(stock.value, app, final_classes_dex_zip = app.dex))
 
 def _profile_step(ctx, **steps):
@@ -71,6 +71,7 @@ def _optimize_after_r8(ctx, toggles, r8, steps):
         keep_rules = r8.rules + [_embedded_rules(ctx, dex_info.deploy_jar)] + toggles.keep_rules,
         resources = native_libraries(ctx, steps),
         tests = test_jars(ctx, steps),
+        jars = r8.jars,
         # The action that makes the dex writes these itself, so no build leaves older ones beside a new APK.
         names = {"mapping": name + MAPPING_SUFFIX, "metadata": name + "_r8_optimization_info.json"},
     )

@@ -18,6 +18,7 @@ R8Info = provider(
         "result": "The struct of rules_android's R8 step. It has no `dex_info` if the app is not minified.",
         "mapping": "R8's mapping.",
         "rules": "The files of rules that R8 was given.",
+        "jars": "The jars of the app and its libraries.",
     },
 )
 
@@ -27,11 +28,11 @@ def r8_mapping(ctx):
     """Returns the mapping of this target's R8 step. It is in no provider, but can be declared again."""
     return ctx.actions.declare_file(ctx.label.name + MAPPING_SUFFIX)
 
-def _finalize(ctx, r8_ctx, packaged_resources_ctx, **_steps):
+def _finalize(ctx, r8_ctx, jvm_ctx, packaged_resources_ctx, **_steps):
     if not getattr(r8_ctx, "dex_info", None):
-        return [R8Info(result = r8_ctx, mapping = None, rules = [])]
+        return [R8Info(result = r8_ctx, mapping = None, rules = [], jars = None)]
     rules = proguard.get_proguard_specs(ctx, packaged_resources_ctx.resource_proguard_config)
-    return [R8Info(result = r8_ctx, mapping = r8_mapping(ctx), rules = rules)]
+    return [R8Info(result = r8_ctx, mapping = r8_mapping(ctx), rules = rules, jars = jvm_ctx.java_info.transitive_runtime_jars)]
 
 def _before_dexhone_impl(ctx):
     # Of these steps' actions, Bazel runs only R8 and those that make its inputs.

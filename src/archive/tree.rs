@@ -68,6 +68,13 @@ impl Tree {
         matches!(self, Tree::Archive(archive) if archive.is_bundle())
     }
 
+    pub fn names(&self) -> Vec<&str> {
+        match self {
+            Tree::Archive(archive) => archive.names().collect(),
+            Tree::Files(files) => files.iter().map(|file| &*file.name).collect(),
+        }
+    }
+
     pub fn read_all(&self, wanted: impl Fn(&str) -> bool) -> Result<Vec<InputFile<'_>>, Error> {
         let files: Vec<_> = match self {
             Tree::Archive(archive) => return archive.read_all(wanted),

@@ -3,10 +3,13 @@
 //! | Module | Its question |
 //! |---|---|
 //! | `savings` | which pass saved which bytes? |
-//! | `sizes` | what does each class take, before and after? |
+//! | `sizes` | what does each class and member of the dex take? |
+//! | `attribution`, `classes` | which class, package and library of the source did those bytes come from? |
 //! | `methods` | which methods lost allocations, and which kept their code? |
 //! | `rules`, `rule_origin` | what does each keep rule cost, and who wrote it? |
 
+pub mod attribution;
+mod classes;
 mod methods;
 pub mod rule_origin;
 mod rules;
@@ -20,18 +23,22 @@ use crate::archive::InputFile;
 use crate::dex::MethodId;
 use crate::emit::dex_files::Output;
 use crate::emit::mappings::Sources;
+use crate::input::owners::Owners;
 use crate::pipeline::observer::{Journal, PassObserver};
 use crate::program::Program;
 use crate::report::Report;
 use crate::rules::Rules;
 use crate::transform::{Failure, PassStats, Plan};
+use classes::{ClassBytes, Shares};
 use methods::Notes;
 use rules::RuleAudit;
 use savings::Savings;
-use sizes::FileWeight;
 
 pub struct Audit<'r> {
-    before: Vec<FileWeight>,
+    before: Vec<ClassBytes>,
+    /// Of the output.
+    shares: Shares,
+    owners: Owners,
     savings: Mutex<Savings>,
     notes: Mutex<Notes>,
     rules: Option<RuleAudit<'r>>,
@@ -39,11 +46,25 @@ pub struct Audit<'r> {
 
 impl<'r> Audit<'r> {
     /// Takes the program as it is before the first pass.
-    pub fn new(program: &Program<'_>, plan: &Plan, rules: Option<&'r Rules>) -> Audit<'r> {
-        let (before, rules) =
-            rayon::join(|| sizes::weigh(program), || RuleAudit::new(program, plan, rules?));
-        let savings = Mutex::new(Savings::new(plan, &before));
-        Audit { before, savings, notes: Mutex::default(), rules }
+    pub fn new(
+        sources: Sources<'_>,
+        plan: &Plan,
+        rules: Option<&'r Rules>,
+        owners: Owners,
+    ) -> Audit<'r> {
+        let weigh = || {
+            let (files, items) = sizes::weigh_items(sources.program);
+            (Savings::new(plan, &files), Shares::of(sources).by_class(sources, &items))
+        };
+        let ((savings, before), rules) =
+            rayon::join(weigh, || RuleAudit::new(sources.program, plan, rules?));
+        let (savings, shares, notes) = (Mutex::new(savings), Shares::default(), Mutex::default());
+        Audit { before, shares, owners, savings, notes, rules }
+    }
+
+    /// Takes the program after the last pass, while its lines still lead through the input's mapping.
+    pub fn attribute(&mut self, sources: Sources<'_>) {
+        self.shares = Shares::of(sources);
     }
 
     /// Adds the findings to the report, once the output has been written.
@@ -64,8 +85,10 @@ impl<'r> Audit<'r> {
         let old = inputs.iter().map(|file| &*file.bytes);
         let new = output.files.iter().map(|file| &*file.bytes);
         report.savings = lock(&self.savings).close(&after, &is_new, old, new, writing, report);
-        report.classes = sizes::classes(sources, &self.before, &after, &is_new);
-        report.packages = sizes::packages(&report.classes);
+        report.classes =
+            classes::compare(&self.before, &self.shares.by_class(sources, &items), &is_new);
+        report.packages = classes::packages(&report.classes);
+        report.owners = classes::owners(&report.classes, &self.owners);
         report.rules = self.rules.map_or_else(Vec::new, |rules| rules.report(sources, &items));
         lock(&self.notes).report(sources, &is_new, report);
     }

@@ -127,7 +127,7 @@ impl Savings {
             account.credit(code, old.code - new.code);
             account.credit(debug, old.debug - new.debug);
             account.credit(other, old.ids - new.ids + old.declarations - new.declarations);
-            file.classes.iter().for_each(|&(class, _)| self.homes[class] = index);
+            file.classes.iter().for_each(|&class| self.homes[class] = index);
         }
         self.last_entry = Instant::now();
     }

@@ -1,21 +1,16 @@
-//! What each file and each class takes.
-
-use std::collections::BTreeMap;
+//! What each file, class and member takes.
 
 use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::dex::{self, Material, Owner, Part, TypeId};
-use crate::emit::mappings::Sources;
-use crate::mapping::split_package;
 use crate::program::{Item, Program};
-use crate::report::{ClassSize, PackageSize};
 
 pub struct FileWeight {
     pub weight: Weight,
     /// In the file's order.
-    pub classes: Vec<(TypeId, u64)>,
+    pub classes: Vec<TypeId>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -91,7 +86,7 @@ pub fn weigh_items(program: &Program<'_>) -> (Vec<FileWeight>, Vec<ItemBytes>) {
 }
 
 fn weigh_file(program: &Program<'_>, file: usize, mut charge: impl FnMut(Item, u64)) -> FileWeight {
-    let mut classes: Vec<_> = program.classes_in(file).iter().map(|class| (class.ty, 0)).collect();
+    let classes = program.classes_in(file).iter().map(|class| class.ty).collect();
     let mut weight = Weight::default();
     dex::weigh(
         &program.names,
@@ -100,7 +95,6 @@ fn weigh_file(program: &Program<'_>, file: usize, mut charge: impl FnMut(Item, u
         Claim::new,
         |claim, material, bytes| {
             charge(claim.item(), bytes as u64);
-            classes[usize::from(claim.class)].1 += bytes as u64;
             *match material {
                 Material::Code => &mut weight.code,
                 Material::Ids if claim.ground != Ground::Debug => &mut weight.ids,
@@ -110,40 +104,4 @@ fn weigh_file(program: &Program<'_>, file: usize, mut charge: impl FnMut(Item, u
         },
     );
     FileWeight { weight, classes }
-}
-
-/// Sorted by name. `is_new` says of each file whether the output has it, and not the input's.
-pub fn classes(
-    sources: Sources<'_>,
-    before: &[FileWeight],
-    after: &[FileWeight],
-    is_new: &[bool],
-) -> Vec<ClassSize> {
-    let mut sizes = FxHashMap::<TypeId, (u64, u64)>::default();
-    for (file, &is_new) in before.iter().zip(is_new) {
-        for &(ty, bytes) in &file.classes {
-            let size = sizes.entry(ty).or_default();
-            size.0 += bytes;
-            size.1 += if is_new { 0 } else { bytes };
-        }
-    }
-    for &(ty, bytes) in after.iter().zip(is_new).filter(|it| *it.1).flat_map(|it| &it.0.classes) {
-        sizes.entry(sources.program.input_class(ty).unwrap_or(ty)).or_default().1 += bytes;
-    }
-    let named = |(ty, (before, after))| ClassSize { name: sources.source_type(ty), before, after };
-    let mut classes: Vec<_> = sizes.into_par_iter().map(named).collect();
-    classes.par_sort_unstable_by(|a, b| (&a.name, a.before).cmp(&(&b.name, b.before)));
-    classes
-}
-
-pub fn packages(classes: &[ClassSize]) -> Vec<PackageSize> {
-    let mut packages = BTreeMap::<&str, (u64, u64)>::new();
-    for class in classes {
-        let (before, after) = packages.entry(split_package(&class.name).0).or_default();
-        *before += class.before;
-        *after += class.after;
-    }
-    let size =
-        |(name, (before, after)): (&str, _)| PackageSize { name: name.into(), before, after };
-    packages.into_iter().map(size).collect()
 }

@@ -11,9 +11,11 @@ use crate::audit::Audit;
 use crate::dex::WriteOptions;
 use crate::emit::destination::{self, Destination, Edits};
 use crate::emit::dex_files::Rewrite;
+use crate::emit::mappings::Sources;
 use crate::emit::{crash_reporters, mappings};
 use crate::error::Error;
 use crate::input::load::OpenInputs;
+use crate::input::owners::Owners;
 use crate::options::Options;
 use crate::pipeline::observer::PassObserver;
 use crate::pipeline::progress::{Hook, Meter, Progress, ProgressHook, Stage};
@@ -104,9 +106,14 @@ fn stage(
     let Setup { inputs, estimates, bundle, builds, mapping_file, mapping, profiles, .. } = setup;
     let Setup { homes, mut program, plan, mut report, .. } = setup;
     let (old_rules, old_counts) = (program.profile_rules(), Counts::of(&program));
-    let mut audit = (!options.report.is_empty()).then(|| Audit::new(&program, &plan, keep_rules));
+    let owners = (!options.report.is_empty()).then(|| Owners::read(options)).transpose()?;
+    let mut audit =
+        owners.map(|it| Audit::new(Sources { mapping, program: &program }, &plan, keep_rules, it));
     let observer = audit.as_mut().map(|audit| audit as &mut dyn PassObserver);
     let changed_methods = pipeline::run(&mut program, &plan, hook, observer, &mut report);
+    if let Some(audit) = &mut audit {
+        audit.attribute(Sources { mapping, program: &program });
+    }
     let mut new_mapping = None;
     if plan.writes_mapping {
         new_mapping = Some(mappings::compose(mapping, &mut program, plan.devices, &mut report)?);
@@ -127,12 +134,7 @@ fn stage(
     };
     let output = rewrite.run(&program, hook, &mut report)?;
     if let Some(audit) = audit {
-        audit.finish(
-            mappings::Sources { mapping, program: &program },
-            inputs,
-            &output,
-            &mut report,
-        );
+        audit.finish(Sources { mapping, program: &program }, inputs, &output, &mut report);
     }
     let rules = if output.fell_back {
         new_mapping = new_mapping.map(|_| mappings::unchanged(mapping_file));

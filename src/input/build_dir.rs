@@ -15,9 +15,9 @@ use std::time::Duration;
 
 use super::mapping_files::{self, VariantMapping, beside, children};
 use super::parts::Parts;
-use crate::archive::{Archive, BuildMetadata, DexDigest};
+use crate::archive::{Archive, BuildMetadata, DexDigest, Staged};
 use crate::error::Error;
-use crate::options::Options;
+use crate::options::{Options, name_of};
 
 /// R8 writes its rules when it starts, and its mapping when it ends.
 const LONGEST_R8_RUN: Duration = Duration::from_secs(3600);
@@ -51,6 +51,7 @@ impl Options {
             self.mapping_out.get_or_insert_with(|| beside(&output, "mapping.txt"));
         }
         build.add_rules(&mut self);
+        self.own_classes = build.own_classes();
         if self.metadata_in.is_none() {
             self.metadata_in = build.metadata(&parts)?;
         }
@@ -139,10 +140,10 @@ impl<'b> Build<'b> {
     }
 
     /// From AGP 8.3 each task has a folder of its own. A file outside those may be older.
-    fn files_of(&self, artifact: &str, name: &str) -> impl Iterator<Item = PathBuf> {
+    fn paths_of(&self, artifact: &str, name: &str) -> impl Iterator<Item = PathBuf> {
         let folder = self.intermediate(artifact);
         let files = children(&folder).into_iter().chain([folder]).map(move |it| it.join(name));
-        files.filter(|path| path.is_file())
+        files.filter(|path| path.exists())
     }
 
     /// Whether the run of R8 that wrote one of the mappings can have written this file too.
@@ -176,7 +177,7 @@ impl<'b> Build<'b> {
             return;
         };
         let aapt = ["merged_aapt_proguard_file", "aapt_proguard_file"].into_iter();
-        let aapt = aapt.flat_map(|artifact| self.files_of(artifact, "aapt_rules.txt")).next();
+        let aapt = aapt.flat_map(|artifact| self.paths_of(artifact, "aapt_rules.txt")).next();
         if aapt.is_none() {
             options.warnings.push(format!(
                 "{}: has no aapt_rules.txt. What the manifest and the layouts name stays, but the \
@@ -197,6 +198,18 @@ impl<'b> Build<'b> {
         }
     }
 
+    /// What javac and kotlinc have made of the module's own sources, under the module's name.
+    fn own_classes(&self) -> Vec<(String, PathBuf)> {
+        let real = Staged::resolve(self.folder);
+        // Flutter has `build/app` where others have `app/build`.
+        let module = if real.ends_with("build") { real.parent().unwrap_or(&real) } else { &real };
+        let name = format!(":{}", name_of(module).display());
+        let compiled =
+            ["javac", "built_in_kotlinc"].into_iter().flat_map(|it| self.paths_of(it, "classes"));
+        let folders = compiled.chain([self.folder.join("tmp/kotlin-classes").join(self.variant())]);
+        folders.filter(|it| it.is_dir()).map(|folder| (name.clone(), folder)).collect()
+    }
+
     /// A bundle has its own.
     fn metadata(&self, parts: &Parts) -> Result<Option<PathBuf>, Error> {
         if parts.archive().is_some_and(Archive::is_bundle) {
@@ -208,7 +221,7 @@ impl<'b> Build<'b> {
         };
         let describes =
             |bytes: Vec<u8>| BuildMetadata::parse(&bytes).is_ok_and(|it| it.has(&digest));
-        let mut all = self.files_of("r8_metadata", "r8-metadata.dat");
+        let mut all = self.paths_of("r8_metadata", "r8-metadata.dat");
         Ok(all.find(|path| std::fs::read(path).is_ok_and(describes)))
     }
 
@@ -216,7 +229,7 @@ impl<'b> Build<'b> {
     fn add_what_an_app_holds(&self, options: &mut Options, output: &Path) {
         let of_r8 = |artifact, name| {
             let is_r8s = |it: &PathBuf| it.to_string_lossy().contains("WithR8");
-            self.files_of(artifact, name).filter(is_r8s).find(|it| self.is_of_r8(it))
+            self.paths_of(artifact, name).filter(is_r8s).find(|it| self.is_of_r8(it))
         };
         options.resources.extend(of_r8("merged_java_res", "base.jar"));
         options

@@ -5,5 +5,6 @@ pub mod homes;
 pub mod load;
 pub mod mapping_files;
 pub mod min_api;
+pub mod owners;
 pub mod parts;
 pub mod resources;

@@ -64,6 +64,7 @@ impl Options {
             &mut options.profile_out,
             &mut options.metadata_in,
             &mut options.metadata_out,
+            &mut options.owners,
             &mut options.ks,
             &mut options.apksigner,
         ];

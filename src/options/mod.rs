@@ -101,6 +101,9 @@ pub struct Options {
     pub threads: Option<usize>,
     /// Files to write the [`Report`](crate::Report) to.
     pub report: Vec<PathBuf>,
+    /// A file of lines `NAME=PATH`: each module or library, with a jar or directory of its class
+    /// files. The report then adds up the bytes of each.
+    pub owners: Option<PathBuf>,
     /// Reports every time as 0, for build systems that want the same outputs from every run.
     pub no_times: bool,
     /// For testing: every method takes the code generator's code, and files may grow.
@@ -110,6 +113,9 @@ pub struct Options {
     /// The file that these options came from, which is an input like the others.
     #[serde(skip)]
     pub(crate) config: Option<PathBuf>,
+    /// The owner that `build_dir` knows, with each of its directories.
+    #[serde(skip)]
+    pub(crate) own_classes: Vec<(String, PathBuf)>,
     /// What `build_dir` has lacked, for the run's report.
     #[serde(skip)]
     pub(crate) warnings: Vec<String>,
@@ -139,6 +145,7 @@ impl Options {
             &self.mapping_in,
             &self.profile_in,
             &self.metadata_in,
+            &self.owners,
             &self.ks,
             &self.apksigner,
         ];

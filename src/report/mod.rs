@@ -1,5 +1,6 @@
 //! What a run did. The JSON report is this type, so keys may be added but never changed.
 
+mod code_size;
 pub mod counts;
 pub mod page;
 mod rule_cost;
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+pub use code_size::{ClassSize, OwnerSize, PackageSize};
 pub use rule_cost::{RuleCost, RuleSource};
 
 /// What a run did. All but the times is the same on every run.
@@ -58,6 +60,8 @@ pub struct Report {
     pub savings: Vec<Saving>,
     /// Sorted by name.
     pub packages: Vec<PackageSize>,
+    /// The largest comes first. It is empty unless the build has named its modules or libraries.
+    pub owners: Vec<OwnerSize>,
     /// The methods that have lost most come first.
     pub allocations: Vec<Allocations>,
     /// The methods of the output that have the input's instructions. Each reason lists its largest.
@@ -217,26 +221,6 @@ pub struct Saving {
     pub millis: u64,
 }
 
-/// The raw bytes of a package's classes, without those of the packages below it.
-///
-/// ```no_run
-/// # let mut options = dexhone::Options::default();
-/// options.report = vec!["report.json".into()];
-/// let packages = dexhone::optimize(&options)?.packages;
-/// if let Some(largest) = packages.iter().max_by_key(|package| package.after) {
-///     println!("{} takes {} bytes", largest.name, largest.after);
-/// }
-/// # Ok::<(), dexhone::Error>(())
-/// ```
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct PackageSize {
-    /// The source's. It is empty for the default package.
-    pub name: String,
-    pub before: u64,
-    pub after: u64,
-}
-
 /// The allocations of one method that have gone, or moved to the paths that need the object.
 ///
 /// ```no_run
@@ -298,14 +282,6 @@ impl Reason {
 
 pub(crate) fn millis(time: Duration) -> u64 {
     time.as_millis() as u64
-}
-
-#[derive(Clone, Debug)]
-pub struct ClassSize {
-    /// The source's.
-    pub name: String,
-    pub before: u64,
-    pub after: u64,
 }
 
 #[cfg(test)]

@@ -98,6 +98,8 @@ fn mapping_and_report_fit_the_apk(workspace: &Workspace) -> Result {
     assert_eq!(report["bytes"]["before"]["raw"], dex(&workspace.demo("off.apk"))?.len());
     assert_eq!(report["bytes"]["after"]["raw"], dex(&workspace.demo("on.apk"))?.len());
     assert_eq!(report["min_api"], 28);
+    let largest = report["owners"][0]["name"].as_str().ok_or("there is no owner")?;
+    assert!(largest.contains("gson"), "{}", report["owners"]);
     let outputs =
         tools::run(&mut workspace.bazel(&format!("cquery --output=files {PAID_RELEASE}")))?;
     assert!(outputs.contains("/paid_dexhone.html"), "{outputs}");

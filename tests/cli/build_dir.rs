@@ -39,6 +39,7 @@ fn build() -> Sandbox {
         sandbox.write(&format!("{folder}/configuration.txt"), rules);
         sandbox.write(&format!("{folder}/seeds.txt"), SEEDS);
     }
+    sandbox.write("app/build/tmp/kotlin-classes/paidRelease/Main.class", "");
     sandbox.write(AAPT, "-keep class Main$Rectangle { <init>(...); }");
     sandbox
 }
@@ -47,7 +48,8 @@ fn build() -> Sandbox {
 fn the_short_command_writes_what_the_long_one_does() {
     let sandbox = build();
     // The manifest says compileSdk 29.
-    sandbox.write("sdk/platforms/android-29/android.jar", make::numbered(2));
+    let jar = make::archive(&[("classes.dex", DEFLATED, &make::numbered(2))]);
+    sandbox.write("sdk/platforms/android-29/android.jar", jar);
     sandbox.write("sdk/platforms/android-36/android.jar", "not the one");
     let mut short = sandbox.command(&format!("optimize {APK} -o out.apk --build-dir app/build"));
     let short = short.env("ANDROID_HOME", sandbox.path("sdk")).output().unwrap();
@@ -91,7 +93,9 @@ fn the_files_of_another_build_are_not_used() {
     let args = format!("{APK} -o out.apk --lib hello.dex --build-dir app/build");
     let metadata = r#"{"dexFiles":[{"checksum":"00"}],"partialCompilation":{}}"#;
     sandbox.write("app/build/intermediates/r8_metadata/paidRelease/r8/r8-metadata.dat", metadata);
-    assert_eq!(sandbox.optimize(&args)["warnings"], serde_json::json!([]));
+    let report = sandbox.optimize(&args);
+    assert_eq!(report["warnings"], serde_json::json!([]));
+    assert_eq!(report["owners"][0]["name"], ":app");
 
     let seeds = File::options().write(true).open(sandbox.path(&format!("{R8}/seeds.txt")));
     seeds.unwrap().set_modified(SystemTime::now() - Duration::from_secs(86_400)).unwrap();

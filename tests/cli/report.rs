@@ -212,3 +212,36 @@ fn a_report_is_the_same_on_any_threads_and_changes_no_output() {
     assert!(sandbox.read("1.html") == sandbox.read("4.html"));
     assert_eq!(sandbox.json("1.json"), sandbox.json("4.json"));
 }
+
+#[test]
+fn code_counts_for_the_class_and_the_library_that_it_came_from() {
+    let sandbox = Sandbox::new();
+    // R8 has inlined the app's `sum` into a library, and made a class for one of its lambdas.
+    let mapping = "lib.Start -> Main:\n    0:65535:long app.Sums.sum(int):7:7 -> fibonacci\n    \
+        0:65535:long run(int):3 -> fibonacci\napp.Sums$$ExternalSyntheticLambda0 -> Main$Circle:\n";
+    sandbox.write("mapping.txt", mapping);
+    sandbox.write("my classes/app/Sums.class", "");
+    sandbox.write("lib.jar", make::archive(&[("lib/Start.class", make::Stored, b"")]));
+    sandbox
+        .write("owners.txt", "\u{feff}:app = my classes\r\n\r\n# Libraries\r\na:lib:1=lib.jar\r\n");
+    let args = "hello.dex -o out --mapping-in mapping.txt --owners owners.txt";
+    let size = |report: &Value, key, name: &str, when: &str| {
+        rows(report, key).iter().find(|it| it["name"] == name).unwrap()[when].as_i64().unwrap()
+    };
+    let report = sandbox.optimize(&format!("{args} --mapping-out new.txt"));
+    sandbox.write("mapping.txt", mapping.replace("app.Sums.sum", "sum"));
+    let unmoved = sandbox.optimize(&format!("{args} --mapping-out new.txt"));
+    for when in ["before", "after"] {
+        let moved = size(&report, "owners", ":app", when) - size(&unmoved, "owners", ":app", when);
+        assert!(moved > 50, "{}", report["owners"]);
+        assert_eq!(
+            size(&unmoved, "owners", "a:lib:1", when) - size(&report, "owners", "a:lib:1", when),
+            moved
+        );
+        assert_eq!(size(&report, "owners", ":app", when), size(&report, "packages", "app", when));
+        assert_eq!(sum(&report, "owners", when), sum(&report, "packages", when));
+    }
+
+    sandbox.write("owners.txt", "a=lib.jar\nlib.jar");
+    sandbox.refuses(&format!("{args} --report r.json"), 1, &["owners.txt:2: expected NAME=PATH"]);
+}

@@ -133,6 +133,9 @@ pub struct Optimize {
     /// Write a report, as a page or as data (repeatable)
     #[arg(long, value_name = "FILE.html|FILE.json")]
     report: Vec<PathBuf>,
+    /// Lines of NAME=JAR, by which the report adds up the bytes of each module and library
+    #[arg(long, value_name = "FILE")]
+    owners: Option<PathBuf>,
     /// Report every time as 0, so that the report is the same on every run
     #[arg(long)]
     no_times: bool,

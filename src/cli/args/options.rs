@@ -30,6 +30,7 @@ impl Optimize {
         options.goal = self.goal.unwrap_or(options.goal);
         override_list(&mut options.exclude, self.exclude);
         options.max_dex_size = self.max_dex_size.map(|it| it.as_u64()).or(options.max_dex_size);
+        options.owners = self.owners.or(options.owners.take());
         options.no_times |= self.no_times;
         options.force_codegen |= self.force_codegen;
         options.check_passes |= self.check_passes;

@@ -33,6 +33,7 @@
  * @property {string[]} warnings
  * @property {Saving[]} savings
  * @property {{method: string, classes: string[]}[]} allocations
+ * @property {{name: string, before: number, after: number}[]} owners
  * @property {Reason[]} left_alone
  * @property {RuleCost[]} rules
  *
@@ -161,6 +162,22 @@ function passSection({ report, summaries }) {
 }
 
 /** @param {Facts} facts */
+function ownerSection({ report }) {
+  const most = Math.max(1, report.owners[0]?.after ?? 0);
+  /** @param {RunReport["owners"][number]} owner */
+  const row = (owner) => {
+    const sizes = [el("span", "number", count(owner.after)), el("span", "number muted", change(owner))];
+    return el("div", "row owner", code(owner.name), bar(owner.after / most), ...sizes);
+  };
+  const table = el("div", "card", headings("owner", "Owner", "", "Bytes", "Change"), someRows(report.owners, 10, row));
+  const isKnown = report.owners.length > 0;
+  const lead = isKnown
+    ? "Code counts for the module or library that it came from, wherever R8 has moved it."
+    : "This run was not told which they are. Gradle and Bazel tell it, and the command takes --owners.";
+  return section("owners", "Modules and libraries", lead, isKnown && table);
+}
+
+/** @param {Facts} facts */
 function ruleSection({ report, hasRules, ruleCount }) {
   const title = "What keep rules cost";
   if (ruleCount === 0) {
@@ -270,11 +287,12 @@ function show(facts, packages) {
   const { report, inputs } = facts;
   const name = inputs.length > 3 ? `${inputs[0]} and ${inputs.length - 1} more` : inputs.join(", ");
   const treemap = new Treemap(packages);
-  const lead = "Each class has its code, its declarations and its names. Click to zoom in.";
+  const lead = "Each class has the code that came from it, even where that is inlined now. Click to zoom in.";
   const sections = {
-    Passes: passSection(facts),
+    Owners: ownerSection(facts),
     Classes: section("classes", "Where the bytes are", lead, treemap.element),
     "Keep rules": ruleSection(facts),
+    Passes: passSection(facts),
     Allocations: allocationSection(facts),
     "Left alone": leftAloneSection(facts),
     Files: fileSection(facts),

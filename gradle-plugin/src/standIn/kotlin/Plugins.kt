@@ -30,6 +30,7 @@ abstract class AndroidPlugin(
 
         project.afterEvaluate {
             val variants = variantsOf(project, android)
+            project.addRuntimeClasspaths(variants)
             // As in AGP, one variant gets both kinds of callback before the next is known.
             for (variant in variants) {
                 components.builderCallbacks.forEach { it.execute(variant) }

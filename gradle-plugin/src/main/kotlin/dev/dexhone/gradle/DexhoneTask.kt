@@ -2,6 +2,7 @@ package dev.dexhone.gradle
 
 import groovy.json.JsonOutput
 import org.gradle.api.DefaultTask
+import org.gradle.api.artifacts.ArtifactCollection
 import org.gradle.api.file.ConfigurableFileCollection
 import org.gradle.api.file.Directory
 import org.gradle.api.file.DirectoryProperty
@@ -84,6 +85,18 @@ abstract class DexhoneTask : DefaultTask() {
     /** The code of the instrumented tests, with their libraries. */
     @get:Classpath
     abstract val testClasses: ConfigurableFileCollection
+
+    /** The jars of the modules and libraries that the app depends on, by which the report names who owns a class. */
+    @get:Internal
+    abstract val libraries: Property<ArtifactCollection>
+
+    /** Those jars, and then the app's own classes. */
+    @get:Classpath
+    abstract val ownedClasses: ConfigurableFileCollection
+
+    @get:Input
+    val ownerNames: List<String>
+        get() = owners().map { (name, _) -> name }
 
     @get:[InputFile Optional PathSensitive(PathSensitivity.NONE)]
     abstract val mappingIn: RegularFileProperty
@@ -171,6 +184,12 @@ abstract class DexhoneTask : DefaultTask() {
         }
     }
 
+    private fun owners(): List<Pair<String, File>> {
+        val names = libraries.orNull?.associate { it.file to it.id.componentIdentifier.displayName.removePrefix("project ") }.orEmpty()
+        val module = path.substringBeforeLast(':').ifEmpty { ":" }
+        return ownedClasses.filter(File::exists).map { (names[it] ?: module) to it }
+    }
+
     private fun features(): List<File> =
         featuresIn.orNull
             ?.asFile
@@ -186,6 +205,8 @@ abstract class DexhoneTask : DefaultTask() {
         val tests = if (hasRules) testClasses.pathsWithContent() else emptyList()
         // A feature may have only resources.
         val features = features().filter { dexFilesIn(it).isNotEmpty() }
+        val owners = temporaryDir.resolve("owners.txt")
+        owners.writeText(owners().joinToString("") { (name, file) -> "$name=$file\n" })
         return mapOf(
             "inputs" to (dexIn.get() + listOfNotNull(baseDexIn.orNull)).flatMap { dexFilesIn(it.asFile) }.map(File::getPath),
             "feature" to features.map(File::getPath).ifEmpty { null },
@@ -210,6 +231,7 @@ abstract class DexhoneTask : DefaultTask() {
             "disable" to passes.get().filterValues { runs -> !runs }.keys,
             "exclude" to exclusions.get(),
             "max-dex-size" to maxDexSize.orNull,
+            "owners" to owners.path,
             "report" to listOf(jsonReport.path, htmlReport.path),
         ).filterValues { it != null }
     }

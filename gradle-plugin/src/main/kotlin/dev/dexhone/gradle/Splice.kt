@@ -4,6 +4,7 @@ import com.android.build.api.artifact.Artifact
 import com.android.build.api.dsl.ApplicationExtension
 import com.android.build.api.variant.ApplicationVariant
 import org.gradle.api.Project
+import org.gradle.api.artifacts.type.ArtifactTypeDefinition.ARTIFACT_TYPE_ATTRIBUTE
 import org.gradle.api.file.ConfigurableFileCollection
 import org.gradle.api.file.Directory
 import org.gradle.api.file.RegularFile
@@ -42,11 +43,23 @@ internal class Splice(
             val inputs = KeepInputs(project, variant, agp, features)
             task.configure { it.refusing { inputs.giveTo(it) } }
         }
+        task.configure { it.refusing { nameOwners(it, hasR8) } }
         // R8's is there from AGP 8.7. D8's is from 8.8, if one task merges all the dex.
         val metadata = if (hasR8) "R8_METADATA" else "D8_METADATA"
         agp.artifactOrNull<RegularFile>(metadata)?.takeIf { hasR8 || agp.read(metadata).isPresent }?.let(::transformMetadata)
         if (!variant.debuggable) transformProfile(hasR8)
         if (features.isNotEmpty()) showFeaturesToL8()
+    }
+
+    private fun nameOwners(
+        task: DexhoneTask,
+        hasR8: Boolean,
+    ) {
+        val classpath = project.configurations.getByName("${variant.name}RuntimeClasspath")
+        val jars = classpath.incoming.artifactView { it.attributes.attribute(ARTIFACT_TYPE_ATTRIBUTE, "android-classes-jar") }.artifacts
+        task.libraries.set(jars)
+        task.ownedClasses.from(jars.artifactFiles)
+        if (hasR8) task.ownedClasses.from(agp.property(project.tasks.getByName(variant.r8Name), "Classes"))
     }
 
     private fun transformDex() {
