@@ -52,5 +52,8 @@ pub use report::{
     Allocations, Bytes, FileReport, MethodCounts, OwnerSize, PackageSize, PassReport, Reason,
     Removed, Report, RuleCost, RuleSource, Saving, Size,
 };
-pub use tools::{Culprit, Selection, Verification, bisect, diff, dump, explain, verify};
+pub use tools::{
+    Culprit, DiffFormat, DiffOptions, Selection, Verification, bisect, diff, diff_with, dump,
+    explain, verify,
+};
 pub use transform::Goal;

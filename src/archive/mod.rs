@@ -6,6 +6,7 @@ mod build_metadata;
 mod chunk;
 mod deflate;
 mod deflate_cost;
+mod download;
 mod error;
 mod files;
 mod input;

@@ -95,6 +95,10 @@ impl Archive {
         &self.path
     }
 
+    pub fn file_size(&self) -> u64 {
+        self.zip.get_ref().len() as u64
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.records.iter().map(|record| record.name.as_str())
     }

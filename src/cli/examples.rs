@@ -54,8 +54,10 @@ Example:
   dexhone verify out.apk --lib android.jar";
 
 pub const DIFF: &str = "\
-Example:
-  dexhone diff app.apk out.apk --rows 20";
+Examples:
+  dexhone diff app.apk out.apk --rows 20
+  dexhone diff main.apk branch.apk --before-mapping main.txt --after-mapping branch.txt \\
+      --format markdown";
 
 pub const COMPLETIONS: &str = "\
 Examples:

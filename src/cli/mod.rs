@@ -67,7 +67,9 @@ fn execute(command: Command, console: &Console) -> Result<(), Error> {
             let (options, selection) = args.into_options();
             dexhone::dump(&options, &selection, &mut out)?;
         }
-        Command::Diff(args) => dexhone::diff(&args.before, &args.after, args.rows, &mut out)?,
+        Command::Diff(args) => {
+            dexhone::diff_with(&args.before, &args.after, &args.options(), &mut out)?
+        }
         Command::Verify(args) => {
             let found = dexhone::verify(&args.into_options())?;
             if !found.failures.is_empty() {

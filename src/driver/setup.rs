@@ -54,10 +54,7 @@ pub fn with_setup<T>(
     let metadata_file = options.metadata_in.as_deref().map(MappedFile::open).transpose()?;
     let builds = Builds::read(metadata_file.iter().map(MappedFile::content).collect(), inputs);
     let mapped = options.mapping_in.as_deref().map(MappedFile::open).transpose()?;
-    let mapping_file = match (&mapped, &bundle) {
-        (None, Some(bundle)) => bundle.mapping()?.map(MappingFile::of_text),
-        (file, _) => file.as_ref().map(MappingFile::open).transpose()?,
-    };
+    let mapping_file = Bundle::choose_mapping(mapped.as_ref(), bundle.as_ref())?;
     let mapping = mapping_file.as_ref().map(MappingFile::read).transpose()?;
 
     let mut report = Report::default();

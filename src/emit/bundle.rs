@@ -2,9 +2,9 @@
 
 use super::builds::Builds;
 use super::destination::Edits;
-use super::mappings;
+use super::mappings::{self, MappingFile};
 use super::output_file::OutputFile;
-use crate::archive::{Archive, Entry, InputFile, deflate};
+use crate::archive::{Archive, Entry, InputFile, MappedFile, deflate};
 use crate::error::Error;
 use crate::report::Report;
 
@@ -29,8 +29,17 @@ impl<'r> Bundle<'r> {
         self.archive.names().any(|name| name == MAPPING)
     }
 
-    pub fn mapping(&self) -> Result<Option<InputFile<'r>>, Error> {
-        Ok(self.archive.read_large(MAPPING)?)
+    /// The mapping of an input: the file that is named, or else the bundle's own.
+    pub fn choose_mapping(
+        named: Option<&'r MappedFile>,
+        bundle: Option<&Bundle<'r>>,
+    ) -> Result<Option<MappingFile<'r>>, Error> {
+        match (named, bundle) {
+            (None, Some(bundle)) => {
+                Ok(bundle.archive.read_large(MAPPING)?.map(MappingFile::of_text))
+            }
+            _ => named.map(MappingFile::open).transpose(),
+        }
     }
 
     /// Puts `mapping` in the place of the bundle's own, if it has one.

@@ -7,6 +7,7 @@ use super::load::OpenInputs;
 use crate::archive::{self, MappedFile, Staged};
 use crate::error::Error;
 use crate::options::Options;
+use crate::program::Program;
 
 const ID_PROPERTY: &[u8] = b"pg_map_id:";
 /// The header of a mapping is a few hundred bytes.
@@ -24,12 +25,23 @@ pub fn ids_of_input(options: &Options) -> Result<Vec<String>, Error> {
     let (inputs, feature) = (options.inputs.clone(), options.feature.clone());
     let opened = OpenInputs::open(&Options { inputs, feature, ..Options::default() })?;
     let files = opened.unpack()?;
-    let program = files.load()?;
-    Ok(program.files.iter().flat_map(|file| file.map_ids(&program.names)).collect())
+    Ok(ids_in(&files.load()?))
+}
+
+pub fn ids_in(program: &Program<'_>) -> Vec<String> {
+    program.files.iter().flat_map(|file| file.map_ids(&program.names)).collect()
+}
+
+/// A mapping with one of these ids: where Dexhone writes it, in the app's folder, or in its build folder.
+pub fn near(app: &Path, ids: &[String]) -> Option<PathBuf> {
+    let in_folder = ["mapping.txt", "mapping.prt"].map(|name| app.with_file_name(name));
+    let built = build_dirs_near(app).flat_map(|folder| in_build_dir(&folder)).map(|it| it.path);
+    let mut all = [beside(app, "mapping.txt")].into_iter().chain(in_folder).chain(built);
+    all.find(|path| id_of(path).is_some_and(|id| ids.contains(&id)))
 }
 
 /// Reads only the header of a `mapping.txt` or `mapping.prt`. `None` if it is neither, or has no id.
-pub fn id_of(path: &Path) -> Option<String> {
+fn id_of(path: &Path) -> Option<String> {
     let file = MappedFile::open(path).ok()?;
     let Some(partitions) = file.archive().ok()? else {
         let text = file.content().bytes;

@@ -7,6 +7,7 @@ mod rule_cost;
 pub mod size_budget;
 
 use std::collections::BTreeMap;
+use std::iter::Sum;
 use std::ops::AddAssign;
 use std::time::Duration;
 
@@ -261,6 +262,14 @@ impl AddAssign for Size {
     fn add_assign(&mut self, other: Size) {
         self.raw += other.raw;
         self.deflated += other.deflated;
+    }
+}
+
+impl Sum for Size {
+    fn sum<I: Iterator<Item = Size>>(sizes: I) -> Size {
+        let mut total = Size::default();
+        sizes.for_each(|size| total += size);
+        total
     }
 }
 

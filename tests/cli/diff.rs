@@ -1,5 +1,8 @@
 //! `diff`.
 
+use serde_json::{Value, json};
+
+use crate::build_dir::dex_with_id;
 use crate::make::*;
 use crate::sandbox::Sandbox;
 
@@ -53,9 +56,9 @@ fn a_class_that_only_one_side_has_counts_in_full() {
     sandbox.write("other.dex", numbered(1));
     let printed = sandbox.run("diff hello.dex other.dex --rows 2", 0).out;
     let classes = rows(&printed, "class");
-    let main = &classes.iter().find(|row| row.1 == "LMain;").unwrap().0;
+    let main = &classes.iter().find(|row| row.1 == "Main").unwrap().0;
     assert!(classes.len() == 2 && main[0] > 0 && main[1..3] == [0, -main[0]], "{printed}");
-    assert!(printed.contains("\nand 8 more\n"), "{printed}");
+    assert!(printed.ends_with(" more\n"), "{printed}");
 }
 
 #[test]
@@ -65,4 +68,73 @@ fn a_damaged_or_missing_input_is_named() {
     assert!(sandbox.run("diff hello.dex short.dex", 1).err.starts_with("error: short.dex: "));
     assert!(sandbox.run("diff gone.dex hello.dex", 1).err.contains("gone.dex"));
     sandbox.run("diff hello.dex", 2);
+}
+
+/// Two builds of one app, in which R8 has chosen other names and Kotlin other numbers.
+fn two_builds(after: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let mapping = |id: &str, main: &str, lambda: &str| {
+        let nested = ["Calculator", "Circle", "Rectangle", "Shape"]
+            .map(|it| format!("app.{it} -> {main}${it}:\n"));
+        format!(
+            "# pg_map_id: {id}\n{}app.HomeKt -> {main}:\n    long {lambda}(int) -> fibonacci\n",
+            nested.concat()
+        )
+    };
+    let manifest = manifest(26);
+    let apk = |dex: &[u8], asset: &[u8]| {
+        archive(&[
+            ("AndroidManifest.xml", Stored, &manifest),
+            ("classes.dex", DEFLATED, dex),
+            ("assets/a", Stored, asset),
+        ])
+    };
+    sandbox.write("old/app.apk", apk(&dex_with_id("1111111"), &[]));
+    sandbox.write("old/mapping.txt", mapping("1111111", "Main", "Home$lambda$3"));
+    sandbox.write("new.apk", apk(&edit(&dex_with_id("2222222"), "LMain", "LM002"), &[0; 5000]));
+    sandbox.write("new-map.txt", mapping("2222222", "M002", after));
+    sandbox
+}
+
+fn as_json(sandbox: &Sandbox, flags: &str) -> Value {
+    serde_json::from_str(
+        &sandbox.run(&format!("diff old/app.apk new.apk --format json{flags}"), 0).out,
+    )
+    .unwrap()
+}
+
+#[test]
+fn a_rename_is_no_change_and_the_whole_archive_counts() {
+    let sandbox = two_builds("Home$lambda$4");
+    let found = as_json(&sandbox, " --after-mapping new-map.txt");
+    for table in ["packages", "classes", "methods", "warnings"] {
+        assert_eq!(found[table], json!([]), "{table}");
+    }
+    assert_eq!(found["archive"]["after"]["raw"], sandbox.read("new.apk").len());
+    let assets = &found["contents"][0];
+    assert_eq!((&assets["name"], &assets["after"]["raw"]), (&json!("assets"), &json!(5000)));
+    assert!(assets["after"]["deflated"].as_u64().unwrap() < 100, "{assets}");
+
+    let unmapped = as_json(&sandbox, "");
+    assert_eq!(unmapped["classes"], json!([]));
+    assert!(unmapped["warnings"][0].as_str().unwrap().ends_with("--after-mapping"));
+    let printed = sandbox.run("diff old/app.apk new.apk --after-mapping old/mapping.txt", 1).err;
+    assert!(printed.contains("the mapping of the same build"), "{printed}");
+}
+
+#[test]
+fn markdown_has_the_sources_names_as_text() {
+    let sandbox = two_builds("<b>`|@all");
+    let printed = sandbox
+        .run("diff old/app.apk new.apk --after-mapping new-map.txt --format markdown", 0)
+        .out;
+    let row = |name: &str| {
+        printed
+            .lines()
+            .find(|it| it.starts_with(&format!("| {name} |")))
+            .unwrap_or_else(|| panic!("{printed}"))
+    };
+    assert!(row("`app.HomeKt.Home`").ends_with("(gone) |"));
+    assert!(row("`app.HomeKt.<b>\u{fffd}\u{fffd}@all`").ends_with("(new) |"));
+    assert!(row("File").contains("| +5,0") || row("File").contains("| +4,9"), "{printed}");
 }

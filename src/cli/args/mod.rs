@@ -9,7 +9,7 @@ use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, Resettable, TypedValueParser};
 use clap::{ArgAction, Args, Parser, Subcommand, value_parser};
 use clap_complete::Shell;
-use dexhone::Goal;
+use dexhone::{DiffFormat, Goal};
 
 use super::examples;
 
@@ -46,7 +46,7 @@ pub enum Command {
     /// Check the structure of dex files and the types in every method
     #[command(after_help = examples::VERIFY)]
     Verify(Verify),
-    /// Show where two builds differ in size, raw and deflated
+    /// Show where two builds differ in size, by the source's names
     #[command(after_help = examples::DIFF)]
     Diff(Diff),
     /// Print a script that completes commands, flags and passes in a shell
@@ -205,9 +205,18 @@ pub struct Diff {
     pub before: PathBuf,
     /// Another, to compare with it
     pub after: PathBuf,
-    /// How many packages, classes and methods to list
+    /// BEFORE's mapping [default: a bundle's own, or one nearby with the same map id]
+    #[arg(long, value_name = "FILE")]
+    before_mapping: Option<PathBuf>,
+    /// AFTER's mapping [default: likewise]
+    #[arg(long, value_name = "FILE")]
+    after_mapping: Option<PathBuf>,
+    /// How to print it
+    #[arg(long, default_value = "text")]
+    format: DiffFormat,
+    /// How many packages, classes and methods to list; JSON has all
     #[arg(long, value_name = "N", default_value_t = 10)]
-    pub rows: usize,
+    rows: usize,
 }
 
 // The passwords are parsed later, since clap would quote one that was given by mistake.

@@ -1,8 +1,8 @@
 //! How the flags become [`Options`]. Each overrides its key in the config file.
 
-use dexhone::{Error, Options, Password, Selection};
+use dexhone::{DiffOptions, Error, Options, Password, Selection};
 
-use super::{Common, Dump, Optimize, Pipeline, Signing, Verify};
+use super::{Common, Diff, Dump, Optimize, Pipeline, Signing, Verify};
 use crate::cli::sdk;
 
 impl Optimize {
@@ -59,6 +59,16 @@ impl Dump {
         let mut selection = Selection::default();
         (selection.class, selection.method, selection.ir) = (self.class, self.method, self.ir);
         (options, selection)
+    }
+}
+
+impl Diff {
+    pub fn options(&self) -> DiffOptions {
+        let mut options = DiffOptions::default();
+        options.before_mapping.clone_from(&self.before_mapping);
+        options.after_mapping.clone_from(&self.after_mapping);
+        (options.format, options.rows) = (self.format, self.rows);
+        options
     }
 }
 
