@@ -50,7 +50,7 @@ pub use pipeline::progress::{Progress, Stage};
 pub use pipeline::selection::passes;
 pub use report::{
     Allocations, Bytes, FileReport, MethodCounts, OwnerSize, PackageSize, PassReport, Reason,
-    Removed, Report, RuleCost, RuleSource, Saving, Size,
+    Removed, Report, RuleCost, RuleSource, Saving, Size, SizeChange,
 };
 pub use tools::{
     Culprit, DiffFormat, DiffOptions, Selection, Verification, bisect, diff, diff_with, dump,

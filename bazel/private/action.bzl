@@ -53,6 +53,9 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, seeds = None, resources 
         "--min-api=%s": min_api,
         "--goal=%s": toggles.goal,
         "--max-dex-size=%s": toggles.max_dex_size,
+        "--max-download-size=%s": toggles.max_dex_download_size,
+        "--baseline-report=%s": toggles.baseline_report,
+        "--max-growth=%s": toggles.max_growth,
     }.items():
         if value:
             args.add(value, format = flag)
@@ -68,7 +71,7 @@ def optimize(ctx, stem, toggles, app, libs, keep_rules, seeds = None, resources 
 
     owners = ctx.actions.args().use_param_file("--owners=%s", use_always = True).set_param_file_format("multiline")
     owners.add_all(jars, map_each = _owner_line)
-    files = _present([app.dex, app.mapping, app.profile, app.metadata, seeds]) + libs + keep_rules + resources + tests
+    files = _present([app.dex, app.mapping, app.profile, app.metadata, seeds, toggles.baseline_report]) + libs + keep_rules + resources + tests
 
     ctx.actions.run(
         executable = get_command(ctx),

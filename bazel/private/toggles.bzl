@@ -36,6 +36,16 @@ def toggle_attrs(prefix):
         prefix + "max_dex_size": attr.string(
             doc = "The build fails if the optimized dex is larger than this, such as `4.5MB` or `4MiB`.",
         ),
+        prefix + "max_dex_download_size": attr.string(
+            doc = "The same for the dex once it is compressed. Resources do not count.",
+        ),
+        prefix + "baseline_report": attr.label(
+            doc = "The JSON report of an earlier build, for `max_growth`.",
+            allow_single_file = [".json"],
+        ),
+        prefix + "max_growth": attr.string(
+            doc = "The build fails if the dex has outgrown that build's by more than this, such as `20kB` or `0.5%`.",
+        ),
         prefix + "keep_rules": attr.label_list(
             doc = "Files of ProGuard or R8 rules.",
             allow_files = True,
@@ -52,5 +62,8 @@ def read_toggles(ctx, prefix):
         only = getattr(ctx.attr, prefix + "only"),
         exclude = getattr(ctx.attr, prefix + "exclude"),
         max_dex_size = getattr(ctx.attr, prefix + "max_dex_size"),
+        max_dex_download_size = getattr(ctx.attr, prefix + "max_dex_download_size"),
+        baseline_report = getattr(ctx.file, prefix + "baseline_report"),
+        max_growth = getattr(ctx.attr, prefix + "max_growth"),
         keep_rules = getattr(ctx.files, prefix + "keep_rules"),
     )

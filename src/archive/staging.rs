@@ -11,6 +11,7 @@ use std::path::{self, Component, Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::reader::Archive;
 use super::stage::{self, Stage};
 use super::{Error, Problem, crc32, dex_name, dex_number};
 
@@ -143,6 +144,11 @@ impl Staged {
             }
         }
         resolved
+    }
+
+    /// The archive that has been staged.
+    pub fn read_back(&self) -> Result<Archive, Error> {
+        Archive::open(&self.content())
     }
 
     pub(super) fn create_file(&self) -> Result<File, Error> {

@@ -52,7 +52,7 @@ impl<'r> RuleAudit<'r> {
         Some(RuleAudit { rules, derivation: derivation.unwrap_or_default(), matches })
     }
 
-    /// The app's own rules come first, and of each source's rules the one that keeps most.
+    /// The app's own rules come first, and of each source's rules the one that keeps or pins most.
     pub fn report(&self, sources: Sources<'_>, output: &[ItemBytes]) -> Vec<RuleCost> {
         let program = sources.program;
         let mut sizes = ItemBytes::default();
@@ -101,7 +101,8 @@ impl<'r> RuleAudit<'r> {
         }
         let mut costs = Vec::from_iter(costs);
         costs.sort_unstable_by_key(|(place, it)| {
-            (it.source, Reverse((it.bytes + it.shared_bytes, it.pinned_bytes, it.matches)), *place)
+            let weight = (it.bytes + it.shared_bytes).max(it.pinned_bytes);
+            (it.source, Reverse((weight, it.bytes, it.matches)), *place)
         });
         costs.into_iter().map(|(_, cost)| cost).collect()
     }

@@ -20,8 +20,9 @@ Examples:
   Any app, signed. Every class and member stays, and so does its mapping:
     dexhone optimize app.apk -o out.apk --ks release.jks --ks-pass env:STORE_PASSWORD
 
-  In CI, with a budget and a report:
-    dexhone optimize app.apk -o out.apk --max-dex-size 4.5MB --report report.html
+  In CI, with budgets and a report:
+    dexhone optimize app.apk -o out.apk --max-download-size 9MB --report report.html \\
+        --baseline-report main.json --max-growth 0.5%
 
   Leave a library alone, and one method to one pass:
     dexhone optimize app.apk -o out.apk --exclude 'com.vendor.**' \\

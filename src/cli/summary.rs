@@ -7,16 +7,7 @@ use dexhone::{Bytes, MethodCounts, Options, PassReport, Reason, Removed, Report}
 use indicatif::HumanCount;
 
 pub fn write(out: &mut impl Write, options: &Options, report: &Report) -> io::Result<()> {
-    let Bytes { before, after, .. } = report.bytes;
-    let width = HumanCount(before.raw.max(after.raw)).to_string().len();
-    for (label, before, after) in
-        [("dex", before.raw, after.raw), ("deflated", before.deflated, after.deflated)]
-    {
-        let percent = (after as f64 / before as f64 - 1.0) * 100.0;
-        let [before, after] = [before, after].map(|bytes| HumanCount(bytes).to_string());
-        writeln!(out, "{label:9}{before:>width$} -> {after:>width$} bytes ({percent:+.2}%)")?;
-    }
-
+    write_sizes(out, options, report)?;
     let MethodCounts { total, changed, skipped, reverted, .. } = report.methods;
     let [total, changed, skipped, reverted] =
         [total, changed, skipped, reverted].map(|count| HumanCount(count as u64));
@@ -60,6 +51,35 @@ pub fn write(out: &mut impl Write, options: &Options, report: &Report) -> io::Re
     // It is 0 under --no-times.
     if report.millis > 0 {
         writeln!(out, "time     {:.2} s", report.millis as f64 / 1000.0)?;
+    }
+    Ok(())
+}
+
+fn write_sizes(out: &mut impl Write, options: &Options, report: &Report) -> io::Result<()> {
+    let Bytes { before, after, .. } = report.bytes;
+    let remark = if report.deflated_is_exact { "" } else { ", estimated" };
+    let mut rows = vec![
+        ("dex", before.raw, after.raw, ""),
+        ("deflated", before.deflated, after.deflated, remark),
+    ];
+    if let Some(archive) = report.archive {
+        let is_bundle = options
+            .output
+            .iter()
+            .flat_map(|it| it.extension())
+            .any(|it| it.eq_ignore_ascii_case("aab"));
+        rows.push((if is_bundle { "bundle" } else { "APK" }, archive.before, archive.after, ""));
+        rows.extend(report.download.map(|it| ("download", it.before, it.after, "")));
+    }
+    let largest = rows.iter().map(|row| row.1.max(row.2)).max().unwrap_or(0);
+    let width = HumanCount(largest).to_string().len();
+    for (label, before, after, remark) in rows {
+        let percent = (after as f64 / before as f64 - 1.0) * 100.0;
+        let [before, after] = [before, after].map(|bytes| HumanCount(bytes).to_string());
+        writeln!(
+            out,
+            "{label:9}{before:>width$} -> {after:>width$} bytes ({percent:+.2}%{remark})"
+        )?;
     }
     Ok(())
 }

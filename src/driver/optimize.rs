@@ -12,7 +12,7 @@ use crate::dex::WriteOptions;
 use crate::emit::destination::{self, Destination, Edits};
 use crate::emit::dex_files::Rewrite;
 use crate::emit::mappings::Sources;
-use crate::emit::{crash_reporters, mappings};
+use crate::emit::{crash_reporters, mappings, measure};
 use crate::error::Error;
 use crate::input::load::OpenInputs;
 use crate::input::owners::Owners;
@@ -22,13 +22,14 @@ use crate::pipeline::progress::{Hook, Meter, Progress, ProgressHook, Stage};
 use crate::pipeline::recovery::{self, Revise};
 use crate::pipeline::{self, selection};
 use crate::report::counts::Counts;
-use crate::report::{Report, millis, size_budget};
+use crate::report::size_budget::Budget;
+use crate::report::{Report, millis};
 use crate::rules::Rules;
 
 /// Optimizes the inputs, and writes the output, the mapping, the profile and the reports.
 ///
-/// On an error, whatever was at their paths is still there. Only if the dex is over
-/// [`max_dex_size`](Options::max_dex_size) are the reports new. The files change together, and
+/// On an error, whatever was at their paths is still there. Only if the output is over a budget,
+/// such as [`max_dex_size`](Options::max_dex_size), are the reports new. The files change together, and
 /// a run waits while another writes any of them. See also [`abandon_outputs`](crate::abandon_outputs).
 ///
 /// ```no_run
@@ -70,6 +71,7 @@ pub(super) fn run(options: &Options, hook: Hook<'_>, revise: Revise<'_>) -> Resu
     let start = Instant::now();
     selection::check_pass_names(options)?;
     let output = destination::check_options(options)?;
+    let budget = Budget::read(options)?;
     Meter::start(hook, Stage::Reading, 1);
     let opened = OpenInputs::open(options)?;
     let destination = Destination::new(options, output, &opened)?;
@@ -79,7 +81,7 @@ pub(super) fn run(options: &Options, hook: Hook<'_>, revise: Revise<'_>) -> Resu
     let (opened, keep_rules) = (&opened, keep_rules.as_ref());
     let (transaction, mut report) = with_setup(options, opened, keep_rules, |mut setup| {
         revise(&mut setup.plan, &mut setup.report);
-        stage(options, hook, &destination, keep_rules, setup)
+        stage(options, hook, &destination, keep_rules, &budget, setup)
     })?;
     if options.no_times {
         report.forget_times();
@@ -87,7 +89,7 @@ pub(super) fn run(options: &Options, hook: Hook<'_>, revise: Revise<'_>) -> Resu
         report.millis = millis(start.elapsed());
     }
     // Only the reports are written of a build that is too large, to show where its bytes are.
-    let verdict = size_budget::check(options, &report);
+    let verdict = budget.check(&report);
     if verdict.is_err() {
         transaction.clear()?;
     }
@@ -101,6 +103,7 @@ fn stage(
     hook: Hook<'_>,
     destination: &Destination<'_>,
     keep_rules: Option<&Rules>,
+    budget: &Budget<'_>,
     setup: Setup<'_>,
 ) -> Result<(Transaction, Report), Error> {
     let Setup { inputs, estimates, bundle, builds, mapping_file, mapping, profiles, .. } = setup;
@@ -133,6 +136,9 @@ fn stage(
         is_joint: program.is_restructured() || plan.writes_mapping,
     };
     let output = rewrite.run(&program, hook, &mut report)?;
+    if budget.needs_download_size() {
+        measure::deflate_exactly(inputs, &output.files, &mut report);
+    }
     if let Some(audit) = audit {
         audit.finish(Sources { mapping, program: &program }, inputs, &output, &mut report);
     }
@@ -178,6 +184,7 @@ fn stage(
         || drop(program),
     );
     staged?;
+    measure::staged_app(destination, &transaction, &mut report)?;
     if let Some(mapping) = new_mapping {
         mappings::stage(options, &transaction, &mapping)?;
     }

@@ -23,7 +23,7 @@ pub struct Destination<'o> {
 
 /// Where one part of the app goes.
 pub struct Target<'o> {
-    path: PathBuf,
+    pub(super) path: PathBuf,
     flag: &'static str,
     is_archive: bool,
     /// The part's archive, if the output is an archive too.

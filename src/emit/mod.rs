@@ -7,6 +7,7 @@
 //! | `profiles`, `builds`, `bundle` | baseline profiles, `r8.json`, and a bundle's other metadata |
 //! | `crash_reporters` | ids in the app that still lead to the old mapping |
 //! | `destination`, `signing` | where all that is written |
+//! | `measure` | how large the app and its download have become |
 
 pub mod builds;
 pub mod bundle;
@@ -15,6 +16,7 @@ pub mod destination;
 pub mod dex_files;
 pub mod guard;
 pub mod mappings;
+pub mod measure;
 pub mod output_file;
 pub mod profiles;
 mod signing;

@@ -65,6 +65,7 @@ impl Options {
             &mut options.metadata_in,
             &mut options.metadata_out,
             &mut options.owners,
+            &mut options.baseline_report,
             &mut options.ks,
             &mut options.apksigner,
         ];

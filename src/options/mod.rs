@@ -95,8 +95,17 @@ pub struct Options {
     /// wildcards of keep rules.
     pub exclude: Vec<String>,
     /// The run fails if all the output's dex files together have more bytes than this.
-    #[serde(deserialize_with = "deserialize_size")]
+    #[serde(deserialize_with = "deserialize_dex_size")]
     pub max_dex_size: Option<u64>,
+    /// The run fails if the output takes more bytes to download: all of an APK or a bundle, or else
+    /// the dex.
+    #[serde(deserialize_with = "deserialize_download_size")]
+    pub max_download_size: Option<u64>,
+    /// The JSON report of an earlier build, for `max_growth`.
+    pub baseline_report: Option<PathBuf>,
+    /// The run fails if the output has outgrown that build's by more than this: `20kB` or `0.5%`.
+    #[serde(deserialize_with = "deserialize_growth")]
+    pub max_growth: Option<String>,
     /// How many threads to use. By default, one for each core.
     pub threads: Option<usize>,
     /// Files to write the [`Report`](crate::Report) to.
@@ -146,6 +155,7 @@ impl Options {
             &self.profile_in,
             &self.metadata_in,
             &self.owners,
+            &self.baseline_report,
             &self.ks,
             &self.apksigner,
         ];
@@ -182,9 +192,26 @@ pub fn name_of(path: &Path) -> OsString {
     path.file_name().map_or_else(resolved, OsString::from)
 }
 
-fn deserialize_size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
-    let size = Option::<ByteSize>::deserialize(deserializer).map_err(|_| {
-        de::Error::custom("max-dex-size is not a size. Give bytes, or text such as \"4.5MB\"")
+fn deserialize_dex_size<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
+    deserialize_size("max-dex-size", from)
+}
+
+fn deserialize_download_size<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
+    deserialize_size("max-download-size", from)
+}
+
+fn deserialize_size<'de, D: Deserializer<'de>>(
+    key: &str,
+    from: D,
+) -> Result<Option<u64>, D::Error> {
+    let size = Option::<ByteSize>::deserialize(from).map_err(|_| {
+        de::Error::custom(format!("{key} is not a size. Give bytes, or text such as \"4.5MB\""))
     })?;
     Ok(size.map(|size| size.as_u64()))
+}
+
+/// A number of bytes needs no quotes.
+fn deserialize_growth<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    let value = Option::<serde_json::Value>::deserialize(from)?;
+    Ok(value.map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned)))
 }

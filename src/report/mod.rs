@@ -40,6 +40,12 @@ pub struct Report {
     pub millis: u64,
     /// Of all dex files together.
     pub bytes: Bytes,
+    /// Whether the deflated sizes are those of zlib's level 9, and not estimates.
+    pub deflated_is_exact: bool,
+    /// The size of the files, if input and output are APKs or bundles.
+    pub archive: Option<SizeChange>,
+    /// What that app takes to download, or else the dex. Only a budget on it has it measured.
+    pub download: Option<SizeChange>,
     /// About how many more bytes would go if a mapping were written.
     pub bytes_left_behind: u64,
     pub files: Vec<FileReport>,
@@ -67,7 +73,7 @@ pub struct Report {
     pub allocations: Vec<Allocations>,
     /// The methods of the output that have the input's instructions. Each reason lists its largest.
     pub left_alone: Vec<Reason>,
-    /// The app's own come first, and of each source's rules the one that keeps most.
+    /// The app's own come first, and of each source's rules the one that keeps or pins most.
     pub rules: Vec<RuleCost>,
     #[serde(skip)]
     pub(crate) classes: Vec<ClassSize>,
@@ -100,8 +106,24 @@ pub struct Bytes {
 #[non_exhaustive]
 pub struct Size {
     pub raw: u64,
-    /// For comparing before with after: a fast level gives both, unless that is too close to call.
+    /// An estimate by a fast level, unless [`Report::deflated_is_exact`].
     pub deflated: u64,
+}
+
+/// A size in bytes, of the input and of the output.
+///
+/// ```no_run
+/// # let options = dexhone::Options::default();
+/// if let Some(apk) = dexhone::optimize(&options)?.archive {
+///     println!("{} -> {} bytes", apk.before, apk.after);
+/// }
+/// # Ok::<(), dexhone::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SizeChange {
+    pub before: u64,
+    pub after: u64,
 }
 
 /// One dex file of the output.

@@ -68,7 +68,13 @@ pub fn bisect(
     mut test: impl FnMut(&str) -> Result<bool, Error>,
 ) -> Result<Culprit, Error> {
     // Leaving things alone costs bytes.
-    let options = &Options { max_dex_size: None, ..options.clone().with_build_files(None)? };
+    let options = &Options {
+        max_dex_size: None,
+        max_download_size: None,
+        baseline_report: None,
+        max_growth: None,
+        ..options.clone().with_build_files(None)?
+    };
     let mut trials = Trials { options, test: &mut test, verdicts: HashMap::new() };
     let input = Options { only: Some(Vec::new()), choice: Choice::Input, ..trials.draft() };
     if !trials.confirm("the input's dex", &input)? {

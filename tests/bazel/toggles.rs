@@ -92,11 +92,14 @@ fn goal_reaches_the_command(workspace: &Workspace) -> Result {
 
 fn mistakes_fail_the_build(workspace: &Workspace) -> Result {
     fs::write(workspace.source("app/bad.pro"), "\n-kep class Main")?;
+    fs::write(workspace.source("app/old.json"), r#"{"bytes": {"after": {"raw": 100}}}"#)?;
     for (toggles, message) in [
         ("dexhone_disable = ['dead-cod']", "Did you mean `dead-code`?"),
         ("dexhone_only = ['--help']", "`--help`"),
         ("dexhone_goal = 'small'", "one of 'size', 'balanced'"),
         ("dexhone_max_dex_size = '1.5kB'", "more than the 1,500 of --max-dex-size"),
+        ("dexhone_max_dex_download_size = '300'", "the 300 of --max-download-size"),
+        ("dexhone_baseline_report = 'old.json', dexhone_max_growth = '10%'", "the 110 that"),
         ("dexhone_keep_rules = ['bad.pro']", "error: app/bad.pro:2:"),
     ] {
         workspace.set_toggles(toggles)?;

@@ -97,10 +97,7 @@ fn two_builds(after: &str) -> Sandbox {
 }
 
 fn as_json(sandbox: &Sandbox, flags: &str) -> Value {
-    serde_json::from_str(
-        &sandbox.run(&format!("diff old/app.apk new.apk --format json{flags}"), 0).out,
-    )
-    .unwrap()
+    sandbox.json_of(&format!("diff old/app.apk new.apk --format json{flags}"))
 }
 
 #[test]

@@ -75,7 +75,7 @@ fn bash_completes_commands_flags_passes_and_goals() {
         _dexhone dexhone "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[*]}""#;
     for (line, expected) in [
         ("dexhone bis", "bisect\n"),
-        ("dexhone optimize --max", "--max-dex-size\n"),
+        ("dexhone optimize --max", "--max-dex-size --max-download-size --max-growth\n"),
         ("dexhone bisect --disable merge-", "merge-tails merge-classes\n"),
         ("dexhone optimize --goal s", "size speed\n"),
     ] {

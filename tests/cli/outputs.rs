@@ -172,8 +172,9 @@ fn the_report_and_the_summary_describe_the_output() {
 
     let report = sandbox.json("a.json");
     let keys: Vec<_> = report.as_object().unwrap().keys().map(String::as_str).collect();
-    let promised = "allocations bytes bytes_left_behind files left_alone methods millis min_api \
-        moved_classes packages passes removed reverted rules savings signed skipped warnings";
+    let promised = "allocations archive bytes bytes_left_behind deflated_is_exact download files \
+        left_alone methods millis min_api moved_classes owners packages passes removed reverted \
+        rules savings signed skipped warnings";
     assert_eq!(keys.join(" "), promised);
     let methods = json!({"total": 2 * METHODS, "changed": 0, "skipped": 0, "reverted": 0});
     assert_eq!(report["methods"], methods);

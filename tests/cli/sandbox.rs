@@ -117,6 +117,12 @@ impl Sandbox {
         serde_json::from_slice(&self.read(name)).unwrap()
     }
 
+    /// What a command prints.
+    #[track_caller]
+    pub fn json_of(&self, args: &str) -> Value {
+        serde_json::from_str(&self.run(args, 0).out).unwrap()
+    }
+
     /// Checks that `optimize` fails with one line that has all the `parts`, and creates nothing.
     #[track_caller]
     pub fn refuses(&self, args: &str, status: i32, parts: &[&str]) {

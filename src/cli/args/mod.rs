@@ -124,9 +124,6 @@ pub struct Optimize {
     /// Leave classes or members alone, in all passes or one; source names, with * and ** (repeatable)
     #[arg(long, value_name = "[PASS:]CLASS[.MEMBER]")]
     exclude: Vec<String>,
-    /// Fail if the output has more dex than this, such as 4500000, 4.5MB or 4MiB
-    #[arg(long, value_name = "SIZE")]
-    max_dex_size: Option<ByteSize>,
     /// Read options from a TOML file; flags override it
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -139,6 +136,8 @@ pub struct Optimize {
     /// Report every time as 0, so that the report is the same on every run
     #[arg(long)]
     no_times: bool,
+    #[command(flatten)]
+    budgets: Budgets,
     #[command(flatten)]
     signing: Signing,
     /// Give every method newly generated code, even if that is larger
@@ -217,6 +216,23 @@ pub struct Diff {
     /// How many packages, classes and methods to list; JSON has all
     #[arg(long, value_name = "N", default_value_t = 10)]
     rows: usize,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Budgets")]
+struct Budgets {
+    /// Fail if the output has more dex than this, such as 4500000, 4.5MB or 4MiB
+    #[arg(long, value_name = "SIZE")]
+    max_dex_size: Option<ByteSize>,
+    /// Fail if the compressed APK or bundle is larger than this; for other input, the compressed dex
+    #[arg(long, value_name = "SIZE")]
+    max_download_size: Option<ByteSize>,
+    /// The JSON report of an earlier build, for --max-growth
+    #[arg(long, value_name = "FILE")]
+    baseline_report: Option<PathBuf>,
+    /// Fail if the output has outgrown that build's by more than this, such as 20kB or 0.5%
+    #[arg(long, value_name = "SIZE|PERCENT")]
+    max_growth: Option<String>,
 }
 
 // The passwords are parsed later, since clap would quote one that was given by mistake.

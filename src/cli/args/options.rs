@@ -2,7 +2,7 @@
 
 use dexhone::{DiffOptions, Error, Options, Password, Selection};
 
-use super::{Common, Diff, Dump, Optimize, Pipeline, Signing, Verify};
+use super::{Budgets, Common, Diff, Dump, Optimize, Pipeline, Signing, Verify};
 use crate::cli::sdk;
 
 impl Optimize {
@@ -29,7 +29,7 @@ impl Optimize {
         options.metadata_out = self.metadata_out.or(options.metadata_out.take());
         options.goal = self.goal.unwrap_or(options.goal);
         override_list(&mut options.exclude, self.exclude);
-        options.max_dex_size = self.max_dex_size.map(|it| it.as_u64()).or(options.max_dex_size);
+        self.budgets.apply(&mut options);
         options.owners = self.owners.or(options.owners.take());
         options.no_times |= self.no_times;
         options.force_codegen |= self.force_codegen;
@@ -78,6 +78,16 @@ impl Verify {
         options.inputs = self.inputs;
         self.common.apply(&mut options);
         options
+    }
+}
+
+impl Budgets {
+    fn apply(self, options: &mut Options) {
+        options.max_dex_size = self.max_dex_size.map(|it| it.as_u64()).or(options.max_dex_size);
+        options.max_download_size =
+            self.max_download_size.map(|it| it.as_u64()).or(options.max_download_size);
+        options.baseline_report = self.baseline_report.or(options.baseline_report.take());
+        options.max_growth = self.max_growth.or(options.max_growth.take());
     }
 }
 

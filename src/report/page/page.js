@@ -3,6 +3,7 @@
 /**
  * @typedef {{raw: number, deflated: number}} Size
  * @typedef {{before: Size, after: Size}} Bytes
+ * @typedef {{before: number, after: number}} Change
  * @typedef {{name: string, bytes: number, millis: number}} Saving
  * @typedef {{reason: string, count: number, methods: string[]}} Reason
  *
@@ -25,6 +26,9 @@
  * @property {number} min_api
  * @property {number} millis
  * @property {Bytes} bytes
+ * @property {boolean} deflated_is_exact
+ * @property {Change | null} archive
+ * @property {Change | null} download
  * @property {number} bytes_left_behind
  * @property {{name: string, bytes: Bytes, unchanged: boolean}[]} files
  * @property {{total: number, changed: number}} methods
@@ -86,9 +90,8 @@ function note(text) {
 
 /** @param {Facts} facts */
 function overview({ report, allocationCount }) {
-  /** @type {(title: string, measure: keyof Size) => HTMLElement} */
-  const sizeCard = (title, measure) => {
-    const [before, after] = [report.bytes.before[measure], report.bytes.after[measure]];
+  /** @type {(title: string, change: Change) => HTMLElement} */
+  const sizeCard = (title, { before, after }) => {
     /** @type {(label: string, size: number, className: string) => HTMLElement} */
     const line = (label, size, className) =>
       el("div", "measure", label, bar(size / Math.max(before, after), className), el("span", "number", count(size)));
@@ -118,7 +121,17 @@ function overview({ report, allocationCount }) {
     const advice = `about ${bytes(report.bytes_left_behind)} of line numbers would go too.`;
     notices.push(el("p", "notice", "With ", code("--mapping-out"), `, ${advice}`));
   }
-  const cards = el("div", "overview", sizeCard("Dex bytes", "raw"), sizeCard("Deflated bytes", "deflated"), tallies);
+  const { before, after } = report.bytes;
+  const deflated = report.deflated_is_exact ? "Dex, deflated" : "Dex, deflated (estimate)";
+  const cards = el(
+    "div",
+    "overview",
+    report.archive !== null && sizeCard("APK or bundle", report.archive),
+    report.archive !== null && report.download !== null && sizeCard("Download", report.download),
+    sizeCard("Dex", { before: before.raw, after: after.raw }),
+    sizeCard(deflated, { before: before.deflated, after: after.deflated }),
+    tallies,
+  );
   return el("div", "", cards, ...notices);
 }
 
@@ -184,14 +197,15 @@ function ruleSection({ report, hasRules, ruleCount }) {
     const why = hasRules ? "The keep rules were not used, as the warning says" : "This run had no keep rules";
     return section("rules", title, `${why}. So every class and member has stayed.`);
   }
-  const most = Math.max(1, ...report.rules.map((rule) => rule.bytes + rule.shared_bytes));
+  const weight = (/** @type {RuleCost} */ rule) => Math.max(rule.bytes + rule.shared_bytes, rule.pinned_bytes);
+  const most = Math.max(1, ...report.rules.map(weight));
   const figure = (/** @type {number} */ size) => el("span", size > 0 ? "number" : "number muted", count(size));
   /** @param {RuleCost} rule */
   const row = (rule) => {
     const file = (rule.origin ?? `${rule.file}:${rule.line}`).replace(/\)$/, "").split(/[/\\]/).at(-1);
     const cells = [
       el("span", "name", el("span", "muted place", rule.library ?? file ?? ""), el("code", "", rule.text)),
-      bar((rule.bytes + rule.shared_bytes) / most, "held"),
+      bar(weight(rule) / most, "held"),
       ...[rule.bytes, rule.shared_bytes, rule.pinned_bytes].map(figure),
     ];
     const matches = counted(rule.matches, "class or member", "classes and members");
@@ -276,7 +290,8 @@ function fileSection({ report }) {
     headings("file", "File", "Bytes", "", "Deflated", ""),
     someRows(report.files, 8, row),
   );
-  return section("files", "Dex files", "Deflated sizes are for comparing: an archive may pack them tighter.", table);
+  const lead = report.deflated_is_exact ? "Deflated by zlib at level 9." : "Deflated sizes are estimates, a little high.";
+  return section("files", "Dex files", lead, table);
 }
 
 /**

@@ -88,6 +88,9 @@ internal class Application(
         task.configure {
             it.goal.set(levels.strongest { level -> level.goal })
             it.maxDexSize.set(levels.strongest { level -> level.maxDexSize })
+            it.maxDexDownloadSize.set(levels.strongest { level -> level.maxDexDownloadSize })
+            it.baselineReport.set(levels.strongest { level -> level.baselineReport })
+            it.maxGrowth.set(levels.strongest { level -> level.maxGrowth })
             for (level in levels.asReversed()) {
                 it.exclusions.addAll(level.exclusions)
                 it.passes.putAll(level.passes)

@@ -2,6 +2,7 @@ package dev.dexhone.gradle
 
 import org.gradle.api.Action
 import org.gradle.api.file.ConfigurableFileCollection
+import org.gradle.api.file.RegularFileProperty
 import org.gradle.api.model.ObjectFactory
 import org.gradle.api.provider.Property
 import javax.inject.Inject
@@ -19,6 +20,15 @@ abstract class DexhoneSettings {
 
     /** The build fails if the optimized dex is larger than this, such as `4.5MB` or `4MiB`. */
     abstract val maxDexSize: Property<String>
+
+    /** The same for the dex once it is compressed. Dexhone runs before packaging, so resources do not count. */
+    abstract val maxDexDownloadSize: Property<String>
+
+    /** The JSON report of an earlier build, for [maxGrowth]. */
+    abstract val baselineReport: RegularFileProperty
+
+    /** The build fails if the dex has outgrown that build's by more than this, such as `20kB` or `0.5%`. */
+    abstract val maxGrowth: Property<String>
 
     /** The code of instrumented tests that Dexhone does not find by itself. What it uses of the app stays. Those of all levels add up. */
     abstract val testClasses: ConfigurableFileCollection

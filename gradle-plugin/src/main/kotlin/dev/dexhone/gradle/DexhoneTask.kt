@@ -125,6 +125,15 @@ abstract class DexhoneTask : DefaultTask() {
     @get:[Input Optional]
     abstract val maxDexSize: Property<String>
 
+    @get:[Input Optional]
+    abstract val maxDexDownloadSize: Property<String>
+
+    @get:[InputFile Optional PathSensitive(PathSensitivity.NONE)]
+    abstract val baselineReport: RegularFileProperty
+
+    @get:[Input Optional]
+    abstract val maxGrowth: Property<String>
+
     @get:Input
     abstract val exclusions: ListProperty<String>
 
@@ -231,6 +240,9 @@ abstract class DexhoneTask : DefaultTask() {
             "disable" to passes.get().filterValues { runs -> !runs }.keys,
             "exclude" to exclusions.get(),
             "max-dex-size" to maxDexSize.orNull,
+            "max-download-size" to maxDexDownloadSize.orNull,
+            "baseline-report" to baselineReport.path,
+            "max-growth" to maxGrowth.orNull,
             "owners" to owners.path,
             "report" to listOf(jsonReport.path, htmlReport.path),
         ).filterValues { it != null }

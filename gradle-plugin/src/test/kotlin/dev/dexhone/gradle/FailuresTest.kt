@@ -29,8 +29,16 @@ class FailuresTest {
 
     @Test
     fun `a variant that is over its own budget fails, and leaves its report`() {
-        app.configure("dexhone { maxDexSize = '1MB'; flavor('free') { maxDexSize = '0.5kB' } }")
-        val output = app.fail("dexhoneFreeRelease", "dexhonePaidRelease", "--continue")
+        app.file("old.json").writeText("""{"bytes": {"after": {"raw": 100}}}""")
+        app.configure(
+            """
+            dexhone { maxDexSize = '1MB'; variant('freeRelease') { maxDexSize = '0.5kB' } }
+            dexhone.variant('freeDebug') { enabled = true; maxDexDownloadSize = '300' }
+            dexhone.variant('paidDebug') { enabled = true; baselineReport = file('old.json'); maxGrowth = '10%' }
+            """,
+        )
+        val output = app.fail("dexhoneFreeRelease", "dexhonePaidRelease", "dexhoneFreeDebug", "dexhonePaidDebug", "--continue")
+        assertContains(output, "the 300 of --max-download-size", "the 110 that --max-growth allows")
         assertContains(output, "dexhoneFreeRelease FAILED", "more than the 500 of", "freeRelease.html shows")
         assertContains(output, "Dexhone: dex ", "my%20app/build/reports/dexhone/paidRelease.html")
         assertContains(app.file("build/reports/dexhone/freeRelease.html").readText(), "<html")

@@ -22,6 +22,14 @@ class SampleTest {
         assertContains(bundletool("validate", "--bundle=${output.resolve("on.aab")}"), "dex/classes.dex")
 
     @Test
+    fun `the report names the module and its libraries`() =
+        assertContains(
+            output.resolve("paidRelease.json").readText().substringAfter("\"owners\""),
+            """"name": ":app"""",
+            """"name": "org.jsoup:jsoup:1.17.2"""",
+        )
+
+    @Test
     fun `ART verifies every class`() {
         val findings = execute(artHome.resolve("bin/art-verify"), "--android", on).lines()
         assertEquals(emptyList<String>(), findings.filter { it.startsWith("HARD") || it.startsWith("SOFT") })
