@@ -2,12 +2,13 @@
 //!
 //! R8 inlines methods and merges the lambdas of unrelated classes, so the class that holds some code
 //! says little. The innermost frame of each line does. An instruction that cannot throw has no line,
-//! and counts with the next one that can.
+//! and counts with the next one that can, or else with the method that holds it.
 
 use std::ops::Range;
 
 use crate::dex::{Code, Method};
 use crate::emit::mappings::Sources;
+use crate::mapping::Signature;
 use crate::program::Item;
 
 /// Stands for the class of outlines, backports and Dexhone's helpers, which serve many.
@@ -27,29 +28,27 @@ pub fn shares(sources: Sources<'_>, method: &Method<'_>) -> Vec<Share> {
     let origin = sources.method(method);
     let sites = method.code.as_ref().map(Code::throw_sites).unwrap_or_default();
     let stacks = origin.stacks(sites.iter().map(|site| site.line));
+    let own = (&*origin.class, origin.own_frame(0).signature);
+    let thrown = sites.iter().map(|site| {
+        let frame = stacks[&site.line].first().map(|frame| (frame.class, frame.signature));
+        (frame.unwrap_or(own), site.end as usize)
+    });
     // Code that never throws has its frames only in the mapping.
     let first_entry = origin.member.and_then(|member| member.stacks().next()?.first());
-    let own = origin.own_frame(0).signature;
-    let frames = sites.iter().map(|site| (stacks[&site.line].first(), site.address as usize + 1));
-    let frames = frames.map(|(frame, end)| match frame {
-        Some(frame) => (frame.class, frame.signature, end),
-        None => (&*origin.class, own, end),
-    });
-    let whole = (&*origin.class, first_entry.map_or(own, |entry| entry.source), 1);
+    let rest = first_entry.filter(|_| sites.is_empty()).map_or(own, |entry| (own.0, entry.source));
+    let units = method.code.as_ref().map_or(0, Code::units).max(1);
 
     let mut shares: Vec<Share> = Vec::new();
-    for (holder, signature, end) in frames.chain(sites.is_empty().then_some(whole)) {
+    for ((holder, signature), end) in thrown.chain([(rest, units)]) {
         let is_helper = origin.is_outline()
-            || origin.is_new && signature == own
+            || origin.is_new && signature == own.1
             || signature.name.ends_with("$dexhone");
-        let class = if is_helper { HELPERS } else { author(signature.class.unwrap_or(holder)) };
+        let class = if is_helper { HELPERS } else { author_of_member(holder, signature) };
         match shares.last_mut().filter(|it| it.class == class && it.method == signature.name) {
             Some(last) => last.end = end,
             None => shares.push(Share { class: class.into(), method: signature.name.into(), end }),
         }
     }
-    let last = shares.len() - 1;
-    shares[last].end = shares[last].end.max(method.code.as_ref().map_or(0, Code::units));
     shares
 }
 
@@ -70,7 +69,15 @@ pub fn declarer(sources: Sources<'_>, item: Item) -> String {
         Item::Field(id) => sources.field(id),
         _ => return author(&sources.class_name(class)).into(),
     };
-    author(origin.own_frame(0).signature.class.unwrap_or(&origin.class)).into()
+    author_of_member(&origin.class, origin.own_frame(0).signature).into()
+}
+
+fn author_of_member<'m>(holder: &'m str, member: Signature<'m>) -> &'m str {
+    match member.class {
+        // R8 leaves out the package of what it has made itself, as when it merges classes.
+        Some(class) if !class.contains('.') && holder.contains('.') => HELPERS,
+        class => author(class.unwrap_or(holder)),
+    }
 }
 
 /// The class for which D8 or R8 has made this one, or else itself.

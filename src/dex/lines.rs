@@ -14,6 +14,8 @@ use super::{Action, Code, Dispatch, MethodId};
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct ThrowSite {
     pub address: u32,
+    /// The address after it.
+    pub end: u32,
     /// As [`Insn::line`](super::Insn::line).
     pub line: u32,
     /// What an `invoke-static` names.
@@ -51,7 +53,8 @@ impl Code<'_> {
             let address = (at / 2) as u32;
             let is_static_call = opcode.action() == Action::Invoke(Dispatch::Static);
             let callee = is_static_call.then(|| self.ids.get(u16_at(item.insns, at + 2).into()));
-            ThrowSite { address, line: lines.at(address), callee: callee.flatten() }
+            let end = address + opcode.units();
+            ThrowSite { address, end, line: lines.at(address), callee: callee.flatten() }
         });
         sites.collect()
     }

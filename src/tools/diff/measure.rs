@@ -110,8 +110,12 @@ impl Build {
     }
 
     fn add_to_class(&mut self, class: &str, size: Size) {
-        let package = Some(split_package(class).0).filter(|it| !it.is_empty());
-        *self.packages.entry(package.unwrap_or("(default)").into()).or_default() += size;
+        let package = match split_package(class).0 {
+            "" if class == attribution::HELPERS => class,
+            "" => "(default)",
+            package => package,
+        };
+        *self.packages.entry(package.into()).or_default() += size;
         *self.classes.entry(class.into()).or_default() += size;
     }
 }
