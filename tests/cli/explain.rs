@@ -76,7 +76,7 @@ fn passes_over_the_whole_program_say_what_they_did_and_declined() {
     let parts = [
         "which calls Main.secondsIn(int)",
         "Pinned by -keep,allowshrinking class Main { int secondsIn(int); }",
-        "keep.pro:2: its name, signature, access flags",
+        "keep.pro:2 pins its name, signature, access flags",
         "inline declines: something that would change is pinned",
     ];
     assert_tells(&explain("Main.secondsIn(int)", &rules, flags), &parts);

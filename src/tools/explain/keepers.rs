@@ -100,7 +100,7 @@ impl<'k> Keepers<'k> {
         let lines =
             pins.chain(others).filter(|(_, flags)| !flags.is_empty()).map(|(why, flags)| {
                 let held = FLAG_NAMES.iter().filter(|it| flags.contains(it.0)).map(|it| it.1);
-                format!("{why}: its {}", held.collect::<Vec<_>>().join(", "))
+                format!("{why}\n      pins its {}", held.collect::<Vec<_>>().join(", "))
             });
         section("Pinned by", lines)
     }
