@@ -10,7 +10,8 @@ impl Derivation {
     pub fn new(definitions: &Definitions<'_, '_>, world: &World) -> Derivation {
         let is_evidence = |item, pin: &Pin| match pin.why {
             Why::Seed | Why::HolderOfSeed | Why::SourceName => true,
-            Why::Reflection => world.is_minified,
+            // R8 leaves metadata only where a rule keeps the class, and keeps nothing for its sake.
+            Why::Reflection | Why::KotlinMetadata => world.is_minified,
             _ => is_guess(definitions.program, item, pin),
         };
         let reached = trace::trace(definitions, |item, pin| !is_evidence(item, pin), None);
@@ -32,4 +33,25 @@ pub fn is_guess(program: &Program<'_>, item: Item, pin: &Pin) -> bool {
     let pins = program.pins_of(item);
     let is_only_rule = || pins.iter().all(|it| it.why.rule().is_none() || it.why == pin.why);
     pin.why.is_doubtful() && !(pins.iter().any(|it| it.why == Why::Seed) && is_only_rule())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::reachability::Liveness;
+    use crate::dex::EncodedValue;
+
+    #[test]
+    fn a_class_that_kotlin_metadata_names_still_needs_its_own_rule() {
+        let mut program = Program::with_code("class LA; class LB; class Lkotlin/Metadata;", &[]);
+        let described = EncodedValue::String(program.names.intern_string(b"LB;"));
+        program.annotate("LA;", "Lkotlin/Metadata;", Some(described));
+        let class = Item::Class(program.names.parse_type("LB;").unwrap());
+        let program = program.minified("-keep class A, kotlin.Metadata\n-keep class B", None, "");
+        assert!(program.pins_of(class).iter().any(|pin| pin.why == Why::KotlinMetadata));
+
+        let derivation = Derivation::new(&Definitions::new(&program), program.world().unwrap());
+        let needs = derivation.needs(Liveness::Present(class)).unwrap();
+        assert_eq!(Vec::from_iter(needs.iter().map(|rule| rule.line)), [2]);
+    }
 }
