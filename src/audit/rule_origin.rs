@@ -25,6 +25,9 @@ fn classify(origin: &str) -> (RuleSource, Option<String>) {
     if is_generated || file.starts_with("proguard-android") {
         return (RuleSource::Build, None);
     }
+    if file == "flutter_proguard_rules.pro" {
+        return (RuleSource::Library, Some("Flutter".into()));
+    }
     if label.split(':').filter(|part| !part.is_empty() && !part.contains(' ')).count() == 3
         && !label.starts_with(':')
     {
@@ -72,6 +75,7 @@ mod tests {
                 Build,
                 None,
             ),
+            ("/flutter/gradle/flutter_proguard_rules.pro".into(), Library, Some("Flutter")),
             ("<unknown>".into(), Build, None),
             ("AAPT2 keep rules (extracted file: /b/aapt_rules.txt)".into(), Manifest, None),
         ] {
