@@ -8,11 +8,13 @@ use std::ops::Range;
 
 use crate::dex::{Code, Method};
 use crate::emit::mappings::Sources;
-use crate::mapping::Signature;
+use crate::mapping::{Signature, split_package};
 use crate::program::Item;
 
 /// Stands for the class of outlines, backports and Dexhone's helpers, which serve many.
 pub const HELPERS: &str = "(compiler helpers)";
+
+const CODE_HEADER_BYTES: usize = 16;
 
 /// Neighbouring instructions that came from one method.
 #[derive(Clone)]
@@ -53,12 +55,25 @@ pub fn shares(sources: Sources<'_>, method: &Method<'_>) -> Vec<Share> {
 }
 
 /// Divides a method's bytes among its shares, without a remainder.
-pub fn divide(shares: &[Share], bytes: usize) -> impl Iterator<Item = (&Share, Range<usize>)> {
+pub fn divide(shares: &[Share], bytes: u64) -> impl Iterator<Item = (&Share, u64)> {
     let units = shares.last().map_or(1, |share| share.end) as u64;
     shares.iter().scan(0, move |start, share| {
-        let end = (bytes as u64 * share.end as u64 / units) as usize;
-        Some((share, std::mem::replace(start, end)..end))
+        let end = bytes * share.end as u64 / units;
+        Some((share, end - std::mem::replace(start, end)))
     })
+}
+
+/// Divides a code item of so many bytes. Each share has its very instructions, so that it does not
+/// change with its neighbours. The last also has the item's header and its handlers.
+pub fn divide_code(shares: &[Share], bytes: usize) -> impl Iterator<Item = (&Share, Range<usize>)> {
+    let instructions = shares.iter().scan(CODE_HEADER_BYTES, |start, share| {
+        let end = CODE_HEADER_BYTES + 2 * share.end;
+        Some((share, std::mem::replace(start, end)..end))
+    });
+    let rest = shares.last().into_iter().flat_map(move |last| {
+        [(last, 0..CODE_HEADER_BYTES), (last, CODE_HEADER_BYTES + 2 * last.end..bytes)]
+    });
+    instructions.chain(rest).map(move |(share, it)| (share, it.start.min(bytes)..it.end.min(bytes)))
 }
 
 /// The class of the source that declared a class or a member of the present program.
@@ -74,10 +89,16 @@ pub fn declarer(sources: Sources<'_>, item: Item) -> String {
 
 fn author_of_member<'m>(holder: &'m str, member: Signature<'m>) -> &'m str {
     match member.class {
-        // R8 leaves out the package of what it has made itself, as when it merges classes.
-        Some(class) if !class.contains('.') && holder.contains('.') => HELPERS,
+        Some(class) if is_made_by_r8(class, holder) => HELPERS,
         class => author(class.unwrap_or(holder)),
     }
+}
+
+/// What R8 adds to a class, as when it merges others into it, has the class's source name in its
+/// new package: `u0.Cart` for `com.example.Cart`, or just `Cart` after repackaging.
+fn is_made_by_r8(class: &str, holder: &str) -> bool {
+    let ((package, name), (own_package, own_name)) = (split_package(class), split_package(holder));
+    package != own_package && (package.is_empty() || name == own_name && !package.contains('.'))
 }
 
 /// The class for which D8 or R8 has made this one, or else itself.
@@ -92,6 +113,30 @@ fn author(class: &str) -> &str {
         None => {
             let suffixes = ["$-CC", "$-EL", "-IA", "$EnumUnboxingLocalUtility"];
             suffixes.iter().find_map(|it| class.strip_suffix(it)).unwrap_or(class)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_r8_adds_to_a_class_has_its_name_in_another_package() {
+        let is_made = |class| is_made_by_r8(class, "com.example.Cart");
+        assert!(is_made("u0.Cart") && is_made("Cart"));
+        assert!(!is_made("com.example.Cart") && !is_made("com.shop.Cart") && !is_made("rx.Single"));
+        assert!(!is_made_by_r8("Cart", "Main"));
+    }
+
+    #[test]
+    fn the_code_of_a_share_does_not_depend_on_the_others() {
+        let share = |end| Share { class: String::new(), method: String::new(), end };
+        for (units, bytes) in [(4, 24), (101, 240)] {
+            let shares = [share(3), share(units)];
+            let parts = Vec::from_iter(divide_code(&shares, bytes).map(|it| it.1));
+            assert_eq!(parts[0], 16..22);
+            assert_eq!(parts.iter().map(Range::len).sum::<usize>(), bytes);
         }
     }
 }

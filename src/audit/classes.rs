@@ -40,8 +40,8 @@ impl Shares {
                     *classes.entry(attribution::declarer(sources, item)).or_default() += bytes;
                     continue;
                 };
-                for (share, part) in attribution::divide(shares, bytes as usize) {
-                    *classes.entry(share.class.clone()).or_default() += part.len() as u64;
+                for (share, part) in attribution::divide(shares, bytes) {
+                    *classes.entry(share.class.clone()).or_default() += part;
                 }
             }
             classes

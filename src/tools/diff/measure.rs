@@ -97,7 +97,7 @@ impl Build {
                     continue;
                 };
                 let shares = attribution::shares(sources, method);
-                for (share, part) in attribution::divide(&shares, end - start) {
+                for (share, part) in attribution::divide_code(&shares, end - start) {
                     let (place, size) = (
                         Place::of(&share.class, &share.method),
                         size(start + part.start..start + part.end),
