@@ -68,7 +68,10 @@ fn write_sizes(out: &mut impl Write, options: &Options, report: &Report) -> io::
             .iter()
             .flat_map(|it| it.extension())
             .any(|it| it.eq_ignore_ascii_case("aab"));
-        rows.push((if is_bundle { "bundle" } else { "APK" }, archive.before, archive.after, ""));
+        // The new mapping can make a bundle grow while its download shrinks.
+        let (label, remark) =
+            if is_bundle { ("bundle", ", with files that no device gets") } else { ("APK", "") };
+        rows.push((label, archive.before, archive.after, remark));
         rows.extend(report.download.map(|it| ("download", it.before, it.after, "")));
     }
     let largest = rows.iter().map(|row| row.1.max(row.2)).max().unwrap_or(0);

@@ -72,6 +72,7 @@ fn every_module_is_optimized_and_the_metadata_follows() {
     let expected = body(&[("classes.dex", one, "main"), ("classes3.dex", three, "evaluate")]);
     assert_eq!(inflated(&after[5].bytes, 17), expected);
     assert_eq!(sandbox.run("verify out.aab", 0).out, format!("{} methods verified\n", 3 * METHODS));
+    assert!(sandbox.run("optimize app.aab -o out.aab", 0).out.contains("that no device gets)\n"));
 }
 
 #[test]

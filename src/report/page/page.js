@@ -122,6 +122,10 @@ function overview({ report, allocationCount }) {
     notices.push(el("p", "notice", "With ", code("--mapping-out"), `, ${advice}`));
   }
   const { before, after } = report.bytes;
+  if (report.archive !== null && report.archive.after > report.archive.before && after.raw < before.raw) {
+    const cause = "A bundle holds the new mapping, which is larger than R8's and goes to no device.";
+    notices.push(el("p", "notice", `The file has grown although its dex has shrunk. ${cause}`));
+  }
   const deflated = report.deflated_is_exact ? "Dex, deflated" : "Dex, deflated (estimate)";
   const cards = el(
     "div",
