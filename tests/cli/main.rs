@@ -22,6 +22,7 @@ mod page;
 mod parts;
 mod pipeline;
 mod profiles;
+mod released;
 mod report;
 mod rules;
 mod sandbox;
