@@ -53,7 +53,8 @@ fn read_list(path: &Path) -> Result<Vec<(String, PathBuf)>, Error> {
             "{shown}: cannot be read: {error}. Check the path, and that the file is UTF-8 text"
         ))
     })?;
-    let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let lines = (1..).zip(text.split(['\n', '\r']).map(str::trim));
     let entry = |(number, line): (u32, &str)| {
         let parts = line.split_once('=').map(|(name, path)| (name.trim(), path.trim()));
         match parts.filter(|(name, path)| !name.is_empty() && !path.is_empty()) {

@@ -223,7 +223,7 @@ fn code_counts_for_the_class_and_the_library_that_it_came_from() {
     sandbox.write("my classes/app/Sums.class", "");
     sandbox.write("lib.jar", make::archive(&[("lib/Start.class", make::Stored, b"")]));
     sandbox
-        .write("owners.txt", "\u{feff}:app = my classes\r\n\r\n# Libraries\r\na:lib:1=lib.jar\r\n");
+        .write("owners.txt", "\u{feff}:app = my classes\r\n\r\n# Libraries\ra:lib:1=lib.jar\r\n");
     let args = "hello.dex -o out --mapping-in mapping.txt --owners owners.txt";
     let size = |report: &Value, key, name: &str, when: &str| {
         rows(report, key).iter().find(|it| it["name"] == name).unwrap()[when].as_i64().unwrap()
