@@ -112,7 +112,7 @@ function overview({ report, allocationCount }) {
     "div",
     "card tallies",
     tally(report.methods.changed, `of ${counted(report.methods.total, "method")} changed`),
-    tally(allocationCount, "allocations removed"),
+    tally(allocationCount, allocationCount === 1 ? "allocation removed" : "allocations removed"),
     tally(report.removed.classes, "classes removed"),
     tally(report.removed.methods + report.removed.fields, "members removed"),
   );
@@ -294,7 +294,9 @@ function fileSection({ report }) {
     headings("file", "File", "Bytes", "", "Deflated", ""),
     someRows(report.files, 8, row),
   );
-  const lead = report.deflated_is_exact ? "Deflated by zlib at level 9." : "Deflated sizes are estimates, a little high.";
+  const lead = report.deflated_is_exact
+    ? "Deflated by zlib at level 9."
+    : "Deflated sizes are estimates, a little high.";
   return section("files", "Dex files", lead, table);
 }
 

@@ -194,9 +194,9 @@ abstract class DexhoneTask : DefaultTask() {
     }
 
     private fun owners(): List<Pair<String, File>> {
-        val names = libraries.orNull?.associate { it.file to it.id.componentIdentifier.displayName.removePrefix("project ") }.orEmpty()
+        val names = libraries.orNull?.associate { it.file to it.id.componentIdentifier.displayName }.orEmpty()
         val module = path.substringBeforeLast(':').ifEmpty { ":" }
-        return ownedClasses.filter(File::exists).map { (names[it] ?: module) to it }
+        return ownedClasses.filter(File::exists).map { (names[it]?.removePrefix("project ") ?: module) to it }
     }
 
     private fun features(): List<File> =
