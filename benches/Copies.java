@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Set;
 import org.jf.dexlib2.DexFileFactory;
 import org.jf.dexlib2.iface.DexFile;
+import org.jf.dexlib2.immutable.ImmutableDexFile;
 import org.jf.dexlib2.rewriter.DexRewriter;
 import org.jf.dexlib2.rewriter.Rewriter;
 import org.jf.dexlib2.rewriter.RewriterModule;
@@ -19,7 +20,10 @@ public class Copies {
         List<DexFile> files = new ArrayList<>();
         Set<String> defined = new HashSet<>();
         for (String name : container.getDexEntryNames()) {
-            DexFile file = container.getEntry(name).getDexFile();
+            DexFile whole = container.getEntry(name).getDexFile();
+            // R8's stand-ins for classes of the platform cannot move, and one file may not repeat another's.
+            var classes = whole.getClasses().stream().filter(it -> !it.getType().matches("Landroid/(?!support/).*"));
+            DexFile file = new ImmutableDexFile(whole.getOpcodes(), classes.toList());
             files.add(file);
             file.getClasses().forEach(it -> defined.add(it.getType()));
         }

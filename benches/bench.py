@@ -19,6 +19,7 @@ import gradle_overhead
 import instructions
 import launches
 import machine_code
+import release_speed
 import releases
 import screens
 import speed
@@ -43,7 +44,7 @@ def main() -> None:
         if arguments.command == "gradle":
             gradle_overhead.run(binary, arguments.runs)
             return
-        if arguments.command in ("all", "builds", "launch", "machine-code"):
+        if arguments.command in ("all", "builds", "passes", "launch", "machine-code", "release-speed"):
             is_well = run_builds(dexhone, arguments, scratch)
             if arguments.command != "all" or not is_well:
                 sys.exit(0 if is_well else 1)
@@ -56,8 +57,6 @@ def main() -> None:
             instructions.run(dexhone, cases, scratch)
         if arguments.command == "gains":
             gains.run(dexhone, cases, scratch)
-        if arguments.command == "passes":
-            gains.passes(dexhone, cases, scratch)
         if arguments.command in ("all", "speed"):
             speed.against_d8(dexhone, cases, arguments.runs, scratch)
         if arguments.command == "r8":
@@ -71,7 +70,8 @@ def main() -> None:
 
 
 def run_builds(dexhone: corpus.Dexhone, arguments: argparse.Namespace, scratch: Path) -> bool:
-    found = builds.find(arguments.builds, arguments.select)
+    listing = "held-out.tsv" if arguments.held_out else "builds.tsv"
+    found = builds.find(corpus.ROOT / "benches" / listing, arguments.builds, arguments.select)
     if not found and arguments.command == "all":
         return True  # Its other inputs may still match.
     if not found:
@@ -83,6 +83,12 @@ def run_builds(dexhone: corpus.Dexhone, arguments: argparse.Namespace, scratch: 
         )
     if arguments.command == "machine-code":
         machine_code.run(optimizer, found, arguments.goal or builds.GOALS)
+        return True
+    if arguments.command == "passes":
+        releases.passes(optimizer, found)
+        return True
+    if arguments.command == "release-speed":
+        release_speed.run(optimizer, found, arguments.runs)
         return True
     return releases.run(optimizer, found, arguments.goal or builds.GOALS)
 
@@ -114,6 +120,7 @@ def parse_arguments() -> argparse.Namespace:
             "builds",
             "launch",
             "machine-code",
+            "release-speed",
             "speed",
             "r8",
             "scaling",
@@ -130,11 +137,12 @@ def parse_arguments() -> argparse.Namespace:
         ],
         help="builds: bytes saved on real release builds, and whether they verify and have their seeds. "
         "launch: whether they behave the same on Robolectric, and what they execute. machine-code: what "
-        "dex2oat makes of them by their profiles. speed: time and memory against D8's merge. size: dex bytes saved. code-size: the code "
+        "dex2oat makes of them by their profiles. passes: what each pass earns on them. release-speed: time and "
+        "memory on them, as the plugin runs, and with copies, rule files and the other commands. speed: time and memory against D8's merge. size: dex bytes saved. code-size: the code "
         "generator against R8's, on --programs. all (the default): builds and those three. r8: CPU time against "
         "R8's, on --programs. scaling: time and memory on more threads, and on ten copies of an app. gradle: "
         "what the plugin adds to the command's time. gains: bytes saved after R8, "
-        "by goal and with rules. passes: what each pass earns of that. instructions: how many the kernels and --programs "
+        "by goal and with rules. instructions: how many the kernels and --programs "
         "run once they are compiled, by valgrind. allocation: bytes allocated and time "
         "on ART, of generated/kernels and --programs. check: correctness, by ART. suites: the JUnit tests of "
         "four libraries on ART, before and after. stress: time on very long, deep and nested code",
@@ -153,6 +161,7 @@ def parse_arguments() -> argparse.Namespace:
         default=corpus.CACHE / "builds",
         help="holds NAME/FILE for each line of builds.tsv; what is missing is fetched",
     )
+    add("--held-out", action="store_true", help="take the builds of held-out.tsv, which guide no change")
     add("--apps", metavar="DIR", type=Path, default=corpus.CACHE / "apps", help="where the apps are kept")
     add(
         "--programs",

@@ -11,7 +11,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus import ROOT, Dexhone, library_options
+from corpus import Dexhone, library_options
 from measuring import measure
 
 GOALS = ["size", "balanced", "speed"]
@@ -53,8 +53,14 @@ class Optimizer:
     scratch: Path
 
     def run(self, build: Build, goal: str) -> Build:
-        """Gives Dexhone what the Gradle plugin would. Raises `Failure` if it fails."""
-        source, output = build.folder, self.scratch / f"{build.name}-{goal}"
+        """Raises `Failure` if Dexhone fails."""
+        output = self.scratch / f"{build.name}-{goal}"
+        measure(self.command(build, goal, output), output)
+        return Build(output)
+
+    def command(self, build: Build, goal: str, output: Path) -> list[str]:
+        """Gives Dexhone what the Gradle plugin would, but for the reports."""
+        source = build.folder
         self.scratch.mkdir(exist_ok=True)
         app = output / ("dex.zip" if build.app.suffix == ".dex" else build.app.name)
         command = [str(self.dexhone.binary), "optimize", str(build.app), "-o", str(app), f"--goal={goal}"]
@@ -68,8 +74,7 @@ class Optimizer:
         if (source / "java-res.jar").exists():
             command.append(f"--resources={source / 'java-res.jar'}")
         command += [f"--keep-rules={file}" for file in self.rules(build, output.with_suffix(".pro"))]
-        measure([*command, *library_options(), *self.dexhone.options], output)
-        return Build(output)
+        return [*command, *library_options(), *self.dexhone.options]
 
     def rules(self, build: Build, copy: Path) -> list[Path]:
         # Dexhone finds the seeds.txt beside a configuration.txt.
@@ -79,9 +84,9 @@ class Optimizer:
         return {"seeds": [configuration, aapt], "aapt": [aapt], "none": []}[self.evidence]
 
 
-def find(folder: Path, select: str) -> list[Build]:
+def find(table: Path, folder: Path, select: str) -> list[Build]:
     rows: dict[str, list[Row]] = {}
-    with (ROOT / "benches/builds.tsv").open(newline="") as listing:
+    with table.open(newline="") as listing:
         for row in csv.DictReader(listing, delimiter="\t"):
             rows.setdefault(row["app"], []).append(row)
     builds = [Build(folder.resolve() / name) for name in rows if re.search(select, f"builds/{name}")]

@@ -1,8 +1,7 @@
-"""Prints what Dexhone takes off programs that R8 has compiled, and what each pass earns of that."""
+"""Prints what Dexhone takes off programs that R8 has compiled."""
 
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -28,16 +27,6 @@ def run(dexhone: Dexhone, cases: list[Case], scratch: Path) -> None:
     for case, *cells in zip(programs, *results, strict=True):
         row(case.name, f"{dex.raw_bytes(dex.read(case.archive)):,}", *map(percentages, cells))
     row("Geometric mean", "", *(percentages(mean(column)) for column in results))
-
-
-def passes(dexhone: Dexhone, cases: list[Case], scratch: Path) -> None:
-    programs = built_by_r8(cases)
-    listing = subprocess.run([dexhone.binary, "passes"], check=True, capture_output=True, text=True).stdout
-    whole = mean(ratios(dexhone, programs, "closed", ["--goal=size"], scratch))
-    heading("Points lost without each pass: `size`, mapping, rules", "Pass", "Raw", "Deflated")
-    for name in (line.split()[0] for line in listing.splitlines()):
-        without = mean(ratios(dexhone, programs, "closed", ["--goal=size", f"--disable={name}"], scratch))
-        row(f"`{name}`", *(f"{100 * (part - best):.2f}" for part, best in zip(without, whole, strict=True)))
 
 
 def built_by_r8(cases: list[Case]) -> list[Case]:

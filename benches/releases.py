@@ -2,10 +2,11 @@
 
 import os
 import re
+import subprocess
 import tempfile
 import zipfile
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from builds import Build, Optimizer
 from dex import Item
 from gains import Ratios, mean, percentages, size_ratios
 from mappings import Mapping, split
-from measuring import Failure, heading, row
+from measuring import Failure, heading, measure, row
 
 SEED = re.compile(r"(?P<holder>[^:]+)(?:: (?:(?P<type>\S+) )?(?P<name>[^ (]+)(?:\((?P<parameters>.*)\))?)?")
 FINDING_IN_METHOD = re.compile(r"(SOFT \S+) \S+ ([^ (]+)\.([^ (.]+)\(.*?\): _ ?(.*)")
@@ -98,6 +99,26 @@ def run(optimizer: Optimizer, builds: list[Build], goals: list[str]) -> bool:
             verdict = "ok  " if outcome.is_well() else "FAIL"
             print(f"{verdict} {build.name} {goal}: {outcome.summary}", *outcome.shown(), sep="\n       ")
     return all(outcome.is_well() for outcomes in results.values() for outcome in outcomes)
+
+
+def passes(optimizer: Optimizer, builds: list[Build]) -> None:
+    optimized = [build for build in builds if build.is_optimized()]
+
+    def of_build(options: list[str], build: Build) -> Ratios:
+        output = optimizer.scratch / build.name
+        measure([*optimizer.command(build, "size", output), *options], output)
+        return size_ratios(dex.read(build.app), dex.read(Build(output).app))
+
+    def of_all(*options: str) -> Ratios:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return mean(list(pool.map(partial(of_build, list(options)), optimized)))
+
+    listing = subprocess.run([optimizer.dexhone.binary, "passes"], check=True, capture_output=True, text=True)
+    whole = of_all()
+    heading("Points of the mean that are lost without each pass, under `size`", "Pass", "Raw", "Deflated")
+    for name in (line.split()[0] for line in listing.stdout.splitlines()):
+        without = of_all(f"--disable={name}")
+        row(f"`{name}`", *(f"{100 * (part - best):.2f}" for part, best in zip(without, whole, strict=True)))
 
 
 def examine(optimizer: Optimizer, goals: list[str], build: Build) -> list[Outcome]:

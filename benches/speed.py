@@ -4,18 +4,17 @@ import os
 import shlex
 import shutil
 import statistics
-import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
 
-from corpus import CACHE, ROOT, Case, Dexhone, r8_jar
+from copies import copy_dex
+from corpus import CACHE, Case, Dexhone, r8_jar
 from measuring import Cost, Failure, heading, measure, row
 
 COPIES = 10
 PROJECTED_CORES = 16
 PROGRAMS_MIN_API = 26
-DEXLIB = "/usr/share/java/dexlib2.jar:/usr/share/java/guava.jar"
 
 
 def against_d8(dexhone: Dexhone, cases: list[Case], runs: int, scratch: Path) -> None:
@@ -97,8 +96,7 @@ def copies_of(case: Case) -> Path:
     if not folder.exists():
         partial = folder.with_suffix(".partial")
         partial.mkdir(parents=True, exist_ok=True)
-        source = ROOT / "benches/Copies.java"
-        subprocess.run(["java", "-cp", DEXLIB, source, case.archive, str(COPIES), partial], check=True)
+        copy_dex(case.archive, COPIES, partial)
         partial.rename(folder)
     return folder
 

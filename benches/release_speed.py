@@ -1,0 +1,98 @@
+"""Prints Dexhone's time and memory on the real builds, with all that the Gradle plugin gives it."""
+
+import zipfile
+from pathlib import Path
+
+import dex
+from builds import Build, Optimizer
+from copies import copy_build
+from measuring import heading, row
+from speed import cells, compiler, medians
+
+LARGE_BYTES = 1_000_000
+# The build that is copied, and that gets more rules.
+SPECIMEN = "hydra"
+MIN_API = "26"
+RULE_FILES = {
+    "300 rules with an annotation": [
+        f"-keepclassmembers class * {{ @com.example.Marker{it} <methods>; }}" for it in range(300)
+    ],
+    "3,000 rules with wildcards": [f"-keep class **.feature{it}.**.*Model* {{ *; }}" for it in range(3000)],
+}
+
+
+def run(optimizer: Optimizer, builds: list[Build], runs: int) -> None:
+    large = [it for it in builds if dex.raw_bytes(dex.read(it.app)) > LARGE_BYTES]
+    against_d8(optimizer, large, runs)
+    for build in builds:
+        commands(optimizer, build, runs)
+    for build in (it for it in builds if it.name == SPECIMEN):
+        variations(optimizer, build, runs)
+        copies(optimizer, build)
+
+
+def as_plugin(optimizer: Optimizer, build: Build, goal: str = "balanced") -> list[str]:
+    output = optimizer.scratch / "timed"
+    reports = [f"--report={output / name}" for name in ("report.json", "report.html")]
+    return [*optimizer.command(build, goal, output), *reports]
+
+
+def against_d8(optimizer: Optimizer, builds: list[Build], runs: int) -> None:
+    output, merged = optimizer.scratch / "timed", optimizer.scratch / "merged.zip"
+    title = f"Medians of {runs} runs; in brackets, as a share of D8's merge of the same dex"
+    heading(title, "Build", "Goal", "Wall s", "CPU s", "Peak MB")
+    for build in builds:
+        ours = {goal: as_plugin(optimizer, build, goal) for goal in ("balanced", "size")}
+        with zipfile.ZipFile(merged, "w") as archive:
+            for name, content in dex.read(build.app).items():
+                archive.writestr(Path(name).name, content)
+        costs = medians({"D8": [*compiler("D8", output), "--min-api", MIN_API, str(merged)], **ours}, runs, output)
+        for goal in ours:
+            row(build.name, f"`{goal}`", *cells(costs[goal], costs["D8"]))
+
+
+def variations(optimizer: Optimizer, build: Build, runs: int) -> None:
+    output, usual = optimizer.scratch / "timed", as_plugin(optimizer, build)
+    all_commands = {
+        "As the plugin runs it": usual,
+        "One thread": [*usual, "--threads=1"],
+        "No reports": optimizer.command(build, "balanced", output),
+    }
+    for number, (name, rules) in enumerate(RULE_FILES.items()):
+        file = optimizer.scratch / f"rules-{number}.pro"
+        file.write_text("\n".join(rules))
+        all_commands[name] = [*usual, f"--keep-rules={file}"]
+    compare(f"{build.name}: medians of {runs} runs", all_commands, runs, output)
+
+
+def copies(optimizer: Optimizer, build: Build) -> None:
+    all_commands = {
+        f"{count} of them": [*as_plugin(optimizer, copy_build(build, count)), f"--min-api={MIN_API}"]
+        for count in (1, 10, 20)
+    }
+    compare(f"Renamed copies of {build.name}: one run", all_commands, 1, optimizer.scratch / "timed")
+
+
+def compare(title: str, all_commands: dict[str, list[str]], runs: int, output: Path) -> None:
+    heading(f"{title}; in brackets, as a multiple of the first", "Run", "Wall s", "CPU s", "Peak MB")
+    costs = medians(all_commands, runs, output)
+    first = next(iter(costs.values()))
+    for name, cost in costs.items():
+        row(name, *cells(cost, None if cost is first else first))
+
+
+def commands(optimizer: Optimizer, build: Build, runs: int) -> None:
+    """Each command of the tool, on a small and a large APK, and on a bundle."""
+    if build.name not in ("jcrguide", "desviae", SPECIMEN):
+        return
+    output, result = optimizer.scratch / "timed", optimizer.run(build, "balanced")
+    binary, optimize = str(optimizer.dexhone.binary), optimizer.command(build, "balanced", output)
+    inputs = [it for it in optimize if it.startswith(("--keep-rules", "--mapping-in", "--lib", "--profile-in"))]
+    mappings = [f"--before-mapping={build.mapping}", f"--after-mapping={result.mapping}"]
+    all_commands = {
+        "`optimize`": as_plugin(optimizer, build),
+        "`explain`": [binary, "explain", "MainActivity", str(build.app), *inputs],
+        "`diff`": [binary, "diff", str(build.app), str(result.app), *mappings],
+        "`verify`": [binary, "verify", str(build.app)],
+    }
+    compare(f"{build.name}, {build.app.name}: medians of {runs} runs", all_commands, runs, output)
