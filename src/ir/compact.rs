@@ -13,6 +13,8 @@ impl Function {
         new.insts.reserve_exact(count);
         new.values.reserve_exact(count + self.params.len());
 
+        new.blocks.reserve_exact(self.blocks().count() - 1);
+
         let mut blocks = self.block_map(new.entry);
         for block in self.blocks().filter(|&block| block != self.entry) {
             blocks[block] = new.add_block(0);
@@ -49,6 +51,8 @@ impl Function {
                 rank: old.rank,
             };
         }
+
+        new.values.shrink_to_fit();
         new
     }
 }

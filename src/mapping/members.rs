@@ -11,6 +11,9 @@ use super::{Class, Entry, Record, Signature, text};
 pub struct Member<'a> {
     /// Its own frame, which is the outermost.
     pub source: Signature<'a>,
+    /// What the records under its own frames say.
+    pub is_synthesized: bool,
+    pub is_outline: bool,
     entries: &'a [Entry<'a>],
 }
 
@@ -19,19 +22,14 @@ pub(super) struct Indexed<'a> {
     descriptor: String,
     source: usize,
     entries: Range<usize>,
+    is_synthesized: bool,
+    is_outline: bool,
 }
 
 impl<'a> Member<'a> {
     /// Each has its innermost frame first. A field has one stack of one entry.
     pub fn stacks(&self) -> impl Iterator<Item = &'a [Entry<'a>]> + use<'a> {
         self.entries.chunk_by(Entry::is_inlined_in)
-    }
-
-    /// The records under the member's own frames.
-    pub fn records(&self) -> impl Iterator<Item = &'a Record<'a>> + use<'a> {
-        let source = self.source;
-        let own = self.entries.iter().filter(move |entry| entry.source == source);
-        own.flat_map(|entry| &entry.records)
     }
 }
 
@@ -69,7 +67,8 @@ impl Class<'_> {
 
     fn at(&self, member: &Indexed<'_>) -> Member<'_> {
         let entries = &self.entries[member.entries.clone()];
-        Member { source: self.entries[member.source].source, entries }
+        let Indexed { is_synthesized, is_outline, .. } = *member;
+        Member { source: self.entries[member.source].source, is_synthesized, is_outline, entries }
     }
 }
 
@@ -100,13 +99,31 @@ pub(super) fn index<'a>(
         } else {
             let rename = |class| renamed.get(class).copied().unwrap_or(class);
             let descriptor = residual.cloned().unwrap_or_else(|| source.descriptor(rename));
-            members.push(Indexed { name, descriptor, source: end - 1, entries: range });
+            let (is_synthesized, is_outline) = (false, false);
+            members.push(Indexed {
+                name,
+                descriptor,
+                source: end - 1,
+                entries: range,
+                is_synthesized,
+                is_outline,
+            });
             selected = FxHashSet::default();
         }
         for record in records {
             if let Record::OutlineCallsite { positions, .. } = record {
                 selected.extend(positions.values().copied());
             }
+        }
+    }
+    for member in &mut members {
+        let source = entries[member.source].source;
+        let own = entries[member.entries.clone()]
+            .iter()
+            .filter(|it| !it.records.is_empty() && it.source == source);
+        for record in own.flat_map(|entry| &entry.records) {
+            member.is_synthesized |= *record == Record::Synthesized;
+            member.is_outline |= *record == Record::Outline;
         }
     }
     members

@@ -57,6 +57,7 @@ pub fn run(
         });
     }
 
+    program.drop_ir();
     log::info!("{} methods were {}", report.methods.total, program.work);
     let Run { totals, skipped, reverted, .. } = run;
     report.passes = totals::summarize(plan, &totals);

@@ -40,6 +40,7 @@ mod work;
 mod world;
 
 use cranelift_entity::SecondaryMap;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dex::{Class, Code, DexFile, FileInfo, Method, MethodId, Names, StringId, TypeId};
@@ -204,6 +205,12 @@ impl<'a> Program<'a> {
                 record.into_iter().for_each(|it| it.revision = self.revisions.now);
             }
         }
+    }
+
+    /// Frees the IR that stays in memory beside the code, which is most of a run's memory.
+    pub fn drop_ir(&mut self) {
+        let methods = self.classes.par_iter_mut().flat_map_iter(|class| &mut class.methods);
+        methods.flat_map_iter(|method| &mut method.code).for_each(Code::drop_ir);
     }
 
     /// The module of a bundle that a file belongs to. 0 is the base.

@@ -213,6 +213,13 @@ impl Pattern {
         match &self.parts[..] {
             [Part::Text(name)] => name == text,
             [.., Part::Text(end)] if !text.ends_with(end.as_str()) => false,
+            parts
+                if parts.iter().any(
+                    |it| matches!(it, Part::Text(piece) if !text.contains(piece.as_str())),
+                ) =>
+            {
+                false
+            }
             parts => {
                 let mut failed = (count_variable(parts) > FEW_WILDCARDS).then(FxHashSet::default);
                 match_parts(parts, text, captures, &mut failed)

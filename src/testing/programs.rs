@@ -109,8 +109,7 @@ pub fn run_prepared(case: &str, prepare: impl FnOnce(&mut Program<'_>, &str)) ->
         }
     }
     // The cases show what was encoded, and not the IR that it was generated from.
-    let classes = program.classes.iter_mut();
-    classes.flat_map(|it| &mut it.methods).flat_map(|it| &mut it.code).for_each(Code::drop_ir);
+    program.drop_ir();
     let after = describe(&program, &plan);
     for name in before.keys().filter(|name| !after.contains_key(*name)) {
         writeln!(output, "removed {name}").unwrap();

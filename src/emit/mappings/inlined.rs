@@ -47,7 +47,7 @@ impl Origin<'_> {
                 // shows that of a line without a range, which may be code that had no line table.
                 let is_hidden = |last: &Frame<'_>| {
                     let is_own = last.signature == callee.own_frame(0).signature;
-                    last.is_hidden() || is_own && callee.has(&Record::Synthesized)
+                    last.is_hidden() || is_own && callee.was_synthesized()
                 };
                 if mapped.last().is_some_and(is_hidden) {
                     if frame.call.is_some() || part.len() > 1 {

@@ -175,15 +175,16 @@ pub fn descriptor(names: &Names<'_>, proto: ProtoId) -> Vec<u8> {
 
 impl<'s> Origin<'s> {
     pub fn is_outline(&self) -> bool {
-        self.is_new_outline || self.has(&Record::Outline)
+        self.is_new_outline || self.member.is_some_and(|it| it.is_outline)
     }
 
     pub fn is_synthesized(&self) -> bool {
-        self.is_new || self.has(&Record::Synthesized)
+        self.is_new || self.was_synthesized()
     }
 
-    pub(super) fn has(&self, wanted: &Record<'_>) -> bool {
-        self.member.is_some_and(|member| member.records().any(|record| record == wanted))
+    /// Whether the input's mapping says so.
+    pub(super) fn was_synthesized(&self) -> bool {
+        self.member.is_some_and(|it| it.is_synthesized)
     }
 
     /// The records that speak of the whole member, but for its descriptor.
@@ -228,7 +229,7 @@ impl<'s> Origin<'s> {
             }
             let is_own = self.member.is_some_and(|own| own.source == member.source);
             // R8 says it once, under a stack that may not be written again.
-            let synthesized = member.records().find(|it| !is_own && **it == Record::Synthesized);
+            let synthesized = (!is_own && member.is_synthesized).then_some(Record::Synthesized);
             for entries in member.stacks().filter(|it| is_own || it[0].lines.is_some()) {
                 let range = entries[0].lines.map_or(0..=u32::MAX, |it| it.first..=it.last);
                 for line in open.extract_if(range, |_| true) {
@@ -236,7 +237,7 @@ impl<'s> Origin<'s> {
                         entries.iter().map(|it| self.frame(it, line)).collect();
                     if let Some(last) = stack.last_mut().filter(|it| it.signature == member.source)
                     {
-                        last.records.extend(synthesized.cloned());
+                        last.records.extend(synthesized.clone());
                     }
                     found.insert(line, stack);
                 }
@@ -245,7 +246,7 @@ impl<'s> Origin<'s> {
         // R8 gives no range to code before a method's first line. Retracing line 0 names the method
         // then, but a range must not say so of a synthesized one, whose frame would vanish.
         let unmapped = |line| match self.member {
-            Some(_) if line > 0 || self.has(&Record::Synthesized) => Vec::new(),
+            Some(_) if line > 0 || self.was_synthesized() => Vec::new(),
             _ => vec![self.own_frame(if self.is_new { 0 } else { line })],
         };
         found.extend(open.into_iter().map(|line| (line, unmapped(line))));

@@ -22,6 +22,7 @@ mod source_names;
 mod tests;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 pub use annotations::{SystemAnnotation, annotated_items};
 pub use instrumentation::Instrumentation;
@@ -95,6 +96,9 @@ impl Program<'_> {
         };
 
         let mut registry = self.registry.clone();
+        let seeded = seeds.map(|seeds| fitting(&source, seeds)).transpose()?;
+        let seed_set = seeded.as_ref().map(|all| FxHashSet::from_iter(all.iter().copied()));
+        let may_be_kept = |item: &Item| seed_set.as_ref().is_none_or(|all| all.contains(item));
         let matches = rules.keeps.par_iter().flat_map_iter(|rule| {
             // Who uses an item without its name has to list it, and that shows in the code. So such a
             // rule, as is AndroidX's for `@DoNotInline`, need not pin all that it might have matched.
@@ -102,11 +106,13 @@ impl Program<'_> {
                 && seeds.is_none()
                 && rule.modifiers.contains(Modifiers::ALLOWOBFUSCATION);
             let found = matcher::find(&source, rule).0.into_iter();
-            found.filter(move |(_, pin)| !(needs_proof && pin.why.is_doubtful()))
+            found.filter(move |(item, pin)| {
+                !pin.why.is_doubtful() || (!needs_proof && may_be_kept(item))
+            })
         });
         let matches = Found(matches.collect());
-        registry.pin(match seeds {
-            Some(seeds) => seeds::pin(&source, &fitting(&source, seeds)?, matches),
+        registry.pin(match seeded {
+            Some(seeded) => seeds::pin(&source, &seeded, matches),
             None => matches,
         });
         let in_class = definitions.classes.par_iter().flat_map_iter(|class| {

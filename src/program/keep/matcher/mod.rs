@@ -106,7 +106,13 @@ impl<'s> Matcher<'s> {
             let mut matched = Vec::new();
             for spec in &spec.members {
                 let mut best = Fit::No;
-                for (owner, member) in self.members(class) {
+                // Most members have no annotation, so at best they match in doubt.
+                let may_match = |(_, member): &(_, &SourceMember)| {
+                    spec.annotations.is_empty()
+                        || !member.annotations.is_empty()
+                        || is_likely(Fit::Maybe, is_renamed || member.is_renamed)
+                };
+                for (owner, member) in self.members(class).filter(may_match) {
                     let own =
                         self.member_fit(spec, member, self.trust(true), &mut captures.clone());
                     if is_likely(own.min(fit), is_renamed || member.is_renamed) {
