@@ -8,11 +8,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
- * Counts what the app's own dex executes. A basic block counts whole when it is entered, even if an
- * exception leaves it early. What the library allocates does not count, but for the boxes that the app asks for.
+ * Counts what the app's own dex executes. A block counts whole when it is entered, so it ends at a call, which
+ * may throw. What the library allocates does not count, but for the boxes that the app asks for.
  */
 public final class Counts {
-  /** A basic block, and what one run of it does. */
+  /** A straight run of instructions, and what one run of it does. */
   static final class Block {
     final String method;
     final List<String> made = new ArrayList<>();
