@@ -275,7 +275,8 @@ impl<'a> Machine<'_, '_, 'a> {
                 return self.objects[this].ordinal.map(Datum::Number);
             }
             (_, &[Datum::Object(array)])
-                if name == b"clone" && self.objects[array].length.is_some() =>
+                if (dispatch, name) == (Dispatch::Virtual, b"clone")
+                    && self.objects[array].length.is_some() =>
             {
                 let maker = self.own(array).and(self.class());
                 self.objects.push(Object { maker, home: None, ..self.objects[array] });

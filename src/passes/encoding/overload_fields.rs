@@ -9,11 +9,11 @@
 //!
 //! It takes a shrunk input, a mapping, and the goal `size`, since a heap dump gets harder to read.
 //! It declines a class in which any field's name is pinned or long, or whose objects unseen code
-//! makes, which may well list their fields. No field gets a name of such a class above or below it.
+//! makes, which may well list their fields. No class comes to have one of their names twice.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::dex::{Access, Class, FieldId, FieldRef, StringId, TypeId};
+use crate::dex::{Access, Class, FieldId, FieldRef, Names, StringId, TypeId};
 use crate::program::{Changes, Definitions, Item, KeepFlags, Program, short_name};
 use crate::transform::retry::retry;
 use crate::transform::{Decline, Goal, PassStats, Plan, ProgramPass};
@@ -96,34 +96,44 @@ fn owners(definitions: &Definitions<'_, '_>, stats: &mut PassStats) -> Vec<Owner
     owners
 }
 
-/// A name, and the type for which it is taken. One that reflection may look up is taken for all.
-type Taken = (StringId, Option<TypeId>);
+/// For each class, the names of held fields that it meets in any subtype, itself included. Reflection
+/// looks up a field by its name alone, so these are taken for every type.
+fn reserved(names: &Names<'_>, owners: &[Owner]) -> FxHashMap<TypeId, FxHashSet<StringId>> {
+    let with_fields = owners.iter().filter(|it| !it.fields.is_empty());
+    let by_class: FxHashMap<_, _> = with_fields.map(|it| (it.class, it)).collect();
+    let mut reserved = FxHashMap::<_, FxHashSet<_>>::default();
+    for owner in owners {
+        let all = owner.supertypes.iter().chain([&owner.class]).filter_map(|it| by_class.get(it));
+        let held = all.clone().filter(|it| it.is_held).flat_map(|it| &it.fields);
+        for free in all.filter(|it| !it.is_held) {
+            reserved
+                .entry(free.class)
+                .or_default()
+                .extend(held.clone().map(|&it| names.field(it).name));
+        }
+    }
+    reserved
+}
 
 /// Also gives the number of fields that change.
 fn rename<'a>(program: &mut Program<'a>, owners: &[Owner]) -> (Changes<'a>, usize) {
     let (names, mut changes, mut count) = (&mut program.names, Changes::default(), 0);
-    // A held class keeps its names, so those above it have to do without them.
-    let mut declared = FxHashMap::<TypeId, Vec<Taken>>::default();
-    let mut below = FxHashMap::<TypeId, Vec<Taken>>::default();
-    for owner in owners.iter().filter(|it| it.is_held) {
-        let own: Vec<_> = owner.fields.iter().map(|&it| (names.field(it).name, None)).collect();
-        owner.supertypes.iter().for_each(|&it| below.entry(it).or_default().extend(&own));
-        declared.insert(owner.class, own);
-    }
+    let reserved = reserved(names, owners);
+    let mut declared = FxHashMap::<TypeId, Vec<(StringId, TypeId)>>::default();
     for owner in owners.iter().filter(|it| !it.is_held && !it.fields.is_empty()) {
         let above = owner.supertypes.iter().filter_map(|it| declared.get(it));
-        let taken: FxHashSet<Taken> =
-            above.chain(below.get(&owner.class)).flatten().copied().collect();
+        let taken: FxHashSet<_> = above.flatten().copied().collect();
+        let reserved = reserved.get(&owner.class);
         let (mut own, mut next) = (Vec::new(), FxHashMap::default());
         for &field in &owner.fields {
             let old = names.field(field);
-            let is_free = |&name: &StringId| {
-                [None, Some(old.ty)].iter().all(|&ty| !taken.contains(&(name, ty)))
+            let is_free = |name: &StringId| {
+                !taken.contains(&(*name, old.ty)) && reserved.is_none_or(|it| !it.contains(name))
             };
             let numbers = next.entry(old.ty).or_insert(0..);
             let name = numbers.map(|it| names.intern_string(short_name(it))).find(is_free);
             let name = name.expect("there is no end of names");
-            own.push((name, Some(old.ty)));
+            own.push((name, old.ty));
             if name != old.name {
                 changes.change_field(field, names.intern_field(FieldRef { name, ..old }));
                 count += 1;

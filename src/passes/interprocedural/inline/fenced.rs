@@ -20,7 +20,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::constructor::end_in_fence;
 use super::whole;
-use crate::dex::{Access, Action, Class, Field, FieldId, Method, MethodId, Reference, StringId};
+use crate::dex::{
+    Access, Action, Class, Field, FieldId, Method, MethodId, MethodRef, Names, Reference, StringId,
+    TypeId,
+};
 use crate::program::{Item, KeepFlags, Program};
 use crate::transform::helpers::with_fence;
 use crate::transform::{Context, Decline, PassStats, Plan, ProgramPass, contain};
@@ -35,9 +38,18 @@ pub struct Fences {
     helper: MethodId,
     /// Each constructor that may go, and the final fields that it writes.
     constructors: FxHashMap<MethodId, Vec<FieldId>>,
+    classes: FxHashSet<TypeId>,
 }
 
 impl Fences {
+    /// Whether the method is a constructor that may go. One of a class whose fields have lost their
+    /// flag looks as if it needed no fence, and may not unless it has been given one.
+    pub fn admits(&self, names: &Names<'_>, method: MethodId) -> bool {
+        let MethodRef { class, name, .. } = names.method(method);
+        self.constructors.contains_key(&method)
+            || (name == StringId::INIT && !self.classes.contains(&class))
+    }
+
     /// What has to be called after the code of this constructor.
     pub fn of(&self, constructor: MethodId) -> Option<MethodId> {
         self.constructors.contains_key(&constructor).then_some(self.helper)
@@ -54,7 +66,8 @@ fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     }
     let result = with_fence(program, plan, |program, helper| {
         let (checkpoint, changes) = (program.checkpoint(), stats.changes);
-        let fences = Fences { helper, constructors };
+        let classes = constructors.keys().map(|&it| program.names.method(it).class).collect();
+        let fences = Fences { helper, constructors, classes };
         let written = |is_wanted: &dyn Fn(MethodId) -> bool| -> FxHashSet<Item> {
             let wanted = fences.constructors.iter().filter(|it| is_wanted(*it.0));
             wanted.flat_map(|it| it.1).map(|&field| Item::Field(field)).collect()

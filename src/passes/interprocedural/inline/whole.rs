@@ -50,9 +50,9 @@ pub(super) fn inline_all(
     stats: &mut PassStats,
 ) -> FxHashSet<MethodId> {
     let (mut gone, mut declined) = (FxHashSet::default(), FxHashSet::default());
-    if fences.is_some() {
+    if let Some(fences) = fences {
         let methods = program.methods().map(|method| method.id);
-        declined.extend(methods.filter(|&it| program.names.method(it).name != StringId::INIT));
+        declined.extend(methods.filter(|&it| !fences.admits(&program.names, it)));
     }
     for round in 1..=MAX_ROUNDS {
         let context = Context::new(program, plan);

@@ -1,0 +1,1 @@
+-keepclassmembers class Count { private static int made; }
