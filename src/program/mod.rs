@@ -93,7 +93,7 @@ pub struct Program<'a> {
     /// By file. Those past the end belong to the base.
     modules: Vec<u16>,
     is_restructured: bool,
-    has_profile: bool,
+    has_broad_profile: bool,
 
     revisions: revisions::Revisions,
 }
@@ -137,7 +137,7 @@ impl<'a> Program<'a> {
             minified_names: FxHashSet::default(),
             exclusions: Default::default(),
             is_restructured: false,
-            has_profile: false,
+            has_broad_profile: false,
 
             revisions: Default::default(),
         };

@@ -10,6 +10,9 @@ use super::{Item, Program};
 use crate::dex::{Class, MethodId, Names};
 use crate::profile::{Flags, Matcher, Rule};
 
+/// A profile with a smaller share comes from a small library or two, and knows nothing of the app.
+const METHODS_PER_LISTED: usize = 32;
+
 impl Program<'_> {
     /// Flags what the rules name, while the names are still the input's. Returns the rules that
     /// are about none of the program's classes.
@@ -32,11 +35,12 @@ impl Program<'_> {
             if groups.iter().any(|group| group.is_startup) {
                 self.add_flags(Item::Class(class), Flags::STARTUP);
             }
-            self.has_profile |= !methods.is_empty();
             for (method, flags) in methods {
                 self.add_flags(Item::Method(method), flags);
             }
         }
+        let listed = self.methods().filter(|it| !self.method_flags(it.id).is_empty()).count();
+        self.has_broad_profile = listed * METHODS_PER_LISTED >= self.methods().count();
         rules.iter().filter(|rule| !matched.contains(&rule.class[..])).collect()
     }
 
@@ -45,9 +49,9 @@ impl Program<'_> {
         self.flags(Item::Method(method))
     }
 
-    /// Whether a profile has named any of the program's methods.
-    pub fn has_profile(&self) -> bool {
-        self.has_profile
+    /// Whether a profile names enough of the program to say that the rest seldom runs.
+    pub fn has_broad_profile(&self) -> bool {
+        self.has_broad_profile
     }
 
     /// Whether ART compiles the method when it installs the app.

@@ -87,7 +87,7 @@ impl<'p, 'a> Context<'p, 'a> {
         }
     }
 
-    /// Whether the method may get slower to save bytes. That takes more than not being hot: a
+    /// Whether the method may get slower to save bytes. That takes more than not being hot: a broad
     /// profile has to leave it out, unless it runs only once.
     pub fn is_cold(&self, method: MethodId) -> bool {
         let program = self.program;
@@ -95,7 +95,8 @@ impl<'p, 'a> Context<'p, 'a> {
         match self.plan.goal {
             Goal::Size => true,
             Goal::Balanced => {
-                program.method_flags(method).is_empty() && (program.has_profile() || runs_once)
+                program.method_flags(method).is_empty()
+                    && (program.has_broad_profile() || runs_once)
             }
             Goal::Speed => false,
         }

@@ -7,7 +7,8 @@
 //!
 //! R8 does this for classes without an initializer. Here those with a quiet one merge too, if their
 //! initializers are equally deep, so that none comes to wait for itself. Touching one then runs
-//! them all. So a class that the profile has at startup merges only with others of those.
+//! them all. So a class that the profile has at startup merges only with others of those, and any
+//! other keeps its initializer to itself unless the goal is size.
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -103,8 +104,8 @@ fn describe<'a>(
     let is_for_startup = program.is_startup_class(class);
     if let Some(initializer) = initializer {
         can_be_a_branch(context, initializer)?;
-        // Only a profile can tell that none of the others is needed at startup, or that all are.
-        if context.plan.goal != Goal::Size && !program.has_profile() {
+        // A profile may leave out a whole library, so it cannot tell that a class is not needed.
+        if context.plan.goal != Goal::Size && !is_for_startup {
             return Err(Decline::MayInitialize);
         }
     }
