@@ -41,7 +41,11 @@ pub fn shares(sources: Sources<'_>, method: &Method<'_>) -> Vec<Share> {
     let units = method.code.as_ref().map_or(0, Code::units).max(1);
 
     let mut shares: Vec<Share> = Vec::new();
-    for ((holder, signature), end) in thrown.chain([(rest, units)]) {
+    let mut parts = thrown.chain([(rest, units)]).peekable();
+    while let Some((frame @ (holder, signature), end)) = parts.next() {
+        if parts.peek().is_some_and(|next| next.0 == frame) {
+            continue;
+        }
         let is_helper = origin.is_outline()
             || origin.is_new && signature == own.1
             || signature.name.ends_with("$dexhone");

@@ -1,5 +1,6 @@
 //! The bytes of each class of the source, and their sums by package and by owner.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -33,18 +34,20 @@ impl Shares {
 
     pub fn by_class(&self, sources: Sources<'_>, files: &[ItemBytes]) -> Vec<ClassBytes> {
         let of_file = |items: &ItemBytes| {
-            let mut classes = ClassBytes::default();
-            for (&item, &bytes) in items {
-                let shares = if let Item::Method(id) = item { self.0.get(&id) } else { None };
-                let Some(shares) = shares else {
-                    *classes.entry(attribution::declarer(sources, item)).or_default() += bytes;
-                    continue;
-                };
-                for (share, part) in attribution::divide(shares, bytes) {
-                    *classes.entry(share.class.clone()).or_default() += part;
-                }
+            let shares_of = |item| if let Item::Method(id) = item { self.0.get(&id) } else { None };
+            let parts = items.par_iter().flat_map_iter(|(&item, &bytes)| {
+                let shares = shares_of(item);
+                let whole = shares
+                    .is_none()
+                    .then(|| (Cow::Owned(attribution::declarer(sources, item)), bytes));
+                let divided = shares.into_iter().flat_map(move |it| attribution::divide(it, bytes));
+                divided.map(|(share, part)| (Cow::Borrowed(&*share.class), part)).chain(whole)
+            });
+            let mut classes = FxHashMap::<Cow<'_, str>, u64>::default();
+            for (class, bytes) in parts.collect::<Vec<_>>() {
+                *classes.entry(class).or_default() += bytes;
             }
-            classes
+            classes.into_iter().map(|(class, bytes)| (class.into_owned(), bytes)).collect()
         };
         files.par_iter().map(of_file).collect()
     }

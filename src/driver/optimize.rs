@@ -179,15 +179,14 @@ fn stage(
     Meter::start(hook, Stage::Saving, 1);
     let transaction = destination.begin()?;
     // Freeing a large program takes about as long as writing it out.
-    let (staged, ()) = rayon::join(
+    let stage_mapping =
+        || new_mapping.map_or(Ok(()), |it| mappings::stage(options, &transaction, &it));
+    let (staged, (staged_mapping, ())) = rayon::join(
         || destination.stage(&transaction, output.files, edits, &mut report),
-        || drop(program),
+        || rayon::join(stage_mapping, || drop(program)),
     );
-    staged?;
+    staged.and(staged_mapping)?;
     measure::staged_app(destination, &transaction, &mut report)?;
-    if let Some(mapping) = new_mapping {
-        mappings::stage(options, &transaction, &mapping)?;
-    }
     if let Some(path) = &options.profile_out {
         transaction.write(path, profiles.text(&rules).as_bytes())?;
     }

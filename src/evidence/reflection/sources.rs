@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use cranelift_entity::EntityRef;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::api::{self, Api, Kind};
@@ -304,6 +305,7 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
         index: usize,
     ) -> (Vec<(MethodId, Value)>, bool) {
         let (mut values, mut is_complete) = (Vec::new(), true);
+        self.lift_all(&methods);
         for method in methods {
             let Some(body) = self.body(method) else {
                 is_complete = false;
@@ -428,6 +430,18 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
                 index.and_then(|it| proto(id).params.get(it).copied()).unwrap_or(TypeId::OBJECT)
             }
             Place::Returned(id) | Place::Result(id) => proto(id).returns,
+        }
+    }
+
+    /// Lifts on all threads what [`Flow::body`] is about to be asked for.
+    fn lift_all(&mut self, methods: &[MethodId]) {
+        let definitions = self.definitions;
+        let missing: Vec<_> = methods.iter().filter(|it| !self.bodies.contains_key(it)).collect();
+        let lift = |&method| {
+            (method, definitions.method(method).and_then(|it| Body::lift(definitions, it)))
+        };
+        for (method, body) in missing.into_par_iter().map(lift).collect::<Vec<_>>() {
+            self.lifts += usize::from(self.bodies.insert(method, body.map(Rc::new)).is_none());
         }
     }
 
