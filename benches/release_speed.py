@@ -46,7 +46,9 @@ def against_d8(optimizer: Optimizer, builds: list[Build], runs: int) -> None:
         with zipfile.ZipFile(merged, "w") as archive:
             for name, content in dex.read(build.app).items():
                 archive.writestr(Path(name).name, content)
-        costs = medians({"D8": [*compiler("D8", output), "--min-api", MIN_API, str(merged)], **ours}, runs, output)
+        costs = medians(
+            {"D8": [*compiler("D8", output), "--min-api", MIN_API, str(merged)], **ours}, runs, output
+        )
         for goal in ours:
             row(build.name, f"`{goal}`", *cells(costs[goal], costs["D8"]))
 
@@ -87,7 +89,9 @@ def commands(optimizer: Optimizer, build: Build, runs: int) -> None:
         return
     output, result = optimizer.scratch / "timed", optimizer.run(build, "balanced")
     binary, optimize = str(optimizer.dexhone.binary), optimizer.command(build, "balanced", output)
-    inputs = [it for it in optimize if it.startswith(("--keep-rules", "--mapping-in", "--lib", "--profile-in"))]
+    inputs = [
+        it for it in optimize if it.startswith(("--keep-rules", "--mapping-in", "--lib", "--profile-in"))
+    ]
     mappings = [f"--before-mapping={build.mapping}", f"--after-mapping={result.mapping}"]
     all_commands = {
         "`optimize`": as_plugin(optimizer, build),
