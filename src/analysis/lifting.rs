@@ -43,8 +43,9 @@ pub fn checked_ir(
     let assumed = assumed.map_err(|error| error.reason.to_string())?.record();
     program.work.count_lift();
     let func = ir::lift(&program.names, method.id, method.access, &body);
+    let func = func.map_err(|error| error.to_string())?;
     let lifted = Arc::new(CheckedIr {
-        func: Arc::new(func.map_err(|error| error.to_string())?),
+        func: Arc::new(if stays_in_memory(program) { func.trimmed() } else { func }),
         access: method.access,
         assumed,
         may_lack_casts: body.insns.iter().any(|insn| insn.action() == Action::InstanceOf),

@@ -53,6 +53,13 @@ impl Function {
         }
 
         new.values.shrink_to_fit();
+        // The pool cannot shrink, but a copy has no spare room.
+        new.pool = new.pool.clone();
         new
+    }
+
+    /// A copy with the same ids, whose tables have no spare room.
+    pub fn trimmed(&self) -> Function {
+        self.clone()
     }
 }

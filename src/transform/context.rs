@@ -104,32 +104,30 @@ impl<'p, 'a> Context<'p, 'a> {
 
     /// Code that fails the type check stays as it is: ART may reject it, and a program can tell.
     pub fn lift(&self, method: &'p Method<'a>) -> Result<LiftedMethod<'p, 'a>, Failure> {
-        let (func, assumed) = self.checked(method)?;
-        let (func, old) = (Arc::unwrap_or_clone(func), method.code.as_ref());
-        Ok(LiftedMethod { func, access: method.access, old, assumed })
+        let CheckedIr { func, assumed, .. } = Arc::unwrap_or_clone(self.checked(method)?);
+        let (func, assumed) = (Arc::unwrap_or_clone(func), assumed.about(self.program));
+        Ok(LiftedMethod { func, access: method.access, old: method.code.as_ref(), assumed })
     }
 
     /// The function that [`Context::lift`] would copy, with the same ids.
     pub fn view(&self, method: &Method<'a>) -> Result<Arc<Function>, Failure> {
-        Ok(self.checked(method)?.0)
+        Ok(Arc::clone(&self.checked(method)?.func))
     }
 
-    pub(super) fn checked(
-        &self,
-        method: &Method<'a>,
-    ) -> Result<(Arc<Function>, Assumptions<'p>), Failure> {
+    pub(super) fn checked(&self, method: &Method<'a>) -> Result<Arc<CheckedIr>, Failure> {
         let is_kept = self.program.keep_flags(Item::Method(method.id)).contains(KeepFlags::CODE);
         let code = method.code.as_ref().filter(|_| !is_kept).ok_or(Failure::Untouchable)?;
-        let checked = lifting::checked_ir(self.program, method, code).map_err(Failure::Skipped)?;
+        let mut checked =
+            lifting::checked_ir(self.program, method, code).map_err(Failure::Skipped)?;
         if checked.releases_local {
             return Err(Failure::Untouchable);
         }
-        let CheckedIr { mut func, assumed, may_lack_casts, .. } = Arc::unwrap_or_clone(checked);
-        if may_lack_casts {
-            codegen::restore_casts(self.program, Arc::make_mut(&mut func));
+        if checked.may_lack_casts {
+            let func = &mut Arc::make_mut(&mut checked).func;
+            codegen::restore_casts(self.program, Arc::make_mut(func));
         }
-        self.verify(&func, "lifting")?;
-        Ok((func, assumed.about(self.program)))
+        self.verify(&checked.func, "lifting")?;
+        Ok(checked)
     }
 
     /// A method that a pass has made, and so has no old code.

@@ -14,9 +14,10 @@ impl<'a> Context<'_, 'a> {
         are_settled: impl Fn(&Function, Op) -> bool,
     ) -> Result<(), Decline> {
         let (program, from) = (self.program, self.program.names.method(method.id).class);
-        let (func, assumed) = self.checked(method).or(Err(Decline::OddCode))?;
+        let checked = self.checked(method).or(Err(Decline::OddCode))?;
+        let (func, assumed) = (&checked.func, checked.assumed.clone().about(program));
         func.insts().try_for_each(|inst| match func[inst].op {
-            op if are_settled(&func, op) => Ok(()),
+            op if are_settled(func, op) => Ok(()),
             Op::Catch(Some(class)) if !program.can_name(to, class) => {
                 Err(if program.always_loads(class) {
                     Decline::Inaccessible

@@ -15,16 +15,16 @@ use crate::mapping::{self, Record, java_name, text};
 /// With a number, R8's name for a class that is gone, but whose file a frame may still need.
 const REMOVED: &str = "R8$$REMOVED$$CLASS$$";
 
-/// Sorted by the names in the source.
+/// Sorted by the names in the source. Frees the stacks of each class as its text takes their room.
 pub fn write(
     sources: Sources<'_>,
     classes: &[Class<'_>],
-    numbered: &[Vec<Numbered<'_>>],
+    numbered: Vec<Vec<Numbered<'_>>>,
     outlines: &Outlines,
 ) -> Vec<String> {
     let defined = classes.par_iter().zip(numbered);
     let mut texts: Vec<String> =
-        defined.map(|(class, methods)| of_output(sources, class, methods, outlines)).collect();
+        defined.map(|(class, methods)| of_output(sources, class, &methods, outlines)).collect();
 
     let names = sources.names();
     let read = sources.program.files.iter().flat_map(FileInfo::classes_as_read);

@@ -33,14 +33,14 @@ impl Origin<'_> {
             wanted.entry(frame.method).or_default().push(frame.line);
         }
         let of_callee = |(method, lines): (_, Vec<_>)| {
-            (method, self.inlined[&method].input_stacks(lines.into_iter()))
+            (method, self.inlined(method).input_stacks(lines.into_iter()))
         };
         let of_callees: BTreeMap<_, _> = wanted.into_iter().map(of_callee).collect();
 
         for line in lines.filter(|&line| self.frames.get(line).is_some()) {
             let mut joined = Joined::default();
             for frame in self.frames.stack(line) {
-                let callee = &self.inlined[&frame.method];
+                let callee = self.inlined(frame.method);
                 let mapped = &of_callees[&frame.method][&frame.line];
                 let mut part = callee.or_own_frame(mapped);
                 // A retracer hides a synthesized method's frame only where it is a real one. It

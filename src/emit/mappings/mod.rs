@@ -115,8 +115,8 @@ fn renumber(sources: Sources<'_>, devices: Devices) -> (Vec<String>, Vec<Option<
     }
 
     let outlines = Outlines::new(numbered.iter().flatten());
-    let text = classes::write(sources, classes, &numbered, &outlines);
-    (text, numbered.into_iter().flatten().map(|method| method.table).collect())
+    let tables = numbered.iter().flatten().map(|method| method.table.clone()).collect();
+    (classes::write(sources, classes, numbered, &outlines), tables)
 }
 
 /// The mapping of an output that has the input's very dex.

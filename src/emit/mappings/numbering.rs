@@ -122,6 +122,7 @@ impl<'o> Numbered<'o> {
                 None => runs.push(Run { sites: index..index + 1, stack: stack.clone(), outline }),
             }
         }
+        runs.shrink_to_fit();
         Numbered { method, origin, sites, runs, table: None, first_line: 0, by_address: true }
     }
 

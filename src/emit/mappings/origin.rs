@@ -31,7 +31,8 @@ pub struct Origin<'s> {
     unmapped: (String, String, Option<String>),
     /// For a method with inlined code: what its lines stand for, and the methods that they name.
     pub(super) frames: Frames,
-    pub(super) inlined: BTreeMap<MethodId, Origin<'s>>,
+    /// Sorted by id.
+    inlined: Vec<(MethodId, Origin<'s>)>,
 }
 
 /// Innermost first. The stack of code that a pass has inlined is the callee's, then the caller's.
@@ -174,6 +175,11 @@ pub fn descriptor(names: &Names<'_>, proto: ProtoId) -> Vec<u8> {
 }
 
 impl<'s> Origin<'s> {
+    /// The origin of a method that `frames` names.
+    pub(super) fn inlined(&self, method: MethodId) -> &Origin<'s> {
+        &self.inlined[self.inlined.partition_point(|it| it.0 < method)].1
+    }
+
     pub fn is_outline(&self) -> bool {
         self.is_new_outline || self.member.is_some_and(|it| it.is_outline)
     }
