@@ -5,11 +5,12 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use super::classes::SortedClass;
+use super::code_order::{self, Encoded};
 use super::error::WriteError;
 use super::indexes::Indexes;
 use super::output::Output;
 use super::pool::{Item, Pool};
-use super::{WriteOptions, code_order, jumbo};
+use super::{WriteOptions, jumbo};
 use crate::dex::bytes::{set_u16, set_u32};
 use crate::dex::code_item::{DEBUG_OFFSET_AT, HEADER_BYTES, HandlerList, TryRange, write_tries};
 use crate::dex::debug::{DebugOp, DebugProgram};
@@ -54,13 +55,6 @@ pub fn write(
         set_u32(&mut out.bytes, code as usize + DEBUG_OFFSET_AT, debug_offsets.of(debug));
     }
     Ok(offsets)
-}
-
-/// A code item with its final indexes, and without the offset of its debug item.
-pub struct Encoded<'c, 'a> {
-    pub method: MethodId,
-    pub code: Cow<'c, Code<'a>>,
-    pub bytes: Box<[u8]>,
 }
 
 struct CodeWriter<'w> {

@@ -1,17 +1,25 @@
 //! Puts the code items of a file in the order that its layout asks for.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::clustering;
-use super::code::Encoded;
-use crate::dex::CodeOrder;
 use crate::dex::bytes::set_u16;
 use crate::dex::code_item::{DEBUG_OFFSET_AT, HEADER_BYTES};
+use crate::dex::{Code, CodeOrder, MethodId};
 
 /// Code moves about this far at most. A longer way hardly deflates better.
 const SORTED_STRETCH_BYTES: usize = 1 << 19;
 const CLUSTERED_STRETCH_BYTES: usize = 1 << 21;
+
+/// A code item with its final indexes, and without the offset of its debug item.
+pub struct Encoded<'c, 'a> {
+    pub method: MethodId,
+    pub code: Cow<'c, Code<'a>>,
+    pub bytes: Box<[u8]>,
+}
 
 /// An item stays in its part, and in its stretch of the present order.
 pub fn arrange<'c, 'a>(mut items: Vec<Encoded<'c, 'a>>, order: &CodeOrder) -> Vec<Encoded<'c, 'a>> {

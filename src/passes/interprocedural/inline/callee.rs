@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
-use super::fenced::Fences;
+use super::fences::Fences;
 use crate::analysis::size;
 use crate::dex::{Dispatch, FieldId, Method, MethodId, Reference, StringId, TypeId};
 use crate::ir::{Block, Cfg, Function, Inst, Op, RefType, Value, infer_classes};

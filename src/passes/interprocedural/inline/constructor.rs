@@ -1,7 +1,7 @@
 //! Makes the code of a constructor fit to stand in another method.
 
 use super::Inliner;
-use super::fenced::finals;
+use super::fences::finals;
 use crate::analysis::lifting;
 use crate::dex::{Dispatch, MethodId, TypeId};
 use crate::ir::{Cfg, Function, Inst, Op};

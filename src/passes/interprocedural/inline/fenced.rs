@@ -19,11 +19,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::constructor::end_in_fence;
+use super::fences::{Fences, finals};
 use super::whole;
-use crate::dex::{
-    Access, Action, Class, Field, FieldId, Method, MethodId, MethodRef, Names, Reference, StringId,
-    TypeId,
-};
+use crate::dex::{Access, Action, Class, FieldId, Method, MethodId, Reference, StringId};
 use crate::program::{Item, KeepFlags, Program};
 use crate::transform::helpers::with_fence;
 use crate::transform::{Context, Decline, PassStats, Plan, ProgramPass, contain};
@@ -33,28 +31,6 @@ pub static PASS: ProgramPass = ProgramPass {
     summary: "inlines constructors that write final fields, and keeps their memory fence",
     run,
 };
-
-pub struct Fences {
-    helper: MethodId,
-    /// Each constructor that may go, and the final fields that it writes.
-    constructors: FxHashMap<MethodId, Vec<FieldId>>,
-    classes: FxHashSet<TypeId>,
-}
-
-impl Fences {
-    /// Whether the method is a constructor that may go. One of a class whose fields have lost their
-    /// flag looks as if it needed no fence, and may not unless it has been given one.
-    pub fn admits(&self, names: &Names<'_>, method: MethodId) -> bool {
-        let MethodRef { class, name, .. } = names.method(method);
-        self.constructors.contains_key(&method)
-            || (name == StringId::INIT && !self.classes.contains(&class))
-    }
-
-    /// What has to be called after the code of this constructor.
-    pub fn of(&self, constructor: MethodId) -> Option<MethodId> {
-        self.constructors.contains_key(&constructor).then_some(self.helper)
-    }
-}
 
 fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     if program.world().is_none() || !plan.writes_mapping {
@@ -66,8 +42,7 @@ fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     }
     let result = with_fence(program, plan, |program, helper| {
         let (checkpoint, changes) = (program.checkpoint(), stats.changes);
-        let classes = constructors.keys().map(|&it| program.names.method(it).class).collect();
-        let fences = Fences { helper, constructors, classes };
+        let fences = Fences::new(&program.names, helper, constructors);
         let written = |is_wanted: &dyn Fn(MethodId) -> bool| -> FxHashSet<Item> {
             let wanted = fences.constructors.iter().filter(|it| is_wanted(*it.0));
             wanted.flat_map(|it| it.1).map(|&field| Item::Field(field)).collect()
@@ -119,12 +94,6 @@ fn fence_the_rest(
     drop(context);
     program.set_code(code);
     true
-}
-
-pub(super) fn finals(class: &Class<'_>) -> impl Iterator<Item = FieldId> {
-    let is_final =
-        |field: &&Field| field.access & (Access::FINAL | Access::STATIC) == Access::FINAL;
-    class.fields.iter().filter(is_final).map(|field| field.id)
 }
 
 fn constructors<'c, 'a>(

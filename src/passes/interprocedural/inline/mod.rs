@@ -19,6 +19,7 @@
 mod callee;
 mod constructor;
 mod fenced;
+mod fences;
 mod prologue;
 mod splice;
 mod types;

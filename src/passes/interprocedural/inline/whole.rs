@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::callee::Callee;
-use super::fenced::Fences;
+use super::fences::Fences;
 use super::{Inliner, NAME, SUMMARY, calls};
 use crate::analysis::calls::CallGraph;
 use crate::analysis::size;
