@@ -13,6 +13,8 @@ LARGE_BYTES = 1_000_000
 # The build that is copied, and that gets more rules.
 SPECIMEN = "hydra"
 MIN_API = "26"
+# D8 reads dex 039, which some builds have, only from this level on.
+D8_MIN_API = "28"
 RULE_FILES = {
     "300 rules with an annotation": [
         f"-keepclassmembers class * {{ @com.example.Marker{it} <methods>; }}" for it in range(300)
@@ -47,7 +49,7 @@ def against_d8(optimizer: Optimizer, builds: list[Build], runs: int) -> None:
             for name, content in dex.read(build.app).items():
                 archive.writestr(Path(name).name, content)
         costs = medians(
-            {"D8": [*compiler("D8", output), "--min-api", MIN_API, str(merged)], **ours}, runs, output
+            {"D8": [*compiler("D8", output), "--min-api", D8_MIN_API, str(merged)], **ours}, runs, output
         )
         for goal in ours:
             row(build.name, f"`{goal}`", *cells(costs[goal], costs["D8"]))
