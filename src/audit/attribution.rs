@@ -36,7 +36,7 @@ pub fn shares(sources: Sources<'_>, method: &Method<'_>) -> Vec<Share> {
         (frame.unwrap_or(own), site.end as usize)
     });
     // Code that never throws has its frames only in the mapping.
-    let first_entry = origin.member.and_then(|member| member.stacks().next()?.first());
+    let first_entry = origin.member.and_then(|member| member.entries.iter().next());
     let rest = first_entry.filter(|_| sites.is_empty()).map_or(own, |entry| (own.0, entry.source));
     let units = method.code.as_ref().map_or(0, Code::units).max(1);
 

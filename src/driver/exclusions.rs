@@ -32,7 +32,7 @@ pub fn parse(options: &Options) -> Result<Vec<Exclusion>, Error> {
 pub fn apply(
     options: &Options,
     exclusions: Vec<Exclusion>,
-    mapping: Option<&Mapping<'_>>,
+    mapping: Option<&Mapping>,
     program: &mut Program<'_>,
     report: &mut Report,
 ) {
@@ -51,7 +51,7 @@ pub fn apply(
     program.exclude(exclusions.into_iter().map(|it| it.pass).zip(found));
 }
 
-fn cure(exclusion: &Exclusion, mapping: Option<&Mapping<'_>>) -> String {
+fn cure(exclusion: &Exclusion, mapping: Option<&Mapping>) -> String {
     let spelling = "Check the name, which starts with its package";
     let Some(mapping) = mapping else {
         return format!("{spelling}. If R8 has renamed it, pass --mapping-in");
@@ -63,16 +63,16 @@ fn cure(exclusion: &Exclusion, mapping: Option<&Mapping<'_>>) -> String {
 }
 
 /// A method of the class that has a frame of one which the exclusion names.
-fn host_of_inlined(class: &Class<'_>, exclusion: &Exclusion) -> Option<String> {
-    let is_named = |Entry { source, .. }: &&Entry<'_>| {
+fn host_of_inlined(class: &Class, exclusion: &Exclusion) -> Option<String> {
+    let is_named = |Entry { source, .. }: &Entry<'_>| {
         let types = source.parameters.map(|_| Vec::from_iter(source.parameter_types()));
-        let holder = source.class.unwrap_or(class.source);
+        let holder = source.class.unwrap_or(&class.source);
         let mut readings = exclusion.readings.iter().filter(|it| it.names_class(holder));
         types.is_some() && readings.any(|it| it.covers_member(source.name, types.as_deref()))
     };
     let frame = class.entries().iter().find(is_named)?;
     let mut hosts = class.overloads(frame.name.as_bytes());
-    let host = hosts.find(|host| host.stacks().any(|stack| stack.contains(frame)))?.source;
+    let host = hosts.find(|host| host.entries.iter().any(|it| it == frame))?.source;
     let types = Vec::from_iter(host.parameter_types());
-    Some(Exclusion::of_member(host.class.unwrap_or(class.source), host.name, Some(&types)))
+    Some(Exclusion::of_member(host.class.unwrap_or(&class.source), host.name, Some(&types)))
 }

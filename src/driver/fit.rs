@@ -55,13 +55,13 @@ pub fn doubt_of_build(
     let (mapping, definitions) = (mapping?, Definitions::new(program));
     // R8 also lists removed classes, for the names of their source files. L8 compiles the
     // desugared library apart.
-    let is_missing = |class: &&Class<'_>| {
+    let is_missing = |class: &&Class| {
         !class.entries().is_empty()
             && !["j$.", "java.", "R8$$REMOVED$$"].iter().any(|it| class.name.starts_with(it))
-            && definitions.class_named(class.name).is_none()
+            && definitions.class_named(&class.name).is_none()
     };
     let mut missing = mapping.classes().iter().filter(is_missing);
-    let example = missing.next()?.source;
+    let example = &missing.next()?.source;
     Some(format!(
         "{}: has {} classes that the input lacks, such as {example}. Pass all of the app, with \
          its features",

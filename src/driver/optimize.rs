@@ -143,7 +143,7 @@ fn stage(
         audit.finish(Sources { mapping, program: &program }, inputs, &output, &mut report);
     }
     let rules = if output.fell_back {
-        new_mapping = new_mapping.map(|_| mappings::unchanged(mapping_file));
+        new_mapping = new_mapping.map(|_| mappings::unchanged(mapping_file)).transpose()?;
         old_rules
     } else {
         report.moved_classes = moved_classes;

@@ -30,8 +30,8 @@ pub struct Setup<'s> {
     pub estimates: Vec<Size>,
     pub bundle: Option<Bundle<'s>>,
     pub builds: Builds<'s>,
-    pub mapping_file: Option<&'s MappingFile<'s>>,
-    pub mapping: Option<&'s Mapping<'s>>,
+    pub mapping_file: Option<MappingFile<'s>>,
+    pub mapping: Option<&'s Mapping>,
     pub profiles: Profiles<'s>,
     pub program: Program<'s>,
     pub plan: Plan,
@@ -53,9 +53,8 @@ pub fn with_setup<T>(
         source.filter(|it| it.is_bundle()).map(|it| Bundle::read(it, inputs)).transpose()?;
     let metadata_file = options.metadata_in.as_deref().map(MappedFile::open).transpose()?;
     let builds = Builds::read(metadata_file.iter().map(MappedFile::content).collect(), inputs);
-    let mapped = options.mapping_in.as_deref().map(MappedFile::open).transpose()?;
-    let mapping_file = Bundle::choose_mapping(mapped.as_ref(), bundle.as_ref())?;
-    let mapping = mapping_file.as_ref().map(MappingFile::read).transpose()?;
+    let mapping_file = Bundle::choose_mapping(options.mapping_in.as_deref(), bundle.as_ref());
+    let mapping = mapping_file.map(MappingFile::read).transpose()?;
 
     let mut report = Report::default();
     options.warnings.iter().for_each(|warning| report.warn(warning.clone()));
@@ -92,7 +91,6 @@ pub fn with_setup<T>(
         evidence::gather(&mut program);
     }
     exclusions::apply(options, exclusions, mapping.as_ref(), &mut program, &mut report);
-    let (mapping_file, mapping) = (mapping_file.as_ref(), mapping.as_ref());
     work(Setup {
         inputs,
         homes,
@@ -100,7 +98,7 @@ pub fn with_setup<T>(
         bundle,
         builds,
         mapping_file,
-        mapping,
+        mapping: mapping.as_ref(),
         profiles,
         program,
         plan,

@@ -40,7 +40,7 @@ pub fn close(
     rules: &Rules,
     opened: &OpenInputs,
     builds: &[&Builds<'_>],
-    mapping: Option<&Mapping<'_>>,
+    mapping: Option<&Mapping>,
     program: &mut Program<'_>,
     report: &mut Report,
 ) -> Result<(), Error> {

@@ -1,10 +1,12 @@
 //! What an app bundle's metadata says about its dex, and how it is kept true.
 
+use std::path::Path;
+
 use super::builds::Builds;
 use super::destination::Edits;
 use super::mappings::{self, MappingFile};
 use super::output_file::OutputFile;
-use crate::archive::{Archive, Entry, InputFile, MappedFile, deflate};
+use crate::archive::{Archive, Entry, InputFile, deflate};
 use crate::error::Error;
 use crate::report::Report;
 
@@ -31,15 +33,11 @@ impl<'r> Bundle<'r> {
 
     /// The mapping of an input: the file that is named, or else the bundle's own.
     pub fn choose_mapping(
-        named: Option<&'r MappedFile>,
+        named: Option<&'r Path>,
         bundle: Option<&Bundle<'r>>,
-    ) -> Result<Option<MappingFile<'r>>, Error> {
-        match (named, bundle) {
-            (None, Some(bundle)) => {
-                Ok(bundle.archive.read_large(MAPPING)?.map(MappingFile::of_text))
-            }
-            _ => named.map(MappingFile::open).transpose(),
-        }
+    ) -> Option<MappingFile<'r>> {
+        let own = bundle.filter(|it| it.has_mapping());
+        named.map(MappingFile::Path).or(own.map(|it| MappingFile::Entry(it.archive, MAPPING)))
     }
 
     /// Puts `mapping` in the place of the bundle's own, if it has one.

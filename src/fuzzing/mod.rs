@@ -8,7 +8,7 @@ mod tests;
 
 use crate::dex::{self, AssembleError, Body, Code, DexFile, IdView, Names, WriteOptions};
 use crate::ir;
-use crate::mapping::{Entry, Mapping};
+use crate::mapping::Mapping;
 use crate::profile::{self, Binary, Matcher, MetadataVersion, Version};
 use crate::program::{KeepInputs, Library, Program, Resources};
 use crate::rules::Rules;
@@ -130,21 +130,24 @@ pub fn mapping(bytes: &[u8]) -> bool {
         String::from("# {'id':'com.android.tools.r8.mapping','version':'2.2'}\nA -> a:\n");
     let mut entries = Vec::new();
     for class in mapping.classes() {
-        for entry in class.entries() {
+        for entry in class.entries().iter() {
             let name = cesu8::to_java_cesu8(entry.name);
             class.member(&name, entry.source.descriptor(|class| class).as_bytes());
             if let Some(lines) = entry.lines {
                 let [first, last] = [lines.first, lines.last].map(|it| entry.source_lines_at(it));
                 assert!(first.first <= last.last);
             }
-            assert!(class.overloads(&name).all(|member| member.stacks().count() > 0));
+            assert!(class.overloads(&name).all(|member| !member.entries.is_empty()));
             written += &entry.to_string();
             entries.push(entry);
         }
     }
     let reread = Mapping::read("map.txt", written.as_bytes()).unwrap();
-    let reread = reread.classes()[0].entries().iter().map(Entry::to_string);
-    assert_eq!(Vec::from_iter(reread), Vec::from_iter(entries.into_iter().map(Entry::to_string)));
+    let reread = reread.classes()[0].entries().iter().map(|it| it.to_string());
+    assert_eq!(
+        Vec::from_iter(reread),
+        Vec::from_iter(entries.into_iter().map(|it| it.to_string()))
+    );
     true
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use super::Record;
 use super::names::push_descriptor;
 
-#[derive(Clone, PartialEq, Debug)]
+#[derive(Clone, Copy, PartialEq, Debug)]
 pub struct Entry<'a> {
     /// The lines that the device shows.
     pub lines: Option<Span>,
@@ -13,7 +13,7 @@ pub struct Entry<'a> {
     pub source_lines: SourceLines,
     /// The member's name in the dex.
     pub name: &'a str,
-    pub records: Vec<Record<'a>>,
+    pub records: &'a [Record],
 }
 
 /// Includes both ends.
@@ -33,7 +33,7 @@ pub enum SourceLines {
 }
 
 /// A member as the source declares it, with Java's names for types.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Signature<'a> {
     /// Given if it is not the class that the entry stands under.
     pub class: Option<&'a str>,
@@ -66,14 +66,6 @@ impl<'a> Entry<'a> {
             }
             (_, SourceLines::Span(source)) => source,
         }
-    }
-
-    /// Whether the two are neighbours in one stack. Overloads may have equal lines too, but only
-    /// a caller has a single number for its own.
-    pub(super) fn is_inlined_in(&self, next: &Entry<'_>) -> bool {
-        self.lines.is_some()
-            && (self.lines, self.name) == (next.lines, next.name)
-            && matches!(next.source_lines, SourceLines::Call(_))
     }
 
     /// The error is what was expected.
@@ -109,7 +101,7 @@ impl<'a> Entry<'a> {
         if source.parameter_types().any(str::is_empty) {
             return Err("a type on each side of `,`");
         }
-        Ok(Entry { lines, source, source_lines, name, records: Vec::new() })
+        Ok(Entry { lines, source, source_lines, name, records: &[] })
     }
 }
 

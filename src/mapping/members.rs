@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Class, Entry, Record, Signature, text};
+use super::table::Table;
+use super::{Class, Entries, Entry, Record, Signature, text};
 
 /// The entries of one field or method.
 #[derive(Clone, Copy)]
@@ -14,26 +15,19 @@ pub struct Member<'a> {
     /// What the records under its own frames say.
     pub is_synthesized: bool,
     pub is_outline: bool,
-    entries: &'a [Entry<'a>],
+    pub entries: Entries<'a>,
 }
 
-pub(super) struct Indexed<'a> {
-    name: &'a str,
+pub(super) struct Indexed {
     descriptor: String,
+    /// The entry of its own frame.
     source: usize,
     entries: Range<usize>,
     is_synthesized: bool,
     is_outline: bool,
 }
 
-impl<'a> Member<'a> {
-    /// Each has its innermost frame first. A field has one stack of one entry.
-    pub fn stacks(&self) -> impl Iterator<Item = &'a [Entry<'a>]> + use<'a> {
-        self.entries.chunk_by(Entry::is_inlined_in)
-    }
-}
-
-impl Class<'_> {
+impl Class {
     /// The member that has this name in the dex, and a descriptor such as `I` or `(J)V`. R8 leaves
     /// out one that it did not rename and that has no lines.
     pub fn member(&self, name: &[u8], descriptor: &[u8]) -> Option<Member<'_>> {
@@ -59,40 +53,39 @@ impl Class<'_> {
         self.named(name).iter().map(|it| self.at(it))
     }
 
-    fn named(&self, name: &[u8]) -> &[Indexed<'_>] {
+    fn named(&self, name: &[u8]) -> &[Indexed] {
         let name = &*text(name);
-        let rest = &self.members[self.members.partition_point(|it| it.name < name)..];
-        &rest[..rest.partition_point(|it| it.name == name)]
+        let name_of = |member: &Indexed| self.table.name(member.source);
+        let rest = &self.members[self.members.partition_point(|it| name_of(it) < name)..];
+        &rest[..rest.partition_point(|it| name_of(it) == name)]
     }
 
-    fn at(&self, member: &Indexed<'_>) -> Member<'_> {
-        let entries = &self.entries[member.entries.clone()];
+    fn at(&self, member: &Indexed) -> Member<'_> {
+        let entries = self.table.slice(member.entries.clone());
         let Indexed { is_synthesized, is_outline, .. } = *member;
-        Member { source: self.entries[member.source].source, is_synthesized, is_outline, entries }
+        Member { source: self.table.source(member.source), is_synthesized, is_outline, entries }
     }
 }
 
 /// `renamed` gives the name in the dex of each class of the source.
-pub(super) fn index<'a>(
-    entries: &[Entry<'a>],
-    renamed: &FxHashMap<&'a str, &'a str>,
-) -> Vec<Indexed<'a>> {
-    let mut members: Vec<Indexed<'a>> = Vec::new();
+pub(super) fn index(table: &Table, renamed: &FxHashMap<&str, &str>) -> Vec<Indexed> {
+    let mut members: Vec<Indexed> = Vec::new();
     // The stacks that an outline's lines select follow their method's, and may lack its frame.
     let mut selected = FxHashSet::default();
     let mut end = 0;
-    for stack in entries.chunk_by(Entry::is_inlined_in) {
-        let range = end..end + stack.len();
+    for stack in table.entries().stacks() {
+        let range = end..end + stack.iter().len();
         end = range.end;
-        let Entry { name, lines, source, records, .. } = &entries[end - 1];
+        let Entry { name, lines, source, records, .. } = stack.outermost();
         let residual = records.iter().find_map(|record| match record {
             Record::ResidualSignature(descriptor) => Some(descriptor),
             _ => None,
         });
         let continued = members.last_mut().filter(|last| {
-            let is_same = entries[last.source].source == *source
+            let is_same = table.source(last.source) == source
                 && residual.is_none_or(|descriptor| *descriptor == last.descriptor);
-            last.name == *name && lines.is_some_and(|it| is_same || selected.contains(&it.first))
+            table.name(last.source) == name
+                && lines.is_some_and(|it| is_same || selected.contains(&it.first))
         });
         if let Some(last) = continued {
             last.entries.end = end;
@@ -101,7 +94,6 @@ pub(super) fn index<'a>(
             let descriptor = residual.cloned().unwrap_or_else(|| source.descriptor(rename));
             let (is_synthesized, is_outline) = (false, false);
             members.push(Indexed {
-                name,
                 descriptor,
                 source: end - 1,
                 entries: range,
@@ -117,16 +109,15 @@ pub(super) fn index<'a>(
         }
     }
     for member in &mut members {
-        let source = entries[member.source].source;
-        let own = entries[member.entries.clone()]
-            .iter()
-            .filter(|it| !it.records.is_empty() && it.source == source);
-        for record in own.flat_map(|entry| &entry.records) {
+        let (source, entries) = (table.source(member.source), table.slice(member.entries.clone()));
+        let own = entries.iter().filter(|it| !it.records.is_empty() && it.source == source);
+        for record in own.flat_map(|entry| entry.records) {
             member.is_synthesized |= *record == Record::Synthesized;
             member.is_outline |= *record == Record::Outline;
         }
     }
-    members
-        .sort_by(|left, right| (left.name, &left.descriptor).cmp(&(right.name, &right.descriptor)));
+    let name = |member: &Indexed| table.name(member.source);
+    members.sort_by(|a, b| (name(a), &a.descriptor).cmp(&(name(b), &b.descriptor)));
+    members.shrink_to_fit();
     members
 }

@@ -20,6 +20,7 @@ mod names;
 pub mod partitions;
 mod read;
 mod record;
+mod table;
 #[cfg(test)]
 mod tests;
 
@@ -30,42 +31,45 @@ pub use hash::{HASH_PREFIX, hash_text};
 pub use members::Member;
 pub use names::{java_name, split_package, text};
 pub use record::Record;
+pub use table::Entries;
 
-pub struct Mapping<'a> {
+pub struct Mapping {
     /// Where the file is, for messages.
-    pub place: &'a str,
+    pub place: String,
     /// The `pg_map_id`, which the dex repeats.
-    pub id: Option<&'a str>,
+    pub id: Option<String>,
     /// Whether a `pg_map_hash` or a list of partitions has shown that the text is whole.
     pub is_whole: bool,
     /// The other properties and records before the first class, without their `#`.
-    pub header: Vec<&'a str>,
+    pub header: Vec<String>,
     /// A version of the format that the file names, and that is newer than ours.
     pub newer_version: Option<String>,
-    classes: Vec<Class<'a>>,
+    classes: Vec<Class>,
     /// Indexes `classes` by the name in the dex.
-    by_name: FxHashMap<&'a str, usize>,
+    by_name: FxHashMap<String, usize>,
 }
 
 /// Names are as Java writes them: `com.example.Outer$Inner`.
-pub struct Class<'a> {
-    pub source: &'a str,
-    pub name: &'a str,
-    pub records: Vec<Record<'a>>,
-    entries: Vec<Entry<'a>>,
+pub struct Class {
+    pub source: String,
+    pub name: String,
+    pub records: Vec<Record>,
+    /// Where its first line starts in the file.
+    offset: usize,
+    table: table::Table,
     /// Sorted by name and descriptor.
-    members: Vec<members::Indexed<'a>>,
+    members: Vec<members::Indexed>,
     version: record::Version,
 }
 
-impl<'a> Mapping<'a> {
+impl Mapping {
     /// In the file's order.
-    pub fn classes(&self) -> &[Class<'a>] {
+    pub fn classes(&self) -> &[Class] {
         &self.classes
     }
 
     /// The class that has this descriptor in the dex.
-    pub fn class(&self, descriptor: &[u8]) -> Option<&Class<'a>> {
+    pub fn class(&self, descriptor: &[u8]) -> Option<&Class> {
         self.by_name.get(java_name(descriptor).as_str()).map(|&index| &self.classes[index])
     }
 
@@ -74,16 +78,21 @@ impl<'a> Mapping<'a> {
         let dimensions = descriptor.iter().take_while(|&&byte| byte == b'[').count();
         let element = &descriptor[dimensions..];
         match self.class(element).filter(|_| element.starts_with(b"L")) {
-            Some(class) => class.source.to_owned() + &"[]".repeat(dimensions),
+            Some(class) => class.source.clone() + &"[]".repeat(dimensions),
             None => java_name(descriptor),
         }
     }
 }
 
-impl<'a> Class<'a> {
+impl Class {
     /// In the file's order.
-    pub fn entries(&self) -> &[Entry<'a>] {
-        &self.entries
+    pub fn entries(&self) -> Entries<'_> {
+        self.table.entries()
+    }
+
+    /// Those under any of its entries.
+    pub fn member_records(&self) -> impl Iterator<Item = &Record> {
+        self.table.records()
     }
 
     pub fn source_file(&self) -> Option<&str> {

@@ -98,24 +98,24 @@ pub fn split<T: Send>(
     let mapping = Mapping::read_unchecked(place, text)?;
     let classes = mapping.classes();
     let source_files: FxHashMap<_, _> =
-        classes.iter().filter_map(|class| Some((class.source, class.source_file()?))).collect();
-    let starts = classes.iter().map(|class| class.source.as_ptr().addr() - text.as_ptr().addr());
+        classes.iter().filter_map(|class| Some((&*class.source, class.source_file()?))).collect();
+    let starts = classes.iter().map(|class| class.offset);
     let bounds: Vec<_> = starts.chain([text.len()]).collect();
     // A name has one entry, and the format has none for a class that is named as its metadata is.
-    let has_entry = |(class, _): &(&Class<'_>, _)| {
-        class.name != METADATA && ptr::eq(*class, &classes[mapping.by_name[class.name]])
+    let has_entry = |(class, _): &(&Class, _)| {
+        class.name != METADATA && ptr::eq(*class, &classes[mapping.by_name[&class.name]])
     };
     let sections: Vec<_> = classes.iter().zip(bounds.array_windows()).filter(has_entry).collect();
 
-    let partition = |&(class, &[start, end]): &(&Class<'_>, &[usize; 2])| {
+    let partition = |&(class, &[start, end]): &(&Class, &[usize; 2])| {
         let holders = class.entries().iter().filter_map(|it| it.source.class);
         let files: BTreeMap<_, _> =
             holders.filter_map(|it| source_files.get_key_value(it)).collect();
         let record = (!files.is_empty()).then(|| format!("{SOURCE_FILES}{}}}\n", json!(files)));
-        entry(class.name, &[record.unwrap_or_default().as_bytes(), &text[start..end]].concat())
+        entry(&class.name, &[record.unwrap_or_default().as_bytes(), &text[start..end]].concat())
     };
     let mut entries: Vec<T> = sections.par_iter().map(partition).collect();
-    let names: Vec<_> = sections.iter().map(|(class, _)| class.name).collect();
+    let names: Vec<_> = sections.iter().map(|(class, _)| &*class.name).collect();
     let version = classes.first().map_or(Version::CURRENT, |class| class.version);
     entries.push(entry(METADATA, &write_metadata(version, &names, &text[..bounds[0]])));
     Ok(entries)

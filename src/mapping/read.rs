@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::lines::{Line, raw_lines};
 use super::record::Version;
+use super::table::TableBuilder;
 use super::{Class, Entry, Mapping, Record, hash, members};
 
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
@@ -40,28 +41,25 @@ struct Section<'a> {
     version: Version,
 }
 
-impl<'a> Mapping<'a> {
-    pub fn read(place: &'a str, bytes: &'a [u8]) -> Result<Mapping<'a>, ReadError> {
+impl Mapping {
+    pub fn read(place: &str, bytes: &[u8]) -> Result<Mapping, ReadError> {
         Mapping::read_checked(place, bytes, hash::check)
     }
 
     /// For the text of all the partitions that an archive lists.
-    pub fn read_joined(place: &'a str, bytes: &'a [u8]) -> Result<Mapping<'a>, ReadError> {
+    pub fn read_joined(place: &str, bytes: &[u8]) -> Result<Mapping, ReadError> {
         Mapping::read_checked(place, bytes, hash::check_unless_merged)
     }
 
-    pub(super) fn read_unchecked(
-        place: &'a str,
-        bytes: &'a [u8],
-    ) -> Result<Mapping<'a>, ReadError> {
+    pub(super) fn read_unchecked(place: &str, bytes: &[u8]) -> Result<Mapping, ReadError> {
         Mapping::read_checked(place, bytes, |_| Ok(true))
     }
 
     fn read_checked(
-        place: &'a str,
-        bytes: &'a [u8],
+        place: &str,
+        bytes: &[u8],
         check: fn(&str) -> Result<bool, &str>,
-    ) -> Result<Mapping<'a>, ReadError> {
+    ) -> Result<Mapping, ReadError> {
         let error = |offset: usize, problem| {
             let line = 1 + bytes[..offset].iter().filter(|&&byte| byte == b'\n').count();
             ReadError { place: place.to_owned(), line, problem }
@@ -76,9 +74,9 @@ impl<'a> Mapping<'a> {
     }
 }
 
-fn parse<'a>(place: &'a str, text: &'a str) -> Result<Mapping<'a>, Fault<'a>> {
+fn parse<'a>(place: &str, text: &'a str) -> Result<Mapping, Fault<'a>> {
     let mut mapping = Mapping {
-        place,
+        place: place.to_owned(),
         id: None,
         is_whole: false,
         header: Vec::new(),
@@ -88,27 +86,29 @@ fn parse<'a>(place: &'a str, text: &'a str) -> Result<Mapping<'a>, Fault<'a>> {
     };
     let sections = split(text, &mut mapping)?;
     // Collected whole, so that the error is the file's first on any number of threads.
-    let classes: Vec<_> = sections.into_par_iter().map(class).collect();
+    let classes: Vec<_> = sections.into_par_iter().map(|it| class(text, it)).collect();
     let mut classes = classes.into_iter().collect::<Result<Vec<_>, _>>()?;
 
     for (index, class) in classes.iter().enumerate() {
         // Joined files repeat the names that R8 gives to classes that are gone.
-        match mapping.by_name.entry(class.name) {
+        match mapping.by_name.entry(class.name.clone()) {
             hash_map::Entry::Vacant(slot) => drop(slot.insert(index)),
-            hash_map::Entry::Occupied(_) if class.entries.is_empty() => {}
-            hash_map::Entry::Occupied(mut slot) if classes[*slot.get()].entries.is_empty() => {
+            hash_map::Entry::Occupied(_) if class.entries().is_empty() => {}
+            hash_map::Entry::Occupied(mut slot) if classes[*slot.get()].entries().is_empty() => {
                 slot.insert(index);
             }
-            _ => return Err((class.name, Problem::Duplicate(class.name.to_owned()))),
+            _ => return Err((&text[class.offset..], Problem::Duplicate(class.name.clone()))),
         }
     }
-    let renamed = classes.iter().map(|class| (class.source, class.name)).collect();
-    classes.par_iter_mut().for_each(|it| it.members = members::index(&it.entries, &renamed));
+    let renamed = classes.iter().map(|class| (&*class.source, &*class.name)).collect();
+    let members: Vec<_> =
+        classes.par_iter().map(|it| members::index(&it.table, &renamed)).collect();
+    classes.iter_mut().zip(members).for_each(|(class, members)| class.members = members);
     Ok(Mapping { classes, ..mapping })
 }
 
 /// Also reads the header.
-fn split<'a>(text: &'a str, mapping: &mut Mapping<'a>) -> Result<Vec<Section<'a>>, Fault<'a>> {
+fn split<'a>(text: &'a str, mapping: &mut Mapping) -> Result<Vec<Section<'a>>, Fault<'a>> {
     let mut sections: Vec<Section<'a>> = Vec::new();
     let mut version = Version::default();
     for line in raw_lines(text).filter_map(Line::of) {
@@ -131,20 +131,22 @@ fn split<'a>(text: &'a str, mapping: &mut Mapping<'a>) -> Result<Vec<Section<'a>
 }
 
 /// Keeps records and properties, such as `min_api: 26`. Prose means nothing.
-fn read_header<'a>(comment: &'a str, mapping: &mut Mapping<'a>) {
+fn read_header(comment: &str, mapping: &mut Mapping) {
     let is_key = |key: &str| key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
     match comment.split_once(':') {
-        Some(("pg_map_id", id)) => mapping.id = Some(id.trim_ascii()),
+        Some(("pg_map_id", id)) => mapping.id = Some(id.trim_ascii().into()),
         Some(("pg_map_hash", _)) => {}
-        Some((key, _)) if is_key(key) || key.starts_with('{') => mapping.header.push(comment),
-        None if is_key(comment) && comment.contains('_') => mapping.header.push(comment),
+        Some((key, _)) if is_key(key) || key.starts_with('{') => {
+            mapping.header.push(comment.into())
+        }
+        None if is_key(comment) && comment.contains('_') => mapping.header.push(comment.into()),
         _ => {}
     }
 }
 
 const A_CLASS: &str = "a class, as in `com.example.Name -> a.b:`";
 
-fn class<'a>(section: Section<'a>) -> Result<Class<'a>, Fault<'a>> {
+fn class<'a>(file: &str, section: Section<'a>) -> Result<Class, Fault<'a>> {
     let Section { heading, body, version } = section;
     let is_name = |name: &str| !name.is_empty() && !name.contains(['(', ')', ':']);
     let (source, name) = (heading[..heading.len() - 1].split_once("->"))
@@ -152,22 +154,28 @@ fn class<'a>(section: Section<'a>) -> Result<Class<'a>, Fault<'a>> {
         .filter(|&(source, name)| is_name(source) && is_name(name))
         .ok_or((heading, Problem::Expected(A_CLASS)))?;
     let count = body.iter().filter(|line| matches!(line, Line::Member(_))).count();
-    let (mut records, mut entries) = (Vec::new(), Vec::<Entry<'a>>::with_capacity(count));
+    let (mut records, mut entries) = (Vec::new(), TableBuilder::with_capacity(count));
     for line in body {
         let (Line::Comment(text) | Line::Class(text) | Line::Member(text)) = line;
         let expected = |what| (text, Problem::Expected(what));
         if let Line::Comment(_) = line {
-            let above = entries.last_mut().map_or(&mut records, |entry| &mut entry.records);
             if let Some(record) = Record::parse(text, version).map_err(expected)? {
-                // Most lines that have a record have one.
-                above.reserve_exact(usize::from(above.is_empty()));
-                above.push(record);
+                entries.records_of_last().unwrap_or(&mut records).push(record);
             }
         } else {
             entries.push(Entry::parse(text).map_err(expected)?);
         }
     }
-    Ok(Class { source, name, records, entries, members: Vec::new(), version })
+    let (source, name, table) = (source.to_owned(), name.to_owned(), entries.finish());
+    Ok(Class {
+        source,
+        name,
+        records,
+        offset: offset(file, heading),
+        table,
+        members: Vec::new(),
+        version,
+    })
 }
 
 /// Where `part`, which is a slice of `text`, starts.

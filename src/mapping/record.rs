@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 #[derive(Clone, PartialEq, Debug)]
-pub enum Record<'a> {
+pub enum Record {
     SourceFile(String),
     /// A compiler made the class or member. Retracing drops a method's own frame.
     Synthesized,
@@ -26,7 +26,7 @@ pub enum Record<'a> {
     },
     /// The member's descriptor in the dex.
     ResidualSignature(String),
-    Unknown(&'a str),
+    Unknown(String),
 }
 
 /// The major and minor number of the format. ProGuard's is 0.0.
@@ -88,9 +88,9 @@ fn id(comment: &str) -> Option<String> {
     json5::from_str::<Id>(comment).ok().map(|it| it.id)
 }
 
-impl<'a> Record<'a> {
+impl Record {
     /// `None` for a comment that means nothing in this version. The error is what was expected.
-    pub(super) fn parse(comment: &'a str, version: Version) -> Result<Option<Self>, &'static str> {
+    pub(super) fn parse(comment: &str, version: Version) -> Result<Option<Self>, &'static str> {
         if !comment.starts_with('{') {
             return Ok(None);
         }
@@ -123,14 +123,14 @@ impl<'a> Record<'a> {
             Some("residualsignature") => {
                 (0, Record::ResidualSignature(fields()?.signature.ok_or("`signature`")?))
             }
-            _ => (0, Record::Unknown(comment)),
+            _ => (0, Record::Unknown(comment.to_owned())),
         };
         Ok((version >= Version(since, 0)).then_some(record))
     }
 }
 
 /// As R8 writes it, without the `#`.
-impl fmt::Display for Record<'_> {
+impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Record::Unknown(text) => return f.write_str(text),

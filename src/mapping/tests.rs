@@ -23,15 +23,20 @@ shop.Cart -> a:
       # {"id":"org.example.other","positions":"any"}
 "#;
 
-fn read(text: &str) -> Mapping<'_> {
+fn read(text: &str) -> Mapping {
     Mapping::read("map.txt", text.as_bytes()).unwrap()
 }
 
-fn entries(mapping: &Mapping<'_>) -> String {
-    mapping.classes.iter().flat_map(|class| &class.entries).map(Entry::to_string).collect()
+fn entries(mapping: &Mapping) -> String {
+    mapping
+        .classes
+        .iter()
+        .flat_map(|class| class.entries().iter())
+        .map(|it| it.to_string())
+        .collect()
 }
 
-fn source_name(mapping: &Mapping<'_>, name: &str, descriptor: &str) -> Option<String> {
+fn source_name(mapping: &Mapping, name: &str, descriptor: &str) -> Option<String> {
     let member = mapping.class(b"La;")?.member(name.as_bytes(), descriptor.as_bytes())?;
     Some(member.source.name.to_owned())
 }
@@ -40,7 +45,7 @@ fn source_name(mapping: &Mapping<'_>, name: &str, descriptor: &str) -> Option<St
 fn entries_are_written_as_they_were_read() {
     let mapping = read(R8);
     assert_eq!(entries(&mapping), R8[R8.find("    shop.Cart[]").unwrap()..]);
-    assert_eq!(mapping.id, Some("1234567"));
+    assert_eq!(mapping.id.as_deref(), Some("1234567"));
     assert_eq!(mapping.header, ["compiler: R8", "common_typos_disable"]);
     assert_eq!(mapping.classes[0].source_file(), Some("Cart.kt"));
 }
@@ -61,7 +66,7 @@ fn the_way_a_file_was_saved_makes_no_difference() {
     ] {
         let mapping = read(&text);
         assert_eq!(entries(&mapping), entries(&clean), "{text}");
-        assert_eq!((mapping.id, &mapping.header), (clean.id, &clean.header));
+        assert_eq!((&mapping.id, &mapping.header), (&clean.id, &clean.header));
     }
 }
 

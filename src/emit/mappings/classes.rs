@@ -41,14 +41,14 @@ pub fn write(
     let taken: FxHashSet<_> = classes.iter().map(|it| java_name(names.descriptor(it.ty))).collect();
     let mapped = sources.mapping.map_or(&[][..], |mapping| mapping.classes());
     let others = mapped.iter().filter(|&class| !of_input.contains(&std::ptr::from_ref(class)));
-    let (displaced, others): (Vec<_>, Vec<_>) = others.partition(|it| taken.contains(it.name));
+    let (displaced, others): (Vec<_>, Vec<_>) = others.partition(|it| taken.contains(&it.name));
     texts.par_extend(others.par_iter().copied().map(of_other_code));
-    let with_file = |class: &mapping::Class<'_>| {
-        Some((class.source.to_owned(), Cow::Owned(class.source_file()?.to_owned())))
+    let with_file = |class: &mapping::Class| {
+        Some((class.source.clone(), Cow::Owned(class.source_file()?.to_owned())))
     };
     removed.extend(displaced.into_iter().filter_map(with_file));
 
-    let number = |class: &mapping::Class<'_>| class.name.strip_prefix(REMOVED)?.parse().ok();
+    let number = |class: &mapping::Class| class.name.strip_prefix(REMOVED)?.parse().ok();
     let first = mapped.iter().filter_map(number).max().map_or(0, |last: u32| u64::from(last) + 1);
     removed.sort();
     for ((source, file), number) in removed.into_iter().zip(first..) {
@@ -59,7 +59,7 @@ pub fn write(
     texts
 }
 
-fn heading(source: &str, name: &str, records: &[Record<'_>]) -> String {
+fn heading(source: &str, name: &str, records: &[Record]) -> String {
     let mut out = format!("{source} -> {name}:\n");
     for record in records {
         let _ = writeln!(out, "# {record}");
@@ -67,9 +67,9 @@ fn heading(source: &str, name: &str, records: &[Record<'_>]) -> String {
     out
 }
 
-fn of_other_code(class: &mapping::Class<'_>) -> String {
-    let mut out = heading(class.source, class.name, &class.records);
-    for entry in class.entries() {
+fn of_other_code(class: &mapping::Class) -> String {
+    let mut out = heading(&class.source, &class.name, &class.records);
+    for entry in class.entries().iter() {
         let _ = write!(out, "{entry}");
     }
     out.shrink_to_fit();

@@ -1,10 +1,11 @@
 //! A mapping on disk: as text, or as an archive with a partition for each class.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use crate::archive::{self, Entry, InputFile, MappedFile, Transaction, has_extension};
+use crate::archive::{self, Archive, Entry, InputFile, MappedFile, Transaction, has_extension};
 use crate::error::Error;
 use crate::mapping::{Mapping, partitions};
 use crate::options::Options;
@@ -12,31 +13,46 @@ use crate::options::Options;
 /// Mappings are large and reach no device, so the best level is not worth its time.
 pub const DEFLATE_LEVEL: u32 = 3;
 
-pub struct MappingFile<'a> {
-    pub(super) text: InputFile<'a>,
-    was_partitioned: bool,
+/// Where the input's mapping is. Its text is in memory only while it is read.
+#[derive(Clone, Copy)]
+pub enum MappingFile<'a> {
+    Path(&'a Path),
+    Entry(&'a Archive, &'a str),
 }
 
-impl<'a> MappingFile<'a> {
-    pub fn of_text(text: InputFile<'a>) -> MappingFile<'a> {
-        MappingFile { text, was_partitioned: false }
+impl MappingFile<'_> {
+    pub fn read(self) -> Result<Mapping, Error> {
+        let mapping = self.with_text(|text, was_partitioned| {
+            let read = if was_partitioned { Mapping::read_joined } else { Mapping::read };
+            read(&text.place, &text.bytes)
+        });
+        mapping?.map_err(|error| Error::Failed(error.to_string()))
     }
 
-    pub fn open(file: &'a MappedFile) -> Result<MappingFile<'a>, Error> {
+    pub(super) fn text(self) -> Result<Vec<u8>, Error> {
+        self.with_text(|text, _| text.bytes.into_owned())
+    }
+
+    /// `take` also learns whether the text was joined from partitions.
+    fn with_text<T>(self, take: impl FnOnce(InputFile<'_>, bool) -> T) -> Result<T, Error> {
+        let file = match self {
+            MappingFile::Path(path) => MappedFile::open(path)?,
+            MappingFile::Entry(archive, name) => {
+                return Ok(take(archive.read_large(name)?.expect("the archive has it"), false));
+            }
+        };
         let mut text = file.content();
-        let Some(archive) = file.archive()? else { return Ok(MappingFile::of_text(text)) };
-        let entries = archive.read_all(|_| true)?;
-        let entries: FxHashMap<_, _> = entries.iter().map(|it| (&*it.name, &*it.bytes)).collect();
-        let joined = partitions::join(|name| entries.get(name).copied());
-        text.bytes =
-            Cow::Owned(joined.map_err(|it| Error::Failed(format!("{}: {it}", text.place)))?);
-        Ok(MappingFile { text, was_partitioned: true })
+        let Some(archive) = file.archive()? else { return Ok(take(text, false)) };
+        text.bytes = Cow::Owned(join(&archive, &text.place)?);
+        Ok(take(text, true))
     }
+}
 
-    pub fn read(&self) -> Result<Mapping<'_>, Error> {
-        let read = if self.was_partitioned { Mapping::read_joined } else { Mapping::read };
-        read(&self.text.place, &self.text.bytes).map_err(|error| Error::Failed(error.to_string()))
-    }
+fn join(archive: &Archive, place: &str) -> Result<Vec<u8>, Error> {
+    let entries = archive.read_all(|_| true)?;
+    let entries: FxHashMap<_, _> = entries.iter().map(|it| (&*it.name, &*it.bytes)).collect();
+    let joined = partitions::join(|name| entries.get(name).copied());
+    joined.map_err(|error| Error::Failed(format!("{place}: {error}")))
 }
 
 /// Stages the new mapping in each form that the options ask for.

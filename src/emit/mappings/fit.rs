@@ -21,10 +21,10 @@ const FEWEST_MISFITS: usize = 3;
 
 const SAME_BUILD: &str = "Pass the mapping of the same build";
 
-pub fn check_fit(mapping: Option<&Mapping<'_>>, program: &Program<'_>) -> Result<(), Error> {
+pub fn check_fit(mapping: Option<&Mapping>, program: &Program<'_>) -> Result<(), Error> {
     let Some(mapping) = mapping else { return Ok(()) };
     let ids: Vec<String> = in_markers(program).collect();
-    let problem = match (mapping.id, ids.first()) {
+    let problem = match (&mapping.id, ids.first()) {
         (Some(id), Some(built_with)) if ids.iter().all(|it| it != id) => Some(format!(
             "its pg_map_id is {id}, and the dex was built with the mapping {built_with}. \
              {SAME_BUILD}"
@@ -39,7 +39,7 @@ pub fn check_fit(mapping: Option<&Mapping<'_>>, program: &Program<'_>) -> Result
 }
 
 /// Another build has given the same short names to other classes, which have other members.
-fn misfit_members(mapping: &Mapping<'_>, program: &Program<'_>) -> Option<String> {
+fn misfit_members(mapping: &Mapping, program: &Program<'_>) -> Option<String> {
     let names = &program.names;
     let (mut count, mut misfits) = (0, Vec::new());
     for class in classes(program) {
@@ -58,7 +58,7 @@ fn misfit_members(mapping: &Mapping<'_>, program: &Program<'_>) -> Option<String
 }
 
 /// `None` if a mapping need not have the member.
-fn fits(names: &Names<'_>, mapped: &mapping::Class<'_>, item: Item) -> Option<bool> {
+fn fits(names: &Names<'_>, mapped: &mapping::Class, item: Item) -> Option<bool> {
     let (name, descriptor) = match item {
         Item::Field(id) => (names.field(id).name, names.descriptor(names.field(id).ty).to_vec()),
         Item::Method(id) => (names.method(id).name, descriptor(names, names.method(id).proto)),
@@ -72,10 +72,10 @@ fn fits(names: &Names<'_>, mapped: &mapping::Class<'_>, item: Item) -> Option<bo
 }
 
 /// A mapping that is cut short lacks classes whose names only a shrinker would have chosen.
-fn lacking_classes(mapping: &Mapping<'_>, program: &Program<'_>) -> Option<String> {
+fn lacking_classes(mapping: &Mapping, program: &Program<'_>) -> Option<String> {
     let renamed = mapping.classes().iter().filter(|it| it.source != it.name);
-    let moved = renamed.filter(|it| split_package(it.source).0 != split_package(it.name).0);
-    let made_up_packages: FxHashSet<&str> = moved.map(|it| split_package(it.name).0).collect();
+    let moved = renamed.filter(|it| split_package(&it.source).0 != split_package(&it.name).0);
+    let made_up_packages: FxHashSet<&str> = moved.map(|it| split_package(&it.name).0).collect();
     let is_made_up = |class: &String| {
         let (package, name) = split_package(class);
         let is_short = |part: &str| part.is_empty() || looks_renamed(part.as_bytes());

@@ -19,19 +19,15 @@ pub fn in_markers(program: &Program<'_>) -> impl Iterator<Item = String> {
 }
 
 /// Puts a header on the text, and the new id in the program.
-pub fn seal(
-    mapping: Option<&Mapping<'_>>,
-    program: &mut Program<'_>,
-    body: Vec<String>,
-) -> Vec<u8> {
+pub fn seal(mapping: Option<&Mapping>, program: &mut Program<'_>, body: Vec<String>) -> Vec<u8> {
     let hash = hash_text(body.iter().fold(Sha256::new(), Sha256::chain_update));
-    let old = mapping.and_then(|it| it.id.map(str::to_owned));
+    let old = mapping.and_then(|it| it.id.clone());
     let is_long = old.into_iter().chain(in_markers(program)).any(|old| old.len() == hash.len());
     let id = if is_long { &hash } else { &hash[..SHORT_ID] };
     stamp(program, id);
 
     let mut text = String::new();
-    for line in mapping.map_or(&["compiler: Dexhone"][..], |mapping| &mapping.header) {
+    for line in mapping.map_or(&["compiler: Dexhone".into()][..], |mapping| &mapping.header) {
         let _ = writeln!(text, "# {line}");
     }
     let _ = writeln!(text, "{NO_CHANGES}# pg_map_id: {id}\n# {HASH_PREFIX}{hash}");

@@ -106,7 +106,7 @@ impl<'o> Joined<'o> {
     }
 }
 
-fn removed_on_null(record: &Record<'_>) -> Option<usize> {
+fn removed_on_null(record: &Record) -> Option<usize> {
     let Record::RewriteFrame { conditions, actions } = record else { return None };
     let ([condition], [action]) = (&conditions[..], &actions[..]) else { return None };
     let count = action.strip_prefix("removeInnerFrames(")?.strip_suffix(')')?;

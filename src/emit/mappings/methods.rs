@@ -74,7 +74,7 @@ impl<'w> MemberWriter<'w> {
     }
 
     /// `call` takes the place of the input's record of a call to an outline.
-    fn stack(&mut self, lines: Option<Span>, frames: &[Frame<'w>], call: Option<&Record<'w>>) {
+    fn stack(&mut self, lines: Option<Span>, frames: &[Frame<'w>], call: Option<&Record>) {
         for (depth, frame) in frames.iter().enumerate() {
             let source_lines = match lines {
                 None => SourceLines::Same,
@@ -90,12 +90,16 @@ impl<'w> MemberWriter<'w> {
                 records.extend(self.records_of_end(frame));
             }
             let (source, name) = (self.source(frame), self.name);
-            let _ = write!(self.out, "{}", Entry { lines, source, source_lines, name, records });
+            let _ = write!(
+                self.out,
+                "{}",
+                Entry { lines, source, source_lines, name, records: &records }
+            );
         }
     }
 
     /// What says whose stack ends in this frame. It holds until a stack ends in another.
-    fn records_of_end(&mut self, frame: &Frame<'w>) -> Vec<Record<'w>> {
+    fn records_of_end(&mut self, frame: &Frame<'w>) -> Vec<Record> {
         let (origin, descriptor) = self.member.expect("a member has begun");
         let end = End { source: self.source(frame), is_hidden: frame.is_hidden() };
         let is_own = self.is_own(origin, frame);
@@ -127,7 +131,7 @@ impl<'w> MemberWriter<'w> {
     }
 
     /// As [`Self::stack`], in two ranges where one would be misread.
-    fn range(&mut self, span: Span, frames: &[Frame<'w>], call: Option<&Record<'w>>) {
+    fn range(&mut self, span: Span, frames: &[Frame<'w>], call: Option<&Record>) {
         // Sentry's retracer takes line 0 for no line, and gives it frames only from a range `0:0`.
         // It also tries the outline positions of that range for every other line.
         let has_zero = span.first == 0 && call.is_none();
@@ -213,7 +217,7 @@ fn call_record(
     caller: &Numbered<'_>,
     run: &Run<'_>,
     mut select: impl FnMut(u32) -> u32,
-) -> Option<Record<'static>> {
+) -> Option<Record> {
     let (callee, (positions, outline)) = (run.outline?, outline_call(&run.stack)?);
     let Some(lines) = outlines.0.get(&callee) else {
         // The outline is in a part of the app that this run does not change.

@@ -45,16 +45,17 @@ pub use origin::Sources;
 
 /// Tells the program where the input's mapping gives a frame a meaning that depends on its place in
 /// the stack: in outlines, and at the null checks of inlined calls.
-pub fn mark_special_frames(mapping: &Mapping<'_>, program: &mut Program<'_>) {
+pub fn mark_special_frames(mapping: &Mapping, program: &mut Program<'_>) {
     let sources = Sources { mapping: Some(mapping), program };
-    let rewrites = |record: &Record<'_>| matches!(record, Record::RewriteFrame { .. });
+    let rewrites = |record: &Record| matches!(record, Record::RewriteFrame { .. });
     let has_any = |class: &&Class<'_>| {
-        let entries = sources.mapped_class(class.ty).into_iter().flat_map(|it| it.entries());
-        entries.flat_map(|entry| &entry.records).any(|it| *it == Record::Outline || rewrites(it))
+        let mut records =
+            sources.mapped_class(class.ty).into_iter().flat_map(|it| it.member_records());
+        records.any(|it| *it == Record::Outline || rewrites(it))
     };
     let null_checks = |origin: &Origin<'_>| {
         // The branches of a method that R8 has merged pass for overloads.
-        let entries = origin.overloads().flat_map(|member| member.stacks()).flatten();
+        let entries = origin.overloads().flat_map(|member| member.entries.iter());
         let checks = entries.filter(|entry| entry.records.iter().any(rewrites));
         checks.map(|it| it.lines.map_or(0..=u32::MAX, |span| span.first..=span.last)).collect()
     };
@@ -69,7 +70,7 @@ pub fn mark_special_frames(mapping: &Mapping<'_>, program: &mut Program<'_>) {
 
 /// The mapping from the output to the source. The program's lines become its keys.
 pub fn compose(
-    mapping: Option<&Mapping<'_>>,
+    mapping: Option<&Mapping>,
     program: &mut Program<'_>,
     devices: Devices,
     report: &mut Report,
@@ -120,8 +121,8 @@ fn renumber(sources: Sources<'_>, devices: Devices) -> (Vec<String>, Vec<Option<
 }
 
 /// The mapping of an output that has the input's very dex.
-pub fn unchanged(file: Option<&MappingFile<'_>>) -> Vec<u8> {
-    file.map_or_else(|| id::NO_CHANGES.into(), |file| file.text.bytes.to_vec())
+pub fn unchanged(file: Option<MappingFile<'_>>) -> Result<Vec<u8>, Error> {
+    file.map_or_else(|| Ok(id::NO_CHANGES.into()), MappingFile::text)
 }
 
 /// About how many bytes writing a mapping would save: the debug items, but for those of overloads,

@@ -13,7 +13,7 @@ use crate::program::Program;
 /// The way back to the source: the program's origins, and then the input's mapping.
 #[derive(Clone, Copy)]
 pub struct Sources<'s> {
-    pub mapping: Option<&'s Mapping<'s>>,
+    pub mapping: Option<&'s Mapping>,
     pub program: &'s Program<'s>,
 }
 
@@ -25,7 +25,7 @@ pub struct Origin<'s> {
     /// Whether Dexhone made it.
     pub is_new: bool,
     is_new_outline: bool,
-    mapped_class: Option<&'s mapping::Class<'s>>,
+    mapped_class: Option<&'s mapping::Class>,
     input_name: &'s [u8],
     /// The input's name, type and parameters, for a member that its mapping leaves out.
     unmapped: (String, String, Option<String>),
@@ -47,7 +47,7 @@ pub struct Frame<'o> {
     /// More than one line if the input's mapping leaves it open.
     pub lines: Span,
     /// Those that speak of this position, and not of the whole member.
-    pub records: Vec<Record<'o>>,
+    pub records: Vec<Record>,
 }
 
 impl Frame<'_> {
@@ -63,7 +63,7 @@ impl<'s> Sources<'s> {
     }
 
     /// `class` is a class of the input.
-    pub fn mapped_class(self, class: TypeId) -> Option<&'s mapping::Class<'s>> {
+    pub fn mapped_class(self, class: TypeId) -> Option<&'s mapping::Class> {
         self.mapping?.class(self.names().descriptor(class))
     }
 
@@ -194,10 +194,10 @@ impl<'s> Origin<'s> {
     }
 
     /// The records that speak of the whole member, but for its descriptor.
-    pub fn records(&self) -> Vec<Record<'s>> {
+    pub fn records(&self) -> Vec<Record> {
         let synthesized = self.is_synthesized().then_some(Record::Synthesized);
         let outline = self.is_outline().then_some(Record::Outline);
-        let unknown = self.first_entry().into_iter().flat_map(|entry| &entry.records);
+        let unknown = self.first_entry().into_iter().flat_map(|entry| entry.records);
         let unknown = unknown.filter(|record| matches!(record, Record::Unknown(_)));
         synthesized.into_iter().chain(outline).chain(unknown.cloned()).collect()
     }
@@ -208,8 +208,8 @@ impl<'s> Origin<'s> {
     }
 
     /// R8 puts what it says of a member under this entry.
-    fn first_entry(&self) -> Option<&'s Entry<'s>> {
-        self.member?.stacks().next()?.last()
+    fn first_entry(&self) -> Option<Entry<'s>> {
+        Some(self.member?.entries.stacks().next()?.outermost())
     }
 
     pub fn own_frame(&self, line: u32) -> Frame<'_> {
@@ -236,8 +236,8 @@ impl<'s> Origin<'s> {
             let is_own = self.member.is_some_and(|own| own.source == member.source);
             // R8 says it once, under a stack that may not be written again.
             let synthesized = (!is_own && member.is_synthesized).then_some(Record::Synthesized);
-            for entries in member.stacks().filter(|it| is_own || it[0].lines.is_some()) {
-                let range = entries[0].lines.map_or(0..=u32::MAX, |it| it.first..=it.last);
+            for entries in member.entries.stacks().filter(|it| is_own || it.lines().is_some()) {
+                let range = entries.lines().map_or(0..=u32::MAX, |it| it.first..=it.last);
                 for line in open.extract_if(range, |_| true) {
                     let mut stack: Stack<'_> =
                         entries.iter().map(|it| self.frame(it, line)).collect();
@@ -259,10 +259,12 @@ impl<'s> Origin<'s> {
         found
     }
 
-    fn frame<'o>(&'o self, entry: &'o Entry<'o>, line: u32) -> Frame<'o> {
-        let is_about_position = |record: &&Record<'_>| match record {
+    fn frame<'o>(&'o self, entry: Entry<'o>, line: u32) -> Frame<'o> {
+        let is_about_position = |record: &&Record| match record {
             Record::ResidualSignature(_) | Record::Synthesized | Record::Outline => false,
-            Record::Unknown(_) => !self.first_entry().is_some_and(|it| std::ptr::eq(it, entry)),
+            Record::Unknown(_) => {
+                !self.first_entry().is_some_and(|it| std::ptr::eq(it.records, entry.records))
+            }
             _ => true,
         };
         let records = entry.records.iter().filter(is_about_position).cloned().collect();

@@ -208,7 +208,7 @@ fn the_id_is_the_same_everywhere_and_a_name_that_holds_it_stays_visible() {
     let text = compose(None, &mut program, Devices::new(30), &mut report).unwrap();
     let id = Mapping::read("", &text).unwrap().id.unwrap();
     assert_ne!(id, "abcdef0");
-    assert_eq!(id::in_markers(&program).collect::<Vec<_>>(), [id]);
+    assert_eq!(id::in_markers(&program).collect::<Vec<_>>(), [id.as_str()]);
     let source_file = program.classes[0].source_file.unwrap();
     assert_eq!(program.names.show(source_file).to_string(), format!("r8-map-id-{id}"));
     assert_eq!(shown(&program), [(true, vec![1])]);

@@ -13,7 +13,7 @@ impl Program<'_> {
     pub fn find_excluded(
         &self,
         exclusions: &[Exclusion],
-        mapping: Option<&Mapping<'_>>,
+        mapping: Option<&Mapping>,
     ) -> Vec<Vec<Item>> {
         let definitions = Definitions::new(self);
         let source = Source::new(&definitions, mapping, false, None);
@@ -25,7 +25,7 @@ impl Program<'_> {
     /// The exclusion of each class, with those of its parts: first itself, and then its members.
     pub fn possible_exclusions(
         &self,
-        mapping: Option<&Mapping<'_>>,
+        mapping: Option<&Mapping>,
     ) -> IndexMap<String, IndexSet<String>> {
         let definitions = Definitions::new(self);
         let mut all = IndexMap::<_, IndexSet<_>>::new();

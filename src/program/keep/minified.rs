@@ -10,7 +10,7 @@ use crate::program::Program;
 const MAX_LENGTH: usize = 2;
 
 /// The short names that every virtual method which has them had another name for in the source.
-pub fn method_names(program: &Program<'_>, mapping: &Mapping<'_>) -> Vec<StringId> {
+pub fn method_names(program: &Program<'_>, mapping: &Mapping) -> Vec<StringId> {
     let names = &program.names;
     let mut is_made_up = FxHashMap::<StringId, bool>::default();
     for class in program.classes.iter() {

@@ -46,7 +46,7 @@ pub(super) const MARKER: &[u8] = b"~~Dexhone";
 pub struct KeepInputs<'k> {
     pub rules: &'k Rules,
     pub seeds: Option<&'k Seeds>,
-    pub mapping: Option<&'k Mapping<'k>>,
+    pub mapping: Option<&'k Mapping>,
     pub resources: &'k Resources,
 }
 
@@ -180,8 +180,11 @@ impl Program<'_> {
         KeepInputs { seeds, mapping, .. }: KeepInputs<'_>,
     ) -> Source<'d, 'p, 'a> {
         // D8 and Dexhone write mappings too, and have not applied the rules as R8 does.
-        let is_of_minifier = |mapping: &Mapping<'_>| {
-            !mapping.header.iter().any(|it| matches!(*it, "compiler: D8" | "compiler: Dexhone"))
+        let is_of_minifier = |mapping: &Mapping| {
+            !mapping
+                .header
+                .iter()
+                .any(|it| matches!(it.as_str(), "compiler: D8" | "compiler: Dexhone"))
         };
         let minifier = match self.r8_mode() {
             Some(R8Mode::Full) => Some(Minifier::Full),

@@ -70,7 +70,7 @@ pub struct SourceMember {
 impl<'d, 'p, 'a> Source<'d, 'p, 'a> {
     pub fn new(
         definitions: &'d Definitions<'p, 'a>,
-        mapping: Option<&Mapping<'_>>,
+        mapping: Option<&Mapping>,
         is_shrunk: bool,
         minifier: Option<Minifier>,
     ) -> Self {
@@ -115,7 +115,7 @@ impl<'d, 'p, 'a> Source<'d, 'p, 'a> {
     }
 
     /// The class, and one more for each other class that its members came from.
-    fn split(&self, class: &Class<'_>, mapping: Option<&Mapping<'_>>) -> Vec<SourceClass> {
+    fn split(&self, class: &Class<'_>, mapping: Option<&Mapping>) -> Vec<SourceClass> {
         let names = &self.definitions.program.names;
         let descriptor = names.descriptor(class.ty);
         let mapped = mapping.and_then(|mapping| mapping.class(descriptor));

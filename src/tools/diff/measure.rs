@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::places::Place;
-use crate::archive::{Archive, DeflateCost, MappedFile};
+use crate::archive::{Archive, DeflateCost};
 use crate::audit::attribution;
 use crate::dex::section_extents;
 use crate::emit::bundle::Bundle;
@@ -48,9 +48,8 @@ impl Build {
         let nearby = || [input, other].into_iter().find_map(|it| mapping_files::near(it, &ids));
         let has_own = bundle.as_ref().is_some_and(Bundle::has_mapping);
         let path = mapping.map(PathBuf::from).or_else(|| (!has_own).then(nearby)?);
-        let mapped = path.as_deref().map(MappedFile::open).transpose()?;
-        let file = Bundle::choose_mapping(mapped.as_ref(), bundle.as_ref())?;
-        let mapping = file.as_ref().map(MappingFile::read).transpose()?;
+        let file = Bundle::choose_mapping(path.as_deref(), bundle.as_ref());
+        let mapping = file.map(MappingFile::read).transpose()?;
         mappings::check_fit(mapping.as_ref(), &program)?;
 
         let unmapped_id = ids.into_iter().next().filter(|_| mapping.is_none());

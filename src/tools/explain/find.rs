@@ -56,16 +56,16 @@ pub fn find(sources: Sources<'_>, typed: &str) -> Result<Vec<Item>, String> {
 }
 
 /// The paths of the members that have code of the wanted class or method, sorted.
-fn hosts(mapping: &Mapping<'_>, wanted: &Name) -> Vec<String> {
+fn hosts(mapping: &Mapping, wanted: &Name) -> Vec<String> {
     let hosts = mapping.classes().par_iter().flat_map_iter(|class| {
         let members = class.members().filter(|member| {
-            member.stacks().flatten().any(|frame| {
-                let holder = frame.source.class.unwrap_or(class.source);
+            member.entries.iter().any(|frame| {
+                let holder = frame.source.class.unwrap_or(&class.source);
                 wanted.fits(&Name::new(holder))
                     || wanted.fits(&Name::new(&frame.source.java_name(holder)))
             })
         });
-        members.map(|member| Name::new(&member.source.java_name(class.source)).path)
+        members.map(|member| Name::new(&member.source.java_name(&class.source)).path)
     });
     let mut hosts: Vec<_> = hosts.collect();
     hosts.sort_unstable();

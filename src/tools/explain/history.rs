@@ -19,7 +19,7 @@ use crate::program::{Item, Program};
 use crate::transform::{Decline, Failure, PassStats};
 
 pub struct History<'h> {
-    mapping: Option<&'h Mapping<'h>>,
+    mapping: Option<&'h Mapping>,
     /// By their names in the input.
     subjects: IndexMap<Item, Subject, FxBuildHasher>,
 }
@@ -52,7 +52,7 @@ struct Snapshot {
 impl<'h> History<'h> {
     /// Each subject comes with the text that tells why it stays.
     pub fn new(
-        mapping: Option<&'h Mapping<'h>>,
+        mapping: Option<&'h Mapping>,
         program: &Program<'_>,
         subjects: Vec<(Item, String)>,
     ) -> History<'h> {
