@@ -72,8 +72,14 @@ impl Transaction {
     }
 
     pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
+        self.write_pieces(path, &[bytes])
+    }
+
+    pub fn write_pieces(&self, path: &Path, pieces: &[impl AsRef<[u8]>]) -> Result<(), Error> {
         let staged = self.output(path);
-        staged.create_file()?.write_all(bytes).map_err(|error| staged.unwritable(error))
+        let mut file = io::BufWriter::with_capacity(1 << 16, staged.create_file()?);
+        let written = pieces.iter().try_for_each(|piece| file.write_all(piece.as_ref()));
+        written.and_then(|()| file.flush()).map_err(|error| staged.unwritable(error))
     }
 
     /// Forgets all that has been staged so far.

@@ -119,7 +119,7 @@ fn stage(
     }
     let mut new_mapping = None;
     if plan.writes_mapping {
-        new_mapping = Some(mappings::compose(mapping, &mut program, plan.devices, &mut report)?);
+        new_mapping = Some(mappings::compose(mapping, &mut program, plan.devices, &mut report));
     } else {
         report.bytes_left_behind = mappings::bytes_left_behind(&program, plan.devices);
     }
@@ -179,8 +179,7 @@ fn stage(
     Meter::start(hook, Stage::Saving, 1);
     let transaction = destination.begin()?;
     // Freeing a large program takes about as long as writing it out.
-    let stage_mapping =
-        || new_mapping.map_or(Ok(()), |it| mappings::stage(options, &transaction, &it));
+    let stage_mapping = || new_mapping.map_or(Ok(()), |it| it.stage(options, &transaction));
     let (staged, (staged_mapping, ())) = rayon::join(
         || destination.stage(&transaction, output.files, edits, &mut report),
         || rayon::join(stage_mapping, || drop(program)),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::builds::Builds;
 use super::destination::Edits;
-use super::mappings::{self, MappingFile};
+use super::mappings::{self, MappingFile, NewMapping};
 use super::output_file::OutputFile;
 use crate::archive::{Archive, Entry, InputFile, deflate};
 use crate::error::Error;
@@ -41,10 +41,11 @@ impl<'r> Bundle<'r> {
     }
 
     /// Puts `mapping` in the place of the bundle's own, if it has one.
-    pub fn replace_mapping(&self, mapping: &[u8], edits: &mut Edits) {
+    pub fn replace_mapping(&self, mapping: &NewMapping, edits: &mut Edits) {
         if self.has_mapping() {
-            let deflated = Some(deflate(mapping, mappings::DEFLATE_LEVEL));
-            edits.entries.push(Entry::new(MAPPING, mapping, deflated, Some(self.archive)));
+            let text = mapping.text();
+            let deflated = Some(deflate(&text, mappings::DEFLATE_LEVEL));
+            edits.entries.push(Entry::new(MAPPING, &text, deflated, Some(self.archive)));
         }
     }
 

@@ -15,7 +15,7 @@ use crate::mapping::{self, Record, java_name, text};
 /// With a number, R8's name for a class that is gone, but whose file a frame may still need.
 const REMOVED: &str = "R8$$REMOVED$$CLASS$$";
 
-/// Sorted by the names in the source. Frees the stacks of each class as its text takes their room.
+/// Sorted by the names in the source.
 pub fn write(
     sources: Sources<'_>,
     classes: &[Class<'_>],
@@ -108,7 +108,7 @@ fn of_output(
     let mut methods: Vec<_> = methods.iter().collect();
     methods.sort_by_key(|it| name(it));
     for overloads in methods.chunk_by(|left, right| name(left) == name(right)) {
-        methods::write(&mut out, names, outlines, &source, overloads);
+        methods::write(&mut out, sources, outlines, &source, overloads);
     }
     out.shrink_to_fit();
     out

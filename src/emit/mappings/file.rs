@@ -55,17 +55,32 @@ fn join(archive: &Archive, place: &str) -> Result<Vec<u8>, Error> {
     joined.map_err(|error| Error::Failed(format!("{place}: {error}")))
 }
 
-/// Stages the new mapping in each form that the options ask for.
-pub fn stage(options: &Options, transaction: &Transaction, text: &[u8]) -> Result<(), Error> {
-    let (partitioned, plain): (Vec<_>, Vec<_>) =
-        options.mapping_out.iter().partition(|path| has_extension(path, "prt"));
-    plain.into_iter().try_for_each(|path| transaction.write(path, text))?;
-    for path in partitioned.into_iter().chain(&options.partitioned_mapping_out) {
-        let entries = partitions::split(&path.display().to_string(), text, |name, bytes| {
-            Entry::new(name, bytes, Some(archive::deflate(bytes, DEFLATE_LEVEL)), None)
-        });
-        let entries = entries.map_err(|error| Error::Failed(error.to_string()))?;
-        archive::write_archive(transaction.output(path), None, entries, &[])?;
+/// The output's mapping, in pieces. To join them would hold its text twice.
+pub struct NewMapping(pub(super) Vec<Vec<u8>>);
+
+impl NewMapping {
+    pub fn text(&self) -> Vec<u8> {
+        self.0.concat()
     }
-    Ok(())
+
+    /// Stages it in each form that the options ask for.
+    pub fn stage(self, options: &Options, transaction: &Transaction) -> Result<(), Error> {
+        let (mut partitioned, plain): (Vec<_>, Vec<_>) =
+            options.mapping_out.iter().partition(|path| has_extension(path, "prt"));
+        plain.into_iter().try_for_each(|path| transaction.write_pieces(path, &self.0))?;
+        partitioned.extend(&options.partitioned_mapping_out);
+        if partitioned.is_empty() {
+            return Ok(());
+        }
+        let text = self.text();
+        drop(self);
+        for path in partitioned {
+            let entries = partitions::split(&path.display().to_string(), &text, |name, bytes| {
+                Entry::new(name, bytes, Some(archive::deflate(bytes, DEFLATE_LEVEL)), None)
+            });
+            let entries = entries.map_err(|error| Error::Failed(error.to_string()))?;
+            archive::write_archive(transaction.output(path), None, entries, &[])?;
+        }
+        Ok(())
+    }
 }

@@ -18,8 +18,8 @@ pub fn in_markers(program: &Program<'_>) -> impl Iterator<Item = String> {
     program.files.iter().flat_map(|file| file.map_ids(&program.names))
 }
 
-/// Puts a header on the text, and the new id in the program.
-pub fn seal(mapping: Option<&Mapping>, program: &mut Program<'_>, body: Vec<String>) -> Vec<u8> {
+/// Returns the header of the text, and puts the new id in the program.
+pub fn seal(mapping: Option<&Mapping>, program: &mut Program<'_>, body: &[String]) -> String {
     let hash = hash_text(body.iter().fold(Sha256::new(), Sha256::chain_update));
     let old = mapping.and_then(|it| it.id.clone());
     let is_long = old.into_iter().chain(in_markers(program)).any(|old| old.len() == hash.len());
@@ -31,9 +31,7 @@ pub fn seal(mapping: Option<&Mapping>, program: &mut Program<'_>, body: Vec<Stri
         let _ = writeln!(text, "# {line}");
     }
     let _ = writeln!(text, "{NO_CHANGES}# pg_map_id: {id}\n# {HASH_PREFIX}{hash}");
-    text.reserve_exact(body.iter().map(String::len).sum());
-    text.extend(body);
-    text.into_bytes()
+    text
 }
 
 fn stamp(program: &mut Program<'_>, id: &str) {

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use super::numbering::{Numbered, Run};
-use super::origin::{Frame, Origin, descriptor, outline_call};
+use super::origin::{Frame, Origin, Sources, Stack, descriptor, outline_call};
 use crate::dex::{Access, MethodId, MethodRef, Names};
 use crate::mapping::{Entry, Record, Signature, SourceLines, Span, text};
 
@@ -16,7 +16,7 @@ pub struct Outlines(FxHashMap<MethodId, BTreeMap<u32, u32>>);
 impl Outlines {
     pub fn new<'m, 'o: 'm>(methods: impl Iterator<Item = &'m Numbered<'o>>) -> Outlines {
         let lines = |it: &Numbered<'_>| it.lines().map(|(site, new)| (new, site.line)).collect();
-        let outlines = methods.filter(|it| it.origin.is_outline());
+        let outlines = methods.filter(|it| it.is_outline);
         Outlines(outlines.map(|it| (it.method.id, lines(it))).collect())
     }
 }
@@ -146,13 +146,45 @@ impl<'w> MemberWriter<'w> {
     }
 }
 
+/// A numbered method, with the stacks that its runs stand for.
+struct Traced<'o> {
+    numbered: &'o Numbered<'o>,
+    origin: &'o Origin<'o>,
+    stacks: BTreeMap<u32, Stack<'o>>,
+}
+
+impl<'o> Traced<'o> {
+    fn new((&numbered, origin): (&&'o Numbered<'o>, &'o Origin<'o>)) -> Self {
+        let stacks = origin.stacks(numbered.runs.iter().map(|run| numbered.old_line(run)));
+        Traced { numbered, origin, stacks }
+    }
+
+    fn runs(&self) -> impl Iterator<Item = (&Run, &Stack<'o>)> {
+        self.numbered.runs.iter().map(|run| (run, &self.stacks[&self.numbered.old_line(run)]))
+    }
+
+    fn outermost_frames(&self) -> impl Iterator<Item = &Frame<'o>> {
+        self.runs().filter_map(|(_, stack)| stack.last())
+    }
+
+    /// Whether a retracer does more with some frame of the method than to show it.
+    fn has_special_frames(&self) -> bool {
+        self.origin.is_synthesized()
+            || self.origin.is_outline()
+            || self.outermost_frames().any(Frame::is_hidden)
+    }
+}
+
 pub fn write(
     out: &mut String,
-    names: &Names<'_>,
+    sources: Sources<'_>,
     outlines: &Outlines,
     holder: &str,
     overloads: &[&Numbered<'_>],
 ) {
+    let names = sources.names();
+    let origins: Vec<_> = overloads.iter().map(|it| sources.method(it.method)).collect();
+    let traced: Vec<_> = overloads.iter().zip(&origins).map(Traced::new).collect();
     let has_bare = overloads.iter().any(|it| it.is_bare());
     let mut spare_lines = overloads.iter().map(|it| it.end()).max().unwrap_or(0)..;
     let mut spare_line = || spare_lines.next().expect("the range has no end");
@@ -162,12 +194,13 @@ pub fn write(
     };
     let descriptors: Vec<String> = overloads.iter().map(descriptor_of).collect();
     let mut writer = MemberWriter::new(out, holder, &name);
-    if overloads.iter().any(|it| has_special_frames(it)) {
+    if traced.iter().any(Traced::has_special_frames) {
         writer.descriptors = Some(descriptors.iter().map(|it| (it.clone(), None)).collect());
     }
-    for (numbered, descriptor) in overloads.iter().zip(&descriptors) {
-        let Numbered { method, origin, runs, .. } = numbered;
-        if runs.iter().filter_map(|run| run.stack.last()).any(|it| writer.is_own(origin, it)) {
+    for (traced, descriptor) in traced.iter().zip(&descriptors) {
+        let Traced { numbered, origin, .. } = *traced;
+        let Numbered { method, runs, .. } = numbered;
+        if traced.outermost_frames().any(|it| writer.is_own(origin, it)) {
             writer.begin(origin, descriptor);
         } else {
             // An entry without lines would claim skipped lines, and line 0 of an overload.
@@ -178,10 +211,10 @@ pub fn write(
 
         // The input's lines that outlines select, each with the spare line that replaces it.
         let mut selected = BTreeMap::new();
-        for (index, run) in runs.iter().enumerate().filter(|(_, run)| !run.stack.is_empty()) {
+        for (index, (run, stack)) in traced.runs().enumerate().filter(|(_, it)| !it.1.is_empty()) {
             let select = |line| *selected.entry(line).or_insert_with(&mut spare_line);
-            let call = call_record(names, outlines, numbered, run, select);
-            writer.range(numbered.span(index), &run.stack, call.as_ref());
+            let call = call_record(names, outlines, numbered, run, stack, select);
+            writer.range(numbered.span(index), stack, call.as_ref());
         }
         let stacks = origin.stacks(selected.keys().copied());
         let mut selected: Vec<_> = selected.iter().map(|(old, &new)| (new, &stacks[old])).collect();
@@ -203,28 +236,22 @@ pub fn write(
     }
 }
 
-/// Whether a retracer does more with some frame of the method than to show it.
-fn has_special_frames(method: &Numbered<'_>) -> bool {
-    method.origin.is_synthesized()
-        || method.origin.is_outline()
-        || method.runs.iter().filter_map(|run| run.stack.last()).any(Frame::is_hidden)
-}
-
 /// The record of a run that calls an outline. Both ends of its positions have new lines.
 fn call_record(
     names: &Names<'_>,
     outlines: &Outlines,
     caller: &Numbered<'_>,
-    run: &Run<'_>,
+    run: &Run,
+    stack: &Stack<'_>,
     mut select: impl FnMut(u32) -> u32,
 ) -> Option<Record> {
-    let (callee, (positions, outline)) = (run.outline?, outline_call(&run.stack)?);
+    let (callee, (positions, outline)) = (run.outline?, outline_call(stack)?);
     let Some(lines) = outlines.0.get(&callee) else {
         // The outline is in a part of the app that this run does not change.
         let positions = positions.iter().map(|(&line, &target)| (line, select(target))).collect();
         return Some(Record::OutlineCallsite { positions, outline: outline.clone() });
     };
-    let call_line = caller.sites[run.sites.start].line;
+    let call_line = caller.old_line(run);
     let target = |old| positions.get(old).copied().unwrap_or(call_line);
     let positions = lines.iter().map(|(&new, old)| (new, select(target(old)))).collect();
     let MethodRef { class, name, proto } = names.method(callee);

@@ -36,7 +36,7 @@ use crate::error::Error;
 use crate::mapping::{Mapping, Record};
 use crate::program::Program;
 use crate::report::Report;
-pub use file::{DEFLATE_LEVEL, MappingFile, stage};
+pub use file::{DEFLATE_LEVEL, MappingFile, NewMapping};
 pub use fit::check_fit;
 use methods::Outlines;
 use numbering::Numbered;
@@ -74,7 +74,7 @@ pub fn compose(
     program: &mut Program<'_>,
     devices: Devices,
     report: &mut Report,
-) -> Result<Vec<u8>, Error> {
+) -> NewMapping {
     match mapping {
         Some(Mapping { place, newer_version: Some(version), .. }) => report.warn(format!(
             "{place}: format {version} is newer than Dexhone, which copies records that it does \
@@ -95,20 +95,15 @@ pub fn compose(
             code.set_lines(table);
         }
     }
-    Ok(id::seal(mapping, program, body))
+    let header = id::seal(mapping, program, &body);
+    NewMapping([header].into_iter().chain(body).map(String::into_bytes).collect())
 }
 
 /// The text of each class, and the debug item of each method in the program's order.
 fn renumber(sources: Sources<'_>, devices: Devices) -> (Vec<String>, Vec<Option<LineTable>>) {
     let Program { names, classes, .. } = sources.program;
-    let origins: Vec<Vec<Origin<'_>>> = (classes.par_iter())
-        .map(|class| class.methods.iter().map(|method| sources.method(method)).collect())
-        .collect();
-    let mut numbered: Vec<Vec<Numbered<'_>>> = (classes.par_iter().zip(&origins))
-        .map(|(class, origins)| {
-            numbering::number(names, class, origins, devices, sources.can_hide_source_file(class))
-        })
-        .collect();
+    let mut numbered: Vec<Vec<Numbered<'_>>> =
+        classes.par_iter().map(|class| numbering::number(sources, class, devices)).collect();
     let mut rest = &mut numbered[..];
     for file in sources.program.classes_by_file() {
         let of_file = rest.split_off_mut(..file.len()).expect("each class was numbered");
@@ -121,8 +116,9 @@ fn renumber(sources: Sources<'_>, devices: Devices) -> (Vec<String>, Vec<Option<
 }
 
 /// The mapping of an output that has the input's very dex.
-pub fn unchanged(file: Option<MappingFile<'_>>) -> Result<Vec<u8>, Error> {
-    file.map_or_else(|| Ok(id::NO_CHANGES.into()), MappingFile::text)
+pub fn unchanged(file: Option<MappingFile<'_>>) -> Result<NewMapping, Error> {
+    let text = file.map_or_else(|| Ok(id::NO_CHANGES.into()), MappingFile::text)?;
+    Ok(NewMapping(vec![text]))
 }
 
 /// About how many bytes writing a mapping would save: the debug items, but for those of overloads,

@@ -15,18 +15,19 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::origin::{Origin, Stack, outline_call};
+use super::origin::{Sources, outline_call};
 use crate::codegen::Devices;
 use crate::dex::{Access, Class, Code, LineTable, Method, MethodId, Names, ThrowSite};
 use crate::mapping::Span;
 
 const BLOCK: u32 = 1000;
 
+/// The stacks of all methods would take more memory than their text, so it keeps none.
 pub struct Numbered<'o> {
     pub method: &'o Method<'o>,
-    pub origin: &'o Origin<'o>,
+    pub is_outline: bool,
     pub sites: Vec<ThrowSite>,
-    pub runs: Vec<Run<'o>>,
+    pub runs: Vec<Run>,
     pub table: Option<LineTable>,
     first_line: u32,
     /// Whether the line rises with the address, and not with the run.
@@ -34,22 +35,20 @@ pub struct Numbered<'o> {
 }
 
 /// Neighbouring sites that stand for the same frames.
-pub struct Run<'o> {
+pub struct Run {
     pub sites: Range<usize>,
-    pub stack: Stack<'o>,
     /// What the sites call, if the stack says that they call an outline.
     pub outline: Option<MethodId>,
 }
 
 /// The result is in the order of the class's methods. Each that needs a debug item has its own.
 pub fn number<'o>(
-    names: &Names<'_>,
+    sources: Sources<'_>,
     class: &'o Class<'o>,
-    origins: &'o [Origin<'o>],
     devices: Devices,
-    can_hide_source_file: bool,
 ) -> Vec<Numbered<'o>> {
-    let mut methods: Vec<_> = class.methods.iter().zip(origins).map(Numbered::new).collect();
+    let (names, can_hide_source_file) = (sources.names(), sources.can_hide_source_file(class));
+    let mut methods: Vec<_> = class.methods.iter().map(|it| Numbered::new(sources, it)).collect();
     let name = |it: &Numbered<'_>| names.method(it.method.id).name;
     let mut sorted: Vec<_> = methods.iter_mut().collect();
     // The overload whose own table would be longest gets the cheapest lines.
@@ -104,31 +103,33 @@ pub fn share_tables<'m, 'o: 'm>(
 }
 
 impl<'o> Numbered<'o> {
-    fn new((method, origin): (&'o Method<'o>, &'o Origin<'o>)) -> Self {
+    fn new(sources: Sources<'_>, method: &'o Method<'o>) -> Self {
+        let origin = sources.method(method);
         let sites = method.code.as_ref().map(Code::throw_sites).unwrap_or_default();
         let stacks = origin.stacks(sites.iter().map(|site| site.line));
         let is_outline = origin.is_outline();
-        let mut runs: Vec<Run<'o>> = Vec::new();
+        let mut runs: Vec<Run> = Vec::new();
         for (index, site) in sites.iter().enumerate() {
             let stack = &stacks[&site.line];
             let outline = outline_call(stack).and(site.callee);
             // An outline's callers give each of its lines a meaning of their own.
-            let continues = |run: &&mut Run<'_>| {
+            let continues = |run: &&mut Run| {
+                let previous = sites[index - 1].line;
                 run.outline == outline
-                    && (sites[index - 1].line == site.line || !is_outline && run.stack == *stack)
+                    && (previous == site.line || !is_outline && stacks[&previous] == *stack)
             };
             match runs.last_mut().filter(continues) {
                 Some(run) => run.sites.end += 1,
-                None => runs.push(Run { sites: index..index + 1, stack: stack.clone(), outline }),
+                None => runs.push(Run { sites: index..index + 1, outline }),
             }
         }
         runs.shrink_to_fit();
-        Numbered { method, origin, sites, runs, table: None, first_line: 0, by_address: true }
+        Numbered { method, is_outline, sites, runs, table: None, first_line: 0, by_address: true }
     }
 
     /// Whether a frame can be retraced without its line.
     fn has_one_meaning(&self) -> bool {
-        matches!(&self.runs[..], [Run { outline: None, .. }]) && !self.origin.is_outline()
+        matches!(&self.runs[..], [Run { outline: None, .. }]) && !self.is_outline
     }
 
     /// Only code without a debug item starts at line 0.
@@ -152,12 +153,17 @@ impl<'o> Numbered<'o> {
         })
     }
 
+    /// A line of the method's present code that stands for the run's frames.
+    pub fn old_line(&self, run: &Run) -> u32 {
+        self.sites[run.sites.start].line
+    }
+
     /// The new lines of a run. Together the runs cover all of the code.
     pub fn span(&self, run: usize) -> Span {
         if !self.by_address {
             return Span::at(self.first_line + run as u32);
         }
-        let start = |run: &Run<'_>| self.first_line + self.sites[run.sites.start].address;
+        let start = |run: &Run| self.first_line + self.sites[run.sites.start].address;
         Span {
             first: if run == 0 { self.first_line } else { start(&self.runs[run]) },
             last: self.runs.get(run + 1).map_or(self.end(), start) - 1,

@@ -53,7 +53,7 @@ fn composed(program: &mut Program<'_>, input: &str, min_api: u32) -> String {
     let input = format!("{}# pg_map_id: abcdef0\n{}", id::NO_CHANGES, input.replace('@', RECORD));
     let mapping = Mapping::read("in.txt", input.as_bytes()).unwrap();
     let text = compose(Some(&mapping), program, Devices::new(min_api), &mut Report::default());
-    let text = String::from_utf8(text.unwrap()).unwrap();
+    let text = String::from_utf8(text.text()).unwrap();
     let lines = text.lines().skip_while(|line| line.starts_with('#')).map(str::trim);
     lines.map(|line| line.replace(RECORD, "@") + "\n").collect()
 }
@@ -205,7 +205,7 @@ fn old_devices_share_one_table_and_a_long_method_opts_out() {
 fn the_id_is_the_same_everywhere_and_a_name_that_holds_it_stays_visible() {
     let mut program = program("r8-map-id-abcdef0", &[("La;->a()V", calls(&[7]))]);
     let mut report = Report::default();
-    let text = compose(None, &mut program, Devices::new(30), &mut report).unwrap();
+    let text = compose(None, &mut program, Devices::new(30), &mut report).text();
     let id = Mapping::read("", &text).unwrap().id.unwrap();
     assert_ne!(id, "abcdef0");
     assert_eq!(id::in_markers(&program).collect::<Vec<_>>(), [id.as_str()]);
