@@ -54,16 +54,17 @@ pub fn with_setup<T>(
     let metadata_file = options.metadata_in.as_deref().map(MappedFile::open).transpose()?;
     let builds = Builds::read(metadata_file.iter().map(MappedFile::content).collect(), inputs);
     let mapping_file = Bundle::choose_mapping(options.mapping_in.as_deref(), bundle.as_ref());
-    let mapping = mapping_file.map(MappingFile::read).transpose()?;
 
     let mut report = Report::default();
     options.warnings.iter().for_each(|warning| report.warn(warning.clone()));
-    // Measuring the inputs fills the gaps that the serial parts of reading leave.
+    // These fill the gaps that the serial parts of each other leave.
     let estimates =
         || inputs.par_iter().with_max_len(1).map(|file| guard::estimate(&file.bytes)).collect();
-    let (program, (estimates, levels)) =
-        rayon::join(|| files.load(), || rayon::join(estimates, || min_api::read_levels(options)));
-    let mut program = program?;
+    let ((mapping, program), (estimates, levels)) = rayon::join(
+        || rayon::join(|| mapping_file.map(MappingFile::read).transpose(), || files.load()),
+        || rayon::join(estimates, || min_api::read_levels(options)),
+    );
+    let (mapping, mut program) = (mapping?, program?);
     mappings::check_fit(mapping.as_ref(), &program)?;
     report.min_api = min_api::choose(options, source, inputs, &program, &mut report)?;
     levels?.into_iter().for_each(|levels| program.set_levels(levels, report.min_api));

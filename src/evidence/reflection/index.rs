@@ -2,6 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use fixedbitset::FixedBitSet;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::dex::{Access, Action, Class, FieldId, Method, MethodId, Reference, TypeId};
@@ -108,7 +109,7 @@ impl<'d, 'p, 'a> Index<'d, 'p, 'a> {
         let (definitions, program) = (self.definitions, self.definitions.program);
         let own = definitions.class(ty).filter(|_| program.is_own_class(ty));
         own.and_then(|it| definitions.descendants(it, usize::MAX)).unwrap_or_else(|| {
-            let all = definitions.classes.iter().copied();
+            let all = definitions.classes.par_iter().copied();
             all.filter(|it| program.is_subtype(it.ty, ty) != Some(false)).collect()
         })
     }
