@@ -19,8 +19,8 @@ const CODE_HEADER_BYTES: usize = 16;
 /// Neighbouring instructions that came from one method.
 #[derive(Clone)]
 pub struct Share {
-    pub class: String,
-    pub method: String,
+    pub class: Box<str>,
+    pub method: Box<str>,
     /// In code units from the method's start.
     end: usize,
 }
@@ -50,11 +50,12 @@ pub fn shares(sources: Sources<'_>, method: &Method<'_>) -> Vec<Share> {
             || origin.is_new && signature == own.1
             || signature.name.ends_with("$dexhone");
         let class = if is_helper { HELPERS } else { author_of_member(holder, signature) };
-        match shares.last_mut().filter(|it| it.class == class && it.method == signature.name) {
+        match shares.last_mut().filter(|it| (&*it.class, &*it.method) == (class, signature.name)) {
             Some(last) => last.end = end,
             None => shares.push(Share { class: class.into(), method: signature.name.into(), end }),
         }
     }
+    shares.shrink_to_fit();
     shares
 }
 
@@ -135,7 +136,7 @@ mod tests {
 
     #[test]
     fn the_code_of_a_share_does_not_depend_on_the_others() {
-        let share = |end| Share { class: String::new(), method: String::new(), end };
+        let share = |end| Share { class: "".into(), method: "".into(), end };
         for (units, bytes) in [(4, 24), (101, 240)] {
             let shares = [share(3), share(units)];
             let parts = Vec::from_iter(divide_code(&shares, bytes).map(|it| it.1));

@@ -58,8 +58,10 @@ impl Function {
         new
     }
 
-    /// A copy with the same ids, whose tables have no spare room.
+    /// A copy with the same ids, whose tables have no spare room, and which has not kept its graph.
     pub fn trimmed(&self) -> Function {
-        self.clone()
+        let mut copy = self.clone();
+        copy.cfg.take();
+        copy
     }
 }

@@ -130,7 +130,8 @@ impl<'p> Assumptions<'p> {
     }
 
     pub fn record(self) -> RecordedAssumptions {
-        let Assumptions { class, facts, links, .. } = self;
+        let Assumptions { class, facts, mut links, .. } = self;
+        links.shrink_to_fit();
         RecordedAssumptions { class, facts, links }
     }
 

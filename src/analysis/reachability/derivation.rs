@@ -61,6 +61,9 @@ impl Derivation {
 
     /// Each fact starts with what its first inference needs, and the sets shrink from there.
     pub(super) fn solve(&mut self) {
+        self.inferences.shrink_to_fit();
+        self.grounds.shrink_to_fit();
+        self.needs.reserve_exact(self.facts.len());
         let mut shrunk = Vec::new();
         for inferences in self.inferences.chunk_by(|a, b| a.ground == b.ground) {
             self.grounds[inferences[0].ground as usize].infer(
