@@ -164,6 +164,14 @@ fn trail(func: &Function, cfg: &Cfg, end: Block) -> impl Iterator<Item = (Block,
         .flat_map(|block| func[block].insts.iter().rev().map(move |&inst| (block, inst)))
         .filter(|&(_, inst)| func[inst].op != Op::Goto)
         .take_while(|&(_, inst)| !matches!(func[inst].op, Op::Catch(_) | Op::Switch(_)))
+        .take_while(|&place| !throws_back(func, cfg, place))
+}
+
+/// The handler of a `synchronized` block covers its own `monitor-exit`, and so is a loop. Shared with
+/// the normal path, that instruction would be the loop's second entry.
+fn throws_back(func: &Function, cfg: &Cfg, (block, inst): (Block, Inst)) -> bool {
+    func[block].handlers.iter().any(|&handler| cfg.goes_back(block, handler))
+        && func.guarded(block) == Some(inst)
 }
 
 struct Merger<'m, 'p, 'a> {
