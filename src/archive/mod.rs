@@ -40,7 +40,7 @@ pub use reader::Archive;
 pub use repack::{Entry, write_archive};
 pub use resource_text::{binary_strings, protobuf_strings};
 pub use stage::abandon_outputs;
-pub use staging::{Staged, Transaction};
+pub use staging::{Draft, Staged, Transaction};
 pub use tree::Tree;
 pub use writer::crc32;
 pub use zlib::deflate_as_zlib;

@@ -11,6 +11,7 @@ use std::path::{self, Component, Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::files::MappedFile;
 use super::reader::Archive;
 use super::stage::{self, Stage};
 use super::{Error, Problem, crc32, dex_name, dex_number};
@@ -35,6 +36,9 @@ pub struct Staged {
     is_merged: bool,
     stage: Stage,
 }
+
+/// A file in an output's stage. It goes with the transaction, unless it becomes that output.
+pub struct Draft<'s>(&'s Staged);
 
 struct Move<'s> {
     output: &'s Staged,
@@ -65,6 +69,10 @@ impl Transaction {
         Ok(Transaction { outputs })
     }
 
+    pub fn app(&self) -> &Staged {
+        &self.outputs[0]
+    }
+
     pub fn output(&self, path: &Path) -> &Staged {
         let target = Staged::resolve(path);
         let staged = self.outputs.iter().find(|it| it.path == path || it.target == target);
@@ -72,14 +80,8 @@ impl Transaction {
     }
 
     pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
-        self.write_pieces(path, &[bytes])
-    }
-
-    pub fn write_pieces(&self, path: &Path, pieces: &[impl AsRef<[u8]>]) -> Result<(), Error> {
         let staged = self.output(path);
-        let mut file = io::BufWriter::with_capacity(1 << 16, staged.create_file()?);
-        let written = pieces.iter().try_for_each(|piece| file.write_all(piece.as_ref()));
-        written.and_then(|()| file.flush()).map_err(|error| staged.unwritable(error))
+        staged.create_file()?.write_all(bytes).map_err(|error| staged.unwritable(error))
     }
 
     /// Forgets all that has been staged so far.
@@ -155,6 +157,11 @@ impl Staged {
     /// The archive that has been staged.
     pub fn read_back(&self) -> Result<Archive, Error> {
         Archive::open(&self.content())
+    }
+
+    pub fn draft(&self, write: impl FnOnce(File) -> io::Result<()>) -> Result<Draft<'_>, Error> {
+        let draft = Draft(self);
+        draft.rewrite(write).map(|()| draft)
     }
 
     pub(super) fn create_file(&self) -> Result<File, Error> {
@@ -233,6 +240,24 @@ impl Staged {
             coming.push(step(content, target.clone()));
         }
         Ok(())
+    }
+}
+
+impl Draft<'_> {
+    pub fn rewrite(&self, write: impl FnOnce(File) -> io::Result<()>) -> Result<(), Error> {
+        File::create(self.path()).and_then(write).map_err(|error| self.0.unwritable(error))
+    }
+
+    pub fn open(&self) -> Result<MappedFile, Error> {
+        MappedFile::open(&self.path())
+    }
+
+    pub fn stage(self) -> Result<(), Error> {
+        fs::rename(self.path(), self.0.content()).map_err(|error| self.0.unwritable(error))
+    }
+
+    fn path(&self) -> PathBuf {
+        self.0.stage.work().join("draft")
     }
 }
 

@@ -49,7 +49,7 @@ impl Notes {
         let kept = self.allocations.iter().filter(|(_, (file, _))| is_new[*file]);
         let named = kept.map(|(&method, (_, classes))| Allocations {
             method: sources.input_method_name(method),
-            classes: classes.iter().map(|&class| sources.source_type(class)).collect(),
+            classes: classes.iter().map(|&class| sources.source_type(class).into()).collect(),
         });
         report.allocations = named.collect();
         report.allocations.sort_by_cached_key(|it| {

@@ -96,8 +96,11 @@ impl<'r> RuleAudit<'r> {
             let mut classes = classes.remove(rule).unwrap_or_default();
             classes.sort_unstable_by_key(|&class| (Reverse(class_sizes.get(&class)), class));
             cost.classes = classes.len();
-            cost.largest_classes =
-                classes.iter().take(LISTED_CLASSES).map(|&it| sources.source_type(it)).collect();
+            cost.largest_classes = classes
+                .iter()
+                .take(LISTED_CLASSES)
+                .map(|&it| sources.source_type(it).into())
+                .collect();
         }
         let mut costs = Vec::from_iter(costs);
         costs.sort_unstable_by_key(|(place, it)| {

@@ -11,7 +11,7 @@ use crate::audit::Audit;
 use crate::dex::WriteOptions;
 use crate::emit::destination::{self, Destination, Edits};
 use crate::emit::dex_files::Rewrite;
-use crate::emit::mappings::Sources;
+use crate::emit::mappings::{NewMapping, Sources};
 use crate::emit::{crash_reporters, mappings, measure};
 use crate::error::Error;
 use crate::input::load::OpenInputs;
@@ -117,9 +117,11 @@ fn stage(
     if let Some(audit) = &mut audit {
         audit.attribute(Sources { mapping, program: &program });
     }
-    let mut new_mapping = None;
+    let (transaction, mut new_mapping) = (destination.begin()?, None);
     if plan.writes_mapping {
-        new_mapping = Some(mappings::compose(mapping, &mut program, plan.devices, &mut report));
+        let compose =
+            |out| mappings::compose(mapping, &mut program, plan.devices, out, &mut report);
+        new_mapping = Some(NewMapping::write(options, &transaction, compose)?);
     } else {
         report.bytes_left_behind = mappings::bytes_left_behind(&program, plan.devices);
     }
@@ -143,7 +145,7 @@ fn stage(
         audit.finish(Sources { mapping, program: &program }, inputs, &output, &mut report);
     }
     let rules = if output.fell_back {
-        new_mapping = new_mapping.map(|_| mappings::unchanged(mapping_file)).transpose()?;
+        new_mapping.iter().try_for_each(|it| it.revert(mapping_file))?;
         old_rules
     } else {
         report.moved_classes = moved_classes;
@@ -162,7 +164,7 @@ fn stage(
     }
     if let Some(bundle) = bundle {
         if let Some(mapping) = new_mapping.as_ref().filter(|_| !output.fell_back) {
-            bundle.replace_mapping(mapping, &mut edits);
+            bundle.replace_mapping(mapping, &mut edits)?;
         }
         if output.has_new_dex {
             bundle.describe(&output.files, &mut edits, &mut report);
@@ -177,7 +179,6 @@ fn stage(
         .and_then(|path| Some((path, builds.describe(&output.files, &mut report).pop()?)));
 
     Meter::start(hook, Stage::Saving, 1);
-    let transaction = destination.begin()?;
     // Freeing a large program takes about as long as writing it out.
     let stage_mapping = || new_mapping.map_or(Ok(()), |it| it.stage(options, &transaction));
     let (staged, (staged_mapping, ())) = rayon::join(

@@ -41,12 +41,18 @@ impl<'r> Bundle<'r> {
     }
 
     /// Puts `mapping` in the place of the bundle's own, if it has one.
-    pub fn replace_mapping(&self, mapping: &NewMapping, edits: &mut Edits) {
+    pub fn replace_mapping(
+        &self,
+        mapping: &NewMapping<'_>,
+        edits: &mut Edits,
+    ) -> Result<(), Error> {
         if self.has_mapping() {
-            let text = mapping.text();
+            let file = mapping.open()?;
+            let text = file.content().bytes;
             let deflated = Some(deflate(&text, mappings::DEFLATE_LEVEL));
             edits.entries.push(Entry::new(MAPPING, &text, deflated, Some(self.archive)));
         }
+        Ok(())
     }
 
     /// Brings all that has the checksums of dex files up to date with `files`, which are new.

@@ -128,7 +128,7 @@ pub fn mapping(bytes: &[u8]) -> bool {
     };
     let mut written =
         String::from("# {'id':'com.android.tools.r8.mapping','version':'2.2'}\nA -> a:\n");
-    let mut entries = Vec::new();
+    let header = written.len();
     for class in mapping.classes() {
         for entry in class.entries().iter() {
             let name = cesu8::to_java_cesu8(entry.name);
@@ -138,16 +138,13 @@ pub fn mapping(bytes: &[u8]) -> bool {
                 assert!(first.first <= last.last);
             }
             assert!(class.overloads(&name).all(|member| !member.entries.is_empty()));
-            written += &entry.to_string();
-            entries.push(entry);
+            entry.write(&mut written);
         }
     }
     let reread = Mapping::read("map.txt", written.as_bytes()).unwrap();
-    let reread = reread.classes()[0].entries().iter().map(|it| it.to_string());
-    assert_eq!(
-        Vec::from_iter(reread),
-        Vec::from_iter(entries.into_iter().map(|it| it.to_string()))
-    );
+    let mut again = String::new();
+    reread.classes()[0].entries().iter().for_each(|entry| entry.write(&mut again));
+    assert_eq!(again, written[header..]);
     true
 }
 

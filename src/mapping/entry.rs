@@ -1,6 +1,8 @@
 //! The line of a field or a frame: `a:b:type name(parameters):c:d -> name`.
 
-use std::fmt;
+use std::fmt::Write;
+
+use memchr::memchr;
 
 use super::Record;
 use super::names::push_descriptor;
@@ -14,6 +16,14 @@ pub struct Entry<'a> {
     /// The member's name in the dex.
     pub name: &'a str,
     pub records: &'a [Record],
+}
+
+/// An entry's line, with its signature still as text. Most signatures come up many times.
+pub(super) struct EntryText<'a> {
+    pub lines: Option<Span>,
+    pub source: &'a str,
+    pub source_lines: SourceLines,
+    pub name: &'a str,
 }
 
 /// Includes both ends.
@@ -40,7 +50,7 @@ pub struct Signature<'a> {
     pub name: &'a str,
     /// A field's type, or what a method returns.
     pub ty: &'a str,
-    /// With commas between them. `None` for a field.
+    /// With commas and no space between them. `None` for a field.
     pub parameters: Option<&'a str>,
 }
 
@@ -55,7 +65,7 @@ impl Span {
     }
 }
 
-impl<'a> Entry<'a> {
+impl Entry<'_> {
     /// The lines of the source that `line` may stand for. Ranges of unequal widths leave it open.
     pub fn source_lines_at(&self, line: u32) -> Span {
         match (self.lines, self.source_lines) {
@@ -67,9 +77,11 @@ impl<'a> Entry<'a> {
             (_, SourceLines::Span(source)) => source,
         }
     }
+}
 
+impl<'a> EntryText<'a> {
     /// The error is what was expected.
-    pub(super) fn parse(line: &'a str) -> Result<Entry<'a>, &'static str> {
+    pub fn parse(line: &'a str) -> Result<EntryText<'a>, &'static str> {
         // Setting up a search for a string takes longer than all the rest.
         let arrow = line.as_bytes().windows(2).rposition(|it| it == b"->").ok_or("`->`")?;
         let (mut left, name) = (line[..arrow].trim_ascii(), line[arrow + 2..].trim_ascii());
@@ -81,27 +93,12 @@ impl<'a> Entry<'a> {
             let (last, rest) = rest.split_once(':').ok_or("two lines before the method")?;
             (lines, left) = (Some(span(first, last)?), rest.trim_ascii());
         }
-        let (ty, member) = left.split_once([' ', '\t']).ok_or("a type and a name")?;
-        let (qualified, parameters, source_lines) = match member.split_once('(') {
-            Some((qualified, rest)) => {
-                let (parameters, rest) = rest.split_once(')').ok_or("`)`")?;
-                (qualified, Some(parameters.trim_ascii()), source_lines(rest.trim_ascii())?)
-            }
-            None if lines.is_some() || member.contains(')') => return Err("`(`"),
-            None => (member, None, SourceLines::Same),
-        };
-        let (class, source_name) = match qualified.trim_ascii().rsplit_once('.') {
-            Some((class, name)) => (Some(class), name),
-            None => (None, qualified.trim_ascii()),
-        };
-        let source = Signature { class, name: source_name, ty, parameters };
-        if source_name.is_empty() || ty.contains('(') {
-            return Err("a type and a name");
+        let close = memchr(b')', left.as_bytes());
+        if lines.is_some() && close.is_none() {
+            return Err(Signature::parse(left).err().unwrap_or("`(`"));
         }
-        if source.parameter_types().any(str::is_empty) {
-            return Err("a type on each side of `,`");
-        }
-        Ok(Entry { lines, source, source_lines, name, records: &[] })
+        let (source, rest) = left.split_at(close.map_or(left.len(), |at| at + 1));
+        Ok(EntryText { lines, source, source_lines: source_lines(rest.trim_ascii())?, name })
     }
 }
 
@@ -127,6 +124,30 @@ fn number(text: &str) -> Result<u32, &'static str> {
 }
 
 impl<'a> Signature<'a> {
+    /// Leaves the space between parameters as it is. The error is what was expected.
+    pub(super) fn parse(text: &'a str) -> Result<Signature<'a>, &'static str> {
+        let (ty, member) = text.split_once([' ', '\t']).ok_or("a type and a name")?;
+        let (qualified, parameters) = match member.split_once('(') {
+            Some((qualified, rest)) => {
+                (qualified, Some(rest.strip_suffix(')').ok_or("`)`")?.trim_ascii()))
+            }
+            None if member.contains(')') => return Err("`(`"),
+            None => (member, None),
+        };
+        let (class, name) = match qualified.trim_ascii().rsplit_once('.') {
+            Some((class, name)) => (Some(class), name),
+            None => (None, qualified.trim_ascii()),
+        };
+        let signature = Signature { class, name, ty, parameters };
+        if name.is_empty() || ty.contains('(') {
+            return Err("a type and a name");
+        }
+        if signature.parameter_types().any(str::is_empty) {
+            return Err("a type on each side of `,`");
+        }
+        Ok(signature)
+    }
+
     pub fn parameter_types(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let list = self.parameters.filter(|list| !list.is_empty());
         list.into_iter().flat_map(|list| list.split(',')).map(str::trim_ascii)
@@ -154,32 +175,28 @@ impl<'a> Signature<'a> {
     }
 }
 
-/// As R8 writes it, with its records and the end of the last line.
-impl fmt::Display for Entry<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("    ")?;
-        if let Some(Span { first, last }) = self.lines {
-            write!(f, "{first}:{last}:")?;
+impl Entry<'_> {
+    /// As R8 writes it, with its records and the end of the last line.
+    pub fn write(&self, out: &mut String) {
+        let mut digits = itoa::Buffer::new();
+        let Signature { class, name, ty, parameters } = self.source;
+        out.push_str("    ");
+        for line in self.lines.iter().flat_map(|span| [span.first, span.last]) {
+            out.extend([digits.format(line), ":"]);
         }
-        write!(f, "{} ", self.source.ty)?;
-        if let Some(class) = self.source.class {
-            write!(f, "{class}.")?;
+        out.extend([ty, " "]);
+        class.inspect(|class| out.extend([class, "."]));
+        out.push_str(name);
+        parameters.inspect(|list| out.extend(["(", list, ")"]));
+        let source_lines: &[u32] = match self.source_lines {
+            SourceLines::Same => &[],
+            SourceLines::Call(line) => &[line],
+            SourceLines::Span(Span { first, last }) => &[first, last],
+        };
+        source_lines.iter().for_each(|&line| out.extend([":", digits.format(line)]));
+        out.extend([" -> ", self.name, "\n"]);
+        for record in self.records {
+            let _ = writeln!(out, "      # {record}");
         }
-        f.write_str(self.source.name)?;
-        if self.source.parameters.is_some() {
-            f.write_str("(")?;
-            for (index, ty) in self.source.parameter_types().enumerate() {
-                f.write_str(if index > 0 { "," } else { "" })?;
-                f.write_str(ty)?;
-            }
-            f.write_str(")")?;
-        }
-        match self.source_lines {
-            SourceLines::Same => {}
-            SourceLines::Call(line) => write!(f, ":{line}")?,
-            SourceLines::Span(Span { first, last }) => write!(f, ":{first}:{last}")?,
-        }
-        writeln!(f, " -> {}", self.name)?;
-        self.records.iter().try_for_each(|record| writeln!(f, "      # {record}"))
     }
 }

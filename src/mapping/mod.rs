@@ -24,12 +24,16 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 pub use entry::{Entry, Signature, SourceLines, Span};
 pub use hash::{HASH_PREFIX, hash_text};
 pub use members::Member;
-pub use names::{java_name, split_package, text};
+pub use names::{class_descriptor, java_name, split_package, text};
 pub use record::Record;
 pub use table::Entries;
 
@@ -45,8 +49,8 @@ pub struct Mapping {
     /// A version of the format that the file names, and that is newer than ours.
     pub newer_version: Option<String>,
     classes: Vec<Class>,
-    /// Indexes `classes` by the name in the dex.
-    by_name: FxHashMap<String, usize>,
+    /// Indexes `classes` by the descriptor in the dex.
+    by_name: FxHashMap<Box<[u8]>, usize>,
 }
 
 /// Names are as Java writes them: `com.example.Outer$Inner`.
@@ -56,9 +60,9 @@ pub struct Class {
     pub records: Vec<Record>,
     /// Where its first line starts in the file.
     offset: usize,
-    table: table::Table,
-    /// Sorted by name and descriptor.
-    members: Vec<members::Indexed>,
+    table: Arc<table::Table>,
+    rows: Range<usize>,
+    members: members::Index,
     version: record::Version,
 }
 
@@ -70,16 +74,16 @@ impl Mapping {
 
     /// The class that has this descriptor in the dex.
     pub fn class(&self, descriptor: &[u8]) -> Option<&Class> {
-        self.by_name.get(java_name(descriptor).as_str()).map(|&index| &self.classes[index])
+        self.by_name.get(descriptor).map(|&index| &self.classes[index])
     }
 
     /// What the source calls any type of the dex, such as `int` or `com.example.Cart[]`.
-    pub fn source_type(&self, descriptor: &[u8]) -> String {
+    pub fn source_type(&self, descriptor: &[u8]) -> Cow<'_, str> {
         let dimensions = descriptor.iter().take_while(|&&byte| byte == b'[').count();
-        let element = &descriptor[dimensions..];
-        match self.class(element).filter(|_| element.starts_with(b"L")) {
-            Some(class) => class.source.clone() + &"[]".repeat(dimensions),
-            None => java_name(descriptor),
+        match self.class(&descriptor[dimensions..]) {
+            Some(class) if dimensions == 0 => Cow::Borrowed(&class.source),
+            Some(class) => (class.source.clone() + &"[]".repeat(dimensions)).into(),
+            None => java_name(descriptor).into(),
         }
     }
 }
@@ -87,12 +91,7 @@ impl Mapping {
 impl Class {
     /// In the file's order.
     pub fn entries(&self) -> Entries<'_> {
-        self.table.entries()
-    }
-
-    /// Those under any of its entries.
-    pub fn member_records(&self) -> impl Iterator<Item = &Record> {
-        self.table.records()
+        self.table.slice(self.rows.clone())
     }
 
     pub fn source_file(&self) -> Option<&str> {

@@ -33,6 +33,11 @@ pub fn java_name(descriptor: &[u8]) -> String {
     name
 }
 
+/// `a.B` gives `La/B;`, as the dex has it.
+pub fn class_descriptor(name: &str) -> Box<[u8]> {
+    cesu8::to_java_cesu8(&format!("L{};", name.replace('.', "/"))).into()
+}
+
 /// Appends the descriptor of a Java type, whose class `rename` may replace.
 pub(super) fn push_descriptor<'n>(
     out: &mut String,
@@ -45,7 +50,11 @@ pub(super) fn push_descriptor<'n>(
     }
     match PRIMITIVES.iter().find(|primitive| primitive.1 == name) {
         Some(primitive) => out.push_str(primitive.0),
-        None => out.extend(["L", &rename(name).replace('.', "/"), ";"]),
+        None => {
+            out.push('L');
+            out.extend(rename(name).split('.').flat_map(|part| ["/", part]).skip(1));
+            out.push(';');
+        }
     }
 }
 

@@ -21,7 +21,7 @@ use serde_json::json;
 
 use super::read::ReadError;
 use super::record::Version;
-use super::{Class, Mapping, split_package};
+use super::{Class, Mapping, class_descriptor, split_package};
 
 const METADATA: &str = "METADATA";
 const MAGIC: &[u8] = b"\xaa\xa8\x00\x01";
@@ -103,7 +103,8 @@ pub fn split<T: Send>(
     let bounds: Vec<_> = starts.chain([text.len()]).collect();
     // A name has one entry, and the format has none for a class that is named as its metadata is.
     let has_entry = |(class, _): &(&Class, _)| {
-        class.name != METADATA && ptr::eq(*class, &classes[mapping.by_name[&class.name]])
+        class.name != METADATA
+            && mapping.class(&class_descriptor(&class.name)).is_some_and(|it| ptr::eq(it, *class))
     };
     let sections: Vec<_> = classes.iter().zip(bounds.array_windows()).filter(has_entry).collect();
 

@@ -1,14 +1,21 @@
-//! From text to a [`Mapping`]. One pass finds the classes, and their members are read in parallel.
+//! From text to a [`Mapping`]. The text is cut between classes, and the pieces are read in parallel.
 
 use std::collections::hash_map;
+use std::ops::Range;
+use std::sync::Arc;
 
+use memchr::memmem;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::lines::{Line, raw_lines};
+use super::names::class_descriptor;
 use super::record::Version;
 use super::table::TableBuilder;
-use super::{Class, Entry, Mapping, Record, hash, members};
+use super::{Class, Mapping, Record, hash, members};
+
+/// A piece ends with the first class past this size. Its classes share their strings.
+const PIECE_BYTES: usize = 1 << 20;
 
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
 #[error("{place}:{line}: {problem}. Pass the mapping as R8 or ProGuard wrote it")]
@@ -33,11 +40,12 @@ enum Problem {
 /// A problem, and the part of the text that has it.
 type Fault<'a> = (&'a str, Problem);
 
-/// The text of one class.
+/// A class whose table is still being built.
 struct Section<'a> {
     heading: &'a str,
-    /// Comments and members.
-    body: Vec<Line<'a>>,
+    names: [&'a str; 2],
+    records: Vec<Record>,
+    rows: Range<usize>,
     version: Version,
 }
 
@@ -66,7 +74,6 @@ impl Mapping {
         };
         let text =
             str::from_utf8(bytes).map_err(|it| error(it.valid_up_to(), Problem::Encoding))?;
-        // Hashing fills the gap that the serial part of parsing leaves.
         let (mapping, is_whole) = rayon::join(|| parse(place, text), || check(text));
         let mapping = mapping.map_err(|(part, problem)| error(offset(text, part), problem))?;
         let is_whole = is_whole.map_err(|line| error(offset(text, line), Problem::Hash))?;
@@ -84,14 +91,15 @@ fn parse<'a>(place: &str, text: &'a str) -> Result<Mapping, Fault<'a>> {
         classes: Vec::new(),
         by_name: FxHashMap::default(),
     };
-    let sections = split(text, &mut mapping)?;
+    let pieces = split(text, &mut mapping)?.into_par_iter().with_max_len(1);
     // Collected whole, so that the error is the file's first on any number of threads.
-    let classes: Vec<_> = sections.into_par_iter().map(|it| class(text, it)).collect();
-    let mut classes = classes.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let pieces: Vec<_> = pieces.map(|(piece, version)| classes(text, piece, version)).collect();
+    let pieces = pieces.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let mut classes: Vec<_> = pieces.into_iter().flatten().collect();
 
     for (index, class) in classes.iter().enumerate() {
         // Joined files repeat the names that R8 gives to classes that are gone.
-        match mapping.by_name.entry(class.name.clone()) {
+        match mapping.by_name.entry(class_descriptor(&class.name)) {
             hash_map::Entry::Vacant(slot) => drop(slot.insert(index)),
             hash_map::Entry::Occupied(_) if class.entries().is_empty() => {}
             hash_map::Entry::Occupied(mut slot) if classes[*slot.get()].entries().is_empty() => {
@@ -101,33 +109,48 @@ fn parse<'a>(place: &str, text: &'a str) -> Result<Mapping, Fault<'a>> {
         }
     }
     let renamed = classes.iter().map(|class| (&*class.source, &*class.name)).collect();
-    let members: Vec<_> =
-        classes.par_iter().map(|it| members::index(&it.table, &renamed)).collect();
+    let members: Vec<_> = classes.par_iter().map(|it| members::index(it, &renamed)).collect();
     classes.iter_mut().zip(members).for_each(|(class, members)| class.members = members);
     Ok(Mapping { classes, ..mapping })
 }
 
-/// Also reads the header.
-fn split<'a>(text: &'a str, mapping: &mut Mapping) -> Result<Vec<Section<'a>>, Fault<'a>> {
-    let mut sections: Vec<Section<'a>> = Vec::new();
-    let mut version = Version::default();
-    for line in raw_lines(text).filter_map(Line::of) {
-        match (line, sections.last_mut()) {
-            (Line::Comment(comment), _) if let Some(new) = Version::announced_by(comment) => {
+/// Reads the header, and gives the pieces after it, each with the version at its start.
+fn split<'a>(text: &'a str, mapping: &mut Mapping) -> Result<Vec<(&'a str, Version)>, Fault<'a>> {
+    let (mut piece, mut rest) = text.split_at(next_class(text));
+    for line in raw_lines(piece).filter_map(Line::of) {
+        match line {
+            Line::Comment(comment) if Version::announced_by(comment).is_some() => {}
+            Line::Comment(comment) => read_header(comment, mapping),
+            Line::Class(line) | Line::Member(line) => {
+                return Err((line, Problem::Expected(A_CLASS)));
+            }
+        }
+    }
+    let (mut pieces, mut version) = (Vec::new(), Version::default());
+    loop {
+        if memmem::find(piece.as_bytes(), Version::KEYWORD.as_bytes()).is_some() {
+            let comments = raw_lines(piece).filter_map(Line::of).filter_map(Line::comment);
+            for new in comments.filter_map(Version::announced_by) {
                 version = new;
                 if new > Version::CURRENT {
                     mapping.newer_version = Some(new.to_string());
                 }
             }
-            (Line::Comment(comment), None) => read_header(comment, mapping),
-            (Line::Class(heading), _) => {
-                sections.push(Section { heading, body: Vec::new(), version })
-            }
-            (Line::Member(line), None) => return Err((line, Problem::Expected(A_CLASS))),
-            (Line::Comment(_) | Line::Member(_), Some(last)) => last.body.push(line),
         }
+        if rest.is_empty() {
+            return Ok(pieces);
+        }
+        let late = &rest[rest.ceil_char_boundary(PIECE_BYTES)..];
+        let whole_lines = &late[late.find(['\n', '\r']).unwrap_or(late.len())..];
+        (piece, rest) = rest.split_at(offset(rest, whole_lines) + next_class(whole_lines));
+        pieces.push((piece, version));
     }
-    Ok(sections)
+}
+
+/// Where the first line that names a class starts, or else the end.
+fn next_class(text: &str) -> usize {
+    let heading = raw_lines(text).find(|line| matches!(Line::of(line), Some(Line::Class(_))));
+    heading.map_or(text.len(), |line| offset(text, line))
 }
 
 /// Keeps records and properties, such as `min_api: 26`. Prose means nothing.
@@ -146,36 +169,51 @@ fn read_header(comment: &str, mapping: &mut Mapping) {
 
 const A_CLASS: &str = "a class, as in `com.example.Name -> a.b:`";
 
-fn class<'a>(file: &str, section: Section<'a>) -> Result<Class, Fault<'a>> {
-    let Section { heading, body, version } = section;
-    let is_name = |name: &str| !name.is_empty() && !name.contains(['(', ')', ':']);
-    let (source, name) = (heading[..heading.len() - 1].split_once("->"))
-        .map(|(source, name)| (source.trim_ascii(), name.trim_ascii()))
-        .filter(|&(source, name)| is_name(source) && is_name(name))
-        .ok_or((heading, Problem::Expected(A_CLASS)))?;
-    let count = body.iter().filter(|line| matches!(line, Line::Member(_))).count();
-    let (mut records, mut entries) = (Vec::new(), TableBuilder::with_capacity(count));
-    for line in body {
+/// `piece` starts with a class.
+fn classes<'a>(file: &str, piece: &'a str, mut version: Version) -> Result<Vec<Class>, Fault<'a>> {
+    let (mut sections, mut table) = (Vec::<Section<'a>>::new(), TableBuilder::new());
+    for line in raw_lines(piece).filter_map(Line::of) {
         let (Line::Comment(text) | Line::Class(text) | Line::Member(text)) = line;
         let expected = |what| (text, Problem::Expected(what));
-        if let Line::Comment(_) = line {
-            if let Some(record) = Record::parse(text, version).map_err(expected)? {
-                entries.records_of_last().unwrap_or(&mut records).push(record);
+        match (line, sections.last_mut()) {
+            (Line::Comment(_), _) if let Some(new) = Version::announced_by(text) => version = new,
+            (Line::Comment(_), Some(class)) => {
+                match Record::parse(text, class.version).map_err(expected)? {
+                    Some(record) if class.rows.is_empty() => class.records.push(record),
+                    Some(record) => table.add_record(record),
+                    None => {}
+                }
             }
-        } else {
-            entries.push(Entry::parse(text).map_err(expected)?);
+            (Line::Member(_), Some(class)) => {
+                table.push(text).map_err(expected)?;
+                class.rows.end = table.end();
+            }
+            _ => {
+                let (names, rows) =
+                    (names(text).ok_or(expected(A_CLASS))?, table.end()..table.end());
+                sections.push(Section { heading: text, names, records: Vec::new(), rows, version });
+            }
         }
     }
-    let (source, name, table) = (source.to_owned(), name.to_owned(), entries.finish());
-    Ok(Class {
-        source,
-        name,
+    let table = Arc::new(table.finish());
+    let class = |Section { heading, names: [source, name], records, rows, version }| Class {
+        source: source.to_owned(),
+        name: name.to_owned(),
         records,
         offset: offset(file, heading),
-        table,
-        members: Vec::new(),
+        table: Arc::clone(&table),
+        rows,
+        members: members::Index::default(),
         version,
-    })
+    };
+    Ok(sections.into_iter().map(class).collect())
+}
+
+/// In the source and in the dex.
+fn names(heading: &str) -> Option<[&str; 2]> {
+    let (source, name) = heading.strip_suffix(':')?.split_once("->")?;
+    let is_name = |name: &&str| !name.is_empty() && !name.contains(['(', ')', ':']);
+    Some([source, name].map(str::trim_ascii)).filter(|names| names.iter().all(is_name))
 }
 
 /// Where `part`, which is a slice of `text`, starts.

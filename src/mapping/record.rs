@@ -56,6 +56,8 @@ struct Fields {
 
 impl Version {
     pub const CURRENT: Version = Version(2, 2);
+    /// Each comment that announces a version has this.
+    pub const KEYWORD: &str = "r8.mapping";
 
     pub fn has_residual_signatures(self) -> bool {
         self >= Version(2, 2)
@@ -63,7 +65,7 @@ impl Version {
 
     /// The version that a comment announces. R8 takes one that is no number for 0.0.
     pub fn announced_by(comment: &str) -> Option<Version> {
-        let may_announce = comment.contains("r8.mapping") && is_shallow(comment);
+        let may_announce = comment.contains(Version::KEYWORD) && is_shallow(comment);
         if !may_announce || id(comment)?.strip_prefix(PREFIX)? != "mapping" {
             return None;
         }

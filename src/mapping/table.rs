@@ -1,19 +1,21 @@
-//! The entries of one class, stored apart from the file's text.
+//! The entries of some neighbouring classes, stored apart from the file's text.
 //!
 //! A mapping is ten times as large as its dex, since each inlined frame spells out its signature.
 //! A table has each signature and each name once, so the text need not stay in memory.
 
 use std::ops::Range;
 
-use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 
+use super::entry::EntryText;
 use super::{Entry, Record, Signature, SourceLines, Span};
 
 pub(super) struct Table {
     rows: Vec<Row>,
     signatures: Vec<StoredSignature>,
-    strings: Vec<Box<str>>,
+    /// String `i` lies between `bounds[i]` and the next.
+    text: String,
+    bounds: Vec<usize>,
     /// The first list is empty, for the rows that have none.
     records: Vec<Vec<Record>>,
 }
@@ -42,17 +44,14 @@ pub struct Entries<'a> {
 }
 
 pub(super) struct TableBuilder<'t> {
-    rows: Vec<Row>,
-    signatures: IndexSet<Signature<'t>, FxBuildHasher>,
-    strings: IndexSet<&'t str, FxBuildHasher>,
-    records: Vec<Vec<Record>>,
+    table: Table,
+    /// The index of each, by its text in the file.
+    signatures: FxHashMap<&'t str, u32>,
+    strings: FxHashMap<&'t str, u32>,
+    parameter_lists: FxHashMap<&'t str, u32>,
 }
 
 impl Table {
-    pub fn entries(&self) -> Entries<'_> {
-        Entries { table: self, rows: &self.rows }
-    }
-
     pub fn slice(&self, range: Range<usize>) -> Entries<'_> {
         Entries { table: self, rows: &self.rows[range] }
     }
@@ -66,13 +65,14 @@ impl Table {
         self.signature(self.rows[index].source)
     }
 
-    /// Those of all its entries.
-    pub fn records(&self) -> impl Iterator<Item = &Record> {
-        self.records.iter().flatten()
+    fn string(&self, index: u32) -> &str {
+        &self.text[self.bounds[index as usize]..self.bounds[index as usize + 1]]
     }
 
-    fn string(&self, index: u32) -> &str {
-        &self.strings[index as usize]
+    fn add_string<'p>(&mut self, parts: impl IntoIterator<Item = &'p str>) -> u32 {
+        self.text.extend(parts);
+        self.bounds.push(self.text.len());
+        self.bounds.len() as u32 - 2
     }
 
     fn signature(&self, index: u32) -> Signature<'_> {
@@ -112,6 +112,10 @@ impl<'a> Entries<'a> {
         self.rows.is_empty()
     }
 
+    pub fn records(self) -> impl Iterator<Item = &'a Record> {
+        self.rows.iter().flat_map(|row| &self.table.records[row.records as usize])
+    }
+
     /// Each has its innermost frame first. A field has one stack of one entry.
     pub fn stacks(self) -> impl Iterator<Item = Entries<'a>> {
         self.rows.chunk_by(Row::is_inlined_in).map(move |rows| Entries { rows, ..self })
@@ -129,42 +133,65 @@ impl<'a> Entries<'a> {
 }
 
 impl<'t> TableBuilder<'t> {
-    pub fn with_capacity(entries: usize) -> Self {
-        let (signatures, strings) = Default::default();
-        let (rows, records) = (Vec::with_capacity(entries), vec![Vec::new()]);
-        TableBuilder { rows, signatures, strings, records }
+    pub fn new() -> Self {
+        let (rows, signatures, text) = Default::default();
+        let table = Table { rows, signatures, text, bounds: vec![0], records: vec![Vec::new()] };
+        let (signatures, strings, parameter_lists) = Default::default();
+        TableBuilder { table, signatures, strings, parameter_lists }
     }
 
-    /// The entry's records come after it, by [`Self::records_of_last`].
-    pub fn push(&mut self, entry: Entry<'t>) {
-        let Entry { lines, source_lines, .. } = entry;
-        let source = self.signatures.insert_full(entry.source).0 as u32;
-        let name = self.strings.insert_full(entry.name).0 as u32;
-        self.rows.push(Row { lines, source_lines, source, name, records: 0 });
+    /// The index that the next entry will have.
+    pub fn end(&self) -> usize {
+        self.table.rows.len()
     }
 
-    /// `None` before the first entry.
-    pub fn records_of_last(&mut self) -> Option<&mut Vec<Record>> {
-        let row = self.rows.last_mut()?;
+    /// The entry's records come after it, by [`Self::add_record`]. The error is what was expected.
+    pub fn push(&mut self, line: &'t str) -> Result<(), &'static str> {
+        let EntryText { lines, source, source_lines, name } = EntryText::parse(line)?;
+        let (source, name) = (self.signature(source)?, self.string(name));
+        self.table.rows.push(Row { lines, source_lines, source, name, records: 0 });
+        Ok(())
+    }
+
+    pub fn add_record(&mut self, record: Record) {
+        let Table { rows, records, .. } = &mut self.table;
+        let row = rows.last_mut().expect("a record follows its entry");
         if row.records == 0 {
-            row.records = self.records.len() as u32;
-            // Most lines that have a record have one.
-            self.records.push(Vec::with_capacity(1));
+            row.records = records.len() as u32;
+            records.push(vec![record]);
+        } else {
+            records[row.records as usize].push(record);
         }
-        self.records.last_mut()
     }
 
     pub fn finish(self) -> Table {
-        let TableBuilder { rows, signatures, mut strings, mut records } = self;
-        let mut index = |string| strings.insert_full(string).0 as u32;
-        let signatures = signatures.iter().map(|it| StoredSignature {
-            class: it.class.map(&mut index),
-            name: index(it.name),
-            ty: index(it.ty),
-            parameters: it.parameters.map(&mut index),
+        let mut table = self.table;
+        table.rows.shrink_to_fit();
+        table.signatures.shrink_to_fit();
+        table.text.shrink_to_fit();
+        table.bounds.shrink_to_fit();
+        table.records.shrink_to_fit();
+        table
+    }
+
+    fn signature(&mut self, text: &'t str) -> Result<u32, &'static str> {
+        if let Some(&index) = self.signatures.get(text) {
+            return Ok(index);
+        }
+        let signature = Signature::parse(text)?;
+        let parameters = signature.parameters.map(|list| {
+            let tidy = signature.parameter_types().flat_map(|ty| [",", ty]).skip(1);
+            *self.parameter_lists.entry(list).or_insert_with(|| self.table.add_string(tidy))
         });
-        let signatures = signatures.collect();
-        records.shrink_to_fit();
-        Table { rows, signatures, strings: strings.iter().map(|&it| it.into()).collect(), records }
+        let class = signature.class.map(|class| self.string(class));
+        let (name, ty) = (self.string(signature.name), self.string(signature.ty));
+        let index = self.table.signatures.len() as u32;
+        self.table.signatures.push(StoredSignature { class, name, ty, parameters });
+        self.signatures.insert(text, index);
+        Ok(index)
+    }
+
+    fn string(&mut self, text: &'t str) -> u32 {
+        *self.strings.entry(text).or_insert_with(|| self.table.add_string([text]))
     }
 }

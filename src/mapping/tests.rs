@@ -28,12 +28,10 @@ fn read(text: &str) -> Mapping {
 }
 
 fn entries(mapping: &Mapping) -> String {
-    mapping
-        .classes
-        .iter()
-        .flat_map(|class| class.entries().iter())
-        .map(|it| it.to_string())
-        .collect()
+    let mut text = String::new();
+    let entries = mapping.classes.iter().flat_map(|class| class.entries().iter());
+    entries.for_each(|entry| entry.write(&mut text));
+    text
 }
 
 fn source_name(mapping: &Mapping, name: &str, descriptor: &str) -> Option<String> {

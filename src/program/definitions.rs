@@ -16,6 +16,7 @@ use crate::dex::{
     Access, Action, Class, Field, FieldId, FieldRef, IdKind, Method, MethodId, MethodRef, Operand,
     ProtoId, Storage, StringId, TypeId,
 };
+use crate::mapping::class_descriptor;
 
 /// A world is closed only if no class has more, since much is worked out for each pair.
 pub const MAX_ANCESTORS: usize = 4096;
@@ -111,8 +112,7 @@ impl<'p, 'a> Definitions<'p, 'a> {
 
     /// The class that Java calls `name`, such as `a.B$C`.
     pub fn class_named(&self, name: &str) -> Option<&'p Class<'a>> {
-        let descriptor = format!("L{};", name.replace('.', "/"));
-        self.class(self.program.names.find_type(&cesu8::to_java_cesu8(&descriptor))?)
+        self.class(self.program.names.find_type(&class_descriptor(name))?)
     }
 
     pub fn field(&self, id: FieldId) -> Option<&'p Field> {

@@ -51,8 +51,8 @@ bitflags::bitflags! {
         const OUTLINE = 1 << 5;
         /// ART would copy the method into compiled callers if it were shorter.
         const STAYS_LONG = 1 << 6;
-/// The field is final, and only what makes its object or its class writes it.
-const CONSTANT = 1 << 7;
+        /// The field is final, and only what makes its object or its class writes it.
+        const CONSTANT = 1 << 7;
     }
 }
 

@@ -1,11 +1,16 @@
 //! A mapping on disk: as text, or as an archive with a partition for each class.
 
 use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use crate::archive::{self, Archive, Entry, InputFile, MappedFile, Transaction, has_extension};
+use super::id::NO_CHANGES;
+use crate::archive::{
+    self, Archive, Draft, Entry, InputFile, MappedFile, Transaction, has_extension,
+};
 use crate::error::Error;
 use crate::mapping::{Mapping, partitions};
 use crate::options::Options;
@@ -27,10 +32,6 @@ impl MappingFile<'_> {
             read(&text.place, &text.bytes)
         });
         mapping?.map_err(|error| Error::Failed(error.to_string()))
-    }
-
-    pub(super) fn text(self) -> Result<Vec<u8>, Error> {
-        self.with_text(|text, _| text.bytes.into_owned())
     }
 
     /// `take` also learns whether the text was joined from partitions.
@@ -55,31 +56,46 @@ fn join(archive: &Archive, place: &str) -> Result<Vec<u8>, Error> {
     joined.map_err(|error| Error::Failed(format!("{place}: {error}")))
 }
 
-/// The output's mapping, in pieces. To join them would hold its text twice.
-pub struct NewMapping(pub(super) Vec<Vec<u8>>);
+/// The output's mapping. Its text goes straight to a file, since it is ten times the size of the dex.
+pub struct NewMapping<'t>(Draft<'t>);
 
-impl NewMapping {
-    pub fn text(&self) -> Vec<u8> {
-        self.0.concat()
+impl<'t> NewMapping<'t> {
+    pub fn write(
+        options: &Options,
+        transaction: &'t Transaction,
+        write: impl FnOnce(File) -> io::Result<()>,
+    ) -> Result<Self, Error> {
+        let staged = options.mapping_out.as_ref().map(|path| transaction.output(path));
+        Ok(NewMapping(staged.unwrap_or(transaction.app()).draft(write)?))
+    }
+
+    /// Becomes the mapping of an output that has the input's very dex.
+    pub fn revert(&self, input: Option<MappingFile<'_>>) -> Result<(), Error> {
+        let write = |text: &[u8]| self.0.rewrite(|mut file| file.write_all(text));
+        Ok(match input {
+            Some(input) => input.with_text(|text, _| write(&text.bytes))?,
+            None => write(NO_CHANGES.as_bytes()),
+        }?)
+    }
+
+    pub fn open(&self) -> Result<MappedFile, Error> {
+        Ok(self.0.open()?)
     }
 
     /// Stages it in each form that the options ask for.
     pub fn stage(self, options: &Options, transaction: &Transaction) -> Result<(), Error> {
-        let (mut partitioned, plain): (Vec<_>, Vec<_>) =
+        let (partitioned, plain): (Vec<_>, Vec<_>) =
             options.mapping_out.iter().partition(|path| has_extension(path, "prt"));
-        plain.into_iter().try_for_each(|path| transaction.write_pieces(path, &self.0))?;
-        partitioned.extend(&options.partitioned_mapping_out);
-        if partitioned.is_empty() {
-            return Ok(());
-        }
-        let text = self.text();
-        drop(self);
-        for path in partitioned {
-            let entries = partitions::split(&path.display().to_string(), &text, |name, bytes| {
+        for path in partitioned.into_iter().chain(&options.partitioned_mapping_out) {
+            let (file, place) = (self.open()?, path.display().to_string());
+            let entries = partitions::split(&place, &file.content().bytes, |name, bytes| {
                 Entry::new(name, bytes, Some(archive::deflate(bytes, DEFLATE_LEVEL)), None)
             });
             let entries = entries.map_err(|error| Error::Failed(error.to_string()))?;
             archive::write_archive(transaction.output(path), None, entries, &[])?;
+        }
+        if !plain.is_empty() {
+            self.0.stage()?;
         }
         Ok(())
     }

@@ -1,7 +1,6 @@
 //! The entries of the methods that share one name, and so one space of lines.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
@@ -90,11 +89,7 @@ impl<'w> MemberWriter<'w> {
                 records.extend(self.records_of_end(frame));
             }
             let (source, name) = (self.source(frame), self.name);
-            let _ = write!(
-                self.out,
-                "{}",
-                Entry { lines, source, source_lines, name, records: &records }
-            );
+            Entry { lines, source, source_lines, name, records: &records }.write(self.out);
         }
     }
 

@@ -27,12 +27,13 @@ mod source_names;
 #[cfg(test)]
 mod tests;
 
+use std::io::{self, Seek, Write};
+
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::codegen::Devices;
 use crate::dex::{Class, LineTable};
-use crate::error::Error;
 use crate::mapping::{Mapping, Record};
 use crate::program::Program;
 use crate::report::Report;
@@ -50,7 +51,7 @@ pub fn mark_special_frames(mapping: &Mapping, program: &mut Program<'_>) {
     let rewrites = |record: &Record| matches!(record, Record::RewriteFrame { .. });
     let has_any = |class: &&Class<'_>| {
         let mut records =
-            sources.mapped_class(class.ty).into_iter().flat_map(|it| it.member_records());
+            sources.mapped_class(class.ty).into_iter().flat_map(|it| it.entries().records());
         records.any(|it| *it == Record::Outline || rewrites(it))
     };
     let null_checks = |origin: &Origin<'_>| {
@@ -68,13 +69,14 @@ pub fn mark_special_frames(mapping: &Mapping, program: &mut Program<'_>) {
     program.set_special_frames(outlines.into_iter().flatten().collect(), null_checks);
 }
 
-/// The mapping from the output to the source. The program's lines become its keys.
+/// Writes the mapping from the output to the source. The program's lines become its keys.
 pub fn compose(
     mapping: Option<&Mapping>,
     program: &mut Program<'_>,
     devices: Devices,
+    out: impl Write + Seek + Send,
     report: &mut Report,
-) -> NewMapping {
+) -> io::Result<()> {
     match mapping {
         Some(Mapping { place, newer_version: Some(version), .. }) => report.warn(format!(
             "{place}: format {version} is newer than Dexhone, which copies records that it does \
@@ -88,19 +90,24 @@ pub fn compose(
         _ => {}
     }
 
-    let (body, tables) = renumber(Sources { mapping, program }, devices);
+    let mut out = id::HashingWriter::new(out, mapping, program)?;
+    let tables = renumber(Sources { mapping, program }, devices, |text| out.write(text))?;
     let classes = program.classes.iter_mut();
     for (method, table) in classes.flat_map(|class| &mut class.methods).zip(tables) {
         if let Some(code) = &mut method.code {
             code.set_lines(table);
         }
     }
-    let header = id::seal(mapping, program, &body);
-    NewMapping([header].into_iter().chain(body).map(String::into_bytes).collect())
+    id::stamp(program, &out.finish()?);
+    Ok(())
 }
 
-/// The text of each class, and the debug item of each method in the program's order.
-fn renumber(sources: Sources<'_>, devices: Devices) -> (Vec<String>, Vec<Option<LineTable>>) {
+/// Hands `take` the text of each class. Gives the debug item of each method, in the program's order.
+fn renumber(
+    sources: Sources<'_>,
+    devices: Devices,
+    take: impl FnMut(&str) -> io::Result<()> + Send,
+) -> io::Result<Vec<Option<LineTable>>> {
     let Program { names, classes, .. } = sources.program;
     let mut numbered: Vec<Vec<Numbered<'_>>> =
         classes.par_iter().map(|class| numbering::number(sources, class, devices)).collect();
@@ -111,14 +118,8 @@ fn renumber(sources: Sources<'_>, devices: Devices) -> (Vec<String>, Vec<Option<
     }
 
     let outlines = Outlines::new(numbered.iter().flatten());
-    let tables = numbered.iter().flatten().map(|method| method.table.clone()).collect();
-    (classes::write(sources, classes, numbered, &outlines), tables)
-}
-
-/// The mapping of an output that has the input's very dex.
-pub fn unchanged(file: Option<MappingFile<'_>>) -> Result<NewMapping, Error> {
-    let text = file.map_or_else(|| Ok(id::NO_CHANGES.into()), MappingFile::text)?;
-    Ok(NewMapping(vec![text]))
+    classes::write(sources, &numbered, &outlines, take)?;
+    Ok(numbered.into_iter().flatten().map(|method| method.table).collect())
 }
 
 /// About how many bytes writing a mapping would save: the debug items, but for those of overloads,

@@ -20,7 +20,7 @@ pub struct Sources<'s> {
 /// What a field or method of the output was in the source.
 pub struct Origin<'s> {
     /// The source's name for the class that held it in the input.
-    pub class: String,
+    pub class: Cow<'s, str>,
     pub member: Option<Member<'s>>,
     /// Whether Dexhone made it.
     pub is_new: bool,
@@ -28,7 +28,7 @@ pub struct Origin<'s> {
     mapped_class: Option<&'s mapping::Class>,
     input_name: &'s [u8],
     /// The input's name, type and parameters, for a member that its mapping leaves out.
-    unmapped: (String, String, Option<String>),
+    unmapped: (String, Cow<'s, str>, Option<String>),
     /// For a method with inlined code: what its lines stand for, and the methods that they name.
     pub(super) frames: Frames,
     /// Sorted by id.
@@ -68,9 +68,9 @@ impl<'s> Sources<'s> {
     }
 
     /// `ty` is a type of the input.
-    pub fn source_type(self, ty: TypeId) -> String {
+    pub fn source_type(self, ty: TypeId) -> Cow<'s, str> {
         let descriptor = self.names().descriptor(ty);
-        self.mapping.map_or_else(|| java_name(descriptor), |it| it.source_type(descriptor))
+        self.mapping.map_or_else(|| java_name(descriptor).into(), |it| it.source_type(descriptor))
     }
 
     /// The file that retracing is to show for a class of the input, which names `in_dex`.
@@ -132,7 +132,7 @@ impl<'s> Sources<'s> {
     ) -> Origin<'s> {
         // What Dexhone made is declared with the output's types.
         let source_type = |ty| match is_new.then(|| self.program.input_class(ty)) {
-            Some(None) => java_name(self.names().descriptor(ty)),
+            Some(None) => java_name(self.names().descriptor(ty)).into(),
             input => self.source_type(input.flatten().unwrap_or(ty)),
         };
         let input_name = self.names().string(name);
@@ -141,7 +141,7 @@ impl<'s> Sources<'s> {
         let mut unmapped = Default::default();
         if member.is_none() {
             let list = |types: &[TypeId]| types.iter().map(|&ty| source_type(ty)).collect();
-            let parameters = parameters.map(list).map(|list: Vec<String>| list.join(","));
+            let parameters = parameters.map(list).map(|list: Vec<_>| list.join(","));
             let mut name = text(input_name).into_owned();
             // Sentry's retracer would also hide the inlined frames of a namesake that the class had.
             if is_new && parameters.is_some() && self.program.input_class(class).is_some() {

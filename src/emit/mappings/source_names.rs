@@ -18,7 +18,7 @@ impl Sources<'_> {
     }
 
     pub fn class_name(self, ty: TypeId) -> String {
-        self.source_type(self.program.input_class(ty).unwrap_or(ty))
+        self.source_type(self.program.input_class(ty).unwrap_or(ty)).into()
     }
 
     /// `method` is a name of the input.

@@ -48,12 +48,22 @@ fn reread(names: &Names<'_>, file: &dex::FileInfo, classes: &[Class<'_>]) -> Pro
     Program::new(names, files, Vec::new(), Library::default()).unwrap()
 }
 
+fn text_of(
+    mapping: Option<&Mapping>,
+    program: &mut Program<'_>,
+    min_api: u32,
+    report: &mut Report,
+) -> String {
+    let mut out = io::Cursor::default();
+    compose(mapping, program, Devices::new(min_api), &mut out, report).unwrap();
+    String::from_utf8(out.into_inner()).unwrap()
+}
+
 /// In both texts, `@name"}` is short for a record of R8's.
 fn composed(program: &mut Program<'_>, input: &str, min_api: u32) -> String {
     let input = format!("{}# pg_map_id: abcdef0\n{}", id::NO_CHANGES, input.replace('@', RECORD));
     let mapping = Mapping::read("in.txt", input.as_bytes()).unwrap();
-    let text = compose(Some(&mapping), program, Devices::new(min_api), &mut Report::default());
-    let text = String::from_utf8(text.text()).unwrap();
+    let text = text_of(Some(&mapping), program, min_api, &mut Report::default());
     let lines = text.lines().skip_while(|line| line.starts_with('#')).map(str::trim);
     lines.map(|line| line.replace(RECORD, "@") + "\n").collect()
 }
@@ -205,8 +215,8 @@ fn old_devices_share_one_table_and_a_long_method_opts_out() {
 fn the_id_is_the_same_everywhere_and_a_name_that_holds_it_stays_visible() {
     let mut program = program("r8-map-id-abcdef0", &[("La;->a()V", calls(&[7]))]);
     let mut report = Report::default();
-    let text = compose(None, &mut program, Devices::new(30), &mut report).text();
-    let id = Mapping::read("", &text).unwrap().id.unwrap();
+    let text = text_of(None, &mut program, 30, &mut report);
+    let id = Mapping::read("", text.as_bytes()).unwrap().id.unwrap();
     assert_ne!(id, "abcdef0");
     assert_eq!(id::in_markers(&program).collect::<Vec<_>>(), [id.as_str()]);
     let source_file = program.classes[0].source_file.unwrap();

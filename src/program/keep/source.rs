@@ -77,7 +77,7 @@ impl<'d, 'p, 'a> Source<'d, 'p, 'a> {
         let names = &definitions.program.names;
         let descriptors = (0..names.count(IdKind::Type)).into_par_iter();
         let type_names = descriptors.map(|index| names.descriptor(TypeId::new(index))).map(|it| {
-            mapping.map_or_else(|| mapping::java_name(it), |mapping| mapping.source_type(it))
+            mapping.map_or_else(|| mapping::java_name(it).into(), |mapping| mapping.source_type(it))
         });
         let mut source = Source {
             definitions,
