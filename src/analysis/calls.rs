@@ -1,9 +1,10 @@
 //! Which methods name which, read from their code without lifting it.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
+use super::multimap::Multimap;
 use crate::dex::{IdKind, Method, MethodId};
 use crate::program::Definitions;
 
@@ -11,23 +12,35 @@ use crate::program::Definitions;
 pub struct CallGraph {
     /// By reference.
     resolved: Vec<SmallVec<[MethodId; 2]>>,
-    callers: SecondaryMap<MethodId, Vec<MethodId>>,
+    callers: Multimap<MethodId, MethodId>,
 }
 
 impl CallGraph {
     /// Only the methods that `counts` are callers.
-    pub fn new(definitions: &Definitions<'_, '_>, counts: impl Fn(MethodId) -> bool) -> Self {
+    pub fn new(
+        definitions: &Definitions<'_, '_>,
+        counts: impl Fn(MethodId) -> bool + Sync,
+    ) -> Self {
         let references = (0..definitions.program.names.count(IdKind::Method)).into_par_iter();
         let resolve = |index| definitions.possible_methods(MethodId::new(index));
         let resolved = references.map(|index| resolve(index).iter().map(|it| it.id).collect());
-        let mut graph = CallGraph { resolved: resolved.collect(), callers: SecondaryMap::new() };
-        let methods = definitions.classes.iter().flat_map(|class| &class.methods);
-        let mut callers = SecondaryMap::<MethodId, Vec<_>>::new();
-        for caller in methods.filter(|it| counts(it.id)) {
-            graph.callees(caller).for_each(|callee| callers[callee].push(caller.id));
-        }
-        graph.callers = callers;
+        let mut graph =
+            CallGraph { resolved: resolved.collect(), callers: Multimap::from_iter([]) };
+        graph.update(definitions, counts);
         graph
+    }
+
+    /// Finds the callers again, after code has changed and declarations have not.
+    pub fn update(
+        &mut self,
+        definitions: &Definitions<'_, '_>,
+        counts: impl Fn(MethodId) -> bool + Sync,
+    ) {
+        let methods = definitions.classes.par_iter().flat_map_iter(|class| &class.methods);
+        let calls = methods
+            .filter(|it| counts(it.id))
+            .flat_map_iter(|caller| self.callees(caller).map(|callee| (callee, caller.id)));
+        self.callers = Multimap::from_iter(calls.collect::<Vec<_>>());
     }
 
     /// The definitions that a reference may resolve to. More than one only where devices differ.
@@ -37,7 +50,7 @@ impl CallGraph {
 
     /// One for each call, with those of one caller together.
     pub fn callers(&self, method: MethodId) -> &[MethodId] {
-        &self.callers[method]
+        self.callers.get(method)
     }
 
     /// One for each call.

@@ -6,6 +6,8 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::release::releases_local;
 use crate::dex::{Access, Action, Code, Method};
 use crate::ir::{self, Function};
@@ -45,7 +47,7 @@ pub fn checked_ir(
     let func = ir::lift(&program.names, method.id, method.access, &body);
     let func = func.map_err(|error| error.to_string())?;
     let lifted = Arc::new(CheckedIr {
-        func: Arc::new(if stays_in_memory(program) { func.trimmed() } else { func }),
+        func: Arc::new(if stays_in_memory(program) { func.compacted() } else { func }),
         access: method.access,
         assumed,
         may_lack_casts: body.insns.iter().any(|insn| insn.action() == Action::InstanceOf),
@@ -55,6 +57,15 @@ pub fn checked_ir(
         code.attach_ir(Arc::clone(&lifted));
     }
     Ok(lifted)
+}
+
+/// Lifts every method whose IR will stay, for threads that have nothing else to do.
+pub fn lift_ahead(program: &Program<'_>) {
+    if stays_in_memory(program) {
+        program.classes.par_iter().flat_map_iter(|class| &class.methods).for_each(|method| {
+            method.code.as_ref().map(|code| checked_ir(program, method, code));
+        });
+    }
 }
 
 /// A method to be read, and not generated again. `None` if nothing may be concluded from its code.

@@ -12,6 +12,7 @@ pub mod initializers;
 pub mod intrinsics;
 pub mod java_lang;
 pub mod lifting;
+pub mod multimap;
 pub mod needs;
 pub mod null_checks;
 pub mod reachability;

@@ -34,24 +34,19 @@ use methods::Notes;
 use rules::RuleAudit;
 use savings::Savings;
 
-pub struct Audit<'r> {
+pub struct Audit {
     before: Vec<ClassBytes>,
     /// Of the output.
     shares: Shares,
     owners: Owners,
     savings: Mutex<Savings>,
     notes: Mutex<Notes>,
-    rules: Option<RuleAudit<'r>>,
+    rules: Option<RuleAudit>,
 }
 
-impl<'r> Audit<'r> {
+impl Audit {
     /// Takes the program as it is before the first pass.
-    pub fn new(
-        sources: Sources<'_>,
-        plan: &Plan,
-        rules: Option<&'r Rules>,
-        owners: Owners,
-    ) -> Audit<'r> {
+    pub fn new(sources: Sources<'_>, plan: &Plan, rules: Option<&Rules>, owners: Owners) -> Audit {
         let weigh = || {
             let (files, items) = sizes::weigh_items(sources.program);
             (Savings::new(plan, &files), Shares::of(sources).by_class(sources, &items))
@@ -85,16 +80,17 @@ impl<'r> Audit<'r> {
         let old = inputs.iter().map(|file| &*file.bytes);
         let new = output.files.iter().map(|file| &*file.bytes);
         report.savings = lock(&self.savings).close(&after, &is_new, old, new, writing, report);
-        report.classes =
-            classes::compare(&self.before, &self.shares.by_class(sources, &items), &is_new);
+        (report.classes, report.rules) = rayon::join(
+            || classes::compare(&self.before, &self.shares.by_class(sources, &items), &is_new),
+            || self.rules.map_or_else(Vec::new, |rules| rules.report(sources, &items)),
+        );
         report.packages = classes::packages(&report.classes);
         report.owners = classes::owners(&report.classes, &self.owners);
-        report.rules = self.rules.map_or_else(Vec::new, |rules| rules.report(sources, &items));
         lock(&self.notes).report(sources, &is_new, report);
     }
 }
 
-impl PassObserver for Audit<'_> {
+impl PassObserver for Audit {
     fn follows(&self, _: &Program<'_>, _: MethodId) -> bool {
         true
     }

@@ -20,10 +20,13 @@ use crate::transform::Plan;
 
 const LISTED_CLASSES: usize = 5;
 
-pub struct RuleAudit<'r> {
-    rules: &'r Rules,
-    /// Empty if the run removes nothing.
-    derivation: Derivation,
+pub struct RuleAudit {
+    costs: FxHashMap<Place, RuleCost>,
+    /// Of the derivation, which is large: the rules that the presence of an item needs, and those that
+    /// its code does. Empty if the run removes nothing.
+    needs: FxHashMap<Liveness, RuleSet>,
+    /// What each rule would keep by itself, and others keep too.
+    shared: FxHashMap<Place, Vec<Item>>,
     /// The classes and members of the input that each rule matches, and whether it is sure to keep
     /// their names or signatures.
     matches: FxHashMap<Place, FxHashMap<Item, bool>>,
@@ -35,9 +38,9 @@ impl Owner for RuleSet {
     }
 }
 
-impl<'r> RuleAudit<'r> {
+impl RuleAudit {
     /// `None` in an open world.
-    pub fn new(program: &Program<'_>, plan: &Plan, rules: &'r Rules) -> Option<RuleAudit<'r>> {
+    pub fn new(program: &Program<'_>, plan: &Plan, rules: &Rules) -> Option<RuleAudit> {
         let world = program.world()?;
         let mut matches = FxHashMap::<_, FxHashMap<_, _>>::default();
         for (item, pin) in program.pins() {
@@ -49,11 +52,21 @@ impl<'r> RuleAudit<'r> {
         }
         let removes = plan.runs("remove-unreachable") && program.may_shrink();
         let derivation = removes.then(|| Derivation::new(&Definitions::new(program), world));
-        Some(RuleAudit { rules, derivation: derivation.unwrap_or_default(), matches })
+        let (derivation, costs) = (derivation.unwrap_or_default(), blank_costs(rules));
+        let shared_by = |(rule, kept): (Place, Vec<Liveness>)| {
+            let is_shared =
+                |&fact: &_| !derivation.needs(fact).is_some_and(|it| it.contains(&rule));
+            (rule, kept.into_iter().filter(is_shared).filter_map(item_of).collect())
+        };
+        let kept = derivation.kept_by_each(|rule| costs[&rule].source >= RuleSource::Build);
+        let shared = kept.into_iter().map(shared_by).collect();
+        let needs = derivation.into_needs();
+        let needs = needs.filter(|it| matches!(it.0, Liveness::Present(_) | Liveness::Runs(_)));
+        Some(RuleAudit { costs, needs: needs.collect(), shared, matches })
     }
 
     /// The app's own rules come first, and of each source's rules the one that keeps or pins most.
-    pub fn report(&self, sources: Sources<'_>, output: &[ItemBytes]) -> Vec<RuleCost> {
+    pub fn report(mut self, sources: Sources<'_>, output: &[ItemBytes]) -> Vec<RuleCost> {
         let program = sources.program;
         let mut sizes = ItemBytes::default();
         for (&item, &bytes) in output.iter().flatten() {
@@ -62,10 +75,7 @@ impl<'r> RuleAudit<'r> {
                 .into_iter()
                 .for_each(|it| *sizes.entry(it).or_default() += bytes);
         }
-        let mut costs = self.blank_costs();
-        let stays = |rule: Place| costs[&rule].source >= RuleSource::Build;
-        let (alone, kept) =
-            rayon::join(|| self.weigh_alone(program), || self.derivation.kept_by_each(stays));
+        let (mut costs, alone) = (std::mem::take(&mut self.costs), self.weigh_alone(program));
         let mut classes = FxHashMap::<Place, Vec<TypeId>>::default();
         for class in &program.classes {
             for rule in self.needs(program, Part::Class(class.ty)).into_iter().flatten() {
@@ -87,11 +97,8 @@ impl<'r> RuleAudit<'r> {
             cost.matches = matches.clone().count();
             cost.pinned_bytes = matches.filter(|it| *it.1).map(|it| size(*it.0)).sum();
             cost.bytes = alone.get(rule).copied().unwrap_or(0);
-            let is_shared = |fact: &&Liveness| {
-                !self.derivation.needs(**fact).is_some_and(|it| it.contains(rule))
-            };
-            let shared = kept.get(rule).into_iter().flatten().filter(is_shared);
-            cost.shared_bytes = shared.filter_map(|&fact| item_of(fact)).map(size).sum();
+            cost.shared_bytes =
+                self.shared.get(rule).into_iter().flatten().copied().map(size).sum();
 
             let mut classes = classes.remove(rule).unwrap_or_default();
             classes.sort_unstable_by_key(|&class| (Reverse(class_sizes.get(&class)), class));
@@ -108,25 +115,6 @@ impl<'r> RuleAudit<'r> {
             (it.source, Reverse((weight, it.bytes, it.matches)), *place)
         });
         costs.into_iter().map(|(_, cost)| cost).collect()
-    }
-
-    /// Rules that start on one line are one to whoever deletes it.
-    fn blank_costs(&self) -> FxHashMap<Place, RuleCost> {
-        let costs = self.rules.keeps.chunk_by(|a, b| a.place == b.place).map(|keeps| {
-            let (place, (source, library)) =
-                (keeps[0].place, rule_origin::of(self.rules, &keeps[0]));
-            let cost = RuleCost {
-                file: self.rules.files[place.file as usize].display().to_string(),
-                line: place.line,
-                origin: keeps[0].origin.clone(),
-                source,
-                library,
-                text: keeps.iter().map(|keep| &*keep.text).collect::<Vec<_>>().join(" "),
-                ..RuleCost::default()
-            };
-            (place, cost)
-        });
-        costs.collect()
     }
 
     /// An id or a string counts for a rule only if all of its users need that rule.
@@ -152,19 +140,35 @@ impl<'r> RuleAudit<'r> {
 
     /// `None` for what Dexhone has made.
     fn needs(&self, program: &Program<'_>, part: Part) -> Option<&RuleSet> {
-        let present = |item| self.derivation.needs(Liveness::Present(item));
+        let present = |item| self.needs.get(&Liveness::Present(item));
         match part {
             Part::Class(id) => present(Item::Class(program.input_class(id)?)),
             Part::Field(id) => present(Item::Field(program.input_field(id)?)),
             Part::Method(id) => present(Item::Method(program.input_method(id)?)),
             Part::Code(id) | Part::Debug(id) => {
                 let input = program.input_method(id)?;
-                self.derivation
-                    .needs(Liveness::Runs(input))
-                    .or_else(|| present(Item::Method(input)))
+                self.needs.get(&Liveness::Runs(input)).or_else(|| present(Item::Method(input)))
             }
         }
     }
+}
+
+/// Rules that start on one line are one to whoever deletes it.
+fn blank_costs(rules: &Rules) -> FxHashMap<Place, RuleCost> {
+    let costs = rules.keeps.chunk_by(|a, b| a.place == b.place).map(|keeps| {
+        let (place, (source, library)) = (keeps[0].place, rule_origin::of(rules, &keeps[0]));
+        let cost = RuleCost {
+            file: rules.files[place.file as usize].display().to_string(),
+            line: place.line,
+            origin: keeps[0].origin.clone(),
+            source,
+            library,
+            text: keeps.iter().map(|keep| &*keep.text).collect::<Vec<_>>().join(" "),
+            ..RuleCost::default()
+        };
+        (place, cost)
+    });
+    costs.collect()
 }
 
 /// The item whose bytes are in the dex because of the fact. Most of a method is its code.

@@ -42,15 +42,28 @@ enum Ground {
     Debug,
 }
 
-impl Claim {
-    fn new(position: usize, part: Part) -> Claim {
-        let (ground, id) = match part {
+impl Ground {
+    /// With the number of the part's id.
+    fn of(part: Part) -> (Ground, usize) {
+        match part {
             Part::Class(id) => (Ground::Class, id.index()),
             Part::Field(id) => (Ground::Field, id.index()),
             Part::Method(id) => (Ground::Method, id.index()),
             Part::Code(id) => (Ground::Code, id.index()),
             Part::Debug(id) => (Ground::Debug, id.index()),
-        };
+        }
+    }
+}
+
+impl Owner for Ground {
+    fn share(&mut self, other: &Ground) {
+        *self = *other.min(self);
+    }
+}
+
+impl Claim {
+    fn new(position: usize, part: Part) -> Claim {
+        let (ground, id) = Ground::of(part);
         // No file that can be written has more classes.
         Claim { ground, class: position.try_into().unwrap_or(u16::MAX), id: id as u32 }
     }
@@ -73,31 +86,43 @@ impl Owner for Claim {
 
 pub fn weigh(program: &Program<'_>) -> Vec<FileWeight> {
     let files = (0..program.files.len()).into_par_iter().with_max_len(1);
-    files.map(|file| weigh_file(program, file, |_, _| {})).collect()
+    files
+        .map(|file| weigh_file(program, file, |_, part| Ground::of(part).0, |&ground, _| ground))
+        .collect()
 }
 
 /// As [`weigh`], and takes longer.
 pub fn weigh_items(program: &Program<'_>) -> (Vec<FileWeight>, Vec<ItemBytes>) {
     let weigh = |file| {
         let mut items = ItemBytes::default();
-        (weigh_file(program, file, |item, bytes| *items.entry(item).or_default() += bytes), items)
+        let charge = |claim: &Claim, bytes| {
+            *items.entry(claim.item()).or_default() += bytes;
+            claim.ground
+        };
+        (weigh_file(program, file, Claim::new, charge), items)
     };
     (0..program.files.len()).into_par_iter().with_max_len(1).map(weigh).unzip()
 }
 
-fn weigh_file(program: &Program<'_>, file: usize, mut charge: impl FnMut(Item, u64)) -> FileWeight {
+/// `charge` gives the ground on which an owner has its bytes.
+fn weigh_file<O: Owner>(
+    program: &Program<'_>,
+    file: usize,
+    owner: impl Fn(usize, Part) -> O,
+    mut charge: impl FnMut(&O, u64) -> Ground,
+) -> FileWeight {
     let classes = program.classes_in(file).iter().map(|class| class.ty).collect();
     let mut weight = Weight::default();
     dex::weigh(
         &program.names,
         &program.files[file],
         program.classes_in(file),
-        Claim::new,
-        |claim, material, bytes| {
-            charge(claim.item(), bytes as u64);
+        owner,
+        |owner, material, bytes| {
+            let ground = charge(owner, bytes as u64);
             *match material {
                 Material::Code => &mut weight.code,
-                Material::Ids if claim.ground != Ground::Debug => &mut weight.ids,
+                Material::Ids if ground != Ground::Debug => &mut weight.ids,
                 Material::Ids | Material::Debug => &mut weight.debug,
                 Material::Declarations => &mut weight.declarations,
             } += bytes as i64;

@@ -9,7 +9,7 @@ use super::code_item::{CodeItem, HandlerList};
 use super::id_table::IdTable;
 use super::{
     Action, CallSiteId, Dispatch, FieldId, Frames, IdKind, MethodHandleId, MethodId, ProtoId,
-    TypeId,
+    StringId, TypeId,
 };
 
 const WHOLE: &str = "the reader and the assembler make whole items";
@@ -28,8 +28,9 @@ pub struct Code<'a> {
     pub(super) frames: Frames,
     /// Kept apart from the item, which is seldom in the processor's cache when this is asked for.
     pub(super) units: u32,
-    /// Follows from `item` and `ids`.
+    /// Both follow from `item` and `ids`.
     pub(super) references: OnceLock<Arc<[Reference]>>,
+    pub(super) strings: OnceLock<Arc<[StringId]>>,
     /// The same code as a later layer has it. It goes when the ids or the lines change.
     pub(super) ir: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
@@ -42,8 +43,8 @@ impl<'a> Code<'a> {
         origin: Origin,
     ) -> Self {
         let units = (CodeItem::split(&item).expect(WHOLE).insns.len() / 2) as u32;
-        let (frames, references, ir) = Default::default();
-        Code { ids, item, debug, origin, frames, units, references, ir }
+        let (frames, references, strings, ir) = Default::default();
+        Code { ids, item, debug, origin, frames, units, references, strings, ir }
     }
 
     /// The bytes of the code item, with its padding. A caught type's index takes one to three
@@ -68,6 +69,10 @@ impl<'a> Code<'a> {
     /// Does nothing if there is IR already.
     pub fn attach_ir<T: Any + Send + Sync>(&self, ir: Arc<T>) {
         self.ir.get_or_init(|| ir);
+    }
+
+    pub fn has_ir(&self) -> bool {
+        self.ir.get().is_some()
     }
 
     pub fn drop_ir(&mut self) {

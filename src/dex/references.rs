@@ -35,13 +35,15 @@ impl Code<'_> {
         })
     }
 
-    /// The strings that its instructions load.
-    pub fn strings(&self) -> Vec<StringId> {
-        let mut strings = Vec::new();
-        self.for_each_id(|kind, id| {
-            strings.extend((kind == IdKind::String).then(|| StringId::new(id)))
-        });
-        strings
+    /// The strings that its instructions load. The answer is kept.
+    pub fn strings(&self) -> &[StringId] {
+        self.strings.get_or_init(|| {
+            let mut strings = SmallVec::<[_; 16]>::new();
+            self.for_each_id(|kind, id| {
+                strings.extend((kind == IdKind::String).then(|| StringId::new(id)))
+            });
+            if strings.is_empty() { Arc::default() } else { strings[..].into() }
+        })
     }
 
     fn find_references(&self) -> SmallVec<[Reference; 64]> {

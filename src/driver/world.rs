@@ -114,9 +114,10 @@ fn try_to_close(
         )));
     }
     evidence::gather(program);
-    let doubt = fit::doubt_of_rules(program, inputs);
-    if doubt.is_none() {
-        evidence::pin_leftovers(program);
+    let (doubt, leftovers) =
+        rayon::join(|| fit::doubt_of_rules(program, inputs), || evidence::leftover_pins(program));
+    if doubt.is_none() && !leftovers.is_empty() {
+        program.add_pins(leftovers);
     }
     Ok(doubt)
 }

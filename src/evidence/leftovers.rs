@@ -13,7 +13,8 @@ const LONGEST_MADE_UP_NAME: usize = 3;
 /// R8 keeps a few names for reasons of its own. Their pins are enough.
 const FEWEST_UNEXPLAINED: usize = 5;
 
-pub fn find(program: &Program<'_>) -> Vec<(Item, Pin)> {
+/// It comes after [`gather`](super::gather).
+pub fn leftover_pins(program: &Program<'_>) -> Vec<(Item, Pin)> {
     if !is_shrunk_by_r8(program) {
         return Vec::new();
     }

@@ -14,15 +14,18 @@ mod reflection;
 #[cfg(test)]
 mod tests;
 
-pub use leftovers::unexplained;
+pub use leftovers::{leftover_pins, unexplained};
 
+use crate::analysis::lifting::lift_ahead;
 use crate::program::{Definitions, Item, KeepFlags, Pin, Program, Traits, When, Why};
 
 /// Tells the passes what is observed. A closed world gets its last pins.
 pub fn gather(program: &mut Program<'_>) {
     let definitions = Definitions::new(program);
     let frames = frames::counted(&definitions);
-    let seen = reflection::analyze(&definitions, &frames);
+    // The analysis has one thread, and needs the IR of a third of the methods.
+    let (seen, ()) =
+        rayon::join(|| reflection::analyze(&definitions, &frames), || lift_ahead(program));
     let mut pins = seen.pins;
     let frame = Pin { flags: KeepFlags::FORM, when: When::Always, why: Why::StackFrame };
     pins.extend(frames.iter().map(|&method| (Item::Method(method), frame)));
@@ -30,12 +33,4 @@ pub fn gather(program: &mut Program<'_>) {
     program.add_traits(frames.into_iter().map(Item::Method), Traits::FRAME_COUNTED);
     program.add_pins(pins);
     program.set_old_members(old_members::find(program));
-}
-
-/// Pins what R8 has left for reasons that we cannot see. It comes after [`gather`].
-pub fn pin_leftovers(program: &mut Program<'_>) {
-    let pins = leftovers::find(program);
-    if !pins.is_empty() {
-        program.add_pins(pins);
-    }
 }

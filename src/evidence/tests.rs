@@ -17,13 +17,13 @@ fn what_r8_left_and_nothing_reaches_is_pinned() {
     let mapping = "Used -> a:\n void used() -> a\n void hidden() -> b\n int count -> c\n void merged() -> d\n\
         Made -> b:\n void run() -> a\nLost -> c:\n";
     let mut program = Program::with_code(classes, &[main]).minified(MAIN, None, mapping);
-    pin_leftovers(&mut program);
+    program.add_pins(leftover_pins(&program));
     assert_eq!(because(&program, Why::Leftover), "a.c a.b b b.a c");
     let made = program.item("Lb;");
     assert!(program.keep_flags(made).contains(KeepFlags::INSTANCES));
 
     let mut unseen = Program::with_code(classes, &[main]).closed(MAIN);
-    pin_leftovers(&mut unseen);
+    unseen.add_pins(leftover_pins(&unseen));
     assert_eq!(because(&unseen, Why::Leftover), "");
 }
 

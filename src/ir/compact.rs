@@ -1,5 +1,7 @@
 //! Copies a function without the blocks, instructions and values that passes have left behind.
 
+use cranelift_entity::ListPool;
+
 use super::{BlockData, Function, Phi, Value};
 
 impl Function {
@@ -9,11 +11,14 @@ impl Function {
         (new.frames, new.keys, new.data) =
             (self.frames.clone(), self.keys.clone(), self.data.clone());
         new.inlined_from.clone_from(&self.inlined_from);
-        let count = self.blocks.values().map(|it| it.insts.len()).sum();
+        let (count, operands) = self.insts().fold((0, 0), |(count, operands), inst| {
+            (count + 1, operands + pool_words(self.args(inst).len()))
+        });
         new.insts.reserve_exact(count);
-        new.values.reserve_exact(count + self.params.len());
-
+        new.values.reserve_exact(self.values.len().min(count + self.params.len()));
         new.blocks.reserve_exact(self.blocks().count() - 1);
+        new.pool = ListPool::with_capacity(operands);
+        new.constants.reserve(self.constants.len());
 
         let mut blocks = self.block_map(new.entry);
         for block in self.blocks().filter(|&block| block != self.entry) {
@@ -53,15 +58,11 @@ impl Function {
         }
 
         new.values.shrink_to_fit();
-        // The pool cannot shrink, but a copy has no spare room.
-        new.pool = new.pool.clone();
         new
     }
+}
 
-    /// A copy with the same ids, whose tables have no spare room, and which has not kept its graph.
-    pub fn trimmed(&self) -> Function {
-        let mut copy = self.clone();
-        copy.cfg.take();
-        copy
-    }
+/// What a `ListPool`, which cannot shrink, takes for a list of this length.
+fn pool_words(length: usize) -> usize {
+    if length == 0 { 0 } else { (length + 1).next_power_of_two().max(4) }
 }

@@ -35,7 +35,7 @@ pub struct Function {
     pub(super) insts: PrimaryMap<Inst, InstData>,
     pub(super) values: PrimaryMap<Value, ValueData>,
     pub(super) pool: ListPool<Value>,
-    constants: FxHashMap<(Kind, i64), Value>,
+    pub(super) constants: FxHashMap<(Kind, i64), Value>,
     /// Goes whenever a block is added or lent out for changing. Code of this layer that changes no
     /// edge takes the block from `blocks` instead.
     pub(super) cfg: OnceLock<Cfg>,
@@ -123,7 +123,7 @@ impl Function {
             blocks,
             insts: PrimaryMap::new(),
             values: PrimaryMap::new(),
-            pool: ListPool::with_capacity(64),
+            pool: ListPool::new(),
             constants: FxHashMap::default(),
             cfg: OnceLock::new(),
         }
@@ -134,6 +134,9 @@ impl Function {
         self.insts.reserve(insts);
         self.values.reserve(2 * insts);
         self.blocks.reserve(insts / 4);
+        if self.insts.is_empty() {
+            self.pool = ListPool::with_capacity(4 * insts);
+        }
     }
 
     pub fn add_block(&mut self, rank: u32) -> Block {

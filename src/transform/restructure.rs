@@ -156,7 +156,7 @@ fn attempt<'a>(
     match finished {
         Ok(finished) => {
             let code = finished.into_iter().filter_map(|(id, code)| Some((new.get(id), code?)));
-            program.set_code(code.collect());
+            rayon::join(|| program.set_code(code.collect()), || drop(checkpoint));
             Ok(new)
         }
         Err(objections) => {

@@ -30,7 +30,7 @@ mod worklist;
 
 use rayon::prelude::*;
 
-use crate::dex::{Access, Body, Class, Method, MethodId};
+use crate::dex::{Access, Body, Class, Code, Method, MethodId};
 use crate::program::{Item, Program, Traits};
 
 pub use assumptions::{Assumptions, RecordedAssumptions, UnprovenAssumptions};
@@ -55,7 +55,10 @@ pub fn may_reject(program: &Program<'_>, method: &Method<'_>) -> bool {
 
 /// Initializing a class verifies it, so that has an effect wherever ART may reject a method.
 pub fn find_rejected_classes(program: &mut Program<'_>) {
-    let is_rejected = |class: &&Class<'_>| class.methods.iter().any(|it| may_reject(program, it));
+    // Code is lifted only after it has passed.
+    let fails =
+        |it: &Method<'_>| !it.code.as_ref().is_some_and(Code::has_ir) && may_reject(program, it);
+    let is_rejected = |class: &&Class<'_>| class.methods.iter().any(fails);
     let classes = program.classes.par_iter();
     let rejected = classes.filter(is_rejected).map(|class| class.ty).collect();
     program.add_traits(Vec::into_iter(rejected).map(Item::Class), Traits::REJECTED);

@@ -7,7 +7,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::body::Bodies;
+use super::body::Functions;
 use crate::dex::{Class, Dispatch, FieldId, MethodId, TypeId};
 use crate::ir::{Block, Function, Inst, Op, Value};
 use crate::program::Definitions;
@@ -23,7 +23,7 @@ type Fields = Vec<FieldId>;
 
 pub struct Assignments<'s, 'p, 'a> {
     definitions: &'s Definitions<'p, 'a>,
-    bodies: &'s Bodies<'s>,
+    funcs: &'s Functions<'s>,
     constructors: FxHashMap<MethodId, AssignedFields>,
     seen_sites: FxHashSet<(MethodId, Inst)>,
     /// The block and place of each allocation in the methods that have been asked about.
@@ -46,9 +46,9 @@ enum Subject {
 }
 
 impl<'s, 'p, 'a> Assignments<'s, 'p, 'a> {
-    pub fn new(definitions: &'s Definitions<'p, 'a>, bodies: &'s Bodies<'s>) -> Self {
+    pub fn new(definitions: &'s Definitions<'p, 'a>, funcs: &'s Functions<'s>) -> Self {
         let (constructors, seen_sites, places) = Default::default();
-        Assignments { definitions, bodies, constructors, seen_sites, places }
+        Assignments { definitions, funcs, constructors, seen_sites, places }
     }
 
     /// For the object of a `new-instance`. `None` if that has been asked before.
@@ -88,7 +88,7 @@ impl<'s, 'p, 'a> Assignments<'s, 'p, 'a> {
     }
 
     fn func(&self, method: MethodId) -> Option<&'s Function> {
-        self.bodies[method].map(|body| body.func)
+        self.funcs[method]
     }
 
     fn constructor(&mut self, method: MethodId, depth: usize) -> AssignedFields {

@@ -1,10 +1,13 @@
 //! One method's IR, and what has been found to hold in it.
 
-use cranelift_entity::SecondaryMap;
+use std::sync::{Arc, OnceLock};
+
+use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::fact::FlowFact;
 use crate::analysis::facts::Facts;
+use crate::analysis::multimap::Multimap;
 use crate::analysis::null_checks::NullCheckMethods;
 use crate::dex::{Dispatch, MethodId};
 use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Value};
@@ -15,10 +18,12 @@ pub struct Body<'f> {
     pub(super) cfg: Cfg,
     /// For each instruction, a bit for each of its first operands that is not null there.
     pub(super) objects: SecondaryMap<Inst, u32>,
+    /// The blocks that have to be visited again when a value's fact grows, by their places in the order.
+    pub(super) users: Multimap<Value, u32>,
 }
 
 impl<'f> Body<'f> {
-    pub fn new(null_checks: NullCheckMethods<'_, '_>, func: &'f Function) -> Body<'f> {
+    fn new(null_checks: NullCheckMethods<'_, '_>, func: &'f Function) -> Body<'f> {
         let cfg = Cfg::of(func);
         // Only what goes on to another method or a field matters. An operand that is dereferenced
         // counts as an object anyway.
@@ -45,7 +50,7 @@ impl<'f> Body<'f> {
                 objects[inst] |= u32::from(facts.operand(inst, index).is_never_null()) << index;
             }
         }
-        Body { func, objects, cfg }
+        Body { func, objects, users: users(func, &cfg), cfg }
     }
 
     pub(super) fn load_operands(
@@ -63,6 +68,26 @@ impl<'f> Body<'f> {
             objects >>= 1;
         }
     }
+}
+
+/// A block has no need of itself for what it defines before the use.
+fn users(func: &Function, cfg: &Cfg) -> Multimap<Value, u32> {
+    let (mut pairs, mut last_seen_in) = (Vec::new(), func.value_map(None));
+    for (&block, place) in cfg.order().iter().zip(0..) {
+        let phis = &func[block].phis;
+        let inputs = phis.iter().flat_map(|phi| &phi.inputs).map(|input| input.1);
+        pairs.extend(inputs.filter(|&it| func.bits(it).is_none()).map(|it| (it, place)));
+        phis.iter().for_each(|phi| last_seen_in[phi.result] = Some(block));
+        for &inst in &func[block].insts {
+            for &arg in func.args(inst).iter().filter(|&&it| func.bits(it).is_none()) {
+                if last_seen_in[arg].replace(block) != Some(block) {
+                    pairs.push((arg, place));
+                }
+            }
+            func[inst].result.inspect(|&result| last_seen_in[result] = Some(block));
+        }
+    }
+    pairs.into_iter().collect()
 }
 
 /// What holds in every run of one method.
@@ -93,4 +118,27 @@ impl Outcome {
 }
 
 /// The IR of each method. One that has code and no IR may do anything with all that it names.
-pub type Bodies<'f> = SecondaryMap<MethodId, Option<&'f Body<'f>>>;
+pub type Functions<'f> = SecondaryMap<MethodId, Option<&'f Function>>;
+
+/// A body is made by whichever thread asks for it first, so others can work ahead of the solver.
+pub struct Bodies<'f, 'a> {
+    pub(super) null_checks: NullCheckMethods<'f, 'a>,
+    pub(super) funcs: Functions<'f>,
+    bodies: Vec<OnceLock<Box<Body<'f>>>>,
+}
+
+impl<'f, 'a> Bodies<'f, 'a> {
+    pub fn new(null_checks: NullCheckMethods<'f, 'a>, all: &'f [Arc<Function>]) -> Self {
+        let mut funcs = Functions::new();
+        all.iter().for_each(|func| funcs[func.method] = Some(func));
+        let bodies = funcs.values().map(|_| OnceLock::new()).collect();
+        Bodies { null_checks, funcs, bodies }
+    }
+
+    pub fn get(&self, method: MethodId) -> Option<&Body<'f>> {
+        let func = self.funcs[method]?;
+        Some(
+            self.bodies[method.index()].get_or_init(|| Box::new(Body::new(self.null_checks, func))),
+        )
+    }
+}

@@ -3,7 +3,7 @@
 //! All the calls of one method on escaped objects meet in a *hub*, which has the cells of a method
 //! and passes them on. That keeps many sites with many targets from costing their product.
 
-use super::cells::Port;
+use super::cells::{Port, Reader};
 use super::fact::{FlowFact, Objects};
 use super::solver::Solver;
 use super::targets::Targets;
@@ -15,13 +15,13 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
     /// What the call gives back. A receiver is not null here.
     pub fn call(
         &mut self,
-        caller: MethodId,
+        caller: Reader,
         dispatch: Dispatch,
         callee: MethodId,
         arguments: &mut [FlowFact],
     ) -> FlowFact {
         if !matches!(dispatch, Dispatch::Virtual | Dispatch::Interface) {
-            let host = self.definitions.program.names.method(caller).class;
+            let host = self.definitions.program.names.method(caller.0).class;
             let targets = self.fixed_targets(host, dispatch, callee);
             return self.call_targets(caller, callee, &targets, arguments);
         }
@@ -42,7 +42,7 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
 
     fn call_targets(
         &mut self,
-        caller: MethodId,
+        caller: Reader,
         callee: MethodId,
         targets: &Targets<'p, 'a>,
         arguments: &[FlowFact],
@@ -66,7 +66,7 @@ impl<'p, 'a> Solver<'_, 'p, 'a> {
 
     fn pass(
         &mut self,
-        caller: MethodId,
+        caller: Reader,
         callee: MethodId,
         port: Port,
         arguments: &[FlowFact],

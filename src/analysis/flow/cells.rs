@@ -1,8 +1,8 @@
-//! The cells that facts collect in, and the methods that are due for another look.
+//! The cells that facts collect in, and the blocks that are due for another look.
 
 use std::collections::VecDeque;
 
-use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, entity_impl};
+use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashSet;
 
 use super::fact::{Classes, FlowFact};
@@ -25,10 +25,13 @@ impl Port {
     }
 }
 
+/// A block of a method, by its place in reverse postorder.
+pub type Reader = (MethodId, u32);
+
 #[derive(Default)]
 struct Content {
     fact: FlowFact,
-    readers: Vec<MethodId>,
+    readers: Vec<Reader>,
     /// The cells that get whatever this one does.
     outlets: Vec<Cell>,
 }
@@ -36,15 +39,17 @@ struct Content {
 pub struct Cells {
     pub classes: Classes,
     contents: PrimaryMap<Cell, Content>,
-    known_readers: FxHashSet<(Cell, MethodId)>,
+    known_readers: FxHashSet<(Cell, Reader)>,
     due: VecDeque<MethodId>,
     is_due: EntitySet<MethodId>,
+    /// The blocks that have read a cell before it grew.
+    stale: SecondaryMap<MethodId, Vec<u32>>,
 }
 
 impl Cells {
     pub fn new() -> Cells {
-        let (contents, known_readers, due, is_due) = Default::default();
-        Cells { classes: Classes::new(), contents, known_readers, due, is_due }
+        let (contents, known_readers, due, is_due, stale) = Default::default();
+        Cells { classes: Classes::new(), contents, known_readers, due, is_due, stale }
     }
 
     pub fn add(&mut self) -> Cell {
@@ -64,11 +69,16 @@ impl Cells {
     }
 
     /// The reader is due again whenever the fact grows.
-    pub fn read(&mut self, cell: Cell, reader: MethodId) -> FlowFact {
-        if self.known_readers.insert((cell, reader)) {
-            self.contents[cell].readers.push(reader);
-        }
-        self.get(cell)
+    pub fn read(&mut self, cell: Cell, reader: Reader) -> FlowFact {
+        let Content { fact, readers, .. } = &mut self.contents[cell];
+        let is_new = match readers.last() {
+            Some(&last) if last == reader => false,
+            // Most cells have one reader, which needs no entry in the set.
+            Some(_) => readers[0] != reader && self.known_readers.insert((cell, reader)),
+            None => true,
+        };
+        readers.extend(is_new.then_some(reader));
+        *fact
     }
 
     pub fn write(&mut self, cell: Cell, fact: FlowFact) {
@@ -77,7 +87,10 @@ impl Cells {
             let content = &mut self.contents[cell];
             let joined = self.classes.join(content.fact, fact);
             if std::mem::replace(&mut content.fact, joined) != joined {
-                self.due.extend(content.readers.iter().filter(|&&it| self.is_due.insert(it)));
+                for &(method, block) in &content.readers {
+                    self.due.extend(self.is_due.insert(method).then_some(method));
+                    self.stale[method].push(block);
+                }
                 pending.extend(content.outlets.iter().map(|&outlet| (outlet, joined)));
             }
             next = pending.pop();
@@ -95,9 +108,10 @@ impl Cells {
         }
     }
 
-    pub fn next_due(&mut self) -> Option<MethodId> {
-        self.due.pop_front().inspect(|&method| {
-            self.is_due.remove(method);
-        })
+    /// With its stale blocks.
+    pub fn next_due(&mut self) -> Option<(MethodId, Vec<u32>)> {
+        let method = self.due.pop_front()?;
+        self.is_due.remove(method);
+        Some((method, std::mem::take(&mut self.stale[method])))
     }
 }

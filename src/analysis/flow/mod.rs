@@ -29,6 +29,6 @@ mod solver;
 mod targets;
 mod transfer;
 
-pub use body::{BlockFlow, Body, Outcome};
+pub use body::{BlockFlow, Bodies, Outcome};
 pub use fact::FlowFact;
 pub use solver::solve;

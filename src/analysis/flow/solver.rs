@@ -4,7 +4,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::assigned::Assignments;
 use super::body::{Bodies, Outcome};
-use super::cells::{Cell, Cells};
+use super::cells::{Cell, Cells, Reader};
 use super::fact::{FlowFact, Objects};
 use super::targets::Calls;
 use crate::analysis::null_checks::NullCheckMethods;
@@ -23,15 +23,15 @@ pub struct Flow {
 }
 
 /// `None` if the program is too tangled for the budget.
-pub fn solve(null_checks: NullCheckMethods<'_, '_>, bodies: &Bodies<'_>) -> Option<Flow> {
-    let definitions = null_checks.definitions;
-    let size: usize = bodies.values().flatten().map(|body| body.func.size()).sum();
+pub fn solve(bodies: &Bodies<'_, '_>) -> Option<Flow> {
+    let (null_checks, definitions) = (bodies.null_checks, bodies.null_checks.definitions);
+    let size: usize = bodies.funcs.values().flatten().map(|func| func.size()).sum();
     let mut solver = Solver {
         definitions,
         null_checks,
         cells: Cells::new(),
         calls: Calls::default(),
-        assignments: Assignments::new(definitions, bodies),
+        assignments: Assignments::new(definitions, &bodies.funcs),
         fields: SecondaryMap::new(),
         escaped_below: SecondaryMap::new(),
         initialized: EntitySet::new(),
@@ -44,12 +44,12 @@ pub fn solve(null_checks: NullCheckMethods<'_, '_>, bodies: &Bodies<'_>) -> Opti
         while let Some(class) = solver.cells.classes.newly_escaped.pop() {
             solver.escape(class);
         }
-        let Some(method) = solver.cells.next_due() else { return Some(flow) };
+        let Some((method, stale)) = solver.cells.next_due() else { return Some(flow) };
         let is_new = flow.running.insert(method);
-        match bodies[method] {
+        match bodies.get(method) {
             Some(body) => {
                 let last = flow.outcomes[method].take();
-                flow.outcomes[method] = Some(solver.evaluate(body, last)?);
+                flow.outcomes[method] = Some(solver.evaluate(body, last, &stale)?);
             }
             None if is_new => solver.run_blindly(method),
             None => {}
@@ -145,7 +145,7 @@ impl Solver<'_, '_, '_> {
     }
 
     /// Whether any escaped object, or any of the library, may be of the type.
-    pub fn may_have_escaped(&mut self, ty: TypeId, reader: MethodId) -> bool {
+    pub fn may_have_escaped(&mut self, ty: TypeId, reader: Reader) -> bool {
         let cell = self.escaped_below(ty);
         !self.definitions.program.is_own_class(ty) || self.cells.read(cell, reader) == FlowFact::YES
     }
@@ -224,7 +224,7 @@ impl Solver<'_, '_, '_> {
         }
     }
 
-    pub fn read_field(&mut self, reference: FieldId, reader: MethodId) -> FlowFact {
+    pub fn read_field(&mut self, reference: FieldId, reader: Reader) -> FlowFact {
         match self.field(reference) {
             Some((_, cell)) => self.cells.read(cell, reader),
             None => self.any(reference),

@@ -1,50 +1,64 @@
 //! Works out one method's values and branches from the cells as they are now.
 
+use fixedbitset::FixedBitSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::body::{BlockFlow, Body, Outcome};
+use super::cells::Reader;
 use super::fact::{FlowFact, Objects};
 use super::solver::Solver;
 use crate::analysis::fold;
-use crate::dex::{BinaryOp, Condition, MethodId, TypeId};
+use crate::dex::{BinaryOp, Condition, TypeId};
 use crate::ir::{Block, Function, Inst, Op, Value};
 
+/// One evaluation of a method.
+struct Visit<'v> {
+    body: &'v Body<'v>,
+    outcome: Outcome,
+    /// By their places in reverse postorder, the blocks for which something has grown.
+    pending: FixedBitSet,
+    arguments: Vec<FlowFact>,
+}
+
+impl Visit<'_> {
+    fn set(&mut self, value: Value, fact: FlowFact) {
+        if std::mem::replace(&mut self.outcome.facts[value], fact) != fact {
+            self.pending.extend(self.body.users.get(value).iter().map(|&it| it as usize));
+        }
+    }
+}
+
 impl Solver<'_, '_, '_> {
-    /// `None` once the budget is spent. Facts only grow, so it goes on from the `last` outcome.
-    pub fn evaluate(&mut self, body: &Body<'_>, last: Option<Outcome>) -> Option<Outcome> {
+    /// `None` once the budget is spent. Facts only grow, so it goes on from the `last` outcome, with
+    /// the `stale` blocks.
+    pub fn evaluate(
+        &mut self,
+        body: &Body<'_>,
+        last: Option<Outcome>,
+        stale: &[u32],
+    ) -> Option<Outcome> {
         let Body { func, cfg, .. } = body;
-        let mut outcome = last.unwrap_or_else(|| Outcome {
+        let mut pending = FixedBitSet::with_capacity(cfg.order().len());
+        pending.extend(stale.iter().map(|&it| it as usize).chain(last.is_none().then_some(0)));
+        let outcome = last.unwrap_or_else(|| Outcome {
             facts: func.value_map(FlowFact::Nothing),
             blocks: func.block_map(BlockFlow::default()),
         });
-        let mut arguments = Vec::with_capacity(8);
-        let port = self.enter(self.definitions.method(func.method)?);
-        for (index, &parameter) in func.params.iter().enumerate() {
-            outcome.facts[parameter] = self.cells.read(port.argument(index), func.method);
-        }
-        outcome.blocks[func.entry].is_entered = true;
-        loop {
-            self.budget = self.budget.checked_sub(func.size())?;
-            for &block in cfg.order() {
-                self.visit(body, block, &mut outcome, &mut arguments);
+        let mut visit = Visit { body, outcome, pending, arguments: Vec::with_capacity(8) };
+        if visit.pending.contains(0) {
+            let port = self.enter(self.definitions.method(func.method)?);
+            for (index, &parameter) in func.params.iter().enumerate() {
+                visit.set(parameter, self.cells.read(port.argument(index), (func.method, 0)));
             }
-            // Only what a back edge brings can have come too late.
-            let mut headers = cfg.order().iter().filter(|&&block| cfg.is_loop_header(block));
-            if !headers.any(|&block| self.is_behind(func, block, &outcome)) {
-                return Some(outcome);
-            }
+            visit.outcome.blocks[func.entry].is_entered = true;
         }
-    }
-
-    fn is_behind(&mut self, func: &Function, block: Block, outcome: &Outcome) -> bool {
-        let reach = &outcome.blocks[block];
-        let is_unvisited = reach.is_entered && reach.stop.is_none() && reach.edges.is_empty();
-        let mut phis = func[block].phis.iter();
-        is_unvisited
-            || phis.any(|phi| {
-                self.merge(func, block, phi.result, &phi.inputs, outcome)
-                    != outcome.facts[phi.result]
-            })
+        while let Some(place) = visit.pending.minimum() {
+            let block = cfg.order()[place];
+            self.budget = self.budget.checked_sub(func[block].insts.len())?;
+            visit.pending.remove(place);
+            self.visit(&mut visit, block, (func.method, place as u32));
+        }
+        Some(visit.outcome)
     }
 
     fn merge(
@@ -61,19 +75,13 @@ impl Solver<'_, '_, '_> {
         })
     }
 
-    fn visit(
-        &mut self,
-        body: &Body<'_>,
-        block: Block,
-        outcome: &mut Outcome,
-        arguments: &mut Vec<FlowFact>,
-    ) {
-        let func = body.func;
-        if !outcome.blocks[block].is_entered {
+    fn visit(&mut self, visit: &mut Visit<'_>, block: Block, reader: Reader) {
+        let Body { func, cfg, .. } = visit.body;
+        if !visit.outcome.blocks[block].is_entered {
             return;
         }
         for phi in &func[block].phis {
-            outcome.facts[phi.result] = self.merge(func, block, phi.result, &phi.inputs, outcome);
+            visit.set(phi.result, self.merge(func, block, phi.result, &phi.inputs, &visit.outcome));
         }
         let mut reach = BlockFlow { is_entered: true, ..BlockFlow::default() };
         let guarded = func.guarded(block);
@@ -81,29 +89,44 @@ impl Solver<'_, '_, '_> {
             if guarded == Some(inst) {
                 reach.edges.extend_from_slice(&func[block].handlers);
             }
-            body.load_operands(inst, outcome, arguments);
+            let arguments = &mut visit.arguments;
+            visit.body.load_operands(inst, &visit.outcome, arguments);
             let fact = match arguments.contains(&FlowFact::Nothing) {
                 true => FlowFact::Nothing,
-                false => self.execute(func, inst, arguments),
+                false => self.execute(func, inst, reader, arguments),
             };
             if let Some(result) = func[inst].result {
-                outcome.facts[result] = self.cells.classes.join(outcome.facts[result], fact);
+                visit.set(result, self.cells.classes.join(visit.outcome.facts[result], fact));
             }
             if fact == FlowFact::Nothing {
                 reach.stop = Some(inst);
                 break;
             }
             if func[inst].op.is_terminator() {
-                let taken = self.successors(func, inst, arguments);
+                let taken = self.successors(func, inst, &visit.arguments);
                 reach.edges.extend(taken.into_iter().map(|index| func[block].succs[index]));
             }
         }
-        reach.edges.iter().for_each(|&next| outcome.blocks[next].is_entered = true);
-        outcome.blocks[block] = reach;
+        let blocks = &mut visit.outcome.blocks;
+        if blocks[block].edges != reach.edges {
+            for &next in &reach.edges {
+                let was_entered = std::mem::replace(&mut blocks[next].is_entered, true);
+                if !was_entered || !func[next].phis.is_empty() {
+                    visit.pending.insert(cfg.index(next));
+                }
+            }
+        }
+        blocks[block] = reach;
     }
 
     /// The result, or [`FlowFact::YES`] for an instruction that has none and can complete.
-    fn execute(&mut self, func: &Function, inst: Inst, arguments: &mut [FlowFact]) -> FlowFact {
+    fn execute(
+        &mut self,
+        func: &Function,
+        inst: Inst,
+        reader: Reader,
+        arguments: &mut [FlowFact],
+    ) -> FlowFact {
         let (op, method, names) = (func[inst].op, func.method, &self.definitions.program.names);
         if let Some(index) = op.dereferences() {
             arguments[index] = FlowFact::object(arguments[index].objects());
@@ -122,7 +145,7 @@ impl Solver<'_, '_, '_> {
         let any = FlowFact::any(func[inst].result.map(|result| func.kind(result)));
         match (op, &mut *arguments) {
             (Op::Copy, &mut [fact]) => fact,
-            (Op::Catch(Some(class)), _) if !self.may_have_escaped(class, method) => {
+            (Op::Catch(Some(class)), _) if !self.may_have_escaped(class, reader) => {
                 FlowFact::Nothing
             }
             (Op::ConstString(_), _) => FlowFact::object(self.cells.classes.set(&[TypeId::STRING])),
@@ -138,12 +161,12 @@ impl Solver<'_, '_, '_> {
                 FlowFact::object(self.cells.classes.set(&[ty]))
             }
             (Op::CheckCast(ty), &mut [fact]) => {
-                FlowFact::reference(fact.may_be_null(), self.instances(fact.objects(), ty, method))
+                FlowFact::reference(fact.may_be_null(), self.instances(fact.objects(), ty, reader))
             }
-            (Op::InstanceOf(ty), &mut [fact]) => self.test_type(fact, ty, method),
+            (Op::InstanceOf(ty), &mut [fact]) => self.test_type(fact, ty, reader),
             (Op::InstanceGet(field) | Op::StaticGet(field), _) => {
                 self.touch_field(field);
-                self.read_field(field, method)
+                self.read_field(field, reader)
             }
             (Op::InstancePut(field) | Op::StaticPut(field), &mut [value, ..]) => {
                 self.touch_field(field);
@@ -161,7 +184,7 @@ impl Solver<'_, '_, '_> {
                 FlowFact::YES
             }
             (Op::Invoke(dispatch, callee), arguments) => {
-                self.call(method, dispatch, callee, arguments)
+                self.call(reader, dispatch, callee, arguments)
             }
             (Op::Return, result) => {
                 let returns = names.proto(names.method(method).proto).returns;
@@ -195,7 +218,7 @@ impl Solver<'_, '_, '_> {
     }
 
     /// Those of the objects that may be of the type.
-    fn instances(&mut self, objects: Objects, ty: TypeId, reader: MethodId) -> Objects {
+    fn instances(&mut self, objects: Objects, ty: TypeId, reader: Reader) -> Objects {
         if objects == Objects::Escaped {
             return if self.may_have_escaped(ty, reader) { objects } else { Objects::NONE };
         }
@@ -204,7 +227,7 @@ impl Solver<'_, '_, '_> {
         self.cells.classes.set(&classes)
     }
 
-    fn test_type(&mut self, fact: FlowFact, ty: TypeId, reader: MethodId) -> FlowFact {
+    fn test_type(&mut self, fact: FlowFact, ty: TypeId, reader: Reader) -> FlowFact {
         let (objects, program) = (fact.objects(), self.definitions.program);
         if self.instances(objects, ty, reader) == Objects::NONE {
             return FlowFact::Constant(0);

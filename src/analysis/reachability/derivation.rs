@@ -45,6 +45,11 @@ impl Derivation {
         Some(&self.needs[self.facts.get_index_of(&fact)?])
     }
 
+    /// Each fact that holds, with what it [needs](Self::needs).
+    pub fn into_needs(self) -> impl Iterator<Item = (Liveness, RuleSet)> {
+        self.facts.into_iter().zip(self.needs)
+    }
+
     pub(super) fn assume(
         &mut self,
         premises: impl IntoIterator<Item = Liveness>,

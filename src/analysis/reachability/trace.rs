@@ -22,7 +22,8 @@ pub struct Reached {
     initialized: EntitySet<TypeId>,
     instantiated: EntitySet<TypeId>,
     accessed: EntitySet<FieldId>,
-    invoked: FxHashSet<(Dispatch, MethodId)>,
+    /// A bit for each kind of dispatch.
+    invoked: SecondaryMap<MethodId, u8>,
     called: FxHashSet<(TypeId, Selector)>,
     is_serializing: bool,
 }
@@ -63,7 +64,10 @@ impl Reached {
             Liveness::Initialized(id) => self.initialized.insert(id),
             Liveness::Instantiated(id) => self.instantiated.insert(id),
             Liveness::Accessed(id) => self.accessed.insert(id),
-            Liveness::Invoked(dispatch, id) => self.invoked.insert((dispatch, id)),
+            Liveness::Invoked(dispatch, id) => {
+                let (known, bit) = (&mut self.invoked[id], 1 << dispatch as u8);
+                std::mem::replace(known, *known | bit) & bit == 0
+            }
             Liveness::Called(ty, selector) => self.called.insert((ty, selector)),
             Liveness::Serializing => !std::mem::replace(&mut self.is_serializing, true),
         }
@@ -275,8 +279,8 @@ impl Tracer<'_, '_, '_> {
 
     fn call(&mut self, ty: TypeId, selector: Selector) {
         self.selectors[ty].push(selector);
-        for class in self.instances[ty].clone() {
-            self.call_instance(ty, selector, class);
+        for index in 0..self.instances[ty].len() {
+            self.call_instance(ty, selector, self.instances[ty][index]);
         }
     }
 
@@ -297,8 +301,8 @@ impl Tracer<'_, '_, '_> {
         }
         for &ty in definitions.ancestors(class).iter() {
             self.instances[ty].push(class);
-            for selector in self.selectors[ty].clone() {
-                self.call_instance(ty, selector, class);
+            for index in 0..self.selectors[ty].len() {
+                self.call_instance(ty, self.selectors[ty][index], class);
             }
         }
     }

@@ -400,7 +400,10 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
     fn constants(&mut self) -> &FxHashSet<StringId> {
         self.constants.get_or_insert_with(|| {
             let methods = self.definitions.classes.par_iter().flat_map_iter(|it| &it.methods);
-            methods.flat_map_iter(|it| it.code.iter().flat_map(|code| code.strings())).collect()
+            methods
+                .flat_map_iter(|it| it.code.iter().flat_map(|code| code.strings()))
+                .copied()
+                .collect()
         })
     }
 

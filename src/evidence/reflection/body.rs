@@ -1,49 +1,38 @@
 //! One method's values: where each is defined, and what the method goes on to do with it.
 
+use std::cell::OnceCell;
+use std::sync::Arc;
+
 use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
 
 use super::api::{self, Api};
+use crate::analysis::lifting::checked_ir;
+use crate::analysis::multimap::Multimap;
 use crate::dex::{Dispatch, Method, TypeId};
-use crate::ir::{self, Block, Cfg, Function, Inst, Op, RefType, Value, infer_classes};
+use crate::ir::{Block, Cfg, Function, Inst, Op, RefType, Value, infer_classes};
 use crate::program::{Definitions, Program};
 
 /// A loop without an exit is straight too.
 const MAX_STRAIGHT_BLOCKS: usize = 64;
 
 pub struct Body {
-    pub func: Function,
+    pub func: Arc<Function>,
     types: SecondaryMap<Value, RefType>,
     definitions: SecondaryMap<Value, Option<Inst>>,
-    users: SecondaryMap<Value, SmallVec<[Inst; 2]>>,
-    /// For a phi its inputs, and for an input its phis.
-    pub phi_inputs: SecondaryMap<Value, SmallVec<[Value; 2]>>,
-    phi_users: SecondaryMap<Value, SmallVec<[Value; 2]>>,
+    /// Most bodies are asked for none of these.
+    users: OnceCell<Multimap<Value, Inst>>,
+    phi_inputs: OnceCell<Multimap<Value, Value>>,
+    phi_users: OnceCell<Multimap<Value, Value>>,
 }
 
 impl Body {
     /// `None` for code that ART would reject.
     pub fn lift(definitions: &Definitions<'_, '_>, method: &Method<'_>) -> Option<Body> {
-        let names = &definitions.program.names;
-        let code = method.code.as_ref()?.decode().ok()?;
-        definitions.program.work.count_lift();
-        let func = ir::lift(names, method.id, method.access, &code).ok()?;
-        let (mut users, mut phi_inputs, mut phi_users): (
-            SecondaryMap<_, SmallVec<_>>,
-            SecondaryMap<_, SmallVec<_>>,
-            SecondaryMap<_, SmallVec<_>>,
-        ) = Default::default();
-        for inst in func.insts() {
-            func.args(inst).iter().for_each(|&arg| users[arg].push(inst));
-        }
-        for phi in func.phis() {
-            for &(_, input) in &phi.inputs {
-                phi_inputs[phi.result].push(input);
-                phi_users[input].push(phi.result);
-            }
-        }
+        let program = definitions.program;
+        let func = Arc::clone(&checked_ir(program, method, method.code.as_ref()?).ok()?.func);
         let (types, definitions) =
-            (infer_classes(names, &func, &Cfg::of(&func)), func.definitions());
+            (infer_classes(&program.names, &func, &Cfg::of(&func)), func.definitions());
+        let (users, phi_inputs, phi_users) = Default::default();
         Some(Body { func, types, definitions, users, phi_inputs, phi_users })
     }
 
@@ -76,13 +65,13 @@ impl Body {
     /// For an array that the method makes, fills and only hands to reflection: what it is handed to.
     pub fn array_takers(&self, program: &Program<'_>, array: Value) -> Option<Vec<Api>> {
         let is_new = matches!(self.op(array), Some(Op::NewArray(_) | Op::FilledNewArray(_)));
-        let uses = self.users[array].iter().map(|&inst| (self.func[inst].op, self.func.args(inst)));
+        let uses = self.users(array).iter().map(|&inst| (self.func[inst].op, self.func.args(inst)));
         let takers = uses.filter_map(|(op, args)| match op {
             Op::ArrayPut(_) if args[0] != array => None,
             Op::Invoke(_, callee) => Some(api::of(program, callee)),
             _ => Some(None),
         });
-        takers.collect::<Option<_>>().filter(|_| is_new && self.phi_users[array].is_empty())
+        takers.collect::<Option<_>>().filter(|_| is_new && self.phi_users(array).is_empty())
     }
 
     /// What the method puts into an array of its own making.
@@ -90,7 +79,7 @@ impl Body {
         let made =
             self.definitions[array].filter(|&it| matches!(self.func[it].op, Op::FilledNewArray(_)));
         let stores =
-            self.users[array].iter().filter(|&&it| matches!(self.func[it].op, Op::ArrayPut(_)));
+            self.users(array).iter().filter(|&&it| matches!(self.func[it].op, Op::ArrayPut(_)));
         let filled = made.into_iter().flat_map(|inst| self.func.args(inst)).copied();
         filled.chain(stores.map(|&inst| self.func.args(inst)[0]))
     }
@@ -157,10 +146,21 @@ impl Body {
     }
 
     pub fn users(&self, value: Value) -> &[Inst] {
-        &self.users[value]
+        let uses = |inst| self.func.args(inst).iter().map(move |&arg| (arg, inst));
+        self.users.get_or_init(|| self.func.insts().flat_map(uses).collect()).get(value)
     }
 
+    pub fn phi_inputs(&self, phi: Value) -> &[Value] {
+        self.phi_inputs.get_or_init(|| self.phi_edges().collect()).get(phi)
+    }
+
+    /// The phis that have the value as an input.
     pub fn phi_users(&self, value: Value) -> &[Value] {
-        &self.phi_users[value]
+        let reversed = || self.phi_edges().map(|(phi, input)| (input, phi)).collect();
+        self.phi_users.get_or_init(reversed).get(value)
+    }
+
+    fn phi_edges(&self) -> impl Iterator<Item = (Value, Value)> {
+        self.func.phis().flat_map(|phi| phi.inputs.iter().map(|input| (phi.result, input.1)))
     }
 }

@@ -1,6 +1,7 @@
 //! Sets that only grow, and the inclusions between them.
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use fixedbitset::FixedBitSet;
@@ -12,20 +13,21 @@ entity_impl!(Node);
 #[derive(Default)]
 pub struct Graph {
     nodes: PrimaryMap<Node, Content>,
+    empty: Rc<FixedBitSet>,
     grown: VecDeque<Node>,
     has_grown: EntitySet<Node>,
 }
 
-#[derive(Default)]
 struct Content {
-    set: FixedBitSet,
+    /// Most nodes have one source, and share its set.
+    set: Rc<FixedBitSet>,
     /// Each includes this set, or the part of it that is also in a set that never grows.
     supersets: Vec<(Node, Option<Node>)>,
 }
 
 impl Graph {
     pub fn add_node(&mut self) -> Node {
-        self.nodes.push(Content::default())
+        self.nodes.push(Content { set: Rc::clone(&self.empty), supersets: Vec::new() })
     }
 
     pub fn set(&self, node: Node) -> &FixedBitSet {
@@ -34,7 +36,7 @@ impl Graph {
 
     pub fn insert(&mut self, node: Node, element: usize) {
         if !self.nodes[node].set.contains(element) {
-            self.nodes[node].set.grow_and_insert(element);
+            Rc::make_mut(&mut self.nodes[node].set).grow_and_insert(element);
             self.schedule(node);
         }
     }
@@ -60,15 +62,21 @@ impl Graph {
     }
 
     fn pass_on(&mut self, from: Node, to: Node, filter: Option<Node>) {
-        if self.set(from).is_subset(self.set(to)) {
+        let (mut passed, present) = (Rc::clone(&self.nodes[from].set), &self.nodes[to].set);
+        if Rc::ptr_eq(&passed, present) || passed.is_subset(present) {
             return;
         }
-        let mut passed = self.set(from).clone();
-        filter.inspect(|&filter| passed.intersect_with(self.set(filter)));
-        if !passed.is_subset(self.set(to)) {
-            self.nodes[to].set.union_with(&passed);
-            self.schedule(to);
+        if let Some(filter) = filter {
+            Rc::make_mut(&mut passed).intersect_with(self.set(filter));
+            if passed.is_subset(present) {
+                return;
+            }
         }
+        if !present.is_subset(&passed) {
+            Rc::make_mut(&mut passed).union_with(present);
+        }
+        self.nodes[to].set = passed;
+        self.schedule(to);
     }
 
     fn schedule(&mut self, node: Node) {

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use cranelift_entity::EntityRef;
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::api::{self, Api, Kind};
@@ -305,7 +304,6 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
         index: usize,
     ) -> (Vec<(MethodId, Value)>, bool) {
         let (mut values, mut is_complete) = (Vec::new(), true);
-        self.lift_all(&methods);
         for method in methods {
             let Some(body) = self.body(method) else {
                 is_complete = false;
@@ -332,7 +330,7 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
         let Some(inst) = body.definition(value) else {
             let parameter = func.params.iter().position(|&it| it == value);
             let parameter = parameter.map(|index| Place::Parameter(func.method, index));
-            let inputs = body.phi_inputs[value].iter().map(|&it| local(it));
+            let inputs = body.phi_inputs(value).iter().map(|&it| local(it));
             return func.receiver() != Some(value)
                 && self.connect_all(aspect, parameter.into_iter().chain(inputs), node);
         };
@@ -430,18 +428,6 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
                 index.and_then(|it| proto(id).params.get(it).copied()).unwrap_or(TypeId::OBJECT)
             }
             Place::Returned(id) | Place::Result(id) => proto(id).returns,
-        }
-    }
-
-    /// Lifts on all threads what [`Flow::body`] is about to be asked for.
-    fn lift_all(&mut self, methods: &[MethodId]) {
-        let definitions = self.definitions;
-        let missing: Vec<_> = methods.iter().filter(|it| !self.bodies.contains_key(it)).collect();
-        let lift = |&method| {
-            (method, definitions.method(method).and_then(|it| Body::lift(definitions, it)))
-        };
-        for (method, body) in missing.into_par_iter().map(lift).collect::<Vec<_>>() {
-            self.lifts += usize::from(self.bodies.insert(method, body.map(Rc::new)).is_none());
         }
     }
 

@@ -152,6 +152,7 @@ impl Program<'_> {
     /// Gives up a closed world, before any pass has run.
     pub fn reopen(&mut self) {
         self.world = None;
+        self.drop_ir();
         self.registry.retain_pins(|_| false);
         self.minified_names.clear();
     }

@@ -1,5 +1,7 @@
 //! Going back, for changes that can be checked only once they are made.
 
+use rayon::prelude::*;
+
 use crate::dex::{Class, FileInfo};
 use crate::program::{Program, Registry, World};
 
@@ -9,13 +11,9 @@ pub struct Checkpoint<'a>(Vec<Class<'a>>, Vec<FileInfo>, Registry, Option<World>
 impl<'a> Program<'a> {
     pub fn checkpoint(&self) -> Checkpoint<'a> {
         let Program { classes, files, registry, world, is_restructured, .. } = self;
-        Checkpoint(
-            classes.clone(),
-            files.clone(),
-            registry.clone(),
-            world.clone(),
-            *is_restructured,
-        )
+        let (classes, registry) =
+            rayon::join(|| classes.par_iter().cloned().collect(), || registry.clone());
+        Checkpoint(classes, files.clone(), registry, world.clone(), *is_restructured)
     }
 
     /// Names that were interned since stay, which does no harm.

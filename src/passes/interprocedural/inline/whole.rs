@@ -17,7 +17,7 @@ use crate::analysis::calls::CallGraph;
 use crate::analysis::size;
 use crate::dex::{Code, Method, MethodId, StringId};
 use crate::ir::{Block, Cfg, Function, Inst, Op};
-use crate::program::{Changes, Item, KeepFlags, Program};
+use crate::program::{Changes, Definitions, Item, KeepFlags, Program};
 use crate::transform::callers::{Caller, Callers, Outcome};
 use crate::transform::compiler::slows_compiler;
 use crate::transform::retry::retry;
@@ -54,9 +54,12 @@ pub(super) fn inline_all(
         let methods = program.methods().map(|method| method.id);
         declined.extend(methods.filter(|&it| !fences.admits(&program.names, it)));
     }
+    let mut graph = CallGraph::new(&Definitions::new(program), |_| true);
     for round in 1..=MAX_ROUNDS {
         let context = Context::new(program, plan);
-        let graph = CallGraph::new(&context.definitions, |method| !gone.contains(&method));
+        if round > 1 {
+            graph.update(&context.definitions, |method| !gone.contains(&method));
+        }
         let chosen = candidates(&context, &graph, &declined, round == MAX_ROUNDS, stats);
         if chosen.is_empty() {
             break;

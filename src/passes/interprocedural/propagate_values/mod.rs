@@ -19,12 +19,11 @@ mod edit;
 
 use std::sync::Arc;
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use super::remove_unreachable::empty;
 use crate::analysis::calls::CallGraph;
-use crate::analysis::flow::{self, Body, Outcome};
+use crate::analysis::flow::{self, Bodies, Outcome};
 use crate::dex::{Access, Method, MethodId, StringId};
 use crate::ir::Function;
 use crate::program::{Changes, Definitions, Item, KeepFlags, Program};
@@ -45,15 +44,18 @@ fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
     let lift = |method| contain(|| context.view(method)).ok();
     let funcs = largest_first(context.methods(), |it| units(it), lift);
     let funcs: Vec<Arc<Function>> = funcs.into_iter().flatten().collect();
-    let all = largest_first(&funcs, |it| it.size(), |it| Body::new(context.null_checks(), it));
-    let mut bodies = SecondaryMap::new();
-    all.iter().for_each(|body| bodies[body.func.method] = Some(body));
-    let Some(flow) = flow::solve(context.null_checks(), &bodies) else {
+    let bodies = Bodies::new(context.null_checks(), &funcs);
+    let prepare = || largest_first(&funcs, |it| it.size(), |it| _ = bodies.get(it.method));
+    let (Some(flow), _) = rayon::join(|| flow::solve(&bodies), prepare) else {
         return stats.declined.push(Decline::TooLarge);
     };
 
-    let idle =
-        funcs.iter().map(|func| func.method).filter(|&it| !flow.running.contains(it)).collect();
+    drop(bodies);
+    let idle = funcs
+        .into_iter()
+        .map(|func| func.method)
+        .filter(|&it| !flow.running.contains(it))
+        .collect();
     let outcome = |method| flow.outcomes[method].as_ref();
     let changes = context.shrink(
         stats,

@@ -20,7 +20,7 @@ use crate::analysis::MAX_SWEEPS;
 use crate::analysis::effects_model::EffectsModel;
 use crate::analysis::fit::Fit;
 use crate::dex::TypeId;
-use crate::ir::{Block, Cfg, Function, Inst, Op, Value};
+use crate::ir::{Block, Cfg, Function, Inst, Op, Value, table};
 use crate::transform::{Context, Decline};
 
 /// What stays the same from sweep to sweep.
@@ -69,7 +69,7 @@ pub struct Flow<'s, 'f, 'p, 'a> {
     pub constants: FxHashMap<Value, i64>,
     /// The class of each value that is a new instance, whether that is virtual or real.
     pub classes: FxHashMap<Value, TypeId>,
-    site_at: &'s FxHashMap<Inst, usize>,
+    site_at: &'s SecondaryMap<Inst, Option<u8>>,
 }
 
 /// How control leaves a block that it can reach.
@@ -84,7 +84,8 @@ struct Exit {
 impl Analysis<'_, '_, '_> {
     /// `None` if loops nest too deeply for the flow to settle.
     pub fn solve(&self) -> Option<Outcome> {
-        let site_at = self.sites.iter().enumerate().map(|(index, it)| (it.inst, index)).collect();
+        let mut site_at = table(self.func.size(), None);
+        self.sites.iter().zip(0..).for_each(|(site, index)| site_at[site.inst] = Some(index));
         let mut exits: SecondaryMap<Block, Option<Exit>> = self.func.block_map(None);
         let mut earlier: Vec<Obstacle> = Vec::new();
         for _ in 0..MAX_SWEEPS {
@@ -109,7 +110,7 @@ impl Flow<'_, '_, '_, '_> {
     /// Returns whether the back edges bring what they did before.
     fn sweep(&mut self, exits: &mut SecondaryMap<Block, Option<Exit>>) -> bool {
         let Analysis { func, cfg, .. } = *self.analysis;
-        let mut is_stable = true;
+        let (mut is_stable, mut edges) = (true, Vec::new());
         for &block in cfg.order() {
             let arrives = |exit: &&Exit| match func.is_landing(block) {
                 true => exit.may_throw,
@@ -117,10 +118,11 @@ impl Flow<'_, '_, '_, '_> {
             };
             let edge =
                 |&pred: &Block| Some((pred, exits[pred].as_ref().filter(arrives)?.state.clone()));
-            let edges: Vec<(Block, State)> = cfg.preds(block).iter().filter_map(edge).collect();
+            edges.clear();
+            edges.extend(cfg.preds(block).iter().filter_map(edge));
             let is_reached = block == func.entry || !edges.is_empty();
             let exit = is_reached.then(|| {
-                let state = self.merge(block, edges);
+                let state = self.merge(block, &mut edges);
                 self.visit(block, state)
             });
             let goes_back = func[block].edges().any(|succ| cfg.goes_back(block, succ));
@@ -137,15 +139,15 @@ impl Flow<'_, '_, '_, '_> {
             if let (Op::NewInstance(class), Some(object)) = (func[inst].op, func[inst].result) {
                 self.classes.insert(object, class);
             }
-            let is_settled = match (func[inst].op, self.site_at.get(&inst)) {
+            let is_settled = match (func[inst].op, self.site_at[inst]) {
                 (Op::If(_) | Op::Switch(_), _) => {
                     only = self.decide(&state, inst).map(|taken| func[block].succs[taken]);
                     only.is_some()
                 }
-                (_, Some(&site)) => self.allocate(&mut state, site),
+                (_, Some(site)) => self.allocate(&mut state, site.into()),
                 _ => self.fold(&mut state, inst),
             };
-            if !is_settled {
+            if !is_settled && !state.objects.is_empty() {
                 self.escape(&mut state, block, inst);
                 self.pass_fence(&state, inst);
             }

@@ -27,18 +27,23 @@ struct Pairing {
 }
 
 impl Flow<'_, '_, '_, '_> {
-    pub fn merge(&mut self, block: Block, mut edges: Vec<Edge>) -> State {
-        self.merge_facts(block, &edges);
+    pub fn merge(&mut self, block: Block, edges: &mut [Edge]) -> State {
+        self.merge_facts(block, edges);
         if edges.iter().all(|edge| edge.1.objects.is_empty()) {
             return State::default();
         }
+        if let [(_, state)] = edges
+            && self.passes_whole(block, state)
+        {
+            return std::mem::take(state);
+        }
         let pairing = loop {
-            match self.pair_up(block, &edges) {
+            match self.pair_up(block, edges) {
                 Ok(pairing) => break pairing,
-                Err(row) => self.give_up(block, &mut edges, &row),
+                Err(row) => self.give_up(block, edges, &row),
             }
         };
-        self.note_ends(block, &edges, &pairing);
+        self.note_ends(block, edges, &pairing);
         let Analysis { func, cfg, .. } = *self.analysis;
         let name = |(index, group): (usize, &Group)| {
             // An object of this block or a later one is from an earlier turn of a loop.
@@ -52,13 +57,23 @@ impl Flow<'_, '_, '_, '_> {
         };
         let names: Vec<Name> = pairing.groups.iter().enumerate().map(name).collect();
         let objects =
-            (0..names.len()).map(|it| self.merge_group(block, &edges, &pairing, &names, it));
+            (0..names.len()).map(|it| self.merge_group(block, edges, &pairing, &names, it));
         let objects = objects.collect();
         let aliases = pairing.aliases.iter().map(|&(value, group)| (value, names[group])).collect();
         let state = State { objects, aliases };
         let phis = func[block].phis.iter().map(|phi| phi.result);
         self.outcome.rewrite.removed_phis.extend(phis.filter(|&it| state.name_of(it).is_some()));
         state
+    }
+
+    /// Whether the block has one edge and no phi, and can still name all that comes along it.
+    fn passes_whole(&self, block: Block, state: &State) -> bool {
+        let Analysis { func, cfg, ref live, .. } = *self.analysis;
+        let is_named = |object: &Object| state.aliases.iter().any(|alias| alias.1 == object.name);
+        cfg.preds(block).len() == 1
+            && func[block].phis.is_empty()
+            && state.aliases.iter().all(|alias| live[block].contains(&alias.0))
+            && state.objects.iter().all(is_named)
     }
 
     /// Notes the phis that have one constant or one class. A branch on one often follows a call

@@ -10,7 +10,7 @@ use crate::analysis::effects_model::EffectsModel;
 use crate::analysis::escape::{Exposure, exposure};
 use crate::analysis::intrinsics::Intrinsic;
 use crate::dex::{Access, Dispatch, FieldId, TypeId};
-use crate::ir::{Block, Inst, Op, Value};
+use crate::ir::{Block, Inst, Kind, Op, Value};
 use crate::transform::{Context, Decline};
 
 const MAX_SITES: usize = 128;
@@ -68,7 +68,10 @@ pub fn find(
             }
             Op::NewArray(_) | Op::FilledNewArray(_) => model.array_length(result).is_some(),
             op if matches!(Intrinsic::of(names, op), Some(Intrinsic::Box(_))) => true,
-            _ => limits.is_hot && model.inst_effects(inst).callee.is_some_and(|it| it.is_factory),
+            Op::Invoke(..) if limits.is_hot && func.kind(result) == Kind::Ref => {
+                model.inst_effects(inst).callee.is_some_and(|it| it.is_factory)
+            }
+            _ => false,
         };
         if is_origin {
             origins.push((block, inst, result));
