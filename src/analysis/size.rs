@@ -127,7 +127,7 @@ pub fn inlined_units(func: &Function) -> u32 {
     for inst in func.insts() {
         let has_literal = matches!(func[inst].op, Op::If(_) | Op::Binary(_, Number::Int));
         let loaded = &func.args(inst)[..if has_literal { 1 } else { func.args(inst).len() }];
-        let loads = loaded.iter().filter(|&&it| constants.insert(it));
+        let loads = loaded.iter().filter(|&&it| func.bits(it).is_some() && constants.insert(it));
         let loads =
             loads.filter_map(|&it| Some(constant_units(func.bits(it)?, func.kind(it).width(), 0)));
         units += inst_units(func, inst) + loads.sum::<u32>();

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 /// The only level of this encoder that beats zlib's default, which packed most inputs.
 pub const BEST_LEVEL: u32 = 9;
 
-const PIECE: usize = 1 << 20;
+const PIECE: usize = 1 << 19;
 /// How far back a match can reach.
 const WINDOW: usize = 1 << 15;
 

@@ -29,12 +29,11 @@ pub struct Share {
 pub fn shares(sources: Sources<'_>, method: &Method<'_>) -> Vec<Share> {
     let origin = sources.method(method);
     let sites = method.code.as_ref().map(Code::throw_sites).unwrap_or_default();
-    let stacks = origin.stacks(sites.iter().map(|site| site.line));
+    let frames = origin.innermost(sites.iter().map(|site| site.line));
     let own = (&*origin.class, origin.own_frame(0).signature);
-    let thrown = sites.iter().map(|site| {
-        let frame = stacks[&site.line].first().map(|frame| (frame.class, frame.signature));
-        (frame.unwrap_or(own), site.end as usize)
-    });
+    let thrown = sites
+        .iter()
+        .map(|site| (frames.get(&site.line).copied().unwrap_or(own), site.end as usize));
     // Code that never throws has its frames only in the mapping.
     let first_entry = origin.member.and_then(|member| member.entries.iter().next());
     let rest = first_entry.filter(|_| sites.is_empty()).map_or(own, |entry| (own.0, entry.source));
@@ -108,8 +107,8 @@ fn is_made_by_r8(class: &str, holder: &str) -> bool {
 
 /// The class for which D8 or R8 has made this one, or else itself.
 fn author(class: &str) -> &str {
-    let made =
-        ["$$ExternalSynthetic", "$$InternalSynthetic"].iter().find_map(|it| class.split_once(it));
+    let marks = ["$$ExternalSynthetic", "$$InternalSynthetic"];
+    let made = marks.iter().filter(|it| class.contains(*it)).find_map(|it| class.split_once(it));
     match made {
         Some((context, kind)) if kind.starts_with("Lambda") => context,
         // Such a class is named after whichever of its users came first.

@@ -25,6 +25,7 @@ pub fn share(code: &mut Selected, first: Allocation) -> Result<Allocation, Codeg
     if candidates.is_empty() {
         return Ok(first);
     }
+    let limit = first.variable_units(code) + candidates.len() as u32;
     let mut old_steps = Vec::with_capacity(candidates.len());
     for (index, op, bits) in candidates {
         let old = &code.steps[index];
@@ -38,9 +39,7 @@ pub fn share(code: &mut Selected, first: Allocation) -> Result<Allocation, Codeg
         old_steps.push((index, std::mem::replace(&mut code.steps[index], new)));
     }
     match regalloc::allocate(code, Favour::Size) {
-        Ok(second) if second.variable_units < first.variable_units + old_steps.len() as u32 => {
-            return Ok(second);
-        }
+        Ok(second) if second.variable_units(code) < limit => return Ok(second),
         Err(error) if error.is_fault() => return Err(error),
         _ => old_steps.into_iter().for_each(|(index, step)| code.steps[index] = step),
     }

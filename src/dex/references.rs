@@ -39,8 +39,10 @@ impl Code<'_> {
     pub fn strings(&self) -> &[StringId] {
         self.strings.get_or_init(|| {
             let mut strings = SmallVec::<[_; 16]>::new();
-            self.for_each_id(|kind, id| {
-                strings.extend((kind == IdKind::String).then(|| StringId::new(id)))
+            self.parts().for_each_index(|slot| {
+                if slot.kind == IdKind::String {
+                    strings.extend(self.ids.get::<StringId>(slot.index));
+                }
             });
             if strings.is_empty() { Arc::default() } else { strings[..].into() }
         })
@@ -75,14 +77,16 @@ impl Code<'_> {
 
     /// The kind and number of each id in the instructions and handlers, strings included.
     pub(super) fn for_each_id(&self, mut visit: impl FnMut(IdKind, usize)) {
-        let mut resolve = |kind: IdKind, index: u32| {
-            if let Some(id) = self.ids.raw(kind, index) {
-                visit(kind, id as usize);
+        self.strings().iter().for_each(|id| visit(IdKind::String, id.index()));
+        for &reference in self.references() {
+            match reference {
+                Reference::Type(_, id) | Reference::Caught(id) => visit(IdKind::Type, id.index()),
+                Reference::Field(_, id) => visit(IdKind::Field, id.index()),
+                Reference::Method(_, id) => visit(IdKind::Method, id.index()),
+                Reference::Proto(id) => visit(IdKind::Proto, id.index()),
+                Reference::CallSite(id) => visit(IdKind::CallSite, id.index()),
+                Reference::MethodHandle(id) => visit(IdKind::MethodHandle, id.index()),
             }
-        };
-        self.parts().for_each_index(|slot| resolve(slot.kind, slot.index));
-        for handler in self.handler_lists().iter().flat_map(|list| &list.typed) {
-            resolve(IdKind::Type, handler.type_index);
         }
     }
 
@@ -122,7 +126,7 @@ pub struct Renumbering {
 }
 
 impl Renumbering {
-    /// `ids` has the replacement of each id of its kind, in order. Later ids stay.
+    /// `ids` has the replacement of each id of its kind, in order. Later ids stay, as all strings do.
     pub fn set<I: Id>(&mut self, ids: Vec<I>) {
         self.ids.set(ids);
     }

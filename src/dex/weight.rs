@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::id_table::{Id, PerKind};
 use super::{
     Annotation, Annotations, Class, Code, EncodedAnnotation, EncodedValue, FieldId, FileInfo,
-    IdKind, MethodHandle, MethodId, Names, Reference, TypeId, mutf8,
+    IdKind, MethodHandle, MethodId, Names, TypeId, mutf8,
 };
 
 /// An index in an annotation or a list of members.
@@ -156,18 +156,7 @@ impl<'s, O: Owner, Charge: FnMut(&O, Material, usize)> Scale<'s, O, Charge> {
     }
 
     fn code(&mut self, code: &Code<'_>, owner: &O) {
-        // A run with a report weighs after each pass, so this takes the lists that the code keeps.
-        code.strings().iter().for_each(|&id| self.mark(id, owner));
-        for &reference in code.references() {
-            match reference {
-                Reference::Type(_, id) | Reference::Caught(id) => self.mark(id, owner),
-                Reference::Field(_, id) => self.mark(id, owner),
-                Reference::Method(_, id) => self.mark(id, owner),
-                Reference::Proto(id) => self.mark(id, owner),
-                Reference::CallSite(id) => self.mark(id, owner),
-                Reference::MethodHandle(id) => self.mark(id, owner),
-            }
-        }
+        code.for_each_id(|kind, id| self.mark_raw(kind, id, owner));
         let bytes = code.item_bytes();
         match code.origin.shared {
             true => self.code_items.add((code.origin.offset, bytes), bytes, owner),

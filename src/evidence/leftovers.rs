@@ -19,7 +19,7 @@ pub fn leftover_pins(program: &Program<'_>) -> Vec<(Item, Pin)> {
         return Vec::new();
     }
     let definitions = Definitions::new(program);
-    let reached = trace(&definitions, |_, _| true, None);
+    let reached = trace(&definitions, |_, _| true);
     let mut pins = Vec::new();
     let mut pin =
         |item, flags| pins.push((item, Pin { flags, when: When::Always, why: Why::Leftover }));
@@ -55,7 +55,7 @@ pub fn unexplained(program: &Program<'_>) -> Vec<Item> {
         program.pins().filter(|&(item, pin)| pin.why == Why::SourceName && is_telling(item));
     let mut named: Vec<Item> = named.map(|(item, _)| item).collect();
     if !named.is_empty() {
-        let reached = trace(&definitions, |_, pin| pin.why != Why::SourceName, None);
+        let reached = trace(&definitions, |_, pin| pin.why != Why::SourceName);
         named.retain(|&item| !reached.is_present(item));
     }
     if named.len() < FEWEST_UNEXPLAINED { Vec::new() } else { named }

@@ -1,5 +1,6 @@
 //! Finds the members and the code that name a class, without lifting anything.
 
+use cranelift_entity::EntitySet;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -84,17 +85,18 @@ impl<'p, 'a> Context<'p, 'a> {
         if all.is_empty() {
             return all;
         }
+        let mut wanted = EntitySet::new();
+        wanted.extend(all.keys().copied());
         let in_code = self.search(|reference, note| {
-            for (place, ty) in named_types(names, reference).into_iter().enumerate() {
+            let named = named_types(names, reference).into_iter().enumerate();
+            for (place, ty) in named.filter(|it| wanted.contains(program.element(it.1))) {
                 let role = match reference {
                     Reference::Type(action, _) => Role::Operand(action),
                     Reference::Caught(_) => Role::Caught,
                     Reference::Field(..) | Reference::Method(..) if place == 0 => Role::Holder,
                     _ => Role::Descriptor,
                 };
-                if all.contains_key(&program.element(ty)) {
-                    note((ty, role));
-                }
+                note((ty, role));
             }
         });
         for (method, found) in in_code {
@@ -138,19 +140,19 @@ impl<'p, 'a> Context<'p, 'a> {
 
 /// The types that a reference is made of, which may be arrays. A member's class comes first.
 pub fn named_types(names: &Names<'_>, reference: Reference) -> SmallVec<[TypeId; 8]> {
-    let of_proto = |id| {
-        let proto = names.proto(id);
-        proto.params.iter().copied().chain([proto.returns])
+    let of_proto = |first: &[TypeId], id| {
+        let (mut types, proto) = (SmallVec::from_slice(first), names.proto(id));
+        types.extend_from_slice(&proto.params);
+        types.push(proto.returns);
+        types
     };
     match reference {
         Reference::Type(_, ty) | Reference::Caught(ty) => SmallVec::from_slice(&[ty]),
         Reference::Field(_, id) => {
             SmallVec::from_slice(&[names.field(id).class, names.field(id).ty])
         }
-        Reference::Method(_, id) => {
-            [names.method(id).class].into_iter().chain(of_proto(names.method(id).proto)).collect()
-        }
-        Reference::Proto(id) => of_proto(id).collect(),
+        Reference::Method(_, id) => of_proto(&[names.method(id).class], names.method(id).proto),
+        Reference::Proto(id) => of_proto(&[], id),
         // What these name is pinned.
         Reference::CallSite(_) | Reference::MethodHandle(_) => SmallVec::new(),
     }

@@ -1,7 +1,7 @@
 //! Runs the trace so that it records why each fact holds.
 
 use super::derivation::Derivation;
-use super::trace;
+use super::trace::Tracer;
 use crate::program::{Definitions, Item, Pin, Program, Why, World};
 
 impl Derivation {
@@ -14,14 +14,17 @@ impl Derivation {
             Why::Reflection | Why::KotlinMetadata => world.is_minified,
             _ => is_guess(definitions.program, item, pin),
         };
-        let reached = trace::trace(definitions, |item, pin| !is_evidence(item, pin), None);
-        let is_reached = |item| match item {
-            Item::Method(id) => reached.runs(id),
-            _ => reached.is_present(item),
-        };
-        let counts = |item, pin: &Pin| !is_evidence(item, pin) || !is_reached(item);
+        let (evidence, reasons): (Vec<_>, Vec<_>) =
+            definitions.program.pins().partition(|(item, pin)| is_evidence(*item, pin));
         let mut derivation = Derivation::default();
-        trace::trace(definitions, counts, Some(&mut derivation));
+        let mut tracer = Tracer::new(definitions, Some(&mut derivation));
+        tracer.resume(reasons);
+        let is_reached = |item| match item {
+            Item::Method(id) => tracer.reached.runs(id),
+            _ => tracer.reached.is_present(item),
+        };
+        let unreached: Vec<_> = evidence.into_iter().filter(|it| !is_reached(it.0)).collect();
+        tracer.resume(unreached);
         derivation.solve();
         derivation
     }

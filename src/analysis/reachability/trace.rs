@@ -74,52 +74,17 @@ impl Reached {
     }
 }
 
-/// Starts from the pins that `counts`. `derivation` gets each way in which a fact follows from others.
-pub fn trace(
-    definitions: &Definitions<'_, '_>,
-    counts: impl Fn(Item, &Pin) -> bool,
-    derivation: Option<&mut Derivation>,
-) -> Reached {
-    let mut tracer = Tracer {
-        definitions,
-        derivation,
-        reached: Reached::default(),
-        pending: Vec::new(),
-        waiting: FxHashMap::default(),
-        instances: SecondaryMap::new(),
-        selectors: SecondaryMap::new(),
-    };
-    for (item, pin) in definitions.program.pins().filter(|(item, pin)| counts(*item, pin)) {
-        if pin.flags.intersects(KeepFlags::EXISTENCE | KeepFlags::INSTANCES) {
-            tracer.pin(item, pin);
-        }
-    }
-    let mut checked = EntitySet::new();
-    while !tracer.pending.is_empty() {
-        while let Some(fact) = tracer.pending.pop() {
-            tracer.follow(fact);
-        }
-        // ART rejects a whole class for one method, even if that never runs.
-        let reached = &tracer.reached;
-        let classes = definitions.classes.iter();
-        let classes = classes.filter(|it| reached.classes.contains(it.ty) && checked.insert(it.ty));
-        let idle = classes.flat_map(|it| &it.methods).filter(|it| !reached.runs(it.id));
-        let idle = idle.collect::<Vec<_>>().into_par_iter();
-        let rejected: Vec<_> =
-            idle.filter(|it| typecheck::may_reject(definitions.program, it)).collect();
-        for method in rejected {
-            let class = Item::Class(definitions.program.names.method(method.id).class);
-            tracer.given([Liveness::Present(class)], Some(Why::OddCode));
-            tracer.learn(Liveness::Runs(method.id));
-        }
-    }
+/// Starts from the pins that `counts`.
+pub fn trace(definitions: &Definitions<'_, '_>, counts: impl Fn(Item, &Pin) -> bool) -> Reached {
+    let mut tracer = Tracer::new(definitions, None);
+    tracer.resume(definitions.program.pins().filter(|(item, pin)| counts(*item, pin)));
     tracer.reached
 }
 
-struct Tracer<'d, 'p, 'a> {
+pub(super) struct Tracer<'d, 'p, 'a> {
     definitions: &'d Definitions<'p, 'a>,
     derivation: Option<&'d mut Derivation>,
-    reached: Reached,
+    pub reached: Reached,
     /// Facts whose consequences are still to be drawn.
     pending: Vec<Liveness>,
     /// Pins whose condition does not hold yet.
@@ -127,9 +92,49 @@ struct Tracer<'d, 'p, 'a> {
     /// For each type, the instantiated classes at or below it, and what is called on it.
     instances: SecondaryMap<TypeId, Vec<TypeId>>,
     selectors: SecondaryMap<TypeId, Vec<Selector>>,
+    /// The classes whose idle methods have been through the type checker.
+    checked: EntitySet<TypeId>,
 }
 
-impl Tracer<'_, '_, '_> {
+impl<'d, 'p, 'a> Tracer<'d, 'p, 'a> {
+    /// `derivation` gets each way in which a fact follows from others.
+    pub fn new(
+        definitions: &'d Definitions<'p, 'a>,
+        derivation: Option<&'d mut Derivation>,
+    ) -> Self {
+        let (reached, pending, waiting, instances, selectors, checked) = Default::default();
+        Tracer { definitions, derivation, reached, pending, waiting, instances, selectors, checked }
+    }
+
+    /// Draws all consequences of some more pins.
+    pub fn resume(&mut self, pins: impl IntoIterator<Item = (Item, Pin)>) {
+        let definitions = self.definitions;
+        for (item, pin) in pins {
+            if pin.flags.intersects(KeepFlags::EXISTENCE | KeepFlags::INSTANCES) {
+                self.pin(item, pin);
+            }
+        }
+        while !self.pending.is_empty() {
+            while let Some(fact) = self.pending.pop() {
+                self.follow(fact);
+            }
+            // ART rejects a whole class for one method, even if that never runs.
+            let Tracer { reached, checked, .. } = self;
+            let classes = definitions.classes.iter();
+            let classes =
+                classes.filter(|it| reached.classes.contains(it.ty) && checked.insert(it.ty));
+            let idle = classes.flat_map(|it| &it.methods).filter(|it| !reached.runs(it.id));
+            let idle = idle.collect::<Vec<_>>().into_par_iter();
+            let rejected: Vec<_> =
+                idle.filter(|it| typecheck::may_reject(definitions.program, it)).collect();
+            for method in rejected {
+                let class = Item::Class(definitions.program.names.method(method.id).class);
+                self.given([Liveness::Present(class)], Some(Why::OddCode));
+                self.learn(Liveness::Runs(method.id));
+            }
+        }
+    }
+
     /// Says what the facts that are learned next follow from.
     fn given(&mut self, premises: impl IntoIterator<Item = Liveness>, pin: Option<Why>) {
         if let Some(derivation) = &mut self.derivation {

@@ -46,7 +46,7 @@ impl<'c, 'p, 'a> Casts<'c, 'p, 'a> {
         let lineage = |value| std::iter::successors(Some(value), |&it| self.shares_with[it]);
         let may_come_later = |found: &Use| step_of(found.point) >= self.first_loop.min(cast + 1);
         let mut uses = lineage(held)
-            .flat_map(|value| self.uses.of(value).iter().map(move |found| (value, found)))
+            .flat_map(|value| self.uses.get(value).iter().map(move |found| (value, found)))
             .enumerate();
         lineage(self.code.steps[cast].uses[0]).take(MAX_USES).any(|ancestor| ancestor == held)
             && uses.all(|(count, (value, found))| {

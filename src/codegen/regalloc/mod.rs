@@ -30,8 +30,8 @@
 //! 5. [`rewrite`] orders the moves and closes the gaps in the frame.
 //!
 //! Where the parameters lie depends on the size of the frame, which depends on the allocation. So
-//! steps 3 to 5 assume a size. Most methods fit 16 registers at once; for the rest, the smallest
-//! result of a few sizes wins. The [`checker`] then proves it, in production too.
+//! steps 3 to 5 assume a size. Most methods fit 16 registers at once; the rest take the first size
+//! that fits, since comparing several gains no bytes. The [`checker`] then proves it, in production too.
 
 mod assignment;
 mod casts;
@@ -66,8 +66,6 @@ pub struct Allocation {
     pub ins: u16,
     /// One for each of [`Selected::steps`].
     pub steps: Vec<Placed>,
-    /// The code units of the moves and loads, and of the `/2addr` forms that were missed.
-    pub variable_units: u32,
 }
 
 #[derive(Clone, Default)]
@@ -98,18 +96,14 @@ pub enum Source {
 /// The most bits that the table of occupied registers may take, which is 64 MiB.
 const MAX_FRAME_BITS: usize = 1 << 29;
 
-/// How many frames of more than 16 registers to compare with a roomy one.
-const TIGHT_FRAMES: usize = 2;
-
 pub fn allocate(code: &Selected, favour: Favour) -> Result<Allocation, CodegenError> {
     let mut regions = Regions::new(code);
     let mut webs = Webs::new(code, &mut regions).ok_or(CodegenError::TooLarge)?;
     let phi_moves = phi_moves::place(code, &mut regions, &mut webs);
     let ins = code.func.params.iter().map(|&param| code.words(param)).sum();
     let releases = releases::find(code);
-    let mut search = Search { code, favour, regions, webs, phi_moves, releases, ins, best: None };
-    search.run();
-    let allocation = search.best.ok_or(CodegenError::TooLarge)?;
+    let mut search = Search { code, favour, regions, webs, phi_moves, releases, ins };
+    let allocation = search.run().ok_or(CodegenError::TooLarge)?;
     checker::check(code, &allocation).map_err(|_| CodegenError::WrongAllocation)?;
     if rewrite::moves_new_string(code, &allocation) {
         return Err(CodegenError::DeviceBug(Hazard::MovedNewString));
@@ -145,31 +139,28 @@ struct Search<'c, 'p, 'a> {
     phi_moves: Vec<PhiMove>,
     releases: Releases,
     ins: Reg,
-    best: Option<Allocation>,
 }
 
 impl Search<'_, '_, '_> {
-    fn run(&mut self) {
+    fn run(&mut self) -> Option<Allocation> {
         let low_registers = LOW + 1;
         let pressure = self.webs.max_pressure();
         let fewest = pressure.max(low_registers).saturating_sub(self.ins);
-        let mut fitted = 0;
         for locals in fewest..=low_registers {
-            if locals + self.ins <= low_registers {
-                if self.try_frame(locals, false) || self.try_frame(locals, true) {
-                    return;
-                }
-            } else if fitted < TIGHT_FRAMES {
-                fitted += usize::from(self.try_frame(locals, true));
+            let is_all_low = locals + self.ins <= low_registers;
+            let by_start = is_all_low.then(|| self.try_frame(locals, false)).flatten();
+            if let Some(allocation) = by_start.or_else(|| self.try_frame(locals, true)) {
+                return Some(allocation);
             }
         }
         let windows = self.code.steps.iter().filter(|step| step.shape == Shape::Window);
         let widest = windows.map(|step| 2 * step.uses.len()).max().unwrap_or(0);
         let mut room = usize::from(pressure) + widest + usize::from(low_registers);
-        while let Some(locals) = self.roomy_locals(room) {
+        loop {
+            let locals = self.roomy_locals(room)?;
             let sure = Strategy { locals, by_density: true, pinning: Pinning::High };
-            if self.try_frame(locals, true) || self.attempt(sure) {
-                return;
+            if let Some(allocation) = self.try_frame(locals, true).or_else(|| self.attempt(sure)) {
+                return Some(allocation);
             }
             room *= 2;
         }
@@ -183,24 +174,16 @@ impl Search<'_, '_, '_> {
         (locals + ins < usize::from(Reg::MAX) && bits <= MAX_FRAME_BITS).then_some(locals as Reg)
     }
 
-    fn try_frame(&mut self, locals: Reg, by_density: bool) -> bool {
-        let windows = self.code.steps.iter().filter(|step| step.shape == Shape::Window).count();
+    fn try_frame(&mut self, locals: Reg, by_density: bool) -> Option<Allocation> {
         let strategy = |pinning| Strategy { locals, by_density, pinning };
-        self.attempt(strategy(Pinning::All))
-            | (windows > 1 && self.attempt(strategy(Pinning::ShortLived)))
+        self.attempt(strategy(Pinning::All)).or_else(|| {
+            self.code.steps.iter().filter(|step| step.shape == Shape::Window).nth(1)?;
+            self.attempt(strategy(Pinning::ShortLived))
+        })
     }
 
-    /// Returns whether everything fitted.
-    fn attempt(&mut self, strategy: Strategy) -> bool {
-        let Some(mut allocation) = self.allocate(strategy) else { return false };
-        allocation.variable_units = self.variable_units(&allocation);
-        if self.best.as_ref().is_none_or(|best| allocation.variable_units < best.variable_units) {
-            self.best = Some(allocation);
-        }
-        true
-    }
-
-    fn allocate(&mut self, strategy: Strategy) -> Option<Allocation> {
+    /// `None` unless everything fits.
+    fn attempt(&mut self, strategy: Strategy) -> Option<Allocation> {
         let mut assignment = Assignment::new(self.code, &self.webs, strategy.locals, self.ins)?;
         let windows = windows::place(&mut assignment, strategy.pinning)?;
         assignment.settle(strategy.by_density)?;
@@ -208,11 +191,13 @@ impl Search<'_, '_, '_> {
         reloads.share(&mut assignment, &mut self.regions);
         rewrite::rewrite(&assignment, &reloads, &windows, self.favour)
     }
+}
 
-    /// The code units that depend on the allocation.
-    fn variable_units(&self, allocation: &Allocation) -> u32 {
+impl Allocation {
+    /// The code units of the moves and loads, and of the `/2addr` forms that were missed.
+    pub fn variable_units(&self, code: &Selected) -> u32 {
         let mut units = 0;
-        for (step, placed) in self.code.steps.iter().zip(&allocation.steps) {
+        for (step, placed) in code.steps.iter().zip(&self.steps) {
             units += placed.before.iter().chain(&placed.after).map(Transfer::units).sum::<u32>();
             if let Shape::TwoAddress { commutes } = step.shape {
                 let overwrites = placed.uses[..1 + usize::from(commutes)].contains(&placed.def);

@@ -66,12 +66,7 @@ pub fn rewrite(
             slot += code.words(value);
         }
     }
-    let mut allocation = Allocation {
-        registers: arrival,
-        ins: arrival - assignment.locals,
-        steps,
-        variable_units: 0,
-    };
+    let mut allocation = Allocation { registers: arrival, ins: arrival - assignment.locals, steps };
     close_gaps(code, &mut allocation, favour);
     Some(allocation)
 }

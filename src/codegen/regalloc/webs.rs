@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 
 use super::casts::Casts;
 use super::regions::{Point, Regions, after, before, during, points};
-use super::uses::Uses;
+use super::uses::{self, Uses};
 use crate::analysis::size::constant_units;
 use crate::codegen::select::{Selected, Shape};
 use crate::dex::{LOW, Reg, TypeId};
@@ -72,7 +72,7 @@ impl Webs {
             family: SecondaryMap::new(),
             pressure: Vec::new(),
         };
-        let uses = Uses::new(code);
+        let uses = uses::find(code);
         webs.add_values(code, regions, &uses)?;
         webs.join_casts(code, &uses);
         webs.join_phis(code);
@@ -119,7 +119,7 @@ impl Webs {
 
     fn add_values(&mut self, code: &Selected, regions: &mut Regions, uses: &Uses) -> Option<()> {
         let mut add = |webs: &mut Webs, value: Value, start: Point| {
-            let region = regions.find(start, uses.of(value).iter().map(|it| it.point));
+            let region = regions.find(start, uses.get(value).iter().map(|it| it.point));
             let spans = region.iter().map(|it| Span { start: it.start, end: it.end, holds: value });
             let web = Web { spans: spans.collect(), words: code.words(value), ..Web::default() };
             let id = webs.webs.push(web);

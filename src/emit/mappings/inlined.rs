@@ -3,9 +3,11 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+
 use super::origin::{Frame, Origin, Stack};
 use crate::dex::{Frames, MethodId};
-use crate::mapping::Record;
+use crate::mapping::{Record, Signature};
 
 const ON_NULL: &str = "throws(Ljava/lang/NullPointerException;)";
 
@@ -24,6 +26,28 @@ impl Origin<'_> {
             stacks.insert(line, vec![Frame { records: vec![call], ..outermost }]);
         }
         stacks
+    }
+
+    /// The class and signature of the innermost frame of each line that has any. Most lines are the
+    /// input's, and need no stack for this.
+    pub fn innermost(
+        &self,
+        lines: impl Iterator<Item = u32>,
+    ) -> FxHashMap<u32, (&str, Signature<'_>)> {
+        let is_moved = |&line: &u32| {
+            self.frames.get(line).is_some() || self.frames.outline_call(line).is_some()
+        };
+        let (moved, own): (Vec<_>, Vec<_>) = lines.partition(is_moved);
+        let mut frames = FxHashMap::with_capacity_and_hasher(own.len(), Default::default());
+        self.find_entries(own.into_iter(), |line, entries, _| {
+            frames.extend(entries.iter().next().map(|it| (line, (&*self.class, it.source))));
+        });
+        if !moved.is_empty() {
+            let stacks = self.stacks(moved.iter().copied());
+            let first = |line| stacks[&line].first().map(|it| (line, (it.class, it.signature)));
+            frames.extend(moved.into_iter().filter_map(first));
+        }
+        frames
     }
 
     fn inlined_stacks(&self, lines: impl Iterator<Item = u32> + Clone) -> BTreeMap<u32, Stack<'_>> {

@@ -7,7 +7,9 @@ use super::id::SOURCE_FILE_PREFIX;
 use crate::dex::{
     Class, FieldId, FieldRef, Frames, Method, MethodId, MethodRef, Names, ProtoId, StringId, TypeId,
 };
-use crate::mapping::{self, Entry, Mapping, Member, Record, Signature, Span, java_name, text};
+use crate::mapping::{
+    self, Entries, Entry, Mapping, Member, Record, Signature, Span, java_name, text,
+};
 use crate::program::Program;
 
 /// The way back to the source: the program's origins, and then the input's mapping.
@@ -219,36 +221,50 @@ impl<'s> Origin<'s> {
         Frame { class: &self.class, signature, lines: Span::at(line), records: Vec::new() }
     }
 
-    /// What each of these lines of the input stands for.
+    /// Calls `found` with the entries of each of these lines of the input, and the member that has
+    /// them. Returns the lines that have none.
     ///
     /// A retracer knows only the method's name, and takes the first range that has the line. Here
     /// the method's own ranges come before those of its overloads, which can only be more exact.
+    pub(super) fn find_entries(
+        &self,
+        lines: impl Iterator<Item = u32>,
+        mut found: impl FnMut(u32, Entries<'s>, &Member<'s>),
+    ) -> BTreeSet<u32> {
+        let mut open: BTreeSet<u32> = lines.collect();
+        let mut members =
+            self.member.into_iter().chain(std::iter::once_with(|| self.overloads()).flatten());
+        while let Some(member) = (!open.is_empty()).then(|| members.next()).flatten() {
+            let is_own = self.is_own(&member);
+            for entries in member.entries.stacks().filter(|it| is_own || it.lines().is_some()) {
+                let range = entries.lines().map_or(0..=u32::MAX, |it| it.first..=it.last);
+                open.extract_if(range, |_| true).for_each(|line| found(line, entries, &member));
+            }
+        }
+        open
+    }
+
+    fn is_own(&self, member: &Member<'_>) -> bool {
+        self.member.is_some_and(|own| own.source == member.source)
+    }
+
+    /// What each of these lines of the input stands for.
     pub(super) fn input_stacks(
         &self,
         lines: impl Iterator<Item = u32>,
     ) -> BTreeMap<u32, Stack<'_>> {
-        let mut open: BTreeSet<u32> = lines.collect();
         let mut found = BTreeMap::new();
-        for member in self.member.into_iter().chain(self.overloads()) {
-            if open.is_empty() {
-                break;
-            }
-            let is_own = self.member.is_some_and(|own| own.source == member.source);
+        let open = self.find_entries(lines, |line, entries, member| {
+            let mut stack: Stack<'_> = entries.iter().map(|it| self.frame(it, line)).collect();
             // R8 says it once, under a stack that may not be written again.
-            let synthesized = (!is_own && member.is_synthesized).then_some(Record::Synthesized);
-            for entries in member.entries.stacks().filter(|it| is_own || it.lines().is_some()) {
-                let range = entries.lines().map_or(0..=u32::MAX, |it| it.first..=it.last);
-                for line in open.extract_if(range, |_| true) {
-                    let mut stack: Stack<'_> =
-                        entries.iter().map(|it| self.frame(it, line)).collect();
-                    if let Some(last) = stack.last_mut().filter(|it| it.signature == member.source)
-                    {
-                        last.records.extend(synthesized.clone());
-                    }
-                    found.insert(line, stack);
-                }
+            if member.is_synthesized
+                && !self.is_own(member)
+                && let Some(last) = stack.last_mut().filter(|it| it.signature == member.source)
+            {
+                last.records.push(Record::Synthesized);
             }
-        }
+            found.insert(line, stack);
+        });
         // R8 gives no range to code before a method's first line. Retracing line 0 names the method
         // then, but a range must not say so of a synthesized one, whose frame would vanish.
         let unmapped = |line| match self.member {

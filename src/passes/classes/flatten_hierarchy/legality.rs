@@ -29,12 +29,12 @@ pub fn bound_to_package(context: &Context<'_, '_>) -> FxHashSet<TypeId> {
             }
         };
         match reference {
-            Reference::Field(_, id) => {
+            Reference::Field(_, id) if definitions.field(id).is_none() => {
                 for field in definitions.possible_fields(id) {
                     inherit(names.field(id).class, names.field(field.id).class, field.access);
                 }
             }
-            Reference::Method(_, id) => {
+            Reference::Method(_, id) if definitions.method(id).is_none() => {
                 for method in definitions.possible_methods(id) {
                     inherit(names.method(id).class, names.method(method.id).class, method.access);
                 }

@@ -38,7 +38,7 @@ fn run(program: &mut Program<'_>, _: &Plan, stats: &mut PassStats) {
     if !program.may_shrink() {
         return;
     }
-    let reached = trace(&Definitions::new(program), |_, _| true, None);
+    let reached = trace(&Definitions::new(program), |_, _| true);
     let mut changes = Changes::default();
     for class in program.classes.iter() {
         let stays = reached.is_present(Item::Class(class.ty));
