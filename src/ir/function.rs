@@ -110,7 +110,7 @@ pub(super) struct ValueData {
 impl Function {
     /// A function with an empty entry block and no parameters yet.
     pub fn new(method: MethodId, has_receiver: bool) -> Function {
-        let mut blocks = PrimaryMap::new();
+        let mut blocks = PrimaryMap::with_capacity(1);
         Function {
             method,
             has_receiver,

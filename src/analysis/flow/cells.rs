@@ -3,10 +3,13 @@
 use std::collections::VecDeque;
 
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, entity_impl};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::fact::{Classes, FlowFact};
 use crate::dex::MethodId;
+
+const LISTED_READERS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Cell(u32);
@@ -28,28 +31,31 @@ impl Port {
 /// A block of a method, by its place in reverse postorder.
 pub type Reader = (MethodId, u32);
 
+type Places = SmallVec<[u32; 4]>;
+
 #[derive(Default)]
 struct Content {
     fact: FlowFact,
-    readers: Vec<Reader>,
-    /// The cells that get whatever this one does.
-    outlets: Vec<Cell>,
+    readers: SmallVec<[Reader; 2]>,
 }
 
 pub struct Cells {
     pub classes: Classes,
     contents: PrimaryMap<Cell, Content>,
+    /// The cells that get whatever one does. Few have any.
+    outlets: FxHashMap<Cell, SmallVec<[Cell; 4]>>,
+    /// Those after the first [`LISTED_READERS`] of each cell.
     known_readers: FxHashSet<(Cell, Reader)>,
     due: VecDeque<MethodId>,
     is_due: EntitySet<MethodId>,
     /// The blocks that have read a cell before it grew.
-    stale: SecondaryMap<MethodId, Vec<u32>>,
+    stale: SecondaryMap<MethodId, Places>,
 }
 
 impl Cells {
     pub fn new() -> Cells {
-        let (contents, known_readers, due, is_due, stale) = Default::default();
-        Cells { classes: Classes::new(), contents, known_readers, due, is_due, stale }
+        let (contents, outlets, known_readers, due, is_due, stale) = Default::default();
+        Cells { classes: Classes::new(), contents, outlets, known_readers, due, is_due, stale }
     }
 
     pub fn add(&mut self) -> Cell {
@@ -70,12 +76,13 @@ impl Cells {
 
     /// The reader is due again whenever the fact grows.
     pub fn read(&mut self, cell: Cell, reader: Reader) -> FlowFact {
-        let Content { fact, readers, .. } = &mut self.contents[cell];
-        let is_new = match readers.last() {
-            Some(&last) if last == reader => false,
-            // Most cells have one reader, which needs no entry in the set.
-            Some(_) => readers[0] != reader && self.known_readers.insert((cell, reader)),
-            None => true,
+        let Content { fact, readers } = &mut self.contents[cell];
+        // A short list is quicker to search than to keep in the set.
+        let is_new = match readers.split_at_checked(LISTED_READERS) {
+            Some((first, _)) => {
+                !first.contains(&reader) && self.known_readers.insert((cell, reader))
+            }
+            None => !readers.contains(&reader),
         };
         readers.extend(is_new.then_some(reader));
         *fact
@@ -91,14 +98,16 @@ impl Cells {
                     self.due.extend(self.is_due.insert(method).then_some(method));
                     self.stale[method].push(block);
                 }
-                pending.extend(content.outlets.iter().map(|&outlet| (outlet, joined)));
+                pending.extend(
+                    self.outlets.get(&cell).into_iter().flatten().map(|&outlet| (outlet, joined)),
+                );
             }
             next = pending.pop();
         }
     }
 
     pub fn connect(&mut self, from: Cell, to: Cell) {
-        self.contents[from].outlets.push(to);
+        self.outlets.entry(from).or_default().push(to);
         self.write(to, self.get(from));
     }
 
@@ -109,7 +118,7 @@ impl Cells {
     }
 
     /// With its stale blocks.
-    pub fn next_due(&mut self) -> Option<(MethodId, Vec<u32>)> {
+    pub fn next_due(&mut self) -> Option<(MethodId, Places)> {
         let method = self.due.pop_front()?;
         self.is_due.remove(method);
         Some((method, std::mem::take(&mut self.stale[method])))

@@ -18,7 +18,7 @@ const MAX_VISITS: usize = 256;
 /// What holds of every run of the program.
 pub struct Flow {
     /// `None` for a method that never runs, or that has no IR.
-    pub outcomes: SecondaryMap<MethodId, Option<Outcome>>,
+    pub outcomes: SecondaryMap<MethodId, Option<Box<Outcome>>>,
     pub running: EntitySet<MethodId>,
 }
 

@@ -14,7 +14,7 @@ use crate::ir::{Block, Function, Inst, Op, Value};
 /// One evaluation of a method.
 struct Visit<'v> {
     body: &'v Body<'v>,
-    outcome: Outcome,
+    outcome: Box<Outcome>,
     /// By their places in reverse postorder, the blocks for which something has grown.
     pending: FixedBitSet,
     arguments: Vec<FlowFact>,
@@ -34,15 +34,17 @@ impl Solver<'_, '_, '_> {
     pub fn evaluate(
         &mut self,
         body: &Body<'_>,
-        last: Option<Outcome>,
+        last: Option<Box<Outcome>>,
         stale: &[u32],
-    ) -> Option<Outcome> {
+    ) -> Option<Box<Outcome>> {
         let Body { func, cfg, .. } = body;
         let mut pending = FixedBitSet::with_capacity(cfg.order().len());
         pending.extend(stale.iter().map(|&it| it as usize).chain(last.is_none().then_some(0)));
-        let outcome = last.unwrap_or_else(|| Outcome {
-            facts: func.value_map(FlowFact::Nothing),
-            blocks: func.block_map(BlockFlow::default()),
+        let outcome = last.unwrap_or_else(|| {
+            Box::new(Outcome {
+                facts: func.value_map(FlowFact::Nothing),
+                blocks: func.block_map(BlockFlow::default()),
+            })
         });
         let mut visit = Visit { body, outcome, pending, arguments: Vec::with_capacity(8) };
         if visit.pending.contains(0) {

@@ -56,7 +56,7 @@ fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
         .map(|func| func.method)
         .filter(|&it| !flow.running.contains(it))
         .collect();
-    let outcome = |method| flow.outcomes[method].as_ref();
+    let outcome = |method| flow.outcomes[method].as_deref();
     let changes = context.shrink(
         stats,
         0,
