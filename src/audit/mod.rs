@@ -26,13 +26,14 @@ use crate::emit::mappings::Sources;
 use crate::input::owners::Owners;
 use crate::pipeline::observer::{Journal, PassObserver};
 use crate::program::Program;
-use crate::report::Report;
+use crate::report::{Report, RuleCost};
 use crate::rules::Rules;
 use crate::transform::{Failure, PassStats, Plan};
 use classes::{ClassBytes, Shares};
 use methods::Notes;
 use rules::RuleAudit;
 use savings::Savings;
+use sizes::FileWeight;
 
 pub struct Audit {
     before: Vec<ClassBytes>,
@@ -42,6 +43,12 @@ pub struct Audit {
     savings: Mutex<Savings>,
     notes: Mutex<Notes>,
     rules: Option<RuleAudit>,
+}
+
+pub struct Weighed {
+    files: Vec<FileWeight>,
+    classes: Vec<ClassBytes>,
+    rules: Vec<RuleCost>,
 }
 
 impl Audit {
@@ -62,9 +69,20 @@ impl Audit {
         self.shares = Shares::of(sources);
     }
 
+    /// Takes the program as it is written. This needs no file yet, so it can run beside the writer.
+    pub fn weigh_output(&mut self, sources: Sources<'_>) -> Weighed {
+        let (files, items) = sizes::weigh_items(sources.program);
+        let (classes, rules) = rayon::join(
+            || self.shares.by_class(sources, &items),
+            || self.rules.take().map_or_else(Vec::new, |rules| rules.report(sources, &items)),
+        );
+        Weighed { files, classes, rules }
+    }
+
     /// Adds the findings to the report, once the output has been written.
     pub fn finish(
         self,
+        after: Weighed,
         sources: Sources<'_>,
         inputs: &[InputFile<'_>],
         output: &Output<'_>,
@@ -76,14 +94,12 @@ impl Audit {
         for file in output.files.iter().filter(|it| matches!(it.bytes, Cow::Borrowed(_))) {
             is_new[file.slot.file] = false;
         }
-        let (after, items) = sizes::weigh_items(program);
         let old = inputs.iter().map(|file| &*file.bytes);
         let new = output.files.iter().map(|file| &*file.bytes);
-        report.savings = lock(&self.savings).close(&after, &is_new, old, new, writing, report);
-        (report.classes, report.rules) = rayon::join(
-            || classes::compare(&self.before, &self.shares.by_class(sources, &items), &is_new),
-            || self.rules.map_or_else(Vec::new, |rules| rules.report(sources, &items)),
-        );
+        report.savings =
+            lock(&self.savings).close(&after.files, &is_new, old, new, writing, report);
+        report.classes = classes::compare(&self.before, &after.classes, &is_new);
+        report.rules = after.rules;
         report.packages = classes::packages(&report.classes);
         report.owners = classes::owners(&report.classes, &self.owners);
         lock(&self.notes).report(sources, &is_new, report);

@@ -120,19 +120,18 @@ impl RuleAudit {
     /// An id or a string counts for a rule only if all of its users need that rule.
     fn weigh_alone(&self, program: &Program<'_>) -> FxHashMap<Place, u64> {
         let weigh = |(file, classes): (_, &[Class<'_>])| {
-            let mut sums = FxHashMap::<Place, u64>::default();
             let owner = |position: usize, part| {
                 let of_class = || self.needs(program, Part::Class(classes[position].ty));
                 self.needs(program, part).or_else(of_class).cloned().unwrap_or_default()
             };
-            dex::weigh(&program.names, file, classes, owner, |rules: &RuleSet, _, bytes| {
+            let charge = |sums: &mut FxHashMap<Place, u64>, rules: &RuleSet, _, bytes| {
                 rules.iter().for_each(|&rule| *sums.entry(rule).or_default() += bytes as u64);
-            });
-            sums
+            };
+            dex::weigh(&program.names, file, classes, owner, charge)
         };
         let files = program.files.par_iter().zip(program.classes_by_file()).with_max_len(1);
         let mut total = FxHashMap::default();
-        for (rule, bytes) in files.map(weigh).collect::<Vec<_>>().into_iter().flatten() {
+        for (rule, bytes) in files.flat_map_iter(weigh).collect::<Vec<_>>().into_iter().flatten() {
             *total.entry(rule).or_default() += bytes;
         }
         total

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::dex::{self, Material, Owner, Part, TypeId};
+use crate::dex::{self, Class, Material, Owner, Part, TypeId};
 use crate::program::{Item, Program};
 
 pub struct FileWeight {
@@ -85,48 +85,55 @@ impl Owner for Claim {
 }
 
 pub fn weigh(program: &Program<'_>) -> Vec<FileWeight> {
-    let files = (0..program.files.len()).into_par_iter().with_max_len(1);
-    files
-        .map(|file| weigh_file(program, file, |_, part| Ground::of(part).0, |&ground, _| ground))
-        .collect()
+    let weigh = |file| {
+        let (classes, owner) = (program.classes_in(file), |_, part| Ground::of(part).0);
+        let weights = dex::weigh(&program.names, &program.files[file], classes, owner, Weight::add);
+        FileWeight::new(classes, weights)
+    };
+    (0..program.files.len()).into_par_iter().with_max_len(1).map(weigh).collect()
 }
 
 /// As [`weigh`], and takes longer.
 pub fn weigh_items(program: &Program<'_>) -> (Vec<FileWeight>, Vec<ItemBytes>) {
+    let charge = |(weight, items): &mut (Weight, ItemBytes), claim: &Claim, material, bytes| {
+        weight.add(&claim.ground, material, bytes);
+        *items.entry(claim.item()).or_default() += bytes as u64;
+    };
     let weigh = |file| {
-        let mut items = ItemBytes::default();
-        let charge = |claim: &Claim, bytes| {
-            *items.entry(claim.item()).or_default() += bytes;
-            claim.ground
-        };
-        (weigh_file(program, file, Claim::new, charge), items)
+        let classes = program.classes_in(file);
+        let accounts =
+            dex::weigh(&program.names, &program.files[file], classes, Claim::new, charge);
+        let (weights, mut items): (_, Vec<_>) = accounts.into_iter().unzip();
+        let mut all = items.pop().unwrap_or_default();
+        items
+            .into_iter()
+            .flatten()
+            .for_each(|(item, bytes)| *all.entry(item).or_default() += bytes);
+        (FileWeight::new(classes, weights), all)
     };
     (0..program.files.len()).into_par_iter().with_max_len(1).map(weigh).unzip()
 }
 
-/// `charge` gives the ground on which an owner has its bytes.
-fn weigh_file<O: Owner>(
-    program: &Program<'_>,
-    file: usize,
-    owner: impl Fn(usize, Part) -> O,
-    mut charge: impl FnMut(&O, u64) -> Ground,
-) -> FileWeight {
-    let classes = program.classes_in(file).iter().map(|class| class.ty).collect();
-    let mut weight = Weight::default();
-    dex::weigh(
-        &program.names,
-        &program.files[file],
-        program.classes_in(file),
-        owner,
-        |owner, material, bytes| {
-            let ground = charge(owner, bytes as u64);
-            *match material {
-                Material::Code => &mut weight.code,
-                Material::Ids if ground != Ground::Debug => &mut weight.ids,
-                Material::Ids | Material::Debug => &mut weight.debug,
-                Material::Declarations => &mut weight.declarations,
-            } += bytes as i64;
-        },
-    );
-    FileWeight { weight, classes }
+impl Weight {
+    fn add(&mut self, ground: &Ground, material: Material, bytes: usize) {
+        *match material {
+            Material::Code => &mut self.code,
+            Material::Ids if *ground != Ground::Debug => &mut self.ids,
+            Material::Ids | Material::Debug => &mut self.debug,
+            Material::Declarations => &mut self.declarations,
+        } += bytes as i64;
+    }
+}
+
+impl FileWeight {
+    fn new(classes: &[Class<'_>], parts: Vec<Weight>) -> FileWeight {
+        let sum = |of: fn(&Weight) -> i64| parts.iter().map(of).sum();
+        let weight = Weight {
+            code: sum(|it| it.code),
+            debug: sum(|it| it.debug),
+            ids: sum(|it| it.ids),
+            declarations: sum(|it| it.declarations),
+        };
+        FileWeight { weight, classes: classes.iter().map(|class| class.ty).collect() }
+    }
 }

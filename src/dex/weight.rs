@@ -9,6 +9,7 @@
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::id_table::{Id, PerKind};
@@ -40,35 +41,49 @@ pub enum Material {
     Declarations,
 }
 
-pub trait Owner: Clone {
-    /// Becomes the owner of something that `other` uses too.
+pub trait Owner: Clone + Send {
+    /// Becomes the owner of something that `other` uses too, in whatever order.
     fn share(&mut self, other: &Self);
 }
 
-/// Calls `charge` for all that the classes need. `owner` gets a class's position in the file.
-pub fn weigh<O: Owner>(
+/// The classes are weighed in so many runs of neighbours, side by side.
+const RUNS: usize = 2;
+
+/// Calls `charge` for all that the classes need, on one of the accounts that it returns. `owner` gets
+/// a class's position in the file.
+pub fn weigh<O: Owner, Account: Default + Send>(
     names: &Names<'_>,
     file: &FileInfo,
     classes: &[Class<'_>],
-    owner: impl Fn(usize, Part) -> O,
-    charge: impl FnMut(&O, Material, usize),
-) {
-    let mut scale = Scale {
-        names,
-        charge,
-        offset_bytes: uleb_bytes(file.layout.file_size / 2),
-        ids: PerKind::from_fn(|kind| vec![None; names.count(kind)]),
-        type_lists: Shared::default(),
-        code_items: Shared::default(),
-        debug_items: Shared::default(),
-        annotation_sets: Shared::default(),
-    };
-    for (position, class) in classes.iter().enumerate() {
-        scale.class(class, |part| owner(position, part));
-    }
+    owner: impl Fn(usize, Part) -> O + Sync,
+    charge: impl Fn(&mut Account, &O, Material, usize) + Sync,
+) -> Vec<Account> {
+    let length = classes.len().div_ceil(RUNS).max(1);
+    let runs = classes.par_chunks(length).enumerate().map(|(run, classes)| {
+        let mut scale = Scale {
+            names,
+            account: Account::default(),
+            charge: &charge,
+            offset_bytes: uleb_bytes(file.layout.file_size / 2),
+            ids: PerKind::from_fn(|kind| vec![None; names.count(kind)]),
+            type_lists: Shared::default(),
+            code_items: Shared::default(),
+            debug_items: Shared::default(),
+            annotation_sets: Shared::default(),
+        };
+        for (class, position) in classes.iter().zip(run * length..) {
+            scale.class(class, |part| owner(position, part));
+        }
+        scale
+    });
+    let mut runs = runs.collect::<Vec<_>>().into_iter();
+    let Some(mut scale) = runs.next() else { return Vec::new() };
+    let mut accounts: Vec<_> = runs.map(|other| scale.absorb(other)).collect();
     scale.annotations();
     scale.shared_code();
     scale.ids();
+    accounts.push(scale.account);
+    accounts
 }
 
 /// The items of one kind, each with the owner that its users have come to.
@@ -88,13 +103,18 @@ impl<Key: Eq + Hash, Item, O: Owner> Shared<Key, Item, O> {
         }
     }
 
+    fn absorb(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(key, (item, owner))| self.add(key, item, &owner));
+    }
+
     fn take(&mut self) -> impl Iterator<Item = (Item, O)> + use<Key, Item, O> {
         std::mem::take(&mut self.0).into_values()
     }
 }
 
-struct Scale<'s, O, Charge> {
+struct Scale<'s, O, Account, Charge> {
     names: &'s Names<'s>,
+    account: Account,
     charge: Charge,
     /// Of the offset of a code item.
     offset_bytes: usize,
@@ -102,11 +122,32 @@ struct Scale<'s, O, Charge> {
     type_lists: Shared<&'s [TypeId], usize, O>,
     /// By their offset in the input and their size: new code stays shared if it is equal.
     code_items: Shared<(u32, usize), usize, O>,
-    debug_items: Shared<*const u8, &'s Code<'s>, O>,
-    annotation_sets: Shared<*const Annotation, &'s [Annotation], O>,
+    /// Both by their address.
+    debug_items: Shared<usize, &'s Code<'s>, O>,
+    annotation_sets: Shared<usize, &'s [Annotation], O>,
 }
 
-impl<'s, O: Owner, Charge: FnMut(&O, Material, usize)> Scale<'s, O, Charge> {
+impl<'s, O: Owner, Account, Charge: Fn(&mut Account, &O, Material, usize)>
+    Scale<'s, O, Account, Charge>
+{
+    fn charge(&mut self, owner: &O, material: Material, bytes: usize) {
+        (self.charge)(&mut self.account, owner, material, bytes);
+    }
+
+    /// Takes over what the other has yet to charge for, and gives its account.
+    fn absorb(&mut self, other: Self) -> Account {
+        for kind in IdKind::ALL {
+            for (id, owner) in other.ids[kind].iter().enumerate() {
+                owner.iter().for_each(|owner| self.mark_raw(kind, id, owner));
+            }
+        }
+        self.type_lists.absorb(other.type_lists);
+        self.code_items.absorb(other.code_items);
+        self.debug_items.absorb(other.debug_items);
+        self.annotation_sets.absorb(other.annotation_sets);
+        other.account
+    }
+
     fn class(&mut self, class: &'s Class<'s>, owner: impl Fn(Part) -> O) {
         let own = &owner(Part::Class(class.ty));
         [class.ty].iter().chain(&class.superclass).for_each(|&ty| self.mark(ty, own));
@@ -121,7 +162,7 @@ impl<'s, O: Owner, Charge: FnMut(&O, Material, usize)> Scale<'s, O, Charge> {
         if class.annotation_sets().next().is_some() {
             bytes += 16;
         }
-        (self.charge)(own, Material::Declarations, bytes);
+        self.charge(own, Material::Declarations, bytes);
 
         for field in &class.fields {
             let own = &owner(Part::Field(field.id));
@@ -129,7 +170,7 @@ impl<'s, O: Owner, Charge: FnMut(&O, Material, usize)> Scale<'s, O, Charge> {
             let value = field.value.as_ref().map_or(0, |value| self.value(value, own));
             let entry = 1 + uleb_bytes(field.access.bits() as usize);
             let annotations = self.annotate(&field.annotations, own);
-            (self.charge)(own, Material::Declarations, entry + value + annotations);
+            self.charge(own, Material::Declarations, entry + value + annotations);
         }
         for method in &class.methods {
             let own = &owner(Part::Method(method.id));
@@ -141,12 +182,12 @@ impl<'s, O: Owner, Charge: FnMut(&O, Material, usize)> Scale<'s, O, Charge> {
                 method.parameter_annotations.iter().for_each(|set| _ = self.annotate(set, own));
                 bytes += 12 + 4 * method.parameter_annotations.len();
             }
-            (self.charge)(own, Material::Declarations, bytes);
+            self.charge(own, Material::Declarations, bytes);
             if let Some(code) = &method.code {
                 self.code(code, &owner(Part::Code(method.id)));
                 if let Some(debug) = &code.debug {
                     self.debug_items.add(
-                        debug.bytes.as_ptr(),
+                        debug.bytes.as_ptr().addr(),
                         code,
                         &owner(Part::Debug(method.id)),
                     );
@@ -160,13 +201,13 @@ impl<'s, O: Owner, Charge: FnMut(&O, Material, usize)> Scale<'s, O, Charge> {
         let bytes = code.item_bytes();
         match code.origin.shared {
             true => self.code_items.add((code.origin.offset, bytes), bytes, owner),
-            false => (self.charge)(owner, Material::Code, bytes),
+            false => self.charge(owner, Material::Code, bytes),
         }
     }
 
     fn shared_code(&mut self) {
         for (bytes, owner) in self.code_items.take() {
-            (self.charge)(&owner, Material::Code, bytes);
+            self.charge(&owner, Material::Code, bytes);
         }
         let mut distinct = Shared::default();
         for (code, owner) in self.debug_items.take() {
@@ -176,25 +217,25 @@ impl<'s, O: Owner, Charge: FnMut(&O, Material, usize)> Scale<'s, O, Charge> {
                 code.for_each_debug_id(|kind, id| self.mark_raw(kind, id, &owner));
             }
         }
-        distinct.take().for_each(|(bytes, owner)| (self.charge)(&owner, Material::Debug, bytes));
+        distinct.take().for_each(|(bytes, owner)| self.charge(&owner, Material::Debug, bytes));
     }
 
     /// Returns the bytes of a member's entry in its class's directory.
     fn annotate(&mut self, set: &'s Annotations, owner: &O) -> usize {
         let Some(set) = set else { return 0 };
-        self.annotation_sets.add(set.as_ptr(), set, owner);
+        self.annotation_sets.add(set.as_ptr().addr(), set, owner);
         8
     }
 
     fn annotations(&mut self) {
         let mut distinct = Shared::default();
         for (set, owner) in self.annotation_sets.take() {
-            (self.charge)(&owner, Material::Declarations, 4 + 4 * set.len());
+            self.charge(&owner, Material::Declarations, 4 + 4 * set.len());
             set.iter().for_each(|annotation| distinct.add(annotation, annotation, &owner));
         }
         for (annotation, owner) in distinct.take() {
             let bytes = 1 + self.annotation(&annotation.value, &owner);
-            (self.charge)(&owner, Material::Declarations, bytes);
+            self.charge(&owner, Material::Declarations, bytes);
         }
     }
 
@@ -240,7 +281,7 @@ impl<'s, O: Owner, Charge: FnMut(&O, Material, usize)> Scale<'s, O, Charge> {
             self.mark(site.name, &owner);
             self.mark(site.proto, &owner);
             let bytes: usize = site.arguments.iter().map(|it| self.value(it, &owner)).sum();
-            (self.charge)(&owner, Material::Declarations, 1 + 3 * (1 + INDEX_BYTES) + bytes);
+            self.charge(&owner, Material::Declarations, 1 + 3 * (1 + INDEX_BYTES) + bytes);
         }
         for (id, owner) in self.take_ids(8) {
             match names.method_handle(id) {
@@ -263,21 +304,24 @@ impl<'s, O: Owner, Charge: FnMut(&O, Material, usize)> Scale<'s, O, Charge> {
             self.type_list(&names.proto(id).params, &owner);
         }
         for (length, owner) in self.type_lists.take() {
-            (self.charge)(&owner, Material::Ids, (4 + 2 * length).next_multiple_of(4));
+            self.charge(&owner, Material::Ids, (4 + 2 * length).next_multiple_of(4));
         }
         for (ty, owner) in self.take_ids(4) {
             self.mark(names.descriptor_id(ty), &owner);
         }
         for (string, owner) in self.take_ids(4).map(|(id, it)| (names.string(id), it)) {
             let bytes = uleb_bytes(mutf8::utf16_len(string)) + string.len() + 1;
-            (self.charge)(&owner, Material::Ids, bytes);
+            self.charge(&owner, Material::Ids, bytes);
         }
     }
 
     /// Charges a row of the table for each id of the kind that is in use.
-    fn take_ids<I: Id>(&mut self, row: usize) -> impl Iterator<Item = (I, O)> + use<I, O, Charge> {
+    fn take_ids<I: Id>(
+        &mut self,
+        row: usize,
+    ) -> impl Iterator<Item = (I, O)> + use<I, O, Account, Charge> {
         let owners = std::mem::take(&mut self.ids[I::KIND]);
-        owners.iter().flatten().for_each(|owner| (self.charge)(owner, Material::Ids, row));
+        owners.iter().flatten().for_each(|owner| self.charge(owner, Material::Ids, row));
         owners.into_iter().enumerate().filter_map(|(id, owner)| Some((I::new(id), owner?)))
     }
 

@@ -137,12 +137,17 @@ fn stage(
         changed_methods,
         is_joint: program.is_restructured() || plan.writes_mapping,
     };
-    let output = rewrite.run(&program, hook, &mut report)?;
+    let sources = Sources { mapping, program: &program };
+    let (output, audit) = rayon::join(
+        || rewrite.run(&program, hook, &mut report),
+        || audit.map(|mut audit| (audit.weigh_output(sources), audit)),
+    );
+    let output = output?;
     if budget.needs_download_size() {
         measure::deflate_exactly(inputs, &output.files, &mut report);
     }
-    if let Some(audit) = audit {
-        audit.finish(Sources { mapping, program: &program }, inputs, &output, &mut report);
+    if let Some((weighed, audit)) = audit {
+        audit.finish(weighed, sources, inputs, &output, &mut report);
     }
     let rules = if output.fell_back {
         new_mapping.iter().try_for_each(|it| it.revert(mapping_file))?;

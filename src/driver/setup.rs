@@ -92,7 +92,7 @@ pub fn with_setup<T>(
         evidence::gather(&mut program);
     }
     exclusions::apply(options, exclusions, mapping.as_ref(), &mut program, &mut report);
-    work(Setup {
+    let result = work(Setup {
         inputs,
         homes,
         estimates,
@@ -104,7 +104,10 @@ pub fn with_setup<T>(
         program,
         plan,
         report,
-    })
+    });
+    // Nothing need wait until the mapping has been freed.
+    rayon::spawn(move || drop(mapping));
+    result
 }
 
 fn input_facts(

@@ -195,16 +195,18 @@ impl<'a> Program<'a> {
         let mut changes: Vec<_> = changes.into_iter().map(|(_, code)| Some(code)).collect();
         let mut definitions = SecondaryMap::<TypeId, u32>::new();
         self.classes.iter().for_each(|it| definitions[it.ty] += 1);
-        let classes = self.classes.iter_mut();
+        let (classes, mut old) = (self.classes.iter_mut(), Vec::with_capacity(changes.len()));
         for method in
             classes.filter(|it| definitions[it.ty] == 1).flat_map(|class| &mut class.methods)
         {
             if let Some(code) = places.get(&method.id).and_then(|&place| changes[place].take()) {
-                method.code = Some(code);
+                old.push(method.code.replace(code));
                 let record = self.registry.get_mut(Item::Method(method.id));
                 record.into_iter().for_each(|it| it.revision = self.revisions.now);
             }
         }
+        // Its IR takes long to free.
+        old.into_par_iter().with_min_len(64).for_each(drop);
     }
 
     /// Frees the IR that stays in memory beside the code, which is most of a run's memory.

@@ -46,6 +46,7 @@ pub struct Cells {
     outlets: FxHashMap<Cell, SmallVec<[Cell; 4]>>,
     /// Those after the first [`LISTED_READERS`] of each cell.
     known_readers: FxHashSet<(Cell, Reader)>,
+    /// A method that has yet to run goes first, so that a stale one has more news at each visit.
     due: VecDeque<MethodId>,
     is_due: EntitySet<MethodId>,
     /// The blocks that have read a cell before it grew.
@@ -113,7 +114,7 @@ impl Cells {
 
     pub fn schedule(&mut self, method: MethodId) {
         if self.is_due.insert(method) {
-            self.due.push_back(method);
+            self.due.push_front(method);
         }
     }
 

@@ -103,13 +103,18 @@ impl Derivation {
 impl Ground {
     /// Narrows the needs of the conclusions to this ground's, and lists those that have changed.
     fn infer(&self, inferences: &[Inference], needs: &mut Vec<RuleSet>, shrunk: &mut Vec<u32>) {
-        let inherited = self.premises.iter().flat_map(|&it| &needs[it as usize]).copied();
-        let mut rules: RuleSet = inherited.chain(self.pin.and_then(Why::rule)).collect();
-        rules.sort_unstable();
-        rules.dedup();
+        let mut rules = SmallVec::<[Place; 16]>::from_iter(self.pin.and_then(Why::rule));
+        for &premise in &self.premises {
+            let is_first = rules.is_empty();
+            rules.extend_from_slice(&needs[premise as usize]);
+            if !is_first {
+                rules.sort_unstable();
+                rules.dedup();
+            }
+        }
         for &Inference { fact, .. } in inferences {
             match needs.get_mut(fact as usize) {
-                None => needs.push(rules.clone()),
+                None => needs.push(RuleSet::from_slice(&rules)),
                 Some(own) if own.iter().all(|it| rules.contains(it)) => {}
                 Some(own) => {
                     own.retain(|it| rules.contains(it));

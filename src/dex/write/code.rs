@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::classes::SortedClass;
@@ -31,17 +32,18 @@ pub fn write(
     methods.sort_by_cached_key(|(_, code)| code.origin.offset);
 
     let mut writer = CodeWriter {
-        names,
         indexes,
         options,
-        item: Vec::new(),
         shared_items: FxHashMap::default(),
         debug_items: Pool::default(),
         shared_debug_items: FxHashMap::default(),
         debug_links: Vec::new(),
     };
-    let encoded = methods.into_iter().map(|(method, code)| writer.encode(method, code));
-    let mut encoded = encoded.collect::<Result<Vec<_>, _>>()?;
+    let encoder = || Encoder { names, indexes, item: Vec::new() };
+    let encoded =
+        methods.into_par_iter().map_init(encoder, |it, (method, code)| it.encode(method, code));
+    // Collected in two steps, so that the error is the first on any number of threads.
+    let mut encoded = encoded.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
     if let Some(order) = &layout.code_order {
         encoded = code_order::arrange(encoded, order);
     }
@@ -57,12 +59,16 @@ pub fn write(
     Ok(offsets)
 }
 
-struct CodeWriter<'w> {
+struct Encoder<'w> {
     names: &'w Names<'w>,
     indexes: &'w Indexes,
-    options: WriteOptions,
     /// The item at hand.
     item: Vec<u8>,
+}
+
+struct CodeWriter<'w> {
+    indexes: &'w Indexes,
+    options: WriteOptions,
     shared_items: FxHashMap<(Sharing, Item, Box<[u8]>), u32>,
     debug_items: Pool,
     /// The debug items that the input shares, by their address, so that each is copied once.
@@ -79,7 +85,7 @@ enum Sharing {
     AsBefore(u32),
 }
 
-impl CodeWriter<'_> {
+impl Encoder<'_> {
     fn encode<'c, 'a>(
         &mut self,
         method: MethodId,
@@ -94,36 +100,6 @@ impl CodeWriter<'_> {
         let too_large = || WriteError::CodeTooLarge(self.names.show(method).to_string());
         self.copy_tries(&code).ok_or_else(too_large)?;
         Ok(Encoded { method, code, bytes: self.item[..].into() })
-    }
-
-    /// Gives the offset of the item, or of an earlier one that will do.
-    fn append(&mut self, out: &mut Output, Encoded { code, bytes, .. }: Encoded<'_, '_>) -> u32 {
-        let debug = self.debug_item(&code);
-        let sharing = self.sharing(&code);
-        let mut append = |bytes: &[u8]| {
-            let offset = out.begin(Section::Code);
-            out.bytes.extend_from_slice(bytes);
-            self.debug_links.push((offset, debug));
-            offset
-        };
-        match sharing {
-            Some(sharing) => {
-                let entry = self.shared_items.entry((sharing, debug, bytes));
-                *entry.or_insert_with_key(|(_, _, bytes)| append(bytes))
-            }
-            None => append(&bytes),
-        }
-    }
-
-    fn sharing(&self, code: &Code<'_>) -> Option<Sharing> {
-        // What `invoke-super` calls depends on the class that holds the code.
-        let calls_super =
-            || code.parts().sweep().any(|it| it.1.action() == Action::Invoke(Dispatch::Super));
-        if self.options.share_code && !calls_super() {
-            return Some(Sharing::Any);
-        }
-        let stays_shared = code.shares_item() || code.origin.shared && !calls_super();
-        stays_shared.then_some(Sharing::AsBefore(code.origin.offset))
     }
 
     fn index(&self, code: &Code<'_>, kind: IdKind, index: u32) -> Option<u32> {
@@ -161,6 +137,38 @@ impl CodeWriter<'_> {
         };
         let ranges = code.parts().tries().map(by_position).collect::<Option<Vec<_>>>()?;
         write_tries(&mut self.item, &ranges, &lists)
+    }
+}
+
+impl CodeWriter<'_> {
+    /// Gives the offset of the item, or of an earlier one that will do.
+    fn append(&mut self, out: &mut Output, Encoded { code, bytes, .. }: Encoded<'_, '_>) -> u32 {
+        let debug = self.debug_item(&code);
+        let sharing = self.sharing(&code);
+        let mut append = |bytes: &[u8]| {
+            let offset = out.begin(Section::Code);
+            out.bytes.extend_from_slice(bytes);
+            self.debug_links.push((offset, debug));
+            offset
+        };
+        match sharing {
+            Some(sharing) => {
+                let entry = self.shared_items.entry((sharing, debug, bytes));
+                *entry.or_insert_with_key(|(_, _, bytes)| append(bytes))
+            }
+            None => append(&bytes),
+        }
+    }
+
+    fn sharing(&self, code: &Code<'_>) -> Option<Sharing> {
+        // What `invoke-super` calls depends on the class that holds the code.
+        let calls_super =
+            || code.parts().sweep().any(|it| it.1.action() == Action::Invoke(Dispatch::Super));
+        if self.options.share_code && !calls_super() {
+            return Some(Sharing::Any);
+        }
+        let stays_shared = code.shares_item() || code.origin.shared && !calls_super();
+        stays_shared.then_some(Sharing::AsBefore(code.origin.offset))
     }
 
     fn debug_item(&mut self, code: &Code<'_>) -> Item {

@@ -50,20 +50,16 @@ fn run(program: &mut Program<'_>, plan: &Plan, stats: &mut PassStats) {
         return stats.declined.push(Decline::TooLarge);
     };
 
-    drop(bodies);
-    let idle = funcs
-        .into_iter()
-        .map(|func| func.method)
-        .filter(|&it| !flow.running.contains(it))
-        .collect();
+    let idle =
+        funcs.iter().map(|func| func.method).filter(|&it| !flow.running.contains(it)).collect();
     let outcome = |method| flow.outcomes[method].as_deref();
-    let changes = context.shrink(
-        stats,
-        0,
-        |method, _| outcome(method).is_some(),
-        |func, _| outcome(func.method).map(|it| versions(&context, func, it)).into_iter().flatten(),
-    );
-    program.set_code(changes);
+    let edit = |func: Function, _: &mut _| {
+        outcome(func.method).map(|it| versions(&context, func, it)).into_iter().flatten()
+    };
+    let shrink = || context.shrink(stats, 0, |method, _| outcome(method).is_some(), edit);
+    let (changes, ()) = rayon::join(shrink, || drop(bodies));
+    drop(funcs);
+    rayon::join(|| program.set_code(changes), || drop(flow));
     stats.changes += remove_idle(program, &idle);
 }
 
