@@ -43,7 +43,8 @@ impl Cfg {
             && kept.nodes == fresh.nodes
     }
 
-    fn search(func: &Function) -> Cfg {
+    /// As [`Cfg::of`], for one look at a function that stays in memory, which then does not keep it.
+    pub fn search(func: &Function) -> Cfg {
         let mut nodes = func.block_map(Node::default());
         let mut order = SmallVec::<[Block; 8]>::with_capacity(func.blocks.len());
         let mut preorder = SmallVec::with_capacity(func.blocks.len());

@@ -18,7 +18,6 @@ impl Function {
         new.values.reserve_exact(self.values.len().min(count + self.params.len()));
         new.blocks.reserve_exact(self.blocks().count() - 1);
         new.pool = ListPool::with_capacity(operands);
-        new.constants.reserve(self.constants.len());
 
         let mut blocks = self.block_map(new.entry);
         for block in self.blocks().filter(|&block| block != self.entry) {
@@ -26,10 +25,7 @@ impl Function {
         }
         let mut values = self.value_map(None);
         let mut value = |new: &mut Function, old: Value| {
-            *values[old].get_or_insert_with(|| match self.bits(old) {
-                Some(bits) => new.constant(self.kind(old), bits),
-                None => new.add_value(self.kind(old)),
-            })
+            *values[old].get_or_insert_with(|| new.values.push(self.values[old]))
         };
         new.params = self.params.iter().map(|&param| value(&mut new, param)).collect();
         let mut args = Vec::new();

@@ -35,7 +35,8 @@ pub struct Function {
     pub(super) insts: PrimaryMap<Inst, InstData>,
     pub(super) values: PrimaryMap<Value, ValueData>,
     pub(super) pool: ListPool<Value>,
-    pub(super) constants: FxHashMap<(Kind, i64), Value>,
+    /// Empty until a constant is asked for, which most functions that stay in memory never are.
+    constants: FxHashMap<(Kind, i64), Value>,
     /// Goes whenever a block is added or lent out for changing. Code of this layer that changes no
     /// edge takes the block from `blocks` instead.
     pub(super) cfg: OnceLock<Cfg>,
@@ -150,6 +151,10 @@ impl Function {
 
     /// The one value for a constant. A 32-bit one is sign-extended, and a float is its bits.
     pub fn constant(&mut self, kind: Kind, bits: i64) -> Value {
+        if self.constants.is_empty() {
+            let known = self.values.iter().filter(|(_, data)| data.is_constant);
+            self.constants.extend(known.map(|(value, data)| ((data.kind, data.bits), value)));
+        }
         let data = ValueData { kind, is_constant: true, bits };
         *self.constants.entry((kind, bits)).or_insert_with(|| self.values.push(data))
     }

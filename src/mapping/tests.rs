@@ -106,6 +106,35 @@ fn a_record_counts_from_the_version_that_brought_it() {
 }
 
 #[test]
+fn a_text_of_many_pieces_is_read_as_one() {
+    const CLASSES: usize = 9000;
+    let class = |it| {
+        let members = format!("    1:1:void \u{e9}{}(int,long):{it} -> a\n", "x".repeat(300));
+        format!("C{it} -> c{it}:\n{members}      # {}\n", Record::Synthesized)
+    };
+    let mut parts = Vec::from_iter((0..CLASSES).map(class));
+    parts.insert(CLASSES / 2, "# {'id':'com.android.tools.r8.mapping','version':'2.2'}\n".into());
+    for end in ["\n", "\r\n", "\r"] {
+        let mapping = read(&parts.concat().replace('\n', end));
+        assert!(!Arc::ptr_eq(&mapping.classes[0].table, &mapping.classes[CLASSES / 2].table));
+        assert_eq!(mapping.classes.len(), CLASSES);
+        for (index, class) in mapping.classes.iter().enumerate() {
+            let member = class.member(b"a", b"(IJ)V").unwrap();
+            assert_eq!(member.entries.outermost().source_lines, SourceLines::Call(index as u32));
+            assert_eq!(member.is_synthesized, index >= CLASSES / 2);
+        }
+    }
+    for index in [CLASSES / 2, CLASSES] {
+        parts[index] += "    int count\n";
+    }
+    let error = Mapping::read("map.txt", parts.concat().as_bytes()).err().unwrap();
+    assert!(
+        error.to_string().starts_with(&format!("map.txt:{}: ", 3 * CLASSES / 2 + 2)),
+        "{error}"
+    );
+}
+
+#[test]
 fn a_malformed_line_is_named() {
     for (line, problem) in [
         (&b"  int count"[..], "expected `->`"),

@@ -15,7 +15,9 @@ use crate::ir::{Block, Cfg, Function, Inst, Kind, Op, Value};
 /// A function, and what its own paths prove.
 pub struct Body<'f> {
     pub func: &'f Function,
-    pub(super) cfg: Cfg,
+    /// Reverse postorder, and the place of each block in that.
+    pub(super) order: Box<[Block]>,
+    pub(super) places: SecondaryMap<Block, u32>,
     /// For each instruction, a bit for each of its first operands that is not null there.
     pub(super) objects: SecondaryMap<Inst, u32>,
     /// The blocks that have to be visited again when a value's fact grows, by their places in the order.
@@ -24,7 +26,7 @@ pub struct Body<'f> {
 
 impl<'f> Body<'f> {
     fn new(null_checks: NullCheckMethods<'_, '_>, func: &'f Function) -> Body<'f> {
-        let cfg = Cfg::of(func);
+        let cfg = Cfg::search(func);
         // Only what goes on to another method or a field matters. An operand that is dereferenced
         // counts as an object anyway.
         let (definitions, names) =
@@ -50,7 +52,9 @@ impl<'f> Body<'f> {
                 objects[inst] |= u32::from(facts.operand(inst, index).is_never_null()) << index;
             }
         }
-        Body { func, objects, users: users(func, &cfg), cfg }
+        let mut places = func.block_map(0);
+        cfg.order().iter().zip(0..).for_each(|(&block, place)| places[block] = place);
+        Body { func, order: cfg.order().into(), places, objects, users: users(func, &cfg) }
     }
 
     pub(super) fn load_operands(

@@ -37,8 +37,8 @@ impl Solver<'_, '_, '_> {
         last: Option<Box<Outcome>>,
         stale: &[u32],
     ) -> Option<Box<Outcome>> {
-        let Body { func, cfg, .. } = body;
-        let mut pending = FixedBitSet::with_capacity(cfg.order().len());
+        let Body { func, order, .. } = body;
+        let mut pending = FixedBitSet::with_capacity(order.len());
         pending.extend(stale.iter().map(|&it| it as usize).chain(last.is_none().then_some(0)));
         let outcome = last.unwrap_or_else(|| {
             Box::new(Outcome {
@@ -55,7 +55,7 @@ impl Solver<'_, '_, '_> {
             visit.outcome.blocks[func.entry].is_entered = true;
         }
         while let Some(place) = visit.pending.minimum() {
-            let block = cfg.order()[place];
+            let block = order[place];
             self.budget = self.budget.checked_sub(func[block].insts.len())?;
             visit.pending.remove(place);
             self.visit(&mut visit, block, (func.method, place as u32));
@@ -78,7 +78,7 @@ impl Solver<'_, '_, '_> {
     }
 
     fn visit(&mut self, visit: &mut Visit<'_>, block: Block, reader: Reader) {
-        let Body { func, cfg, .. } = visit.body;
+        let Body { func, places, .. } = visit.body;
         if !visit.outcome.blocks[block].is_entered {
             return;
         }
@@ -114,7 +114,7 @@ impl Solver<'_, '_, '_> {
             for &next in &reach.edges {
                 let was_entered = std::mem::replace(&mut blocks[next].is_entered, true);
                 if !was_entered || !func[next].phis.is_empty() {
-                    visit.pending.insert(cfg.index(next));
+                    visit.pending.insert(places[next] as usize);
                 }
             }
         }

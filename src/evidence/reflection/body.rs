@@ -31,7 +31,7 @@ impl Body {
         let program = definitions.program;
         let func = Arc::clone(&checked_ir(program, method, method.code.as_ref()?).ok()?.func);
         let (types, definitions) =
-            (infer_classes(&program.names, &func, &Cfg::of(&func)), func.definitions());
+            (infer_classes(&program.names, &func, &Cfg::search(&func)), func.definitions());
         let (users, phi_inputs, phi_users) = Default::default();
         Some(Body { func, types, definitions, users, phi_inputs, phi_users })
     }
