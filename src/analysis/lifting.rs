@@ -75,11 +75,22 @@ pub fn lift(program: &Program<'_>, method: &Method<'_>) -> Option<Arc<Function>>
     {
         return None;
     }
-    let code = method.code.as_ref()?;
     if stays_in_memory(program) {
-        return checked_ir(program, method, code).ok().map(|it| Arc::clone(&it.func));
+        let checked = checked_ir(program, method, method.code.as_ref()?);
+        return checked.ok().map(|it| Arc::clone(&it.func));
     }
     // The code of a class that is not rejected has passed the type checker, as lifting demands.
+    lift_on_trust(program, method)
+}
+
+/// Also gives IR for some code that the type checker refuses, as it would be if ART ran it.
+pub fn lift_on_trust(program: &Program<'_>, method: &Method<'_>) -> Option<Arc<Function>> {
+    let code = method.code.as_ref()?;
+    if stays_in_memory(program)
+        && let Ok(checked) = checked_ir(program, method, code)
+    {
+        return Some(Arc::clone(&checked.func));
+    }
     program.work.count_lift();
     ir::lift(&program.names, method.id, method.access, &code.decode().ok()?).ok().map(Arc::new)
 }

@@ -101,10 +101,15 @@ fn a_full_disk_or_a_kill_leaves_the_old_outputs_and_no_new_one() {
     old.iter().for_each(|name| sandbox.write(name, "old"));
     let listing = || [sandbox.list("."), sandbox.list("old")].concat();
     let before = listing();
+    // The mapping is written first, and is smaller than the app.
+    sandbox.optimize("small/app.apk -o small/out --mapping-out small/mapping.txt");
+    let mapping_blocks = sandbox.text("small/mapping.txt").len().div_ceil(512);
+    let outputs = ["old", "old.apk", "new", "new.apk"];
+    let cases = outputs.map(|it| [(it, 1, "mapping.txt"), (it, mapping_blocks, it)]).concat();
     for (trap, status) in [("trap '' XFSZ;", Some(1)), ("", None)] {
-        for output in ["old", "old.apk", "new", "new.apk"] {
+        for &(output, blocks, failing) in &cases {
             let script = format!(
-                "{trap} ulimit -c 0; ulimit -f 1; \
+                "{trap} ulimit -c 0; ulimit -f {blocks}; \
                  exec \"$0\" optimize small/app.apk -o {output} --mapping-out mapping.txt"
             );
             let mut shell = std::process::Command::new("sh");
@@ -116,7 +121,7 @@ fn a_full_disk_or_a_kill_leaves_the_old_outputs_and_no_new_one() {
             let mut after = listing();
             match status {
                 Some(_) => {
-                    assert!(contains(&ended.stderr, &format!("{output}: cannot be written")))
+                    assert!(contains(&ended.stderr, &format!("{failing}: cannot be written")))
                 }
                 None => after.retain(|name| !name.starts_with(".dexhone-")),
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cranelift_entity::SecondaryMap;
 
 use super::api::{self, Api};
-use crate::analysis::lifting::checked_ir;
+use crate::analysis::lifting::lift_on_trust;
 use crate::analysis::multimap::Multimap;
 use crate::dex::{Dispatch, Method, TypeId};
 use crate::ir::{Block, Cfg, Function, Inst, Op, RefType, Value, infer_classes};
@@ -29,7 +29,7 @@ impl Body {
     /// `None` for code that ART would reject.
     pub fn lift(definitions: &Definitions<'_, '_>, method: &Method<'_>) -> Option<Body> {
         let program = definitions.program;
-        let func = Arc::clone(&checked_ir(program, method, method.code.as_ref()?).ok()?.func);
+        let func = lift_on_trust(program, method)?;
         let (types, definitions) =
             (infer_classes(&program.names, &func, &Cfg::search(&func)), func.definitions());
         let (users, phi_inputs, phi_users) = Default::default();
