@@ -10,12 +10,12 @@ import tempfile
 from pathlib import Path
 
 import allocation
+import build_tools
 import builds
 import check
 import compare
 import corpus
 import gains
-import gradle_overhead
 import instructions
 import launches
 import machine_code
@@ -41,8 +41,10 @@ def main() -> None:
         scratch.mkdir(parents=True, exist_ok=True)
         if own_inputs := {"stress": stress.run, "suites": suites.run}.get(arguments.command):
             sys.exit(0 if own_inputs(dexhone, arguments.select, scratch) else 1)
-        if arguments.command == "gradle":
-            gradle_overhead.run(binary, arguments.runs)
+        if tool := {"gradle": build_tools.run_gradle, "bazel": build_tools.run_bazel}.get(arguments.command):
+            wanted = f"{build_tools.SMALL}|{build_tools.LARGE}"
+            found = builds.find(corpus.ROOT / "benches/builds.tsv", arguments.builds, wanted)
+            tool(binary, found, arguments.runs, scratch)
             return
         if arguments.command in ("all", "builds", "passes", "launch", "machine-code", "release-speed"):
             is_well = run_builds(dexhone, arguments, scratch)
@@ -125,6 +127,7 @@ def parse_arguments() -> argparse.Namespace:
             "r8",
             "scaling",
             "gradle",
+            "bazel",
             "size",
             "code-size",
             "gains",
@@ -140,8 +143,8 @@ def parse_arguments() -> argparse.Namespace:
         "dex2oat makes of them by their profiles. passes: what each pass earns on them. release-speed: time and "
         "memory on them, as the plugin runs, and with copies, rule files and the other commands. speed: time and memory against D8's merge. size: dex bytes saved. code-size: the code "
         "generator against R8's, on --programs. all (the default): builds and those three. r8: CPU time against "
-        "R8's, on --programs. scaling: time and memory on more threads, and on ten copies of an app. gradle: "
-        "what the plugin adds to the command's time. gains: bytes saved after R8, "
+        "R8's, on --programs. scaling: time and memory on more threads, and on ten copies of an app. gradle, bazel: "
+        "time and memory inside those, beside the command's. gains: bytes saved after R8, "
         "by goal and with rules. instructions: how many the kernels and --programs "
         "run once they are compiled, by valgrind. allocation: bytes allocated and time "
         "on ART, of generated/kernels and --programs. check: correctness, by ART. suites: the JUnit tests of "

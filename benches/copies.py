@@ -6,7 +6,8 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
-from builds import Build
+import dex
+from builds import BUNDLED_MAPPING, Build
 from corpus import CACHE, ROOT
 
 DEXLIB = "/usr/share/java/dexlib2.jar:/usr/share/java/guava.jar"
@@ -16,6 +17,7 @@ CLASS_LINE = re.compile(r"^([^\s#]\S*) -> (\S+):$", re.MULTILINE)
 # The mapping's id and hash, and the classes that Copies.java drops.
 LEFT_OUT = re.compile(r"^(?:# pg_map_.*\n|android\.(?!support\.).*\n(?:[ #].*\n)*)", re.MULTILINE)
 DESCRIPTOR = re.compile(r"L([\w/$-]+);")
+OF_THE_DEX = re.compile(r"\.(dex|profm?|map)$|r8\.json$")
 # Apps and the platform both have packages below these.
 SHARED_ROOTS = ("android", "com", "org")
 
@@ -61,6 +63,31 @@ def copy_build(build: Build, count: int) -> Build:
     repeat("baseline-prof.txt", mark_descriptors)
     for name in ("configuration.txt", "aapt_rules.txt", "seeds.txt"):
         repeat(name, mark_sources)
+    partial.rename(folder)
+    return Build(folder)
+
+
+def pack_copies(copies: Build, shell: Path) -> Build:
+    """The copies in an APK or a bundle, which has the manifest and resources of the app `shell`."""
+    folder = copies.folder.with_name(f"{copies.name}-{shell.suffix[1:]}")
+    if folder.exists():
+        return Build(folder)
+    partial = folder.with_suffix(".partial")
+    partial.mkdir(exist_ok=True)
+    is_bundle = shell.suffix == ".aab"
+    with (
+        zipfile.ZipFile(shell) as old,
+        zipfile.ZipFile(partial / shell.name, "w", zipfile.ZIP_DEFLATED) as new,
+    ):
+        for entry in (it for it in old.infolist() if not OF_THE_DEX.search(it.filename)):
+            new.writestr(entry, old.read(entry))
+        for name, content in dex.read(copies.app).items():
+            new.writestr(f"base/dex/{name}" if is_bundle else name, content)
+        if is_bundle:
+            new.write(copies.mapping, BUNDLED_MAPPING)
+    for file in copies.folder.glob("*.txt"):
+        (partial / file.name).unlink(missing_ok=True)
+        (partial / file.name).hardlink_to(file)
     partial.rename(folder)
     return Build(folder)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import dex
 from builds import Build, Optimizer
-from copies import copy_build
+from copies import copy_build, pack_copies
 from measuring import heading, row
 from speed import cells, compiler, medians
 
@@ -13,6 +13,8 @@ LARGE_BYTES = 1_000_000
 # The build that is copied, and that gets more rules.
 SPECIMEN = "hydra"
 MIN_API = "26"
+# Small apps, as an APK and as a bundle. The second also lends its shell to the large bundle.
+SMALL_APK, SMALL_BUNDLE = "jcrguide", "desviae"
 # D8 reads dex 039, which some builds have, only from this level on.
 D8_MIN_API = "28"
 RULE_FILES = {
@@ -26,11 +28,14 @@ RULE_FILES = {
 def run(optimizer: Optimizer, builds: list[Build], runs: int) -> None:
     large = [it for it in builds if dex.raw_bytes(dex.read(it.app)) > LARGE_BYTES]
     against_d8(optimizer, large, runs)
-    for build in builds:
-        commands(optimizer, build, runs)
-    for build in (it for it in builds if it.name == SPECIMEN):
-        variations(optimizer, build, runs)
-        copies(optimizer, build)
+    by_name = {build.name: build for build in builds}
+    for name in sorted(by_name.keys() & {SMALL_APK, SMALL_BUNDLE}):
+        commands(optimizer, by_name[name], runs)
+    if specimen := by_name.get(SPECIMEN):
+        variations(optimizer, specimen, runs)
+        copies(optimizer, specimen)
+        for shell in (specimen, *(it for it in builds if it.name == SMALL_BUNDLE)):
+            commands(optimizer, pack_copies(copy_build(specimen, 10), shell.app), 1)
 
 
 def as_plugin(optimizer: Optimizer, build: Build, goal: str = "balanced") -> list[str]:
@@ -86,9 +91,7 @@ def compare(title: str, all_commands: dict[str, list[str]], runs: int, output: P
 
 
 def commands(optimizer: Optimizer, build: Build, runs: int) -> None:
-    """Each command of the tool, on a small and a large APK, and on a bundle."""
-    if build.name not in ("jcrguide", "desviae", SPECIMEN):
-        return
+    """Each command of the tool."""
     output, result = optimizer.scratch / "timed", optimizer.run(build, "balanced")
     binary, optimize = str(optimizer.dexhone.binary), optimizer.command(build, "balanced", output)
     inputs = [
