@@ -1,5 +1,6 @@
 """Prints Dexhone's time and memory on the real builds, with all that the Gradle plugin gives it."""
 
+import re
 import zipfile
 from pathlib import Path
 
@@ -17,6 +18,7 @@ MIN_API = "26"
 SMALL_APK, SMALL_BUNDLE = "jcrguide", "desviae"
 # D8 reads dex 039, which some builds have, only from this level on.
 D8_MIN_API = "28"
+ACTIVITY = re.compile(r"(\S+\.MainActivity) -> ")
 RULE_FILES = {
     "300 rules with an annotation": [
         f"-keepclassmembers class * {{ @com.example.Marker{it} <methods>; }}" for it in range(300)
@@ -97,10 +99,12 @@ def commands(optimizer: Optimizer, build: Build, runs: int) -> None:
     inputs = [
         it for it in optimize if it.startswith(("--keep-rules", "--mapping-in", "--lib", "--profile-in"))
     ]
+    with build.mapping.open() as lines:
+        activity = next(match[1] for line in lines if (match := ACTIVITY.match(line)))
     mappings = [f"--before-mapping={build.mapping}", f"--after-mapping={result.mapping}"]
     all_commands = {
         "`optimize`": as_plugin(optimizer, build),
-        "`explain`": [binary, "explain", "MainActivity", str(build.app), *inputs],
+        "`explain`": [binary, "explain", activity, str(build.app), *inputs],
         "`diff`": [binary, "diff", str(build.app), str(result.app), *mappings],
         "`verify`": [binary, "verify", str(build.app)],
     }

@@ -1,10 +1,10 @@
 //! Making an archive from another one's entries, some of them replaced.
 
-use std::io::BufWriter;
+use std::io::{self, BufWriter, Read};
 
 use indexmap::IndexMap;
 
-use super::deflate::BEST_LEVEL;
+use super::deflate::{BEST_LEVEL, deflate_stream};
 use super::writer::{Header, STORED, ZipWriter, crc32};
 use super::{Archive, Error, Staged, deflate, signature};
 
@@ -59,13 +59,32 @@ impl Entry {
         deflated: Option<Vec<u8>>,
         source: Option<&Archive>,
     ) -> Entry {
-        let old = source.and_then(|source| source.find(name));
-        let header = old.map_or_else(|| Header::new(name), |record| record.header.clone());
+        let header = header_like(source, name);
         let packed = match header.method {
             STORED => bytes.to_vec(),
             _ => deflated.unwrap_or_else(|| deflate(bytes, BEST_LEVEL)),
         };
         Entry { header: Header { crc: crc32(bytes), size: bytes.len() as u64, ..header }, packed }
+    }
+
+    /// As [`Entry::new`], for content that is too large to hold.
+    pub fn read(
+        name: &str,
+        mut reader: impl Read,
+        level: u32,
+        source: &Archive,
+    ) -> io::Result<Entry> {
+        let (header, mut packed) = (header_like(Some(source), name), Vec::new());
+        if header.method == STORED {
+            reader.read_to_end(&mut packed)?;
+            return Ok(Entry::new(name, &packed, None, Some(source)));
+        }
+        let (mut crc, mut size) = (flate2::Crc::new(), 0);
+        packed = deflate_stream(reader, level, |bytes| {
+            crc.update(bytes);
+            size += bytes.len() as u64;
+        })?;
+        Ok(Entry { header: Header { crc: crc.sum(), size, ..header }, packed })
     }
 
     pub fn renamed(mut self, name: &str) -> Entry {
@@ -77,6 +96,11 @@ impl Entry {
     pub fn packed_size(&self) -> usize {
         self.packed.len()
     }
+}
+
+fn header_like(source: Option<&Archive>, name: &str) -> Header {
+    let old = source.and_then(|source| source.find(name));
+    old.map_or_else(|| Header::new(name), |record| record.header.clone())
 }
 
 fn manifest_without_digests(source: &Archive) -> Result<Option<Entry>, Error> {

@@ -248,7 +248,11 @@ impl Draft<'_> {
         File::create(self.path()).and_then(write).map_err(|error| self.0.unwritable(error))
     }
 
-    pub fn open(&self) -> Result<MappedFile, Error> {
+    pub fn read<T>(&self, read: impl FnOnce(File) -> io::Result<T>) -> Result<T, Error> {
+        File::open(self.path()).and_then(read).map_err(|error| self.0.unwritable(error))
+    }
+
+    pub fn map(&self) -> Result<MappedFile, Error> {
         MappedFile::open(&self.path())
     }
 

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::builds::Builds;
 use super::destination::Edits;
-use super::mappings::{self, MappingFile, NewMapping};
+use super::mappings::{MappingFile, NewMapping};
 use super::output_file::OutputFile;
-use crate::archive::{Archive, Entry, InputFile, deflate};
+use crate::archive::{Archive, Entry, InputFile};
 use crate::error::Error;
 use crate::report::Report;
 
@@ -47,10 +47,7 @@ impl<'r> Bundle<'r> {
         edits: &mut Edits,
     ) -> Result<(), Error> {
         if self.has_mapping() {
-            let file = mapping.open()?;
-            let text = file.content().bytes;
-            let deflated = Some(deflate(&text, mappings::DEFLATE_LEVEL));
-            edits.entries.push(Entry::new(MAPPING, &text, deflated, Some(self.archive)));
+            edits.entries.push(mapping.entry(MAPPING, self.archive)?);
         }
         Ok(())
     }

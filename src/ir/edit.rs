@@ -2,6 +2,7 @@
 
 use cranelift_entity::EntityList;
 use smallvec::SmallVec;
+use thin_vec::ThinVec;
 
 use super::{Block, BlockData, Cfg, Function, Inst, InstData, Kind, Op, Position, Value};
 
@@ -126,7 +127,7 @@ impl Function {
         let index = self.index_in(block, first);
         let head = &mut self[block];
         let tail = BlockData {
-            phis: Vec::new(),
+            phis: ThinVec::new(),
             insts: head.insts.drain(index..).collect(),
             succs: std::mem::take(&mut head.succs),
             handlers: std::mem::take(&mut head.handlers),

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use cranelift_entity::{EntityList, ListPool, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use thin_vec::ThinVec;
 
 use super::{Block, Cfg, Data, Inst, Keys, Kind, Op, Value, table};
 use crate::dex::{ArrayData, Frames, MethodId, Names, TypeId};
@@ -44,13 +45,14 @@ pub struct Function {
 
 #[derive(Clone, Default)]
 pub struct BlockData {
-    pub phis: Vec<Phi>,
+    /// Most blocks have neither phis nor handlers, and an empty `ThinVec` is one word.
+    pub phis: ThinVec<Phi>,
     /// Never empty. The last one, and no other, is a terminator.
     pub insts: SmallVec<[Inst; 8]>,
     /// Where the terminator leads, in the order that its [`Op`] describes.
     pub succs: SmallVec<[Block; 2]>,
     /// The landing blocks to try, in order, if the [guarded instruction](Function::guarded) throws.
-    pub handlers: SmallVec<[Block; 2]>,
+    pub handlers: ThinVec<Block>,
     /// Where the block stood in the input. A hint for the layout, and nothing more.
     pub rank: u32,
 }

@@ -235,7 +235,7 @@ impl<'p, 'a> Context<'p, 'a> {
 
     pub(super) fn assumptions_of(&self, method: &Method<'_>) -> Option<Assumptions<'p>> {
         let code = method.code.as_ref()?;
-        if lifting::stays_in_memory(self.program) {
+        if code.has_ir() {
             let checked = lifting::checked_ir(self.program, method, code).ok()?;
             return Some(checked.assumed.clone().about(self.program));
         }

@@ -16,7 +16,7 @@ use crate::mapping::{Mapping, partitions};
 use crate::options::Options;
 
 /// Mappings are large and reach no device, so the best level is not worth its time.
-pub const DEFLATE_LEVEL: u32 = 3;
+const DEFLATE_LEVEL: u32 = 3;
 
 /// Where the input's mapping is. Its text is in memory only while it is read.
 #[derive(Clone, Copy)]
@@ -78,8 +78,9 @@ impl<'t> NewMapping<'t> {
         }?)
     }
 
-    pub fn open(&self) -> Result<MappedFile, Error> {
-        Ok(self.0.open()?)
+    /// To take the place of the archive's own entry of that name.
+    pub fn entry(&self, name: &str, archive: &Archive) -> Result<Entry, Error> {
+        Ok(self.0.read(|file| Entry::read(name, file, DEFLATE_LEVEL, archive))?)
     }
 
     /// Stages it in each form that the options ask for.
@@ -87,7 +88,7 @@ impl<'t> NewMapping<'t> {
         let (partitioned, plain): (Vec<_>, Vec<_>) =
             options.mapping_out.iter().partition(|path| has_extension(path, "prt"));
         for path in partitioned.into_iter().chain(&options.partitioned_mapping_out) {
-            let (file, place) = (self.open()?, path.display().to_string());
+            let (file, place) = (self.0.map()?, path.display().to_string());
             let entries = partitions::split(&place, &file.content().bytes, |name, bytes| {
                 Entry::new(name, bytes, Some(archive::deflate(bytes, DEFLATE_LEVEL)), None)
             });

@@ -37,7 +37,7 @@ use crate::dex::{Class, LineTable};
 use crate::mapping::{Mapping, Record};
 use crate::program::Program;
 use crate::report::Report;
-pub use file::{DEFLATE_LEVEL, MappingFile, NewMapping};
+pub use file::{MappingFile, NewMapping};
 pub use fit::check_fit;
 use methods::Outlines;
 use numbering::Numbered;

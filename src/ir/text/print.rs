@@ -57,7 +57,7 @@ impl<'p, 'a> Printer<'p, 'a> {
             }
             func[block].insts.iter().try_for_each(|&inst| self.write_inst(f, inst))?;
             for (keyword, blocks) in
-                [(" ->", &func[block].succs), (" catch", &func[block].handlers)]
+                [(" ->", &func[block].succs[..]), (" catch", &func[block].handlers)]
             {
                 if !blocks.is_empty() {
                     write_list(f, keyword, blocks.iter().map(|&block| self.block(block)))?;

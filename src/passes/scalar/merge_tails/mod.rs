@@ -369,7 +369,7 @@ impl Merger<'_, '_, '_> {
         let shared = self.func.split_block(pred_a, a.insts[length - 1].1);
         let dropped = self.func.split_block(pred_b, b.insts[length - 1].1);
         self.func.retarget(pred_b, dropped, shared);
-        self.func[shared].phis = phis;
+        self.func[shared].phis = phis.into();
 
         a.insts.truncate(length);
         for block in a.insts.iter_mut().map(|it| &mut it.0).chain([&mut a.end]) {
