@@ -53,8 +53,17 @@ impl Code<'_> {
         Ok(self.decode_with_addresses()?.0)
     }
 
+    /// Quicker, since it reads no debug item. Each line is the instruction's address.
+    pub fn decode_without_lines(&self) -> Result<Body, MalformedCode> {
+        Ok(self.decode_with(Lines::new(None))?.0)
+    }
+
     /// Also gives the address of each instruction.
     pub(super) fn decode_with_addresses(&self) -> Result<(Body, Vec<u32>), MalformedCode> {
+        self.decode_with(Lines::new(self.debug_item()))
+    }
+
+    fn decode_with(&self, lines: Lines<'_>) -> Result<(Body, Vec<u32>), MalformedCode> {
         let item = self.parts();
         // Instructions average a little under two units.
         let expected = item.insns.len() / 3 + 1;
@@ -66,7 +75,7 @@ impl Code<'_> {
             payloads: Vec::new(),
             allowance: self.item.len().saturating_mul(MAX_EXPANSION),
         };
-        let unlinked = decoder.sweep(Lines::new(self.debug_item()))?;
+        let unlinked = decoder.sweep(lines)?;
         for (index, offset) in unlinked {
             let address = decoder.addresses[index];
             let linked = decoder.link(decoder.insns[index].opcode, address, offset);

@@ -20,7 +20,6 @@ use crate::transform::schedule::{in_batches, units};
 use crate::transform::{
     Context, Failure, Goal, Group, PassStats, Plan, ProgramPass, Step, compiler,
 };
-use crate::typecheck;
 
 /// How often a group runs at most.
 const MAX_TURNS: usize = 2;
@@ -35,7 +34,6 @@ pub fn run(
 ) -> Vec<usize> {
     report.methods.total = with_code(&program.classes).count();
     if plan.steps().next().is_some() {
-        typecheck::find_rejected_classes(program);
         compiler::find_long_callees(program, plan);
     }
     let (waiting, skipped, reverted) = Default::default();

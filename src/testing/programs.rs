@@ -37,7 +37,6 @@ use crate::platform::ApiLevels;
 use crate::profile;
 use crate::program::Program;
 use crate::transform::{Context, Goal, Pass, PassStats, Plan, Step};
-use crate::typecheck;
 
 const SETTINGS: &[&str] = &[
     "run:", "classes:", "rules:", "goal:", "min-api:", "mapping:", "profile:", "levels:",
@@ -84,7 +83,6 @@ pub fn run_prepared(case: &str, prepare: impl FnOnce(&mut Program<'_>, &str)) ->
         program.set_levels(levels.unwrap(), min_api);
     }
     crate::evidence::gather(&mut program);
-    typecheck::find_rejected_classes(&mut program);
 
     let (before, mut output) = (describe(&program, &plan), String::new());
     prepare(&mut program, &setting("run:"));

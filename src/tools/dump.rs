@@ -10,6 +10,7 @@ use crate::input::min_api;
 use crate::options::Options;
 use crate::pipeline::method::dump_ir;
 use crate::pipeline::selection;
+use crate::program::Traits;
 use crate::report::Report;
 use crate::transform::Context;
 use crate::typecheck;
@@ -33,7 +34,9 @@ pub fn dump(options: &Options, selection: &Selection, out: &mut dyn Write) -> Re
     let files = pool.install(|| opened.unpack())?;
     let mut program = pool.install(|| files.load())?;
     if selection.ir {
-        pool.install(|| typecheck::find_rejected_classes(&mut program));
+        pool.install(|| {
+            program.add_traits(typecheck::rejected_classes(&program), Traits::REJECTED)
+        });
     }
     let choose = || {
         min_api::choose(

@@ -31,7 +31,7 @@ mod worklist;
 use rayon::prelude::*;
 
 use crate::dex::{Access, Body, Class, Code, Method, MethodId};
-use crate::program::{Item, Program, Traits};
+use crate::program::{Item, Program};
 
 pub use assumptions::{Assumptions, RecordedAssumptions, UnprovenAssumptions};
 pub use error::{Reason, TypeError};
@@ -50,16 +50,14 @@ pub fn check<'p>(
 /// Whether ART may reject the method, and with it the class.
 pub fn may_reject(program: &Program<'_>, method: &Method<'_>) -> bool {
     let passes = |body| check(program, method.id, method.access, &body).is_ok();
-    method.code.as_ref().is_some_and(|code| !code.decode().is_ok_and(passes))
+    method.code.as_ref().is_some_and(|code| !code.decode_without_lines().is_ok_and(passes))
 }
 
 /// Initializing a class verifies it, so that has an effect wherever ART may reject a method.
-pub fn find_rejected_classes(program: &mut Program<'_>) {
+pub fn rejected_classes(program: &Program<'_>) -> Vec<Item> {
     // Code is lifted only after it has passed.
     let fails =
         |it: &Method<'_>| !it.code.as_ref().is_some_and(Code::has_ir) && may_reject(program, it);
     let is_rejected = |class: &&Class<'_>| class.methods.iter().any(fails);
-    let classes = program.classes.par_iter();
-    let rejected = classes.filter(is_rejected).map(|class| class.ty).collect();
-    program.add_traits(Vec::into_iter(rejected).map(Item::Class), Traits::REJECTED);
+    program.classes.par_iter().filter(is_rejected).map(|class| Item::Class(class.ty)).collect()
 }

@@ -30,6 +30,10 @@ impl Graph {
         self.nodes.push(Content { set: Rc::clone(&self.empty), supersets: Vec::new() })
     }
 
+    pub fn add_node_with(&mut self, set: FixedBitSet) -> Node {
+        self.nodes.push(Content { set: Rc::new(set), supersets: Vec::new() })
+    }
+
     pub fn set(&self, node: Node) -> &FixedBitSet {
         &self.nodes[node].set
     }

@@ -76,6 +76,12 @@ impl<'d, 'p, 'a> Index<'d, 'p, 'a> {
         self.places[self.definitions.program.element(ty)].map(|place| place as usize)
     }
 
+    pub fn set_of<'c>(&self, classes: impl IntoIterator<Item = &'c Class<'c>>) -> FixedBitSet {
+        let mut set = FixedBitSet::with_capacity(self.definitions.classes.len());
+        set.extend(classes.into_iter().filter_map(|class| self.place(class.ty)));
+        set
+    }
+
     pub fn callers(&self, reference: MethodId) -> &[MethodId] {
         &self.callers[reference]
     }
@@ -120,7 +126,7 @@ impl<'d, 'p, 'a> Index<'d, 'p, 'a> {
         if !self.instances.contains_key(&ty) {
             let concrete =
                 self.subtypes(ty).into_iter().filter(|it| !it.access.contains(Access::ABSTRACT));
-            self.instances.insert(ty, concrete.filter_map(|it| self.place(it.ty)).collect());
+            self.instances.insert(ty, self.set_of(concrete));
         }
         &self.instances[&ty]
     }

@@ -93,7 +93,9 @@ fn is_get_class(program: &Program<'_>, id: MethodId) -> bool {
 
 /// Most calls of `getClass` are null checks.
 fn keeps_a_class(program: &Program<'_>, method: &Method<'_>) -> bool {
-    let Some(Ok(body)) = method.code.as_ref().map(|code| code.decode()) else { return true };
+    let Some(Ok(body)) = method.code.as_ref().map(|code| code.decode_without_lines()) else {
+        return true;
+    };
     body.insns.windows(2).any(|pair| {
         matches!(pair[0].operand, Operand::Method(id) if is_get_class(program, id))
             && matches!(pair[1].action(), Action::MoveResult(_))

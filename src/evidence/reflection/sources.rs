@@ -119,20 +119,13 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
 
     /// The classes that an object of this declared type may have. The node never grows.
     pub fn instances(&mut self, ty: TypeId) -> Node {
-        *self.instances.entry(ty).or_insert_with(|| {
-            let node = self.graph.add_node();
-            self.index.instances(ty).ones().for_each(|place| self.graph.insert(node, place));
-            node
-        })
+        let add = || self.graph.add_node_with(self.index.instances(ty).clone());
+        *self.instances.entry(ty).or_insert_with(add)
     }
 
     /// As [`Flow::instances`], with the abstract classes and interfaces.
     pub fn subtypes(&mut self, ty: TypeId) -> Node {
-        let node = self.graph.add_node();
-        for class in self.index.subtypes(ty) {
-            self.add_class(node, class.ty);
-        }
-        node
+        self.graph.add_node_with(self.index.set_of(self.index.subtypes(ty)))
     }
 
     pub fn add_class(&mut self, node: Node, ty: TypeId) {

@@ -136,7 +136,7 @@ impl<'d, 'p, 'a> Finder<'d, 'p, 'a> {
                 self.pin(target, Why::IllegalAccess);
             }
         }
-        if code.decode().is_err() {
+        if code.decode_without_lines().is_err() {
             self.found.add(Item::Method(method.id), KeepFlags::USED, When::Always, Why::OddCode);
         }
     }

@@ -44,7 +44,13 @@ pub fn number_loads(
     mut uses: SecondaryMap<Value, u32>,
 ) -> SecondaryMap<Value, Bits> {
     let mut spent = FxHashMap::<(bool, i64), u32>::default();
-    for insn in method.code.as_ref().and_then(|code| code.decode().ok()).unwrap_or_default().insns {
+    for insn in method
+        .code
+        .as_ref()
+        .and_then(|code| code.decode_without_lines().ok())
+        .unwrap_or_default()
+        .insns
+    {
         if let (Action::Const | Action::ConstWide, &Operand::Literal(bits)) =
             (insn.action(), &insn.operand)
         {

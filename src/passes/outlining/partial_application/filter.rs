@@ -40,7 +40,8 @@ pub fn keep_promising(scan: &mut ProgramScan<'_, '_, '_>) {
 /// For each argument that looks constant: its call, and a hash of callee, place and constant.
 fn constant_arguments(names: &Names<'_>, method: &Method<'_>) -> Vec<(usize, u64)> {
     let mut found = Vec::new();
-    let Some(Ok(body)) = method.code.as_ref().map(|code| code.decode()) else { return found };
+    let code = method.code.as_ref().filter(|code| code.calls().next().is_some());
+    let Some(Ok(body)) = code.map(|code| code.decode_without_lines()) else { return found };
     let mut constants: Vec<Option<u64>> = vec![None; usize::from(body.registers)];
     let mut boxed = None;
     for (index, insn) in body.insns.iter().enumerate() {
