@@ -11,7 +11,7 @@ use super::api::{self, Api, Kind};
 use super::graph::Node;
 use super::queries::Ask;
 use super::site::{CommonSets, Site};
-use super::sources::{BUILT_NAME, Flow, STORED_NAME, element_name, name_element};
+use super::sources::{BUILT_NAME, Flow, STORED_NAME};
 use crate::dex::{Access, Annotations, Class, StringId, TypeId};
 use crate::mapping::text;
 use crate::program::{Definitions, Item, KeepFlags, Pin, When, Why, annotated_items};
@@ -159,7 +159,7 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
     /// from anywhere, only a rule can say what it needs, unless it is the one that allocates.
     fn invokes(&mut self, site: &Site, is_wanted: fn(&[u8]) -> bool) -> bool {
         let (names, set) = (&self.definitions.program.names, self.flow.graph.set(site.other));
-        set.ones().filter_map(element_name).any(|it| is_wanted(names.string(it)))
+        self.flow.names.of(set).into_iter().any(|it| is_wanted(names.string(it)))
             || (set.contains(STORED_NAME)
                 && is_wanted(ALLOCATE)
                 && names.find_string(ALLOCATE).is_some_and(|it| self.constants().contains(&it)))
@@ -167,7 +167,9 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
 
     fn load(&mut self, site: &Site) {
         let (definitions, names) = (self.definitions, self.flow.graph.set(site.other).clone());
-        for class in names.ones().filter_map(|it| class_named(definitions, element_name(it)?)) {
+        for class in
+            self.flow.names.of(&names).into_iter().filter_map(|it| class_named(definitions, it))
+        {
             self.flow.add_class(site.result, class.ty);
             self.pin(Item::Class(class.ty), KeepFlags::USED_CLASS);
         }
@@ -216,13 +218,16 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
 
     fn list(&mut self, class: &Class<'a>, kind: Kind, is_declared: bool) {
         self.pin(Item::Class(class.ty), KeepFlags::SHAPE | KeepFlags::IDENTITY);
+        if kind == Kind::Method && is_declared {
+            self.listed.insert(class.ty);
+        }
+        if self.flow.is_open() {
+            return;
+        }
         for member in self.members(class, kind) {
             if is_declared || member.access.contains(Access::PUBLIC) {
                 self.get(member);
             }
-        }
-        if kind == Kind::Method && is_declared {
-            self.listed.insert(class.ty);
         }
     }
 
@@ -257,15 +262,17 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
         let is_stored = names.contains(STORED_NAME);
         for owner in owners {
             for member in self.members(owner, kind) {
-                let element = name_element(member.name);
-                if names.contains(element) {
+                if self.flow.names.is_in(&names, member.name) {
                     self.pin(member.item, KeepFlags::USED);
                     self.add_signature(member);
                 } else if (is_stored || names.contains(BUILT_NAME))
                     && (program.keep_flags(member.item).contains(KeepFlags::NAME)
                         || self.constants().contains(&member.name)
                         || (is_stored
-                            && self.flow.graph.set(self.shared.names(kind)).contains(element)))
+                            && self
+                                .flow
+                                .names
+                                .is_in(self.flow.graph.set(self.shared.names(kind)), member.name)))
                 {
                     self.get(member);
                 }
@@ -275,7 +282,7 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
 
     fn accessors(&mut self, site: &Site) {
         let (definitions, names) = (self.definitions, &self.definitions.program.names);
-        let properties = self.flow.graph.set(site.other).ones().filter_map(element_name);
+        let properties = self.flow.names.of(self.flow.graph.set(site.other)).into_iter();
         let spell = |property: StringId| {
             let (first, rest) = names.string(property).split_first()?;
             Some(
@@ -319,7 +326,7 @@ impl<'d, 'p, 'a> Answers<'d, 'p, 'a> {
         item.signature(names).into_iter().for_each(|ty| self.flow.add_class(types, ty));
         self.add_annotated(annotations, b"Ldalvik/", types);
         self.flow.add_class(shared.declaring, item.class(names));
-        self.flow.graph.insert(shared.names(kind), name_element(name));
+        self.flow.graph.insert(shared.names(kind), self.flow.names.add(name));
         self.flow.expose_with_overrides(item);
     }
 

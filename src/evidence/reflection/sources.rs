@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use cranelift_entity::EntityRef;
-use rustc_hash::{FxHashMap, FxHashSet};
+use fixedbitset::FixedBitSet;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::api::{self, Api, Kind};
 use super::body::Body;
@@ -49,6 +50,7 @@ pub enum Place {
 pub struct Flow<'d, 'p, 'a> {
     pub definitions: &'d Definitions<'p, 'a>,
     pub graph: Graph,
+    pub names: NameElements,
     pub index: Index<'d, 'p, 'a>,
     /// The classes whose `Class` has gone where it is not followed.
     pub escaped: Node,
@@ -62,12 +64,25 @@ pub struct Flow<'d, 'p, 'a> {
     exposed: FxHashSet<Item>,
 }
 
-pub fn name_element(name: StringId) -> usize {
-    name.index() + 2
-}
+/// The element that stands for each name in a set. Ids of strings would make the sets long and sparse.
+#[derive(Default)]
+pub struct NameElements(IndexSet<StringId, FxBuildHasher>);
 
-pub fn element_name(element: usize) -> Option<StringId> {
-    element.checked_sub(2).map(StringId::new)
+impl NameElements {
+    const FIRST: usize = 2;
+
+    pub fn add(&mut self, name: StringId) -> usize {
+        self.0.insert_full(name).0 + Self::FIRST
+    }
+
+    pub fn is_in(&self, set: &FixedBitSet, name: StringId) -> bool {
+        self.0.get_index_of(&name).is_some_and(|index| set.contains(index + Self::FIRST))
+    }
+
+    /// The constants of the set.
+    pub fn of(&self, set: &FixedBitSet) -> Vec<StringId> {
+        set.ones().filter_map(|element| Some(self.0[element.checked_sub(Self::FIRST)?])).collect()
+    }
 }
 
 impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
@@ -78,6 +93,7 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
         let mut flow = Flow {
             definitions,
             graph,
+            names: NameElements::default(),
             index,
             escaped,
             nodes,
@@ -214,7 +230,7 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
             match (aspect, self.definitions.field(id).and_then(|it| it.value.as_ref())) {
                 (Aspect::Class, Some(&EncodedValue::Type(ty))) => self.add_class(node, ty),
                 (Aspect::Name, Some(&EncodedValue::String(name))) => {
-                    self.graph.insert(node, name_element(name));
+                    self.graph.insert(node, self.names.add(name));
                 }
                 _ => {}
             }
@@ -341,7 +357,9 @@ impl<'d, 'p, 'a> Flow<'d, 'p, 'a> {
                 _,
             )
             | (Aspect::Class, Op::ConstClass(ty), _) => self.add_class(node, ty),
-            (Aspect::Name, Op::ConstString(name), _) => self.graph.insert(node, name_element(name)),
+            (Aspect::Name, Op::ConstString(name), _) => {
+                self.graph.insert(node, self.names.add(name))
+            }
             (_, Op::ConstString(_) | Op::ConstClass(_), _)
             | (Aspect::Class, Op::NewInstance(_), _) => {}
             (Aspect::Class, Op::NewArray(_) | Op::FilledNewArray(_), _) => {
