@@ -60,7 +60,7 @@ pub struct Keep {
     pub class: ClassSpec,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Target {
     ClassAndMembers,
     Members,
@@ -70,7 +70,7 @@ pub enum Target {
 
 bitflags::bitflags! {
     /// Named as in the language, in capitals. A `disallow` there takes back its `allow`.
-    #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
     pub struct Modifiers: u16 {
         const ALLOWSHRINKING = 1;
         const ALLOWOPTIMIZATION = 1 << 1;
@@ -86,7 +86,7 @@ bitflags::bitflags! {
     }
 }
 
-#[derive(Debug)]
+#[derive(PartialEq, Eq, Hash, Debug)]
 pub struct ClassSpec {
     pub annotations: Vec<Pattern>,
     /// With the flags that `interface`, `enum` and `@interface` stand for.
@@ -97,14 +97,14 @@ pub struct ClassSpec {
     pub members: Vec<MemberSpec>,
 }
 
-#[derive(Debug)]
+#[derive(PartialEq, Eq, Hash, Debug)]
 pub struct Supertype {
     pub annotations: Vec<Pattern>,
     pub name: Pattern,
 }
 
 /// A part that is `None` matches anything.
-#[derive(Debug)]
+#[derive(PartialEq, Eq, Hash, Debug)]
 pub struct MemberSpec {
     pub annotations: Vec<Pattern>,
     pub flags: Flags,
@@ -115,20 +115,20 @@ pub struct MemberSpec {
     pub parameters: Option<Vec<Parameter>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum MemberKind {
     Field,
     Method,
 }
 
-#[derive(Debug)]
+#[derive(PartialEq, Eq, Hash, Debug)]
 pub enum Parameter {
     One(Pattern),
     /// `...`
     Any,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Debug)]
 pub struct Flags {
     pub set: Access,
     pub unset: Access,

@@ -1,5 +1,6 @@
 //! Names with wildcards, and lists of them.
 
+use memchr::memchr;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -11,14 +12,14 @@ const FEW_WILDCARDS: usize = 3;
 const PRIMITIVES: [&str; 9] =
     ["boolean", "byte", "char", "short", "int", "long", "float", "double", "void"];
 
-#[derive(Debug)]
+#[derive(PartialEq, Eq, Hash, Debug)]
 pub struct Pattern {
     parts: Vec<Part>,
     sense: Sense,
 }
 
 /// Only a member's name is other than plain.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 enum Sense {
     Plain,
     Negated,
@@ -39,14 +40,14 @@ impl Numbering {
 }
 
 /// A list of patterns, of which the first that matches decides.
-#[derive(Debug)]
+#[derive(PartialEq, Eq, Hash, Debug)]
 pub struct Filter(pub Vec<(bool, Pattern)>);
 
 /// What each wildcard of a rule has matched, for `<1>` and the like.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Debug)]
 pub struct Captures<'t>(SmallVec<[Option<&'t str>; 4]>);
 
-#[derive(Debug)]
+#[derive(PartialEq, Eq, Hash, Debug)]
 enum Part {
     Text(String),
     /// With its number in the rule, from 0.
@@ -56,7 +57,7 @@ enum Part {
     AnyType,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 enum Wildcard {
     /// `?`
     Character,
@@ -297,13 +298,14 @@ fn match_parts<'t>(
     if failed.as_mut().is_some_and(|failed| !failed.insert((parts.len(), text.len()))) {
         return false;
     }
-    let stops: &[char] = match kind {
-        Wildcard::Anything => &[],
-        Wildcard::Qualified | Wildcard::Class => &['['],
-        Wildcard::Character | Wildcard::Simple | Wildcard::Primitive => &['.', '['],
+    let stops: &[u8] = match kind {
+        Wildcard::Anything => b"",
+        Wildcard::Qualified | Wildcard::Class => b"[",
+        Wildcard::Character | Wildcard::Simple | Wildcard::Primitive => b".[",
     };
     let shortest = if rest.is_empty() { text.len() } else { 0 };
-    let longest = text.find(stops).unwrap_or(text.len());
+    let longest =
+        stops.iter().filter_map(|&stop| memchr(stop, text.as_bytes())).min().unwrap_or(text.len());
     (shortest..=longest).filter_map(|length| text.split_at_checked(length)).any(|(taken, after)| {
         let fits = match kind {
             Wildcard::Character => taken.chars().count() == 1,

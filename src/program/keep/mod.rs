@@ -99,14 +99,14 @@ impl Program<'_> {
         let seeded = seeds.map(|seeds| fitting(&source, seeds)).transpose()?;
         let seed_set = seeded.as_ref().map(|all| FxHashSet::from_iter(all.iter().copied()));
         let may_be_kept = |item: &Item| seed_set.as_ref().is_none_or(|all| all.contains(item));
-        let matches = rules.keeps.par_iter().flat_map_iter(|rule| {
+        let matches = rules.keeps.iter().zip(matcher::find_all(&source, &rules.keeps));
+        let matches = matches.flat_map(|(rule, found)| {
             // Who uses an item without its name has to list it, and that shows in the code. So such a
             // rule, as is AndroidX's for `@DoNotInline`, need not pin all that it might have matched.
             let needs_proof = is_obfuscated
                 && seeds.is_none()
                 && rule.modifiers.contains(Modifiers::ALLOWOBFUSCATION);
-            let found = matcher::find(&source, rule).0.into_iter();
-            found.filter(move |(item, pin)| {
+            found.0.into_iter().filter(move |(item, pin)| {
                 !pin.why.is_doubtful() || (!needs_proof && may_be_kept(item))
             })
         });

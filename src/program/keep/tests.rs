@@ -66,6 +66,13 @@ fn each_form_of_rule_pins_what_it_matches() {
 }
 
 #[test]
+fn a_repeated_rule_has_pins_of_its_own() {
+    let program = shop("-keep class Item\n-keep class Item\n-keep class Item { *** name; }");
+    let of_line = |line| pinned(&program, |why| why.rule().is_some_and(|it| it.line == line));
+    assert_eq!([1, 2, 3].map(of_line), ["Item", "Item", "Item Item.name"]);
+}
+
+#[test]
 fn a_pin_knows_its_rule_and_its_condition() {
     let mut program = shop("\n\n-if class Item\n-keep class Base");
     let (base, item) = (program.item("LBase;"), program.item("LItem;"));

@@ -10,16 +10,43 @@ mod fit;
 
 use std::iter;
 
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use rustc_hash::FxBuildHasher;
+
 use self::certainty::{Fit, Trust};
 use super::source::{Minifier, Source, SourceClass, SourceMember};
 use crate::dex::{Access, TypeId};
 use crate::program::pins::Found;
-use crate::program::{Item, KeepFlags, When, Why};
+use crate::program::{Item, KeepFlags, Pin, When, Why};
 use crate::rules::{Captures, ClassSpec, Keep, Modifiers, Pattern, Target};
 
 /// Past either limit, the back-references of an `-if` match anything.
 const MAX_BINDINGS: usize = 1024;
 const MAX_CLASSES_TRIED: usize = 1 << 20;
+
+/// What each rule pins. Libraries repeat each other's rules, so equal ones are matched once.
+pub(super) fn find_all(source: &Source<'_, '_, '_>, rules: &[Keep]) -> Vec<Found> {
+    let mut distinct = IndexMap::<_, _, FxBuildHasher>::default();
+    let indexes: Vec<_> = (rules.iter())
+        .map(|rule| {
+            let entry = distinct.entry((rule.target, rule.modifiers, &rule.condition, &rule.class));
+            let index = entry.index();
+            entry.or_insert(rule);
+            index
+        })
+        .collect();
+    let firsts = Vec::from_iter(distinct.into_values()).into_par_iter().with_max_len(1);
+    let found: Vec<_> = firsts.map(|rule| find(source, rule)).collect();
+    let of_rule = |(rule, index): (&Keep, usize)| {
+        let own = |&(item, pin): &(Item, Pin)| {
+            let why = if pin.why.is_doubtful() { Why::DoubtfulRule } else { Why::Rule };
+            (item, Pin { why: why(rule.place), ..pin })
+        };
+        Found(found[index].0.iter().map(own).collect())
+    };
+    rules.iter().zip(indexes).map(of_rule).collect()
+}
 
 pub(super) fn find(source: &Source<'_, '_, '_>, rule: &Keep) -> Found {
     let mut matcher = Matcher { source, rule, found: Found::default() };
