@@ -1,13 +1,15 @@
 """Prints Dexhone's time and memory on the real builds, with all that the Gradle plugin gives it."""
 
 import re
+import statistics
 import zipfile
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import dex
 from builds import Build, Optimizer
 from copies import copy_build, pack_copies
-from measuring import heading, row
+from measuring import Cost, heading, measure, row
 from speed import cells, compiler, medians
 
 LARGE_BYTES = 1_000_000
@@ -35,7 +37,7 @@ def run(optimizer: Optimizer, builds: list[Build], runs: int) -> None:
         commands(optimizer, by_name[name], runs)
     if specimen := by_name.get(SPECIMEN):
         variations(optimizer, specimen, runs)
-        copies(optimizer, specimen)
+        copies(optimizer, specimen, runs)
         for shell in (specimen, *(it for it in builds if it.name == SMALL_BUNDLE)):
             commands(optimizer, pack_copies(copy_build(specimen, 10), shell.app), 1)
 
@@ -73,20 +75,29 @@ def variations(optimizer: Optimizer, build: Build, runs: int) -> None:
         file = optimizer.scratch / f"rules-{number}.pro"
         file.write_text("\n".join(rules))
         all_commands[name] = [*usual, f"--keep-rules={file}"]
-    compare(f"{build.name}: medians of {runs} runs", all_commands, runs, output)
+    # These differ by less than one run does from the next.
+    runs *= 3
+    compare(f"{build.name}: medians of {runs} runs", medians(all_commands, runs, output))
 
 
-def copies(optimizer: Optimizer, build: Build) -> None:
-    all_commands = {
-        f"{count} of them": [*as_plugin(optimizer, copy_build(build, count)), f"--min-api={MIN_API}"]
-        for count in (1, 10, 20)
-    }
-    compare(f"Renamed copies of {build.name}: one run", all_commands, 1, optimizer.scratch / "timed")
+def copies(optimizer: Optimizer, build: Build, runs: int) -> None:
+    """One copy counts by the mean of ten runs, which meet as much of the machine's noise as ten copies do."""
+
+    def cost(count: int) -> Cost:
+        command = [*as_plugin(optimizer, copy_build(build, count)), f"--min-api={MIN_API}"]
+        return measure(command, optimizer.scratch / "timed")
+
+    def summary(by: Callable[[Iterable[float]], float], costs: Iterable[Cost]) -> Cost:
+        return Cost(*map(by, zip(*costs, strict=True)))
+
+    rounds = [(summary(statistics.mean, [cost(1) for _ in range(10)]), cost(10)) for _ in range(runs)]
+    one, ten = (summary(statistics.median, it) for it in zip(*rounds, strict=True))
+    title = f"Renamed copies of {build.name}: medians of {runs} runs, and one run of the last"
+    compare(title, {"1 of them": one, "10 of them": ten, "20 of them": cost(20)})
 
 
-def compare(title: str, all_commands: dict[str, list[str]], runs: int, output: Path) -> None:
+def compare(title: str, costs: dict[str, Cost]) -> None:
     heading(f"{title}; in brackets, as a multiple of the first", "Run", "Wall s", "CPU s", "Peak MB")
-    costs = medians(all_commands, runs, output)
     first = next(iter(costs.values()))
     for name, cost in costs.items():
         row(name, *cells(cost, None if cost is first else first))
@@ -108,4 +119,4 @@ def commands(optimizer: Optimizer, build: Build, runs: int) -> None:
         "`diff`": [binary, "diff", str(build.app), str(result.app), *mappings],
         "`verify`": [binary, "verify", str(build.app)],
     }
-    compare(f"{build.name}, {build.app.name}: medians of {runs} runs", all_commands, runs, output)
+    compare(f"{build.name}, {build.app.name}: medians of {runs} runs", medians(all_commands, runs, output))
