@@ -16,6 +16,8 @@ LARGE_BYTES = 1_000_000
 # The build that is copied, and that gets more rules.
 SPECIMEN = "hydra"
 MIN_API = "26"
+# The memory that a run on copies may take.
+LIMIT_BYTES = 4 * 10**9
 # Small apps, as an APK and as a bundle. The second also lends its shell to the large bundle.
 SMALL_APK, SMALL_BUNDLE = "jcrguide", "desviae"
 # D8 reads dex 039, which some builds have, only from this level on.
@@ -85,7 +87,7 @@ def copies(optimizer: Optimizer, build: Build, runs: int) -> None:
 
     def cost(count: int) -> Cost:
         command = [*as_plugin(optimizer, copy_build(build, count)), f"--min-api={MIN_API}"]
-        return measure(command, optimizer.scratch / "timed")
+        return measure(["prlimit", f"--data={LIMIT_BYTES}", *command], optimizer.scratch / "timed")
 
     def summary(by: Callable[[Iterable[float]], float], costs: Iterable[Cost]) -> Cost:
         return Cost(*map(by, zip(*costs, strict=True)))

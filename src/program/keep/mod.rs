@@ -99,18 +99,13 @@ impl Program<'_> {
         let seeded = seeds.map(|seeds| fitting(&source, seeds)).transpose()?;
         let seed_set = seeded.as_ref().map(|all| FxHashSet::from_iter(all.iter().copied()));
         let may_be_kept = |item: &Item| seed_set.as_ref().is_none_or(|all| all.contains(item));
-        let matches = rules.keeps.iter().zip(matcher::find_all(&source, &rules.keeps));
-        let matches = matches.flat_map(|(rule, found)| {
+        let matches = matcher::find_all(&source, &rules.keeps, |modifiers, item, pin| {
             // Who uses an item without its name has to list it, and that shows in the code. So such a
             // rule, as is AndroidX's for `@DoNotInline`, need not pin all that it might have matched.
-            let needs_proof = is_obfuscated
-                && seeds.is_none()
-                && rule.modifiers.contains(Modifiers::ALLOWOBFUSCATION);
-            found.0.into_iter().filter(move |(item, pin)| {
-                !pin.why.is_doubtful() || (!needs_proof && may_be_kept(item))
-            })
+            let needs_proof =
+                is_obfuscated && seeds.is_none() && modifiers.contains(Modifiers::ALLOWOBFUSCATION);
+            !pin.why.is_doubtful() || (!needs_proof && may_be_kept(&item))
         });
-        let matches = Found(matches.collect());
         registry.pin(match seeded {
             Some(seeded) => seeds::pin(&source, &seeded, matches),
             None => matches,

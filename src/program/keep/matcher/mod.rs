@@ -25,8 +25,13 @@ use crate::rules::{Captures, ClassSpec, Keep, Modifiers, Pattern, Target};
 const MAX_BINDINGS: usize = 1024;
 const MAX_CLASSES_TRIED: usize = 1 << 20;
 
-/// What each rule pins. Libraries repeat each other's rules, so equal ones are matched once.
-pub(super) fn find_all(source: &Source<'_, '_, '_>, rules: &[Keep]) -> Vec<Found> {
+/// What the rules pin, of the pins that count. Libraries repeat each other's rules, so equal ones are
+/// matched once.
+pub(super) fn find_all(
+    source: &Source<'_, '_, '_>,
+    rules: &[Keep],
+    counts: impl Fn(Modifiers, Item, &Pin) -> bool + Sync,
+) -> Found {
     let mut distinct = IndexMap::<_, _, FxBuildHasher>::default();
     let indexes: Vec<_> = (rules.iter())
         .map(|rule| {
@@ -37,15 +42,21 @@ pub(super) fn find_all(source: &Source<'_, '_, '_>, rules: &[Keep]) -> Vec<Found
         })
         .collect();
     let firsts = Vec::from_iter(distinct.into_values()).into_par_iter().with_max_len(1);
-    let found: Vec<_> = firsts.map(|rule| find(source, rule)).collect();
-    let of_rule = |(rule, index): (&Keep, usize)| {
-        let own = |&(item, pin): &(Item, Pin)| {
-            let why = if pin.why.is_doubtful() { Why::DoubtfulRule } else { Why::Rule };
-            (item, Pin { why: why(rule.place), ..pin })
-        };
-        Found(found[index].0.iter().map(own).collect())
+    let counted = |rule: &Keep| {
+        let mut pins = find(source, rule).0;
+        pins.retain(|(item, pin)| counts(rule.modifiers, *item, pin));
+        pins.shrink_to_fit();
+        pins
     };
-    rules.iter().zip(indexes).map(of_rule).collect()
+    let found: Vec<_> = firsts.map(counted).collect();
+    let of_rule = |(rule, index): (&Keep, usize)| {
+        let place = rule.place;
+        found[index].iter().map(move |&(item, pin)| {
+            let why = if pin.why.is_doubtful() { Why::DoubtfulRule } else { Why::Rule };
+            (item, Pin { why: why(place), ..pin })
+        })
+    };
+    Found(rules.iter().zip(indexes).flat_map(of_rule).collect())
 }
 
 pub(super) fn find(source: &Source<'_, '_, '_>, rule: &Keep) -> Found {
